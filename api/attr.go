@@ -1,0 +1,173 @@
+package api
+
+import (
+	"fmt"
+	"iter"
+	"math"
+)
+
+// Attr names an attribute of an operation.
+type Attr uint8
+
+// The attributes.
+const (
+	AttrActivation Attr = iota
+	AttrApproximate
+	AttrAxes
+	AttrCausal
+	AttrDim
+	AttrDims
+	AttrDType
+	AttrEps
+	AttrKeepDim
+	AttrScale
+	AttrSoftcap
+
+	numAttrs
+)
+
+// attrKind says which of the accessors of Attrs an attribute goes through.
+type attrKind uint8
+
+const (
+	intAttr attrKind = iota
+	floatAttr
+	boolAttr
+	textAttr
+	intsAttr
+	dtypeAttr
+)
+
+var attrTable = [numAttrs]struct {
+	name string
+	kind attrKind
+}{
+	AttrActivation:  {"activation", textAttr},
+	AttrApproximate: {"approximate", textAttr},
+	AttrAxes:        {"axes", intAttr},
+	AttrCausal:      {"causal", textAttr},
+	AttrDim:         {"dim", intAttr},
+	AttrDims:        {"dims", intsAttr},
+	AttrDType:       {"dtype", dtypeAttr},
+	AttrEps:         {"eps", floatAttr},
+	AttrKeepDim:     {"keepdim", boolAttr},
+	AttrScale:       {"scale", floatAttr},
+	AttrSoftcap:     {"softcap", floatAttr},
+}
+
+// The values of text attributes.
+const (
+	// None is the default of AttrActivation, AttrApproximate and AttrCausal.
+	None = "none"
+
+	ActivationRelu = "relu"
+	ActivationGelu = "gelu"
+	ActivationSilu = "silu"
+
+	ApproximateTanh = "tanh"
+
+	// CausalTopLeft lets query i see keys 0 to i.
+	CausalTopLeft = "top_left"
+	// CausalBottomRight lets the last query see every key, as a KV cache needs.
+	CausalBottomRight = "bottom_right"
+)
+
+func (a Attr) String() string {
+	if a >= numAttrs {
+		return fmt.Sprintf("Attr(%d)", uint8(a))
+	}
+	return attrTable[a].name
+}
+
+// AttrSet is a set of attributes.
+type AttrSet uint64
+
+// AttrsOf returns the set of the given attributes.
+func AttrsOf(members ...Attr) (s AttrSet) {
+	for _, a := range members {
+		s |= 1 << a
+	}
+	return s
+}
+
+// Has reports whether a is in the set.
+func (s AttrSet) Has(a Attr) bool { return s>>a&1 != 0 }
+
+// All yields the members in the order of their constants.
+func (s AttrSet) All() iter.Seq[Attr] { return members[Attr](uint64(s)) }
+
+func (s AttrSet) String() string { return joinNames(s.All()) }
+
+// Attrs holds a call's attributes. Setting them allocates nothing once the
+// value has been used. After [Call.Plan], each attribute of the operation has
+// its given value or its default, and axes count from the front.
+type Attrs struct {
+	present AttrSet
+	values  [numAttrs]attrValue
+}
+
+type attrValue struct {
+	bits uint64
+	text string
+	ints []int
+}
+
+// Has reports whether the attribute has a value. Only then may it be read.
+func (s *Attrs) Has(a Attr) bool { return s.present.Has(a) }
+
+// Int returns an integer attribute.
+func (s *Attrs) Int(a Attr) int { return int(s.values[a].bits) }
+
+// Float returns a floating-point attribute.
+func (s *Attrs) Float(a Attr) float64 { return math.Float64frombits(s.values[a].bits) }
+
+// Bool returns a boolean attribute.
+func (s *Attrs) Bool(a Attr) bool { return s.values[a].bits != 0 }
+
+// Text returns an attribute that is one of a few names.
+func (s *Attrs) Text(a Attr) string { return s.values[a].text }
+
+// Ints returns a list attribute. The list belongs to s.
+func (s *Attrs) Ints(a Attr) []int { return s.values[a].ints }
+
+// DType returns an attribute that names a dtype.
+func (s *Attrs) DType(a Attr) DType { return DType(s.values[a].bits) }
+
+// SetInt sets an integer attribute.
+func (s *Attrs) SetInt(a Attr, value int) { s.mark(a).bits = uint64(value) }
+
+// SetFloat sets a floating-point attribute.
+func (s *Attrs) SetFloat(a Attr, value float64) { s.mark(a).bits = math.Float64bits(value) }
+
+// SetBool sets a boolean attribute.
+func (s *Attrs) SetBool(a Attr, value bool) {
+	s.mark(a).bits = 0
+	if value {
+		s.values[a].bits = 1
+	}
+}
+
+// SetText sets an attribute that is one of a few names.
+func (s *Attrs) SetText(a Attr, value string) { s.mark(a).text = value }
+
+// SetInts sets a list attribute to a copy of values.
+func (s *Attrs) SetInts(a Attr, values []int) {
+	s.mark(a).ints = append(s.values[a].ints[:0], values...)
+}
+
+// SetDType sets an attribute that names a dtype.
+func (s *Attrs) SetDType(a Attr, value DType) { s.mark(a).bits = uint64(value) }
+
+// CopyFrom makes s a copy of other that shares no memory with it.
+func (s *Attrs) CopyFrom(other *Attrs) {
+	s.present = other.present
+	for a := range other.present.All() {
+		from := &other.values[a]
+		s.values[a] = attrValue{from.bits, from.text, append(s.values[a].ints[:0], from.ints...)}
+	}
+}
+
+func (s *Attrs) mark(a Attr) *attrValue {
+	s.present |= 1 << a
+	return &s.values[a]
+}
