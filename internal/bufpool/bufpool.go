@@ -1,0 +1,74 @@
+// Package bufpool recycles the memory of results and of scratch space.
+package bufpool
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// Alignment is that of every buffer: a cache line, and the widest vector.
+const Alignment = 64
+
+const (
+	// Each doubling of size has 1<<stepBits classes, so a buffer wastes at most an eighth.
+	stepBits   = 3
+	numClasses = bits.UintSize << stepBits
+	// Up to maxSmall bytes a lock would be felt beside the work done on a buffer,
+	// so those classes are kept per processor, and the collector empties them.
+	maxSmall = 16 << 10
+)
+
+// Buffer is memory on loan. One that is never released is collected.
+type Buffer struct {
+	// Bytes is aligned to Alignment, and starts with whatever its last user left.
+	Bytes []byte
+
+	memory []byte
+	class  int
+}
+
+var small [numClasses]sync.Pool
+
+// Get returns a buffer of the given length, the most recently released if there
+// is one of its class.
+func Get(bytes int) *Buffer {
+	class, capacity := classOf(bytes)
+	var b *Buffer
+	if capacity <= maxSmall {
+		b, _ = small[class].Get().(*Buffer)
+	} else {
+		b = take(class)
+	}
+	if b == nil {
+		b = &Buffer{memory: allocate(capacity), class: class}
+	}
+	b.Bytes = b.memory[:bytes:bytes]
+	return b
+}
+
+// Release returns b to the pool. Neither b nor its bytes may be used afterwards.
+func (b *Buffer) Release() {
+	b.Bytes = nil
+	if len(b.memory) <= maxSmall {
+		small[b.class].Put(b)
+	} else {
+		shelve(b)
+	}
+}
+
+// classOf rounds a size up to the capacity of its class.
+func classOf(bytes int) (class, capacity int) {
+	lastLine := uint(max(bytes, 1)-1) / Alignment
+	shift := max(bits.Len(lastLine)-stepBits-1, 0)
+	step := int(lastLine >> shift)
+	return shift<<stepBits + step, (step + 1) << shift * Alignment
+}
+
+func allocate(capacity int) []byte {
+	memory := make([]byte, capacity+Alignment-1)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
+	memory = memory[skip : skip+capacity]
+	useHugePages(memory)
+	return memory
+}
