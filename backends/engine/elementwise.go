@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
+
+// A grain is the fewest elements that are worth a task: a microsecond or two of
+// work, which is what handing it to another thread costs.
+const (
+	// lightGrain is for kernels that run as fast as memory.
+	lightGrain = 1 << 14
+	// heavyGrain is for all others.
+	heavyGrain = 1 << 12
+)
+
+// lightOps marks the operations that take an instruction or two per vector.
+var lightOps = [api.NumOps]bool{
+	api.Neg: true, api.Abs: true, api.Add: true, api.Sub: true, api.Mul: true, api.Maximum: true, api.Relu: true,
+}
+
+var errDivideByZero = api.Errorf(api.ErrDivideByZero, "integer division by zero")
+
+func init() {
+	// The operations that are not registered anywhere else are table entries.
+	for op := range api.Ops() {
+		if op.Elementwise() && drivers[op] == nil {
+			drivers[op] = (*engine).elementwise
+		}
+	}
+	drivers[api.Gelu] = (*engine).gelu
+}
+
+// mapping is a map kernel with what the loop must know of it.
+type mapping struct {
+	kernel api.MapKernel
+	// takes holds the dtypes of the kernel's result and inputs. Operands of
+	// other dtypes are converted on the way.
+	takes [maxOperands]api.DType
+	grain int
+	// copies says that the kernel is a cast, which a block copy can stand in for.
+	copies bool
+}
+
+// uniformMapping is for a kernel whose result and inputs share a dtype.
+func uniformMapping(kernel api.MapKernel, d api.DType, grain int) mapping {
+	return mapping{kernel: kernel, takes: [maxOperands]api.DType{d, d, d, d}, grain: grain}
+}
+
+func (e *engine) elementwise(c *api.Call) error {
+	return e.mapCall(c, e.kernels.Map[c.Op][c.DType().Compute()])
+}
+
+func (e *engine) gelu(c *api.Call) error {
+	if c.Attrs.Text(api.AttrApproximate) == api.ApproximateTanh {
+		return e.mapCall(c, e.kernels.GeluTanh[c.DType().Compute()])
+	}
+	return e.elementwise(c)
+}
+
+// mapCall runs kernel on the call's operands, each in the dtype that it computes in.
+func (e *engine) mapCall(c *api.Call, kernel api.MapKernel) error {
+	m := mapping{kernel: kernel, grain: heavyGrain}
+	if lightOps[c.Op] {
+		m.grain = lightGrain
+	}
+	var in [maxOperands - 1]*api.View
+	m.takes[0] = c.Out[0].DType.Compute()
+	for i := range c.In {
+		in[i], m.takes[i+1] = &c.In[i], c.In[i].DType.Compute()
+	}
+	return e.mapViews(c, &m, &c.Out[0], in[:len(c.In)]...)
+}
+
+// apply sets dst to kernel of the inputs, which broadcast to its shape. It
+// computes in dst.DType.Compute(). dst may be exactly one of the inputs.
+func (e *engine) apply(c *api.Call, kernel api.MapKernel, dst *api.View, in ...*api.View) error {
+	m := uniformMapping(kernel, dst.DType.Compute(), heavyGrain)
+	return e.mapViews(c, &m, dst, in...)
+}
+
+// mapViews is the elementwise loop. Small plain operands take one kernel call.
+func (e *engine) mapViews(c *api.Call, m *mapping, dst *api.View, in ...*api.View) error {
+	n := runLength(dst)
+	if n <= 0 || n >= 2*m.grain || dst.DType != m.takes[0] {
+		return e.mapTiles(c, m, dst, in)
+	}
+	var data [maxOperands - 1]unsafe.Pointer
+	var repeat api.Repeat
+	for i, v := range in {
+		length := runLength(v)
+		if length != n && length != 1 || v.DType != m.takes[i+1] {
+			return e.mapTiles(c, m, dst, in)
+		}
+		if length != n {
+			repeat |= api.RepeatA << i
+		}
+		data[i] = v.Pointer()
+	}
+	if !m.kernel(dst.Pointer(), data[0], data[1], data[2], n, repeat) {
+		return errDivideByZero
+	}
+	return nil
+}
+
+// runLength is the number of elements of a row-major view, and 0 for any other.
+func runLength(v *api.View) int {
+	n, strides := 1, v.Strides[:len(v.Shape)]
+	for axis := len(strides) - 1; axis >= 0; axis-- {
+		if strides[axis] != n && v.Shape[axis] != 1 {
+			return 0
+		}
+		n *= v.Shape[axis]
+	}
+	return n
+}

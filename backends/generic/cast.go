@@ -1,0 +1,114 @@
+package generic
+
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/x448/float16"
+)
+
+// castRow holds the casts from one dtype.
+type castRow = [api.NumDTypes]api.MapKernel
+
+func addCastKernels(k *api.Kernels) {
+	k.Cast[api.F64] = castsFromFloat[float64]()
+	k.Cast[api.F32] = castsFromFloat[float32]()
+	k.Cast[api.F32][api.F16] = unary(float16.Fromfloat32)
+	k.Cast[api.F32][api.BF16] = unary(api.BFloat16From32)
+	k.Cast[api.F16] = castsThroughF32(unary(api.Float16.Float32), &k.Cast[api.F32])
+	k.Cast[api.BF16] = castsThroughF32(unary(api.BFloat16.Float32), &k.Cast[api.F32])
+	k.Cast[api.I64] = castsFromInteger[int64]()
+	k.Cast[api.I32] = castsFromInteger[int32]()
+	k.Cast[api.I16] = castsFromInteger[int16]()
+	k.Cast[api.I8] = castsFromInteger[int8]()
+	k.Cast[api.U64] = castsFromInteger[uint64]()
+	k.Cast[api.U32] = castsFromInteger[uint32]()
+	k.Cast[api.U16] = castsFromInteger[uint16]()
+	k.Cast[api.U8] = castsFromInteger[uint8]()
+	k.Cast[api.Bool] = k.Cast[api.U8]
+}
+
+func castsFromFloat[T float]() castRow {
+	return castRow{
+		api.F64: plainCast[T, float64](), api.F32: plainCast[T, float32](),
+		api.F16:  unary(func(x T) api.Float16 { return api.NewFloat16(float64(x)) }),
+		api.BF16: unary(func(x T) api.BFloat16 { return api.NewBFloat16(float64(x)) }),
+		api.I64:  saturatingCast[T, int64](), api.U64: saturatingCast[T, uint64](),
+		api.I32: saturatingCast[T, int32](), api.U32: saturatingCast[T, uint32](),
+		api.I16: saturatingCast[T, int16](), api.U16: saturatingCast[T, uint16](),
+		api.I8: saturatingCast[T, int8](), api.U8: saturatingCast[T, uint8](),
+		api.Bool: unary(func(x T) bool { return x != 0 }),
+	}
+}
+
+func castsFromInteger[T integer]() castRow {
+	// Wrapping gives the same bits whether the result is signed or not.
+	to64, to32, to16, to8 := plainCast[T, uint64](), plainCast[T, uint32](), plainCast[T, uint16](), plainCast[T, uint8]()
+	return castRow{
+		api.F64: plainCast[T, float64](), api.F32: plainCast[T, float32](),
+		api.F16:  unary(func(x T) api.Float16 { return api.NewFloat16(stickyFloat(x)) }),
+		api.BF16: unary(func(x T) api.BFloat16 { return api.NewBFloat16(stickyFloat(x)) }),
+		api.I64:  to64, api.I32: to32, api.I16: to16, api.I8: to8,
+		api.U64: to64, api.U32: to32, api.U16: to16, api.U8: to8,
+		api.Bool: unary(func(x T) bool { return x != 0 }),
+	}
+}
+
+// castsThroughF32 casts from a 16-bit float, all of whose values f32 holds exactly.
+func castsThroughF32(widen api.MapKernel, fromF32 *castRow) (casts castRow) {
+	for to := range api.AllDTypes.All() {
+		narrow := fromF32[to]
+		casts[to] = func(dst, a, _, _ unsafe.Pointer, n int, repeat api.Repeat) bool {
+			const chunk = 1024
+			buffer := bufpool.Get(chunk * api.F32.Size())
+			defer buffer.Release()
+			wide := unsafe.Pointer(&buffer.Bytes[0])
+			for i := 0; i < n; i += chunk {
+				widen(wide, at[uint16](a, i&indexMask(repeat&api.RepeatA)), nil, nil, min(chunk, n-i), repeat)
+				narrow(unsafe.Add(dst, i*to.Size()), wide, nil, nil, min(chunk, n-i), 0)
+			}
+			return true
+		}
+	}
+	casts[api.F32] = widen
+	return casts
+}
+
+func plainCast[From, To number]() api.MapKernel { return unary(func(x From) To { return To(x) }) }
+
+// saturatingCast truncates, clamps to the integer's range, and takes NaN to 0.
+func saturatingCast[From float, To integer]() api.MapKernel {
+	lowest, highest := To(0), ^To(0)
+	if highest < 0 {
+		lowest = highest << (8*unsafe.Sizeof(highest) - 1)
+		highest = ^lowest
+	}
+	// Where highest is no float it rounds up, to the first value out of range.
+	low, high := From(lowest), From(highest)
+	return unary(func(x From) To {
+		switch {
+		case x >= high:
+			return highest
+		case x > low:
+			return To(x)
+		case x <= low:
+			return lowest
+		}
+		return 0
+	})
+}
+
+// stickyFloat returns x, with any bits that a float64 would round away folded
+// into the last one that it keeps, so that rounding it further rounds x once.
+func stickyFloat[T integer](x T) float64 {
+	const spare = 1<<11 - 1
+	sign, size := 1.0, uint64(x)
+	if x < 0 {
+		sign, size = -1, -size
+	}
+	if size >= 1<<53 {
+		size = (size | (size&spare + spare)) &^ spare
+	}
+	return sign * float64(size)
+}

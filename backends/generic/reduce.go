@@ -1,0 +1,77 @@
+package generic
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
+
+func addReduceKernels(k *api.Kernels) {
+	addReductions[float64](k, api.F64)
+	addReductions[float32](k, api.F32)
+	addReductions[int64](k, api.I64)
+	addReductions[int32](k, api.I32)
+	addReductions[int16](k, api.I16)
+	addReductions[int8](k, api.I8)
+	addReductions[uint64](k, api.U64)
+	addReductions[uint32](k, api.U32)
+	addReductions[uint16](k, api.U16)
+	addReductions[uint8](k, api.U8)
+	addReductions[uint8](k, api.Bool)
+}
+
+func addReductions[T number](k *api.Kernels, d api.DType) {
+	// The engine widens the terms of every other sum.
+	if api.SumDType(d) == d {
+		k.ReduceRows[api.Sum][d] = reduceRows(pairwiseSum[T])
+		k.ReduceColumns[api.Sum][d] = reduceColumns(addInto[T])
+	}
+	k.ReduceRows[api.Amax][d] = reduceRows(slices.Max[[]T])
+	k.ReduceColumns[api.Amax][d] = reduceColumns(maxInto[T])
+}
+
+func reduceRows[T any](reduce func([]T) T) api.BlockKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
+		for r := range rows {
+			*(*T)(at[T](dst, r*dstStride)) = reduce(span[T](at[T](src, r*srcStride), cols))
+		}
+	}
+}
+
+func reduceColumns[T any](combine func(dst, row []T)) api.BlockKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, _, srcStride int) {
+		out := span[T](dst, cols)
+		copy(out, span[T](src, cols))
+		for r := 1; r < rows; r++ {
+			combine(out, span[T](at[T](src, r*srcStride), cols))
+		}
+	}
+}
+
+// pairwiseSum halves long slices, so that its error grows with the logarithm of their length.
+func pairwiseSum[T number](x []T) T {
+	if len(x) > 128 {
+		return pairwiseSum(x[:len(x)/2]) + pairwiseSum(x[len(x)/2:])
+	}
+	var sum T
+	for ; len(x) >= 8; x = x[8:] {
+		sum += (x[0] + x[1]) + (x[2] + x[3]) + ((x[4] + x[5]) + (x[6] + x[7]))
+	}
+	for _, v := range x {
+		sum += v
+	}
+	return sum
+}
+
+func addInto[T number](dst, row []T) {
+	for c, x := range row[:len(dst)] {
+		dst[c] += x
+	}
+}
+
+func maxInto[T number](dst, row []T) {
+	for c, x := range row[:len(dst)] {
+		dst[c] = max(dst[c], x)
+	}
+}
