@@ -55,14 +55,19 @@ command_line:
 	.ascii "console=ttyS0 quiet rdinit=/init "
 	# A reboot or a panic ends in a triple fault, which stops Bochs.
 	.ascii "reboot=t panic=-1 "
-	# Bochs 2.7 misreports the size of the compacted XSAVE area, and the kernel
-	# would answer by turning AVX off.
-	.ascii "clearcpuid=xsaves,xsavec "
+	# Bochs 2.7 misreports the XSAVE area's size with the first three, and the
+	# kernel would answer by turning AVX off. With fsrm, Ice Lake does not boot.
+	.ascii "clearcpuid=xsaves,xsavec,pku,fsrm "
 	# The rest only saves time.
 	.ascii "acpi=off pci=off nolapic nosmp mitigations=off cryptomgr.notests "
 	.ascii "tsc_early_khz=200000 tsc=reliable lpj=800000 no_timer_check "
 	.ascii "init_on_alloc=0 rodata=off audit=0 lsm= nowatchdog "
-	.asciz "initcall_blacklist=init_kprobe_trace,tracer_init_tracefs,ftrace_check_for_weak_functions,trace_eval_init,load_system_certificate_list,init_ima,bpf_rstat_kfunc_init,bpf_key_sig_kfuncs_init,kfunc_init,bpf_prog_test_run_init,bpf_tcp_ca_kfunc_init,cubictcp_register,slab_sysfs_init,jent_mod_init"
+	.ascii "initcall_blacklist="
+	.ascii "init_kprobe_trace,tracer_init_tracefs,ftrace_check_for_weak_functions,"
+	.ascii "trace_eval_init,load_system_certificate_list,init_ima,"
+	.ascii "bpf_rstat_kfunc_init,bpf_key_sig_kfuncs_init,kfunc_init,"
+	.ascii "bpf_prog_test_run_init,bpf_tcp_ca_kfunc_init,cubictcp_register,"
+	.asciz "slab_sysfs_init,jent_mod_init"
 
 	.code16
 	.org 0xfff0			# where the CPU starts
