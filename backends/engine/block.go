@@ -26,6 +26,22 @@ type block struct {
 // element is the address of the element at the given distance from the first.
 func (b block) element(offset int) unsafe.Pointer { return unsafe.Add(b.data, offset*b.dtype.Size()) }
 
+// from returns the part of b that starts at the given row and column.
+func (b block) from(row, col int) block { return b.shifted(row*b.row + col*b.col) }
+
+// shifted moves b by a number of elements. An absent block stays absent.
+func (b block) shifted(elements int) block {
+	if b.data != nil {
+		b.data = b.element(elements)
+	}
+	return b
+}
+
+// isPlain reports whether a kernel for dtype can take b's rows as they are.
+func (b block) isPlain(dtype api.DType, cols int) bool {
+	return b.dtype == dtype && (b.col == 1 || cols == 1)
+}
+
 func (b block) transposed() block { return block{b.data, b.dtype, b.col, b.row} }
 
 // isDense reports whether rows by cols elements follow each other in memory.
