@@ -1,0 +1,79 @@
+package conformance
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/backends/avx2"
+	"github.com/kiln/kiln/backends/avx512"
+	"github.com/kiln/kiln/backends/generic"
+)
+
+func usableBackends(t *testing.T) []api.Backend {
+	a, _ := avx2.New()
+	b, _ := avx512.New()
+	return []api.Backend{generic.New(), a, b}
+}
+
+func builtinCases(t testing.TB) []*Case {
+	t.Helper()
+	cases, err := BuiltinCases()
+	require.NoError(t, err)
+	return cases
+}
+
+func TestBuiltinCasesPassOnEveryUsableBackend(t *testing.T) {
+	cases := builtinCases(t)
+	for _, backend := range usableBackends(t) {
+		t.Run(backend.Info().Name, func(t *testing.T) {
+			t.Parallel()
+			runner := Runner{Backend: backend, Require: regexp.MustCompile("")}
+			for _, c := range cases {
+				if result := runner.Run(c); result.Status != Passed {
+					t.Errorf("%s\n%s", c.Name, result.details())
+				}
+			}
+		})
+	}
+}
+
+func TestEveryOperationHasACaseOfEachDType(t *testing.T) {
+	var covered [api.NumOps]api.DTypeSet
+	for _, c := range builtinCases(t) {
+		if call, err := c.planShapes(); err == nil && !c.Error {
+			covered[c.Op] |= api.DTypesOf(call.DType())
+		}
+	}
+	for op := range api.Ops() {
+		assert.Empty(t, (op.DTypes() &^ covered[op]).String(), "dtypes of %v without a case", op)
+	}
+}
+
+func TestBuiltinNamesAreUnique(t *testing.T) {
+	rows, err := BuiltinRows()
+	require.NoError(t, err)
+	for _, list := range [][]*Case{builtinCases(t), rows} {
+		seen := map[string]bool{}
+		for _, c := range list {
+			assert.False(t, seen[c.Name], "%s appears twice", c.Name)
+			seen[c.Name] = true
+		}
+	}
+}
+
+func TestBuiltinRowsAreValidCalls(t *testing.T) {
+	rows, err := BuiltinRows()
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(rows), 89)
+	for _, row := range slices.DeleteFunc(rows, (*Case).Lacking) {
+		_, err := row.planShapes()
+		assert.NoError(t, err, row.Name)
+		assert.True(t, strings.Contains(row.Name, "/"), "%s names no family", row.Name)
+	}
+}

@@ -1,0 +1,1 @@
+"""Kiln's operations in PyTorch. `operations` stands alone; the rest records reference values."""

@@ -1,0 +1,1 @@
+"""One module per case file. Each has a function `cases` that yields `Case`s."""
