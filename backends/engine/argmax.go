@@ -22,8 +22,9 @@ func argMax[T cmp.Ordered](e *engine, c *api.Call) error {
 	if c.Out[0].Len() == 1 {
 		return argMaxOfAll[T](e, c)
 	}
-	var shape, strides [api.MaxRank]int
-	x, dst, dim := &c.In[0], withReducedAxes(c, &shape, &strides), c.Attrs.Int(api.AttrDim)
+	w := newWorkspace()
+	defer w.release()
+	x, dst, dim := &c.In[0], withReducedAxes(c, w), c.Attrs.Int(api.AttrDim)
 	size, step := x.Shape[dim], x.Strides[dim]
 
 	// Each element of a tile is the start of a line to search.

@@ -188,3 +188,20 @@ func copyLine[T any](dst, src *T, n, dstStep, srcStep int) {
 func wordAt[T any](p unsafe.Pointer, i int) *T {
 	return (*T)(unsafe.Add(p, i*int(unsafe.Sizeof(*new(T)))))
 }
+
+// matrixOf returns the last two axes of v, of which missing ones and those of
+// size 1 broadcast. It is absent if v is absent or empty.
+func matrixOf(v *api.View) block {
+	if !v.Present() || v.Len() == 0 {
+		return block{}
+	}
+	return block{v.Pointer(), v.DType, strideFromEnd(v, 2), strideFromEnd(v, 1)}
+}
+
+// strideFromEnd is the stride of v's nth axis from the end, once v is broadcast.
+func strideFromEnd(v *api.View, n int) int {
+	if axis := v.Rank() - n; axis >= 0 && v.Shape[axis] > 1 {
+		return v.Strides[axis]
+	}
+	return 0
+}

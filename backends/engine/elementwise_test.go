@@ -106,6 +106,8 @@ func TestSmallCallsDoNotAllocate(t *testing.T) {
 		{Op: api.Add, In: []api.View{matrix, row}},
 		{Op: api.Sum, In: []api.View{matrix}},
 		{Op: api.Cat, In: []api.View{matrix, matrix}},
+		{Op: api.MatMul, In: []api.View{matrix, row}},
+		{Op: api.Linear, In: []api.View{matrix, matrix}},
 	} {
 		planCall(t, c)
 		var err error

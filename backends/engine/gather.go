@@ -28,14 +28,11 @@ func (e *engine) indexSelect(c *api.Call) error {
 	if x.Prepared != nil && x.Data == nil {
 		return e.selectPrepared(c)
 	}
-	var shape, strides [api.MaxRank]int
-	rank := x.Rank() - c.Attrs.Int(api.AttrDim)
-	for axis := range rank {
-		shape[axis] = 1
-	}
-	copy(shape[:], index.Shape)
-	copy(strides[:], index.Strides)
-	layout := api.Layout{Shape: shape[:rank], Strides: strides[:rank], Offset: index.Offset}
+	w := newWorkspace()
+	defer w.release()
+	layout := w.unitLayout(x.Rank()-c.Attrs.Int(api.AttrDim), index.Offset)
+	copy(layout.Shape, index.Shape)
+	copy(layout.Strides, index.Strides)
 	return e.gatherAt(c, &api.View{DType: index.DType, Layout: layout, Data: index.Data})
 }
 

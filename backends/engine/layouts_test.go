@@ -16,13 +16,16 @@ import (
 var genericBackend = generic.New()
 
 // sampler draws shapes, layouts and values.
-type sampler struct{ *rand.Rand }
+type sampler struct {
+	*rand.Rand
+	seed int
+}
 
 // forSamples runs check on seeded samplers. A failure's name holds its seed.
 func forSamples(t *testing.T, n int, check func(*testing.T, sampler)) {
 	t.Helper()
 	for seed := range n {
-		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { check(t, sampler{rand.New(rand.NewPCG(uint64(seed), 1))}) }) {
+		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { check(t, sampler{rand.New(rand.NewPCG(uint64(seed), 1)), seed}) }) {
 			return
 		}
 	}
@@ -178,17 +181,22 @@ func planCall(t testing.TB, c *api.Call) *api.View {
 // requireResult runs c and checks that it wrote want, and nothing else.
 func requireResult(t *testing.T, c *api.Call, want []float64) {
 	t.Helper()
+	requireResultOn(t, genericBackend, c, want)
+}
+
+func requireResultOn(t *testing.T, backend api.Backend, c *api.Call, want []float64) {
+	t.Helper()
 	got, expected := &c.Out[0], c.Out[0]
 	require.Len(t, want, got.Len())
 	expected.Data = bytes.Clone(got.Data)
 	for i, position := range slices.Collect(got.Positions()) {
 		setNumber(&expected, position, want[i])
 	}
-	require.NoError(t, genericBackend.Run(c))
+	require.NoError(t, backend.Run(c))
 	for i := range len(got.Data) / got.DType.Size() {
 		if g, w := numberAt(got, i), numberAt(&expected, i); g != w && !(math.IsNaN(g) && math.IsNaN(w)) {
-			require.Failf(t, "wrong element", "%v with strides %v into %v: position %d is %v, want %v",
-				c, c.In[0].Strides, got.Layout, i, g, w)
+			require.Failf(t, "wrong element", "%v on %s with strides %v into %v: position %d is %v, want %v",
+				c, backend.Info().Name, c.In[0].Strides, got.Layout, i, g, w)
 		}
 	}
 }

@@ -33,26 +33,26 @@ func init() {
 }
 
 func (e *engine) reduction(c *api.Call) error {
-	var shape, strides [api.MaxRank]int
-	dst := withReducedAxes(c, &shape, &strides)
+	w := newWorkspace()
+	defer w.release()
+	dst := withReducedAxes(c, w)
 	return e.reduce(c, c.Op, &dst, &c.In[0])
 }
 
-// withReducedAxes returns a reduction's result as keepdim would shape it.
-func withReducedAxes(c *api.Call, shape, strides *[api.MaxRank]int) api.View {
+// withReducedAxes returns a reduction's result as keepdim would shape it. Its
+// layout may lie in w.
+func withReducedAxes(c *api.Call, w *workspace) api.View {
 	out, rank := &c.Out[0], c.In[0].Rank()
 	if out.Rank() == rank {
 		return *out
 	}
-	kept := 0
+	layout, kept := w.unitLayout(rank, out.Offset), 0
 	for axis := range rank {
-		shape[axis] = 1
 		if !c.Reduces(axis) {
-			shape[axis], strides[axis] = out.Shape[kept], out.Strides[kept]
+			layout.Shape[axis], layout.Strides[axis] = out.Shape[kept], out.Strides[kept]
 			kept++
 		}
 	}
-	layout := api.Layout{Shape: shape[:rank], Strides: strides[:rank], Offset: out.Offset}
 	return api.View{DType: out.DType, Layout: layout, Data: out.Data}
 }
 

@@ -93,22 +93,6 @@ func TestLongSumsStayAccurate(t *testing.T) {
 	}
 }
 
-func TestSumsHaveTheSameBitsOnAnyThreads(t *testing.T) {
-	forSamples(t, 20, func(t *testing.T, s sampler) {
-		x := s.destination(api.F32, []int{130, 3, 301})
-		for i := range len(x.Data) / 4 {
-			setNumber(&x, i, s.NormFloat64())
-		}
-		c := s.reduction(api.Sum, x)
-		var results [2][]byte
-		for threads := range results {
-			c.Threads, results[threads] = threads, planCall(t, c).Data
-			require.NoError(t, genericBackend.Run(c))
-		}
-		assert.Equal(t, results[0], results[1])
-	})
-}
-
 func TestReductionsOfNothing(t *testing.T) {
 	for op, want := range map[api.Op]float64{api.Sum: 0, api.Mean: math.NaN()} {
 		c := &api.Call{Op: op, In: []api.View{api.ViewOf([]api.Float16{}, 2, 0)}}

@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
+
+// workspace is the memory of one running task. Its pool keeps it with a thread,
+// and so in that core's cache, and no task needs more than a few cache-sized blocks.
+type workspace struct {
+	// These would escape to the heap as local variables.
+	strip          api.Strip
+	shape, strides [api.MaxRank]int
+
+	left, right, sums, vector, scores, spare area
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
+
+func (w *workspace) release() {
+	w.strip = api.Strip{}
+	workspaces.Put(w)
+}
+
+// unitLayout returns a layout in w whose axes all have size 1.
+func (w *workspace) unitLayout(rank, offset int) api.Layout {
+	for axis := range rank {
+		w.shape[axis], w.strides[axis] = 1, 0
+	}
+	return api.Layout{Shape: w.shape[:rank], Strides: w.strides[:rank], Offset: offset}
+}
+
+// area is memory that grows on demand.
+type area []byte
+
+// matrix returns the area as a row-major block with arbitrary contents.
+func (a *area) matrix(dtype api.DType, rows, cols int) block {
+	if bytes := max(rows*cols*dtype.Size(), 1); bytes > len(*a) {
+		*a = lineAligned(bytes)
+	}
+	return block{unsafe.Pointer(&(*a)[0]), dtype, cols, 1}
+}
+
+// lineAligned returns zeroed memory that starts a cache line.
+func lineAligned(bytes int) []byte {
+	const line = 64
+	memory := make([]byte, bytes+line)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % line)
+	return memory[skip : skip+bytes]
+}
