@@ -63,6 +63,24 @@ func (s *Support) Accepts(c *Call) bool {
 		(s.Mixed || !c.mixed) && (s.Quantized || !c.quantized)
 }
 
+// Lacks says why s does not accept a planned call, as in "does not take f64".
+// It is empty if s accepts it.
+func (s *Support) Lacks(c *Call) string {
+	switch {
+	case !s.DTypes.Has(c.dtype):
+		return "does not take " + c.dtype.String()
+	case c.optional > s.Optional:
+		return "does not take the input " + c.inputName(c.Op.spec().required+c.optional-1)
+	case c.given&^s.Attrs != 0:
+		return "does not take the attribute " + (c.given &^ s.Attrs).String()
+	case c.mixed && !s.Mixed:
+		return "does not take f32 beside 16-bit floats"
+	case c.quantized && !s.Quantized:
+		return "does not take quantized inputs"
+	}
+	return ""
+}
+
 // Preparer is a backend that can rearrange a constant weight once, so that
 // the calls which use it are faster.
 type Preparer interface {

@@ -23,6 +23,9 @@ const (
 type Buffer struct {
 	// Bytes is aligned to Alignment, and starts with whatever its last user left.
 	Bytes []byte
+	// Header stays with the buffer from loan to loan, so that a user's own record
+	// of it is recycled too, without a second pool.
+	Header any
 
 	memory []byte
 	class  int

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pbnjay/memory"
+	"github.com/kiln/kiln/api"
 )
 
 // sweepInterval is how long a buffer may lie unused: it goes after one to two
@@ -39,6 +40,14 @@ var MaxBytes = sync.OnceValue(func() int {
 	}
 	return int(limit)
 })
+
+// CheckSize returns an error if a buffer would be larger than MaxBytes.
+func CheckSize(bytes int) error {
+	if bytes > maxSmall && bytes > MaxBytes() {
+		return api.Errorf(api.ErrTooLarge, "%d bytes are more than the %d that fit in memory", bytes, MaxBytes())
+	}
+	return nil
+}
 
 // Idle is the number of bytes that wait for reuse, small buffers aside.
 func Idle() int64 { return idleBytes.Load() }

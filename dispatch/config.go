@@ -1,0 +1,127 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/kiln/kiln/api"
+)
+
+// The environment variables.
+const (
+	EnvBackend = "KILN_BACKEND"
+	EnvThreads = "KILN_THREADS"
+	EnvConfig  = "KILN_CONFIG"
+)
+
+// ErrConfig is the cause when a setting or the configuration file is wrong.
+var ErrConfig = errors.New("wrong configuration")
+
+// Config holds the process's settings. A zero field is taken from the
+// environment, then from the file that KILN_CONFIG names, then from the machine.
+type Config struct {
+	// Backend names the backend that gets each call first.
+	Backend string
+	// Threads limits the goroutines that work on one call.
+	Threads int
+}
+
+// settings is a Config with the source of each value, or what is wrong with it.
+type settings struct {
+	Config
+	backendFrom, threadsFrom string
+	err                      error
+	// dispatcher is set once the backend has been opened.
+	dispatcher atomic.Pointer[Dispatcher]
+}
+
+var current atomic.Pointer[settings]
+
+// Configure replaces the settings made in code, and reads the environment and
+// the file again. After an error the earlier settings stay.
+func Configure(config Config) error {
+	if config.Threads < 0 {
+		return api.Errorf(ErrConfig, "the thread limit is %d but must not be negative", config.Threads)
+	}
+	s := resolve(config)
+	if _, err := s.open(); err != nil {
+		return err
+	}
+	current.Store(s)
+	return nil
+}
+
+// Default returns the dispatcher that the settings choose.
+func Default() (*Dispatcher, error) {
+	s := currentSettings()
+	if d := s.dispatcher.Load(); d != nil {
+		return d, nil
+	}
+	return s.open()
+}
+
+// Threads returns the thread limit that the settings choose, or 0 for none.
+func Threads() int { return currentSettings().Threads }
+
+func currentSettings() *settings {
+	if s := current.Load(); s != nil {
+		return s
+	}
+	current.CompareAndSwap(nil, resolve(Config{}))
+	return current.Load()
+}
+
+// open keeps no failure, since the backend may yet be registered.
+func (s *settings) open() (*Dispatcher, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	d := &Dispatcher{fallback: bestBuiltin()}
+	d.chosen = d.fallback
+	if s.Backend != "" {
+		var err error
+		if d.chosen, err = openTarget(s.Backend); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.backendFrom, err)
+		}
+	}
+	s.dispatcher.Store(d)
+	return d, nil
+}
+
+func resolve(code Config) *settings {
+	s := new(settings)
+	s.fill(code, "dispatch.Configure", "dispatch.Configure")
+	env := Config{Backend: os.Getenv(EnvBackend)}
+	if text := strings.TrimSpace(os.Getenv(EnvThreads)); text != "" && s.Threads == 0 {
+		var err error
+		if env.Threads, err = strconv.Atoi(text); err != nil || env.Threads < 0 {
+			s.err = api.Errorf(ErrConfig, "%s is %q but must be a number of threads, or 0", EnvThreads, text)
+			return s
+		}
+	}
+	s.fill(env, EnvBackend, EnvThreads)
+	if path := os.Getenv(EnvConfig); path != "" {
+		file, err := readConfig(path)
+		if err != nil {
+			s.err = fmt.Errorf("%w: %s: %w", ErrConfig, EnvConfig, err)
+			return s
+		}
+		source := fmt.Sprintf("the file %q", path)
+		s.fill(file, source, source)
+	}
+	return s
+}
+
+// fill takes from config the values that are not set yet.
+func (s *settings) fill(config Config, backendFrom, threadsFrom string) {
+	if name := strings.TrimSpace(config.Backend); s.Backend == "" && name != "" {
+		s.Backend, s.backendFrom = name, backendFrom
+	}
+	if s.Threads == 0 && config.Threads != 0 {
+		s.Threads, s.threadsFrom = config.Threads, threadsFrom
+	}
+}

@@ -1,0 +1,86 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// maxConfigBytes is far above any real file, and keeps a wrong path cheap.
+const maxConfigBytes = 16 << 10
+
+func readConfig(path string) (Config, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Config{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
+	if err != nil {
+		return Config{}, err
+	}
+	if len(text) > maxConfigBytes {
+		return Config{}, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxConfigBytes)
+	}
+	config, err := parseConfig(string(text))
+	if problem, ok := errors.AsType[toml.ParseError](err); ok {
+		return Config{}, fmt.Errorf("%s:%d: %s", path, problem.Position.Line, problem.Message)
+	}
+	return config, err
+}
+
+func parseConfig(text string) (config Config, err error) {
+	var values map[string]toml.Primitive
+	document, err := toml.Decode(text, &values)
+	if err != nil {
+		return config, err
+	}
+	for _, key := range document.Keys() {
+		// Only an error from inside the decoder is given a line, and only at a
+		// key that the file spells out in full.
+		value := values[key[0]]
+		for _, part := range key[1:] {
+			var table map[string]toml.Primitive
+			if err := document.PrimitiveDecode(value, &table); err != nil {
+				return config, err
+			}
+			value = table[part]
+		}
+		if err := document.PrimitiveDecode(value, &setting{key.String(), &config}); err != nil {
+			return config, err
+		}
+	}
+	return config, nil
+}
+
+// setting decodes one key's value into a Config.
+type setting struct {
+	key    string
+	config *Config
+}
+
+// UnmarshalTOML implements [toml.Unmarshaler].
+func (s *setting) UnmarshalTOML(value any) error {
+	switch strings.ToLower(s.key) {
+	case "backend":
+		name, ok := value.(string)
+		if !ok {
+			return errors.New("backend must be a name in quotes")
+		}
+		s.config.Backend = name
+	case "threads":
+		threads, ok := value.(int64)
+		if !ok || threads < 0 || threads > math.MaxInt32 {
+			return errors.New("threads must be a number of threads, or 0")
+		}
+		s.config.Threads = int(threads)
+	default:
+		return fmt.Errorf("unknown key %q; the keys are backend and threads", s.key)
+	}
+	return nil
+}

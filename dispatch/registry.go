@@ -1,0 +1,134 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/backends/avx2"
+	"github.com/kiln/kiln/backends/avx512"
+	"github.com/kiln/kiln/backends/generic"
+	"github.com/kiln/kiln/backends/neon"
+)
+
+// ErrBackend is the cause when a backend is unknown or cannot run here.
+var ErrBackend = errors.New("backend not available")
+
+// entry is a backend that is built when it is first needed, and then kept.
+type entry struct {
+	name string
+	// check says why a built-in backend cannot run, without building it. It is nil for others.
+	check func() error
+	open  func() (*target, error)
+}
+
+func newEntry(name string, check func() error, open func() (api.Backend, error)) *entry {
+	return &entry{name, check, sync.OnceValues(func() (t *target, err error) {
+		defer catchPanic(name, &err)
+		backend, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return newTarget(backend)
+	})}
+}
+
+// builtins is ranked, the fastest first.
+var builtins = []*entry{
+	newEntry(avx512.Name, avx512.Check, avx512.New),
+	newEntry(avx2.Name, avx2.Check, avx2.New),
+	newEntry(neon.Name, neon.Check, neon.New),
+	newEntry(generic.Name, func() error { return nil }, func() (api.Backend, error) { return generic.New(), nil }),
+}
+
+var registry = struct {
+	sync.Mutex
+	entries []*entry
+}{entries: slices.Clone(builtins)}
+
+// Register makes a backend available by name, usually from an init function.
+// It runs calls only when it is chosen by that name. open is called at most once.
+func Register(name string, open func() (api.Backend, error)) error {
+	name = foldName(name)
+	if name == "" || open == nil {
+		return api.Errorf(api.ErrArgument, "a backend needs a name and a function that opens it")
+	}
+	registry.Lock()
+	defer registry.Unlock()
+	if findEntry(registry.entries, name) != nil {
+		return api.Errorf(api.ErrArgument, "a backend named %q is already registered", name)
+	}
+	registry.entries = append(registry.entries, newEntry(name, nil, open))
+	return nil
+}
+
+// Open returns the backend with the given name, in any letter case. The process
+// shares it, so do not close it.
+func Open(name string) (api.Backend, error) {
+	t, err := openTarget(name)
+	if err != nil {
+		return nil, err
+	}
+	return t.backend, nil
+}
+
+// Usable returns the names of the backends that can run here: the built-in ones,
+// fastest first, and then the registered ones, which it opens to find out.
+func Usable() (names []string) {
+	for _, e := range entries() {
+		if e.problem() == nil {
+			names = append(names, e.name)
+		}
+	}
+	return names
+}
+
+// IsBuiltin reports whether the named backend comes with Kiln.
+func IsBuiltin(name string) bool { return findEntry(builtins, foldName(name)) != nil }
+
+// problem says why the backend cannot run here.
+func (e *entry) problem() error {
+	if e.check != nil {
+		return e.check()
+	}
+	_, err := e.open()
+	return err
+}
+
+func openTarget(name string) (*target, error) {
+	e := findEntry(entries(), foldName(name))
+	if e == nil {
+		return nil, fmt.Errorf("%w: %q is unknown; usable backends: %s", ErrBackend, name, strings.Join(Usable(), ", "))
+	}
+	t, err := e.open()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %q cannot run: %w; usable backends: %s", ErrBackend, e.name, err, strings.Join(Usable(), ", "))
+	}
+	return t, nil
+}
+
+// bestBuiltin opens the fastest built-in backend that can run here. Generic always can.
+var bestBuiltin = sync.OnceValue(func() (best *target) {
+	for i := 0; best == nil; i++ {
+		best, _ = builtins[i].open()
+	}
+	return best
+})
+
+func entries() []*entry {
+	registry.Lock()
+	defer registry.Unlock()
+	return registry.entries
+}
+
+func findEntry(among []*entry, name string) *entry {
+	if i := slices.IndexFunc(among, func(e *entry) bool { return e.name == name }); i >= 0 {
+		return among[i]
+	}
+	return nil
+}
+
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

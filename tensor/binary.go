@@ -1,0 +1,33 @@
+package tensor
+
+import "github.com/kiln/kiln/api"
+
+// Add returns t + other.
+func (t *Tensor) Add(other *Tensor) *Tensor { return begin(api.Add, t, other).result() }
+
+// AddScalar is [Tensor.Add] with a Go number.
+func (t *Tensor) AddScalar(x Number) *Tensor { return begin(api.Add, t).withNumber(x).result() }
+
+// Sub returns t - other.
+func (t *Tensor) Sub(other *Tensor) *Tensor { return begin(api.Sub, t, other).result() }
+
+// SubScalar is [Tensor.Sub] with a Go number.
+func (t *Tensor) SubScalar(x Number) *Tensor { return begin(api.Sub, t).withNumber(x).result() }
+
+// Mul returns t * other.
+func (t *Tensor) Mul(other *Tensor) *Tensor { return begin(api.Mul, t, other).result() }
+
+// MulScalar is [Tensor.Mul] with a Go number.
+func (t *Tensor) MulScalar(x Number) *Tensor { return begin(api.Mul, t).withNumber(x).result() }
+
+// Div returns t / other. Integers truncate, and their division by zero is an error.
+func (t *Tensor) Div(other *Tensor) *Tensor { return begin(api.Div, t, other).result() }
+
+// DivScalar is [Tensor.Div] with a Go number.
+func (t *Tensor) DivScalar(x Number) *Tensor { return begin(api.Div, t).withNumber(x).result() }
+
+// Maximum returns the larger of t and other, or NaN if either is.
+func (t *Tensor) Maximum(other *Tensor) *Tensor { return begin(api.Maximum, t, other).result() }
+
+// MaximumScalar is [Tensor.Maximum] with a Go number.
+func (t *Tensor) MaximumScalar(x Number) *Tensor { return begin(api.Maximum, t).withNumber(x).result() }
