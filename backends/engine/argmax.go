@@ -129,4 +129,4 @@ func firstGreatest[T cmp.Ordered](values []T) (index int) {
 }
 
 // beats reports whether x is greater than best, with NaN above every number.
-func beats[T cmp.Ordered](x, best T) bool { return !(x <= best) && best == best }
+func beats[T cmp.Ordered](x, best T) bool { return (x > best || x != x) && best == best }

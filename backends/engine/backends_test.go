@@ -130,6 +130,7 @@ func TestResultsHaveTheSameBitsOnAnyThreads(t *testing.T) {
 		{api.Mean, [][]int{{70_000, 3}}},
 		{api.MatMul, [][]int{{37, 530}, {530, 140}}},
 		{api.MatMul, [][]int{{2, 700}, {700, 450}}},
+		{api.MatMul, [][]int{{150, 2100}, {2100}}},
 		{api.MatMul, [][]int{{9, 31, 40}, {9, 40, 33}}},
 		{api.Linear, [][]int{{300, 70}, {50, 70}, {50}, {300, 50}}},
 		{api.Attention, [][]int{{1, 4, 70, 8}, {1, 2, 140, 8}, {1, 2, 140, 8}}},

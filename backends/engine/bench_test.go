@@ -34,7 +34,7 @@ func benchmarkCall(b *testing.B, name string, multiplyAdds float64, build func(a
 			}
 			require.NoError(b, err)
 			if multiplyAdds > 0 {
-				b.ReportMetric(2*multiplyAdds*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+				reportRate(b, multiplyAdds)
 			}
 		})
 	}
@@ -43,7 +43,8 @@ func benchmarkCall(b *testing.B, name string, multiplyAdds float64, build func(a
 func BenchmarkMatMul(b *testing.B) {
 	for _, size := range [][3]int{
 		{8, 8, 8}, {64, 64, 64}, {128, 128, 128}, {256, 256, 256}, {384, 384, 384}, {512, 512, 512}, {777, 777, 777},
-		{1024, 1024, 1024}, {2048, 2048, 2048}, {1, 2048, 2048}, {16, 2048, 2048}, {2048, 1, 2048},
+		{1024, 1024, 1024}, {2048, 2048, 2048}, {1, 2048, 2048}, {8, 2048, 2048}, {16, 2048, 2048}, {32, 2048, 2048}, {16, 1536, 384},
+		{64, 2048, 2048}, {2048, 1, 2048},
 	} {
 		m, n, k := size[0], size[1], size[2]
 		benchmarkCall(b, fmt.Sprintf("%dx%dx%d", m, k, n), float64(m)*float64(n*k), func(api.Backend) *api.Call {
@@ -90,4 +91,32 @@ func BenchmarkLayerNorm(b *testing.B) {
 			return &api.Call{Op: api.LayerNorm, In: []api.View{pooled(rows, 384), pooled(384), pooled(384)}}
 		})
 	}
+}
+
+// BenchmarkColdLinear goes round more weights than a cache holds, as a model does.
+func BenchmarkColdLinear(b *testing.B) {
+	const in, out, layers = 384, 1536, 20
+	for _, backend := range vectorBackends {
+		for _, rows := range []int{1, 16, 128} {
+			b.Run(fmt.Sprintf("%s/%dx%dx%d", backend.Info().Name, rows, in, out), func(b *testing.B) {
+				var weights []api.View
+				for range layers {
+					weights = append(weights, prepared(b, backend, pooled(out, in)))
+				}
+				c := &api.Call{Op: api.Linear, In: []api.View{pooled(rows, in), weights[0]}}
+				planCall(b, c).Data = pooled(rows, out).Data
+				var err error
+				for i := 0; b.Loop(); i++ {
+					c.In[1] = weights[i%layers]
+					err = backend.Run(c)
+				}
+				require.NoError(b, err)
+				reportRate(b, float64(rows*in*out))
+			})
+		}
+	}
+}
+
+func reportRate(b *testing.B, multiplyAdds float64) {
+	b.ReportMetric(2*multiplyAdds*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }

@@ -17,7 +17,7 @@ func (e *engine) linear(c *api.Call) error {
 		p.setB(matrixOf(weight).transposed())
 	}
 	for n := 2; n <= out.Rank(); n++ {
-		p.addAxis(out.Shape[out.Rank()-n], [...]int{
+		p.addAxis(out.Shape[out.Rank()-n], batchOffsets{
 			operandA: strideFromEnd(x, n), operandC: strideFromEnd(out, n), operandAdd: strideFromEnd(residual, n),
 		})
 	}

@@ -21,8 +21,8 @@ func (e *engine) matMul(c *api.Call) error {
 		right = right.transposed()
 	}
 	// A single column fills no vector. Its transpose, a single row, does if the
-	// columns of a are contiguous.
-	transposed := p.n == 1 && p.m > 1 && p.a.row == 1
+	// columns of a are contiguous, or its rows are long.
+	transposed := p.n == 1 && p.m > 1 && (p.a.row == 1 || p.suitsDots(p.a.transposed()))
 	if transposed {
 		p.m, p.n, p.a, right = 1, p.m, right.transposed(), p.a.transposed()
 		a, b = b, a
@@ -31,8 +31,8 @@ func (e *engine) matMul(c *api.Call) error {
 	p.c = block{out.Pointer(), out.DType, p.n, 1}
 	for i := range batchRank {
 		axis := batchRank - 1 - i
-		p.addAxis(out.Shape[axis], [...]int{
-			operandA: strideFromEnd(a, 3+i), operandB: strideFromEnd(b, 3+i), operandC: out.Strides[axis], operandAdd: 0,
+		p.addAxis(out.Shape[axis], batchOffsets{
+			operandA: strideFromEnd(a, 3+i), operandB: strideFromEnd(b, 3+i), operandC: out.Strides[axis],
 		})
 	}
 	return p.run()

@@ -9,9 +9,9 @@ import (
 // panelSource is the right operand of a product, which need not exist as a matrix.
 type panelSource interface {
 	// panels returns, in p's dtype, depth rows from row k and cols columns from
-	// col, which starts a panel. offset picks the matrix of a batch. The result
-	// may lie in buffer.
-	panels(p *product, buffer *area, offset, k, depth, col, cols int) panelBlock
+	// col, which starts a panel. at picks the matrix of a batch. The result may
+	// lie in w.right.
+	panels(p *product, w *workspace, at batchOffsets, k, depth, col, cols int) panelBlock
 }
 
 // panelBlock is a matrix in the form that strip kernels read.
@@ -28,13 +28,13 @@ func (b panelBlock) describe(s *api.Strip, depth, cols int) {
 // stridedPanels is a matrix in memory, which is packed block by block or read in place.
 type stridedPanels struct{ block }
 
-func (s *stridedPanels) panels(p *product, buffer *area, offset, k, depth, col, cols int) panelBlock {
-	src, panel := s.shifted(offset+k*s.row+col*s.col), p.kernels.Panel
+func (s *stridedPanels) panels(p *product, w *workspace, at batchOffsets, k, depth, col, cols int) panelBlock {
+	src, panel := s.shifted(at[operandB]+k*s.row+col*s.col), p.kernels.Panel
 	if !p.packB {
 		return panelBlock{src.data, panel, src.row}
 	}
 	width := min(panel, cols)
-	dst := buffer.matrix(p.dtype, (cols+panel-1)/panel*depth, width)
+	dst := w.right.matrix(p.dtype, (cols+panel-1)/panel*depth, width)
 	p.engine.packPanels(dst, src, depth, cols)
 	return panelBlock{dst.data, depth * width, width}
 }

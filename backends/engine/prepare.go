@@ -62,13 +62,13 @@ func (w *packedWeight) rowsFrom(output int) block {
 	return w.stack.from(output/w.stack.row*w.inputs, output%w.stack.row).transposed()
 }
 
-func (w *packedWeight) panels(p *product, buffer *area, _, k, depth, col, cols int) panelBlock {
+func (w *packedWeight) panels(p *product, scratch *workspace, _ batchOffsets, k, depth, col, cols int) panelBlock {
 	src, width := w.rowsFrom(col).from(0, k), w.stack.row
 	if src.dtype == p.dtype {
 		return panelBlock{src.data, w.inputs * width, width}
 	}
 	panels := (cols + width - 1) / width
-	wide := p.engine.plain(buffer, block{src.data, src.dtype, w.inputs * width, 1}, p.dtype, panels, depth*width)
+	wide := p.engine.plain(&scratch.right, block{src.data, src.dtype, w.inputs * width, 1}, p.dtype, panels, depth*width)
 	return panelBlock{wide.data, wide.row, width}
 }
 

@@ -30,8 +30,9 @@ type product struct {
 	kernels *api.ProductKernels
 	productPlan
 
-	// strided is the usual b, and task is runTask. As fields they cost no allocation.
+	// b may be strided or dots, and task is runTask. As fields they cost no allocation.
 	strided stridedPanels
+	dots    dotPanels
 	task    func(int)
 }
 
@@ -69,12 +70,17 @@ func (p *product) run() error {
 			p.batch.strides[axis][operandA], p.batch.strides[axis][operandB] = 0, 0
 		}
 	}
+	terms := p.k
+	if p.m == 1 && p.b == &p.strided && p.suitsDots(p.strided.block) {
+		p.useDots()
+	}
 	p.plan()
+	p.share(terms)
 	err := p.call.Parallel(p.tasks.parts, p.task)
 	if err == nil && p.depths.parts > 1 {
 		err = p.call.Err() // A tile may have stopped half-way.
 	}
-	p.engine, p.call, p.b, p.activation, p.kernels = nil, nil, nil, nil, nil
+	p.engine, p.call, p.b, p.activation, p.kernels, p.dots = nil, nil, nil, nil, nil, dotPanels{}
 	p.a.data, p.c.data, p.bias.data, p.add.data, p.strided.data = nil, nil, nil, nil, nil
 	products.Put(p)
 	return err
@@ -92,7 +98,7 @@ func (p *product) runTask(task int) {
 // productTile is a product's operands, narrowed to one tile of one matrix.
 type productTile struct {
 	rows, cols int
-	// sums is c, or stands in for a 16-bit c until the sums are whole.
+	// sums is c, or stands in for it until the sums are whole.
 	a, c, sums, add block
 	bias            unsafe.Pointer
 }
@@ -113,7 +119,7 @@ func (p *product) runTile(w *workspace, index int) {
 	t.a = p.a.shifted(offsets[operandA] + row*p.a.row)
 	t.c = p.c.shifted(offsets[operandC] + row*p.c.row + col)
 	t.add = p.add.shifted(offsets[operandAdd] + row*p.add.row + col*p.add.col)
-	if t.sums = t.c; t.c.dtype != p.dtype {
+	if t.sums = t.c; p.sumsApart {
 		t.sums = w.sums.matrix(p.dtype, t.rows, t.cols)
 	}
 	if p.bias.data != nil {
@@ -124,7 +130,7 @@ func (p *product) runTile(w *workspace, index int) {
 			return
 		}
 		k, depth := p.depths.part(i)
-		b := p.b.panels(p, &w.right, offsets[operandB], k, depth, col, t.cols)
+		b := p.b.panels(p, w, offsets, k, depth, col, t.cols)
 		b.describe(&w.strip, depth, t.cols)
 		p.runBlock(w, &t, t.a.from(0, k), i == p.depths.parts-1)
 		t.bias, t.add = nil, t.sums
@@ -172,7 +178,7 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 		if last && p.activation != nil {
 			p.activate(t.sums.from(row, 0), height, t.cols)
 		}
-		if last && t.c.dtype != p.dtype {
+		if last && p.sumsApart {
 			p.engine.copyBlock(t.c.from(row, 0), t.sums.from(row, 0), height, t.cols)
 		}
 	}

@@ -8,19 +8,24 @@ const (
 	operandB
 	operandC
 	operandAdd
+	// operandVector is the row of [dotPanels].
+	operandVector
 	numProductOperands
 )
+
+// batchOffsets holds a distance in elements for each operand.
+type batchOffsets [numProductOperands]int
 
 // batchAxes is the axes over which a product repeats, the innermost first.
 type batchAxes struct {
 	rank    int
 	sizes   [api.MaxRank]int
-	strides [api.MaxRank][numProductOperands]int
+	strides [api.MaxRank]batchOffsets
 }
 
 // addAxis adds a batch axis outside those that p has. Where b is shared and the
 // other operands allow it, the axis becomes more rows.
-func (p *product) addAxis(size int, strides [numProductOperands]int) {
+func (p *product) addAxis(size int, strides batchOffsets) {
 	if size == 1 {
 		return
 	}
@@ -28,13 +33,13 @@ func (p *product) addAxis(size int, strides [numProductOperands]int) {
 		if p.m == 1 {
 			p.a.row, p.c.row, p.add.row = strides[operandA], strides[operandC], strides[operandAdd]
 		}
-		if strides == [...]int{operandA: p.m * p.a.row, operandC: p.m * p.c.row, operandAdd: p.m * p.add.row} {
+		if strides == (batchOffsets{operandA: p.m * p.a.row, operandC: p.m * p.c.row, operandAdd: p.m * p.add.row}) {
 			p.m *= size
 			return
 		}
 		// Each matrix fetches b again, so the longer axis serves as the rows.
 		if size > p.m {
-			rows := [...]int{operandA: p.a.row, operandC: p.c.row, operandAdd: p.add.row}
+			rows := batchOffsets{operandA: p.a.row, operandC: p.c.row, operandAdd: p.add.row}
 			p.a.row, p.c.row, p.add.row = strides[operandA], strides[operandC], strides[operandAdd]
 			p.m, size, strides = size, p.m, rows
 		}
@@ -52,7 +57,7 @@ func (b *batchAxes) count() int {
 }
 
 // offsets places one matrix of each operand, in elements.
-func (b *batchAxes) offsets(matrix int) (offsets [numProductOperands]int) {
+func (b *batchAxes) offsets(matrix int) (offsets batchOffsets) {
 	for axis, size := range b.sizes[:b.rank] {
 		index := matrix % size
 		matrix /= size

@@ -9,12 +9,14 @@ const (
 	// streamDepth is the depth of a block of a large b that is read only once. The
 	// processor's prefetcher can follow this many rows at a time.
 	streamDepth = 16
+	// maxStreamStrips is the strips of a up to which packing b costs more than it saves.
+	maxStreamStrips = 8
 	// maxTileRows is enough rows to make packing b a percent or two of a tile.
 	maxTileRows = 512
 	// maxTileCols keeps a strip of results in the first-level cache.
 	maxTileCols = 1024
-	// maxWideCols does the same for the 32-bit sums of a 16-bit tile and the second level.
-	maxWideCols = 256
+	// narrowCols keeps a whole tile of sums in the second-level cache.
+	narrowCols = 256
 
 	// taskWork is the multiply-adds that are worth a task: a few microseconds.
 	taskWork = 1 << 17
@@ -33,41 +35,47 @@ type productPlan struct {
 	tasks partition
 	// compactA copies groups of a's rows. packB copies blocks of a strided b.
 	compactA, packB bool
+	// sumsApart keeps a tile's sums in the workspace until they are whole.
+	sumsApart bool
 }
 
 func (p *product) plan() {
 	panel, height, size := p.kernels.Panel, len(p.kernels.Strips), p.dtype.Size()
 	// A small matrix stays in the first-level cache at any strides.
-	small := func(rows, cols int) bool { return rows <= nearBytes && cols <= nearBytes && rows*cols <= nearBytes/size }
+	small := func(rows, cols int) bool { return int64(rows)*int64(cols) <= int64(nearBytes/size) }
 	p.compactA = p.a.dtype != p.dtype || p.a.col != 1 && p.n > panel && !small(p.m, p.k)
 
-	depth := maxDepth
+	streams := false
 	if p.b == &p.strided {
-		plain, smallB := p.strided.isPlain(p.dtype, p.n), small(p.k, p.n)
-		p.packB = !plain || !smallB && p.n > panel && p.m > height
-		if !p.packB && !smallB && p.n > panel && p.k <= maxDepth*maxDepth/streamDepth {
-			depth = streamDepth
-		}
+		plain, large := p.strided.isPlain(p.dtype, p.n), p.n > panel && !small(p.k, p.n)
+		// The bound on k keeps the running sum short.
+		streams = plain && large && p.m <= maxStreamStrips*height && p.k <= maxDepth*maxDepth/streamDepth
+		p.packB = !plain || large && !streams && p.m > height
 	}
-	p.depths = partsOfAtMost(p.k, depth)
+	p.depths = partsOfAtMost(p.k, maxDepth)
+	if streams {
+		p.depths = partsOfAtMost(p.k, streamDepth)
+	}
+	// A stream rewrites its sums all the time. Within c, one core's prefetcher
+	// would keep taking the lines of the next tile away from another core.
+	p.sumsApart = streams || p.c.dtype != p.dtype
 	p.rows = partsOfAtMost(p.m, maxTileRows)
 	p.panels = partition{1, 1}
 	if p.n > panel {
 		cols := min(blockBytes()/(p.depths.largest()*size), maxTileCols)
-		if p.c.dtype != p.dtype {
-			cols = min(cols, maxWideCols)
+		if p.sumsApart {
+			cols = min(cols, max(nearBytes/size/p.m, narrowCols))
 		}
 		p.panels = partsOfAtMost((p.n-1)/panel+1, max(cols/panel, 1))
 	}
-	p.share()
 }
 
-// share cuts the tiles further until each thread has the same number. No cut of
-// rows or columns changes a result.
-func (p *product) share() {
+// share cuts the tiles further until each thread has the same number, given the
+// terms in each sum. No cut of rows or columns changes a result.
+func (p *product) share(terms int) {
 	matrices := p.batch.count()
 	tiles := func() int { return matrices * p.rows.parts * p.panels.parts }
-	work := float64(matrices) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(p.k) + tileWork)
+	work := float64(matrices) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(terms) + tileWork)
 	if work < 2*taskWork {
 		p.tasks = partition{tiles(), 1}
 		return

@@ -17,6 +17,11 @@ import (
 func (s sampler) productSizes() (m, n, k int) {
 	sizes := s.sizes(oneOf(s, 2000, 30_000, 30_000, 600_000),
 		around(1, 3, 6, 12, 16, 48, 66, 512), around(1, 4, 16, 24, 32, 64, 128, 256, 1024), around(1, 4, 16, 32, 128, 512, 1024))
+	if s.IntN(8) == 0 {
+		// One operand is a vector, and often a long one.
+		sizes = s.sizes(150_000, []int{1, 5, 70, 300}, []int{1, 5, 70, 300}, around(64, 700, 2048, 4096, 16_384))
+		sizes[s.IntN(2)] = 1
+	}
 	return sizes[0], sizes[1], sizes[2]
 }
 
@@ -168,8 +173,8 @@ func TestLongProductStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	kernels, strips := generic.Kernels(), 0
-	kernels.Product[api.F32].Strips = []func(*api.Strip){func(*api.Strip) { strips++; cancel() }}
-	vector := api.ViewOf(make([]float32, 100_000), 100_000)
+	kernels.Product[api.I32].Strips = []func(*api.Strip){func(*api.Strip) { strips++; cancel() }}
+	vector := api.ViewOf(make([]int32, 100_000), 100_000)
 	c := &api.Call{Op: api.MatMul, In: []api.View{vector, vector}, Context: ctx}
 	planCall(t, c)
 	assert.ErrorIs(t, engine.New("cancelling", "", kernels).Run(c), context.Canceled)
