@@ -9,7 +9,7 @@ from pathlib import Path
 from sentence_transformers import SentenceTransformer
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-OUTPUT = Path(__file__).parent.parent / "minilm" / "testdata" / "reference.jsonl"
+OUTPUT = Path(__file__).with_name("reference.jsonl")
 
 EMBEDDED = [
     "The cat sits on the mat.",

@@ -1,0 +1,128 @@
+// Embed turns sentences into vectors with all-MiniLM-L6-v2, and prints how
+// similar they are.
+//
+//	go run ./examples/embed "a sentence" "another"
+//
+// The first run fetches the model (91 MB) into Hugging Face's cache.
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+
+	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/tensor"
+)
+
+const usage = `usage: embed [-model DIR] [-json] SENTENCE...
+
+Prints the cosine similarity of each pair of sentences.
+Put -- before the sentences if one of them starts with a dash.
+
+`
+
+var errUsage = errors.New("wrong usage")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	switch {
+	case err == nil, errors.Is(err, flag.ErrHelp):
+	case errors.Is(err, errUsage):
+		os.Exit(2)
+	default:
+		fmt.Fprintln(os.Stderr, "embed:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	flags := flag.NewFlagSet("embed", flag.ContinueOnError)
+	dir := flags.String("model", "", "read the model from `DIR` instead of fetching "+minilm.Repository)
+	asJSON := flags.Bool("json", false, "print the vectors, as an array of arrays")
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprint(stderr, usage)
+		flags.PrintDefaults()
+	}
+	sentences, err := parse(flags, args)
+	if err != nil {
+		return errors.Join(errUsage, err)
+	}
+
+	if *dir == "" {
+		if *dir, err = minilm.Fetch(ctx); err != nil {
+			return fmt.Errorf("%w\n(-model DIR uses a copy that you have)", err)
+		}
+	}
+	model, err := minilm.Load(*dir)
+	if err != nil {
+		return err
+	}
+	for i, sentence := range sentences {
+		if model.Truncates(sentence) {
+			fmt.Fprintf(stderr, "embed: the model reads only the first %d tokens of sentence %d\n", model.MaxTokens(), i+1)
+		}
+	}
+	vectors, err := model.Embed(ctx, sentences)
+	if err != nil {
+		return err
+	}
+	if *asJSON {
+		return json.NewEncoder(stdout).Encode(vectors)
+	}
+	return printSimilarities(stdout, sentences, vectors)
+}
+
+// parse returns the sentences. It takes flags from among them too, where
+// package flag alone would embed a trailing "-json" as a sentence.
+func parse(flags *flag.FlagSet, args []string) (sentences []string, err error) {
+	for len(args) > 0 {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		rest := flags.Args()
+		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
+			sentences = append(sentences, rest...)
+			break
+		}
+		sentences, args = append(sentences, rest[0]), rest[1:]
+	}
+	if len(sentences) == 0 {
+		flags.Usage()
+		return nil, errors.New("no sentences")
+	}
+	return sentences, nil
+}
+
+func printSimilarities(w io.Writer, sentences []string, vectors [][]float32) error {
+	// The vectors have length 1, so their dot products are their cosines.
+	x := tensor.FromSlice(slices.Concat(vectors...), len(vectors), len(vectors[0]))
+	cosines, err := tensor.Values[float32](x.MatMul(x.Transpose(0, 1)))
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, "   ")
+	for i := range sentences {
+		fmt.Fprintf(out, "%7d", i+1)
+	}
+	for i, sentence := range sentences {
+		fmt.Fprintf(out, "\n%3d", i+1)
+		for _, cosine := range cosines[i*len(sentences):][:len(sentences)] {
+			fmt.Fprintf(out, "%7.3f", cosine)
+		}
+		fmt.Fprintf(out, "  %.60q", sentence)
+	}
+	fmt.Fprintln(out)
+	return out.Flush()
+}

@@ -1,0 +1,146 @@
+// Package minilm runs all-MiniLM-L6-v2, and other BERT sentence encoders with
+// mean pooling, as sentence-transformers does. Its embeddings have length 1.
+package minilm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/kiln/kiln/examples/embed/wordpiece"
+	"github.com/kiln/kiln/examples/hub"
+	"github.com/kiln/kiln/tensor"
+)
+
+// Repository is the model's name on the Hugging Face Hub.
+const Repository = "sentence-transformers/all-MiniLM-L6-v2"
+
+// batchTokens is the most tokens that Embed puts in a batch, padding included.
+// It bounds the memory that a call takes, and is enough for full-speed products.
+const batchTokens = 512
+
+// Fetch returns the model's directory in Hugging Face's cache, after
+// downloading what is missing.
+func Fetch(ctx context.Context) (dir string, err error) {
+	client, err := hub.FromEnvironment()
+	if err != nil {
+		return "", err
+	}
+	return client.Snapshot(ctx, Repository, slices.Concat(optionalConfigs, []string{configFile, modulesFile, tokenizerFile, weightsFile})...)
+}
+
+// Model is a tokenizer and an encoder. Many goroutines may use it at once.
+type Model struct {
+	config    *config
+	tokenizer wordpiece.Tokenizer
+	bert      *bert
+	options   []tensor.Option
+}
+
+// Load reads a model from a directory. The options, such as a backend or a
+// thread limit, hold for all of its work.
+func Load(dir string, options ...tensor.Option) (*Model, error) {
+	c, err := readConfig(dir)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{config: c, options: options}
+	if err := readJSON(filepath.Join(dir, tokenizerFile), &m.tokenizer); err != nil {
+		return nil, err
+	}
+	if m.bert, err = loadBERT(filepath.Join(dir, weightsFile), c, options); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// MaxTokens is the most ids that [Model.Tokenize] returns.
+func (m *Model) MaxTokens() int { return m.config.maxTokens() }
+
+// Tokenize returns a sentence's token ids, without its end if it is too long.
+func (m *Model) Tokenize(sentence string) []int32 { return m.tokenizer.Encode(sentence, m.MaxTokens()) }
+
+// Truncates reports whether [Model.Tokenize] drops the end of a sentence.
+func (m *Model) Truncates(sentence string) bool {
+	return len(m.tokenizer.Encode(sentence, m.MaxTokens()+1)) > m.MaxTokens()
+}
+
+// Embed returns a vector for each of any number of sentences. It batches those
+// of similar length, so that little work goes to padding.
+func (m *Model) Embed(ctx context.Context, sentences []string) ([][]float32, error) {
+	ids, order := make([][]int32, len(sentences)), make([]int, len(sentences))
+	for i, sentence := range sentences {
+		ids[i], order[i] = m.Tokenize(sentence), i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(ids[b]), len(ids[a])) })
+
+	vectors := make([][]float32, len(sentences))
+	for len(order) > 0 {
+		batch := make([][]int32, min(len(order), max(batchTokens/len(ids[order[0]]), 1)))
+		for i := range batch {
+			batch[i] = ids[order[i]]
+		}
+		embedded, err := m.EmbedBatch(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		for i, vector := range embedded {
+			vectors[order[i]] = vector
+		}
+		order = order[len(batch):]
+	}
+	return vectors, nil
+}
+
+// EmbedBatch returns a vector for each row of token ids. It runs them as one
+// batch, padded to the longest.
+func (m *Model) EmbedBatch(ctx context.Context, batch [][]int32) ([][]float32, error) {
+	if len(batch) == 0 {
+		return nil, nil
+	}
+	for i, row := range batch {
+		if len(row) == 0 || len(row) > m.config.Positions {
+			return nil, fmt.Errorf("row %d has %d tokens, but the model takes 1 to %d", i, len(row), m.config.Positions)
+		}
+	}
+	scope := tensor.NewScope(ctx, m.options...)
+	defer scope.Close()
+	ids, mask := pad(scope, batch)
+	values, err := tensor.Values[float32](normalize(meanPool(m.bert.forward(ids, mask), mask)))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(slices.Chunk(values, m.config.Hidden)), nil
+}
+
+// pad returns ids and a mask of the real tokens, both [batch, length]. The mask
+// is nil if there is no padding.
+func pad(scope *tensor.Scope, batch [][]int32) (ids, mask *tensor.Tensor) {
+	length := len(slices.MaxFunc(batch, func(a, b []int32) int { return cmp.Compare(len(a), len(b)) }))
+	padded, isToken := make([]int32, len(batch)*length), make([]bool, len(batch)*length)
+	for i, row := range batch {
+		for j, id := range row {
+			padded[i*length+j], isToken[i*length+j] = id, true
+		}
+	}
+	if slices.Contains(isToken, false) {
+		mask = tensor.FromSliceIn(scope, isToken, len(batch), length)
+	}
+	return tensor.FromSliceIn(scope, padded, len(batch), length), mask
+}
+
+// meanPool averages hidden, [batch, length, size], over the real tokens.
+func meanPool(hidden, mask *tensor.Tensor) *tensor.Tensor {
+	if mask == nil {
+		return hidden.Mean(1)
+	}
+	weights := mask.Cast(tensor.F32)
+	return weights.Unsqueeze(1).MatMul(hidden).Squeeze(1).Div(weights.SumKeepDim(1))
+}
+
+// normalize is torch.nn.functional.normalize.
+func normalize(x *tensor.Tensor) *tensor.Tensor {
+	return x.Div(x.Mul(x).SumKeepDim(-1).Sqrt().MaximumScalar(1e-12))
+}
