@@ -111,3 +111,12 @@ func TestLayerNormSurvivesALargeMean(t *testing.T) {
 		}
 	}
 }
+
+// No f32 lies between the two values, so their mean cannot be stored.
+func TestLongLayerNormCorrectsItsMean(t *testing.T) {
+	const pairs = 40_000
+	c := &api.Call{Op: api.LayerNorm, In: []api.View{api.ViewOf(slices.Repeat([]float32{1 << 23, 1<<23 + 1}, pairs), 2*pairs)}}
+	c.Attrs.SetFloat(api.AttrEps, 0)
+	planCall(t, c)
+	requireClose(t, genericBackend, c, slices.Repeat([]float64{-1, 1}, pairs), 8)
+}
