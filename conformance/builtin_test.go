@@ -10,16 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/backends/avx2"
-	"github.com/kiln/kiln/backends/avx512"
-	"github.com/kiln/kiln/backends/generic"
+	"github.com/kiln/kiln/dispatch"
 )
-
-func usableBackends(t *testing.T) []api.Backend {
-	a, _ := avx2.New()
-	b, _ := avx512.New()
-	return []api.Backend{generic.New(), a, b}
-}
 
 func builtinCases(t testing.TB) []*Case {
 	t.Helper()
@@ -30,9 +22,11 @@ func builtinCases(t testing.TB) []*Case {
 
 func TestBuiltinCasesPassOnEveryUsableBackend(t *testing.T) {
 	cases := builtinCases(t)
-	for _, backend := range usableBackends(t) {
-		t.Run(backend.Info().Name, func(t *testing.T) {
+	for _, name := range dispatch.Usable() {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			backend, err := dispatch.Open(name)
+			require.NoError(t, err)
 			runner := Runner{Backend: backend, Require: regexp.MustCompile("")}
 			for _, c := range cases {
 				if result := runner.Run(c); result.Status != Passed {

@@ -18,6 +18,9 @@ const (
 	threadedLength = 300_007
 )
 
+// weightInput is the input that a backend may prepare.
+const weightInput = 1
+
 // tiledShape has whole transposition tiles and ragged edges on both axes.
 var tiledShape = []int{37, 67}
 
@@ -99,10 +102,10 @@ func (t *trial) layouts(yield func(variant) bool) {
 }
 
 func (t *trial) preparedWeights(yield func(variant) bool) {
-	if _, ok := t.backend.(api.Preparer); !ok || len(t.inputs) < 2 || !t.inputs[1].Present() {
+	if _, ok := t.backend.(api.Preparer); !ok || len(t.inputs) <= weightInput || !t.inputs[weightInput].Present() {
 		return
 	}
-	use := weightUse{1, t.Op}
+	use := weightUse{weightInput, t.Op}
 	if t.Op == api.IndexSelect {
 		use = weightUse{0, api.Linear} // models look embeddings up in their last layer's weight
 	}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/dispatch"
+)
+
+var reportWriters = map[string]func(conformance.Report, io.Writer) error{
+	"text":  conformance.Report.WriteText,
+	"json":  conformance.Report.WriteJSON,
+	"junit": conformance.Report.WriteJUnit,
+}
+
+var everyOperation = regexp.MustCompile("")
+
+func conformCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "conform",
+		Short: "Run conformance cases on one backend with no fallback, or on every usable one",
+		Args:  cobra.NoArgs,
+	}
+	var names, required pattern
+	flags, format := command.Flags(), addFormat(command, "text", "json", "junit")
+	backend := flags.String("backend", "", "check only the backend with this `NAME`")
+	files := flags.StringArray("cases", nil, "run this `FILE` instead of the built-in cases; may be repeated")
+	flags.Var(&names, "run", "run only the cases whose names match")
+	flags.Var(&required, "require", "fail a declined case if its operation matches")
+
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		backends := []string{*backend}
+		if !flags.Changed("backend") {
+			backends = dispatch.Usable()
+		}
+		cases, err := load(*files, conformance.ReadCases, conformance.BuiltinCases, names)
+		if err != nil {
+			return err
+		}
+		report, err := conform(backends, cases, required.regexp)
+		if err != nil {
+			return err
+		}
+		if err := reportWriters[format.name](report, command.OutOrStdout()); err != nil {
+			return failed(err)
+		}
+		return failed(verdict(report))
+	}
+	return command
+}
+
+func conform(backends []string, cases []*conformance.Case, required *regexp.Regexp) (report conformance.Report, _ error) {
+	for _, name := range backends {
+		backend, err := dispatch.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		runner := conformance.Runner{Backend: backend, Require: required}
+		if dispatch.IsBuiltin(name) {
+			runner.Require = everyOperation
+		}
+		for _, c := range cases {
+			report = append(report, runner.Run(c))
+		}
+	}
+	return report, nil
+}
+
+func verdict(report conformance.Report) error {
+	switch {
+	case report.OK():
+		return nil
+	case report.Counts().Failed > 0:
+		return errReported
+	}
+	return errors.New("no case ran")
+}

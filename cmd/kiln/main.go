@@ -1,0 +1,65 @@
+// Kiln shows which backend this machine gets, checks backends, and times them.
+// docs/conformance.md describes its commands.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiln/kiln/conformance"
+)
+
+// The exit statuses.
+const (
+	exitOK        = 0
+	exitFailed    = 1
+	exitWrongCall = 2
+)
+
+// A failure is an error of a command that was called rightly.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// errReported is a failure that the command's output has already explained.
+var errReported = errors.New("failed")
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+func run(args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "kiln",
+		Short:         "Show, check and time Kiln's backends",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(infoCommand(), conformCommand(), benchCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.DisableSuggestions = true // they span lines, which Printable would escape
+
+	command, err := root.ExecuteC()
+	if err == nil {
+		return exitOK
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(stderr, "kiln:", conformance.Printable(err.Error()))
+	}
+	if _, ok := errors.AsType[failure](err); ok {
+		return exitFailed
+	}
+	fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+	return exitWrongCall
+}
