@@ -19,6 +19,7 @@ linters:
       exclude-functions:
         - (io.Closer).Close
         - (*os.File).Close
+        - (*github.com/kiln/kiln/formats/safetensors.File).Close
         - os.Remove
         - fmt.Fprint
         - fmt.Fprintf
