@@ -137,9 +137,10 @@ func parseFloat(d api.DType, text string) (uint64, bool) {
 func parseInteger(d api.DType, text string) (uint64, bool) {
 	width := 8 * d.Size()
 	if d == api.Bool {
-		if text == "true" {
+		switch text {
+		case "true":
 			return 1, true
-		} else if text == "false" {
+		case "false":
 			return 0, true
 		}
 		width = 1
