@@ -17,9 +17,9 @@ import (
 // Repository is the model's name on the Hugging Face Hub.
 const Repository = "sentence-transformers/all-MiniLM-L6-v2"
 
-// batchTokens is the most tokens that Embed puts in a batch, padding included.
-// It bounds the memory that a call takes, and is enough for full-speed products.
-const batchTokens = 512
+// passTokens is the most tokens in one pass through the model, padding included.
+// It is enough for full-speed products, and keeps the activations in cache.
+const passTokens = 512
 
 // Fetch returns the model's directory in Hugging Face's cache, after
 // downloading what is missing.
@@ -67,22 +67,34 @@ func (m *Model) Truncates(sentence string) bool {
 	return len(m.tokenizer.Encode(sentence, m.MaxTokens()+1)) > m.MaxTokens()
 }
 
-// Embed returns a vector for each of any number of sentences. It batches those
-// of similar length, so that little work goes to padding.
+// Embed returns a vector for each of any number of sentences.
 func (m *Model) Embed(ctx context.Context, sentences []string) ([][]float32, error) {
-	ids, order := make([][]int32, len(sentences)), make([]int, len(sentences))
+	rows := make([][]int32, len(sentences))
 	for i, sentence := range sentences {
-		ids[i], order[i] = m.Tokenize(sentence), i
+		rows[i] = m.Tokenize(sentence)
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(ids[b]), len(ids[a])) })
+	return m.EmbedBatch(ctx, rows)
+}
 
-	vectors := make([][]float32, len(sentences))
-	for len(order) > 0 {
-		batch := make([][]int32, min(len(order), max(batchTokens/len(ids[order[0]]), 1)))
-		for i := range batch {
-			batch[i] = ids[order[i]]
+// EmbedBatch returns a vector for each of any number of rows of token ids. It
+// runs rows of similar length together, so that little work goes to padding.
+func (m *Model) EmbedBatch(ctx context.Context, rows [][]int32) ([][]float32, error) {
+	order := make([]int, len(rows))
+	for i, row := range rows {
+		if len(row) == 0 || len(row) > m.config.Positions {
+			return nil, fmt.Errorf("row %d has %d tokens, but the model takes 1 to %d", i, len(row), m.config.Positions)
 		}
-		embedded, err := m.EmbedBatch(ctx, batch)
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(rows[b]), len(rows[a])) })
+
+	vectors := make([][]float32, len(rows))
+	for len(order) > 0 {
+		batch := make([][]int32, min(len(order), max(passTokens/len(rows[order[0]]), 1)))
+		for i := range batch {
+			batch[i] = rows[order[i]]
+		}
+		embedded, err := m.forward(ctx, batch)
 		if err != nil {
 			return nil, err
 		}
@@ -94,17 +106,8 @@ func (m *Model) Embed(ctx context.Context, sentences []string) ([][]float32, err
 	return vectors, nil
 }
 
-// EmbedBatch returns a vector for each row of token ids. It runs them as one
-// batch, padded to the longest.
-func (m *Model) EmbedBatch(ctx context.Context, batch [][]int32) ([][]float32, error) {
-	if len(batch) == 0 {
-		return nil, nil
-	}
-	for i, row := range batch {
-		if len(row) == 0 || len(row) > m.config.Positions {
-			return nil, fmt.Errorf("row %d has %d tokens, but the model takes 1 to %d", i, len(row), m.config.Positions)
-		}
-	}
+// forward embeds rows in one pass, padded to the longest.
+func (m *Model) forward(ctx context.Context, batch [][]int32) ([][]float32, error) {
 	scope := tensor.NewScope(ctx, m.options...)
 	defer scope.Close()
 	ids, mask := pad(scope, batch)

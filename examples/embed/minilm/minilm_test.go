@@ -67,6 +67,7 @@ func TestConcurrentSentences(t *testing.T) {
 	requests.Wait()
 }
 
+// Rows of 256 and 19 tokens share one pass, and rows of 2 to 11 another.
 func TestPaddedBatch(t *testing.T) {
 	cases := embeddedCases(t)
 	var batch [][]int32
