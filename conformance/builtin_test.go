@@ -22,8 +22,11 @@ func builtinCases(t testing.TB) []*Case {
 
 func TestBuiltinCasesPassOnEveryUsableBackend(t *testing.T) {
 	cases := builtinCases(t)
-	for _, name := range dispatch.Usable() {
+	for rank, name := range dispatch.Usable() {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && rank > 0 {
+				t.Skip("a short run checks the fastest backend only")
+			}
 			t.Parallel()
 			backend, err := dispatch.Open(name)
 			require.NoError(t, err)

@@ -55,7 +55,9 @@ func soundRelu(dst, x []float32) {
 
 // poke writes a byte at an offset from a view's storage, which may be outside it.
 func poke(v *api.View, offset int) {
-	*(*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(v.Data)), offset)) = 1
+	if len(v.Data) > 0 {
+		*(*byte)(unsafe.Add(unsafe.Pointer(&v.Data[0]), offset)) = 1
+	}
 }
 
 // runBuiltin runs the built-in cases of op on f32, and returns those that fail.
