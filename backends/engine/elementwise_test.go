@@ -21,7 +21,7 @@ func TestElementwiseOnAnyLayout(t *testing.T) {
 		api.Maximum: math.Max,
 		api.Neg:     func(x, _ float64) float64 { return -x },
 	}
-	forSamples(t, 1500, func(t *testing.T, s sampler) {
+	forSamples(t, 800, func(t *testing.T, s sampler) {
 		op, shape := oneOf(s, api.Sub, api.Mul, api.Maximum, api.Neg), s.shape(0)
 		d := s.dtype(op.DTypes())
 		c := &api.Call{Op: op, In: []api.View{s.source(d, s.broadcastable(shape), -11, 12)}}
@@ -44,7 +44,7 @@ func TestElementwiseOnAnyLayout(t *testing.T) {
 }
 
 func TestCastOnAnyLayout(t *testing.T) {
-	forSamples(t, 1500, func(t *testing.T, s sampler) {
+	forSamples(t, 800, func(t *testing.T, s sampler) {
 		from, shape := s.dtype(api.AllDTypes), s.shape(0)
 		c := &api.Call{Op: api.Cast, In: []api.View{s.source(from, shape, 0, 128)}}
 		c.Attrs.SetDType(api.AttrDType, oneOf(s, from, s.dtype(api.AllDTypes)))

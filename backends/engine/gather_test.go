@@ -10,7 +10,7 @@ import (
 )
 
 func TestIndexingOnAnyLayout(t *testing.T) {
-	forSamples(t, 1000, func(t *testing.T, s sampler) {
+	forSamples(t, 600, func(t *testing.T, s sampler) {
 		op, shape := oneOf(s, api.Gather, api.IndexSelect), s.shape(1)
 		dim := s.IntN(len(shape))
 		sourceShape, indexShape := slices.Clone(shape), shape

@@ -110,8 +110,8 @@ func (p *product) runTile(w *workspace, index int) {
 	t.rows, t.cols = p.m, p.n
 	if tiles := p.rows.parts * p.panels.parts; tiles > 1 {
 		matrix, index = index/tiles, index%tiles
-		row, t.rows = p.rows.part(index % p.rows.parts)
-		panel, panels := p.panels.part(index / p.rows.parts)
+		row, t.rows = p.rows.part(index / p.panels.parts)
+		panel, panels := p.panels.part(index % p.panels.parts)
 		col = panel * p.kernels.Panel
 		t.cols = min(panels*p.kernels.Panel, p.n-col)
 	}

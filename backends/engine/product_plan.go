@@ -20,8 +20,8 @@ const (
 
 	// taskWork is the multiply-adds that are worth a task: a few microseconds.
 	taskWork = 1 << 17
-	// fetchRows is the rows whose arithmetic takes as long as fetching b does.
-	fetchRows = 4
+	// fetchRows is the rows whose arithmetic takes as long as fetching b from afar does.
+	fetchRows = 12
 	// tileWork is the cost of starting a tile, in multiply-adds.
 	tileWork = 1 << 11
 	// tasksPerThread lets threads that started late or run slowly even out.
@@ -70,14 +70,13 @@ func (p *product) plan() {
 	}
 }
 
-// share cuts the tiles further until each thread has the same number, given the
-// terms in each sum. No cut of rows or columns changes a result.
+// share cuts the tiles further, so that each thread has the same work, and groups
+// them into tasks. Each sum has the given number of terms. No cut of rows or
+// columns changes a result.
 func (p *product) share(terms int) {
-	matrices := p.batch.count()
-	tiles := func() int { return matrices * p.rows.parts * p.panels.parts }
-	work := float64(matrices) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(terms) + tileWork)
+	work := float64(p.batch.count()) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(terms) + tileWork)
 	if work < 2*taskWork {
-		p.tasks = partition{tiles(), 1}
+		p.tasks = partition{p.tiles(), 1}
 		return
 	}
 	threads := runtime.GOMAXPROCS(0)
@@ -85,18 +84,40 @@ func (p *product) share(terms int) {
 		threads = min(threads, p.call.Threads)
 	}
 	worthwhile := int(min(work/taskWork, 1<<30))
-	for tiles() < min(threads*tasksPerThread, worthwhile) && tiles()%threads != 0 {
+	if enough := min(threads*tasksPerThread, worthwhile); p.tiles() < enough {
+		p.balance(threads, enough)
+	}
+	// Many small tiles run in batches of some tens of microseconds.
+	const batchesPerTask = 8
+	p.tasks = partition{p.tiles(), min(p.tiles(), worthwhile, max(worthwhile/batchesPerTask, threads*tasksPerThread))}
+}
+
+func (p *product) tiles() int { return p.batch.count() * p.rows.parts * p.panels.parts }
+
+// balance takes the quicker of two cuts. One keeps tiles near square, so that
+// they fetch least, but panels are wide and may not share out evenly. The other
+// gives each thread whole rows, which do.
+func (p *product) balance(threads, enough int) {
+	matrices, panel, height := p.batch.count(), p.kernels.Panel, len(p.kernels.Strips)
+	wholeRows, wholePanels := p.rows, p.panels
+	for matrices*wholeRows.parts%threads != 0 && matrices*wholeRows.parts < enough && wholeRows.largest() > height {
+		wholeRows.parts++
+	}
+	for p.tiles() < enough && p.tiles()%threads != 0 {
 		// Cutting columns fetches a again; cutting rows fetches b again and may pack it.
 		rows, panels := p.rows.largest(), p.panels.largest()
-		if panels > 1 && 2*panels*p.kernels.Panel >= rows {
+		if panels > 1 && 2*panels*panel >= rows {
 			p.panels.parts++
-		} else if rows > len(p.kernels.Strips) {
+		} else if rows > height {
 			p.rows.parts++
 		} else {
 			break
 		}
 	}
-	// Many small tiles run in batches of some tens of microseconds.
-	const batchesPerTask = 8
-	p.tasks = partition{tiles(), min(tiles(), worthwhile, max(worthwhile/batchesPerTask, threads*tasksPerThread))}
+	duration := func(tiles, rows, cols int) int64 {
+		return int64((tiles-1)/threads+1) * int64(rows+fetchRows) * int64(cols)
+	}
+	if duration(matrices*wholeRows.parts, wholeRows.largest(), p.n) < duration(p.tiles(), p.rows.largest(), min(p.panels.largest()*panel, p.n)) {
+		p.rows, p.panels = wholeRows, wholePanels
+	}
 }

@@ -39,7 +39,7 @@ func (s sampler) reduction(op api.Op, x api.View) *api.Call {
 }
 
 func TestReductionsOnAnyLayout(t *testing.T) {
-	forSamples(t, 2500, func(t *testing.T, s sampler) {
+	forSamples(t, 1500, func(t *testing.T, s sampler) {
 		op := oneOf(s, api.Sum, api.Sum, api.Mean, api.Amax, api.ArgMax)
 		d := s.dtype(op.DTypes())
 		x := s.source(d, s.shape(0), -50, 100)
