@@ -1,0 +1,76 @@
+package generic
+
+import (
+	"math"
+	"math/bits"
+)
+
+// The math package reduces angles with too few bits of π, and loses digits near
+// the zeros of the sine. These functions call it only within an eighth of a turn.
+
+func sine(x float64) float64 {
+	if x < 0 {
+		return -shiftedSine(-x, 0)
+	}
+	return shiftedSine(x, 0)
+}
+
+func cosine(x float64) float64 { return shiftedSine(math.Abs(x), 1) }
+
+// shiftedSine is sin(x + quarters·π/2), for an x that is not negative.
+func shiftedSine(x float64, quarters int) float64 {
+	whole, high, low := reduceAngle(x)
+	quarters += whole
+	y, cos := math.Sincos(high)
+	if quarters&1 != 0 {
+		y = cos - low*y
+	} else if low != 0 {
+		y += low * cos
+	}
+	if quarters&2 != 0 {
+		return -y
+	}
+	return y
+}
+
+// twoOverPi is the bits of 2/π, from 64 places before the point.
+var twoOverPi = [...]uint64{
+	0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
+	0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41,
+	0x3991d639835339f4, 0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7,
+	0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+}
+
+// reduceAngle writes x, which is not negative, as quarters·π/2 + high + low plus
+// whole turns, with |high| <= π/4. This is Payne and Hanek's method: it multiplies
+// by only those bits of 2/π that bear on the last turn.
+func reduceAngle(x float64) (quarters int, high, low float64) {
+	if x <= math.Pi/4 || x != x || math.IsInf(x, 1) {
+		return 0, x, 0
+	}
+	mantissa, exponent := math.Float64bits(x)&(1<<52-1)|1<<52, int(math.Float64bits(x)>>52)-1075
+	word, shift := (exponent+62)/64, (exponent+62)%64
+	window := func(i int) uint64 { return twoOverPi[word+i]<<shift | twoOverPi[word+i+1]>>(64-shift) }
+
+	// The product has two bits before the point and 190 after.
+	carried, bottom := bits.Mul64(mantissa, window(2))
+	top, middle := bits.Mul64(mantissa, window(1))
+	middle, carry := bits.Add64(middle, carried, 0)
+	top += mantissa*window(0) + carry
+
+	quarters = int(top >> 62)
+	top, middle, bottom = top<<2|middle>>62, middle<<2|bottom>>62, bottom<<2
+	scale := 0x1p-53
+	if int64(top) < 0 {
+		quarters, scale, top, middle, bottom = quarters+1, -scale, ^top, ^middle, ^bottom
+	}
+	// No float64 comes within 2^-62 of a multiple of π/2, so top is not zero.
+	zeros := bits.LeadingZeros64(top)
+	top, middle = top<<zeros|middle>>(64-zeros), middle<<zeros|bottom>>(64-zeros)
+	scale /= float64(uint64(1) << zeros)
+	first, rest := float64(top>>11)*scale, float64(top<<53|middle>>11)*scale*0x1p-64
+
+	const halfPiHigh = 0x1.921fb54442d18p0
+	high = float64(first * halfPiHigh)
+	return quarters, high, math.FMA(first, halfPiHigh, -high) + first*(math.Pi/2-halfPiHigh) + rest*halfPiHigh
+}
