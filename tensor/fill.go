@@ -47,35 +47,44 @@ func (s *Scope) Full(dtype DType, value Number, shape ...int) *Tensor {
 
 func (s *Scope) full(op string, dtype DType, value Number, shape []int) *Tensor {
 	return s.create(op, dtype, shape, func(dst []byte) error {
-		var element [1]uint64
-		if err := encodeNumber(api.Bytes(element[:]), dtype, value); err != nil {
+		element := api.Bytes(make([]uint64, 1))[:dtype.Size()]
+		if err := encodeNumber(element, dtype, value); err != nil {
 			return err
 		}
-		return s.repeat(dst, element, dtype.Size())
+		return s.repeat(dst, element)
 	})
 }
 
-// repeat fills dst with the first size bytes of element.
-func (s *Scope) repeat(dst []byte, element [1]uint64, size int) error {
-	// The pattern is doubled until it is this long, and then copied from L1.
-	const taskBytes, patternBytes = 128 << 10, 8 << 10
+// repeat fills dst with copies of element.
+func (s *Scope) repeat(dst, element []byte) error {
+	const taskBytes = 128 << 10
+	size := copy(dst, element)
+	if len(dst) <= taskBytes {
+		replicate(dst, size)
+		return nil
+	}
 	return s.inTasks(len(dst), taskBytes, func(first, last int) {
-		part, element := dst[first:last], element
-		if element[0] == 0 {
-			clear(part)
-			return
+		if first > 0 {
+			copy(dst[first:], dst[:size])
 		}
-		for done := copy(part, api.Bytes(element[:])[:size]); done < len(part); {
-			done += copy(part[done:], part[:min(done, patternBytes)])
-		}
+		replicate(dst[first:last], size)
 	})
+}
+
+// replicate fills data with copies of its first bytes.
+func replicate(data []byte, filled int) {
+	// The pattern is doubled until it is this long, and then copied from L1.
+	const patternBytes = 8 << 10
+	for filled < len(data) {
+		filled += copy(data[filled:], data[:min(filled, patternBytes)])
+	}
 }
 
 // Eye is the function [Eye] for a tensor that belongs to s.
 func (s *Scope) Eye(dtype DType, rows, columns int) *Tensor {
 	return s.create("eye", dtype, []int{rows, columns}, func(dst []byte) error {
 		one := api.Bytes(make([]uint64, 1))[:dtype.Size()]
-		err := cmp.Or(encodeNumber(one, dtype, 1), s.repeat(dst, [1]uint64{}, len(one)))
+		err := cmp.Or(encodeNumber(one, dtype, 1), s.repeat(dst, make([]byte, len(one))))
 		for i := range min(rows, columns) {
 			copy(dst[i*(columns+1)*len(one):], one)
 		}

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -11,12 +12,15 @@ import (
 
 // Generator makes random tensors. It is safe to share. One seed gives the same
 // values on every backend, architecture and thread count. It is not for secrets.
+// The zero Generator has the seed 0.
 //
 // Each element comes from one word of SplitMix64, which is a function of a
 // counter, so a call reserves its range of the counter and threads fill it in any order.
 type Generator struct {
-	counter *atomic.Uint64
-	scope   *Scope
+	own atomic.Uint64
+	// borrowed, if not nil, is another generator's counter, used in place of own.
+	borrowed *atomic.Uint64
+	scope    *Scope
 }
 
 // Random is the default generator. It is seeded by the system until [Seed] is called.
@@ -27,16 +31,18 @@ func Seed(seed uint64) { Random.Seed(seed) }
 
 // NewGenerator returns a generator that starts from seed.
 func NewGenerator(seed uint64) *Generator {
-	g := &Generator{counter: new(atomic.Uint64)}
+	g := new(Generator)
 	g.Seed(seed)
 	return g
 }
 
 // Seed restarts g.
-func (g *Generator) Seed(seed uint64) { g.counter.Store(seed) }
+func (g *Generator) Seed(seed uint64) { g.counter().Store(seed) }
 
 // In returns a generator that draws from g's sequence, and whose tensors belong to s.
-func (g *Generator) In(s *Scope) *Generator { return &Generator{g.counter, s} }
+func (g *Generator) In(s *Scope) *Generator { return &Generator{borrowed: g.counter(), scope: s} }
+
+func (g *Generator) counter() *atomic.Uint64 { return cmp.Or(g.borrowed, &g.own) }
 
 // Uniform returns floats in [low, high), with the bounds rounded to dtype.
 func (g *Generator) Uniform(dtype DType, low, high float64, shape ...int) *Tensor {
@@ -144,7 +150,7 @@ func checkIntegerRange(dtype DType, low, high int64) error {
 func (g *Generator) reserve(shape []int) sequence {
 	n, _ := api.CountElements(shape) // Making the tensor reports a wrong shape.
 	advance := uint64(sequence(0).skip(n))
-	return sequence(g.counter.Add(advance) - advance)
+	return sequence(g.counter().Add(advance) - advance)
 }
 
 // sequence is the state of SplitMix64 (Steele, Lea and Flood, 2014).

@@ -17,8 +17,8 @@ type ziggurat struct{ width, height [layers + 1]float64 }
 const (
 	layers     = 256
 	tailStart  = 3.6541528853610088
-	tailHeight = 0.0012602859304985980 // exp(-tailStart²/2)
-	layerArea  = 0.0049286732339746571
+	tailHeight = 0.001260285930498598 // exp(-tailStart²/2)
+	layerArea  = 0.004928673233974658
 )
 
 var normalLayers = sync.OnceValue(func() *ziggurat {

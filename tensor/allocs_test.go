@@ -1,0 +1,30 @@
+//go:build !race
+
+package tensor_test
+
+import (
+	"testing"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/tensor"
+	"github.com/stretchr/testify/assert"
+)
+
+// The race detector makes sync.Pool drop items, so this is built without it.
+func TestASmallCallAllocatesOnce(t *testing.T) {
+	x, factor := counting(4, 4), 0.3
+	scoped := tensor.NewScope(t.Context()).Use(x)
+	for name, call := range map[string]func() *tensor.Tensor{
+		"add":       func() *tensor.Tensor { return x.Add(x) },
+		"in scope":  func() *tensor.Tensor { return scoped.Add(x) },
+		"scalar":    func() *tensor.Tensor { factor++; return x.MulScalar(factor) },
+		"apply":     func() *tensor.Tensor { return tensor.Apply(api.Add, nil, x, x)[0] },
+		"transpose": func() *tensor.Tensor { return x.Transpose(0, 1) },
+		"reshape":   func() *tensor.Tensor { return x.Reshape(2, -1, 2) },
+		"expand":    func() *tensor.Tensor { return x.Expand(2, 4, 4) },
+		"flatten":   func() *tensor.Tensor { return x.Flatten(0, 1) },
+		"zeros":     func() *tensor.Tensor { return tensor.Zeros(tensor.F32, 4) },
+	} {
+		assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { call().Release() }), 1.0, name)
+	}
+}

@@ -1,0 +1,95 @@
+package tensor_test
+
+import (
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/backends/generic"
+	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/tensor"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAPreparedWeightIsAValidOperandEverywhere(t *testing.T) {
+	source := counting(3, 2).Transpose(0, 1)
+	prepared := source.PrepareLinear()
+	require.NoError(t, source.CopyFrom(vector(0)))
+	for _, backend := range dispatch.Usable() {
+		w := tensor.NewScope(t.Context(), tensor.WithBackend(backend)).Use(prepared)
+		holds(t, vector(1, 1, 2).Linear(w, nil), []int{2}, 10, 14)
+		holds(t, w.IndexSelect(0, tensor.FromSlice([]int64{1})), []int{1, 3}, 1, 3, 5)
+		holds(t, w.Neg(), []int{2, 3}, 0, -2, -4, -1, -3, -5)
+		holds(t, vector(1, 1).Linear(w.Transpose(0, 1), nil), []int{3}, 1, 5, 9)
+		holds(t, vector(1, 1, 2).Linear(w.Flip(0), nil), []int{2}, 14, 10)
+		holds(t, w.AsStrided([]int{2}, []int{5}, 0), []int{2}, 0, 5)
+		holds(t, w.PrepareLinear(), []int{2, 3}, 0, 2, 4, 1, 3, 5)
+		assert.Equal(t, []float32{0, 2, 4, 1, 3, 5}, valuesOf[float32](t, w))
+		require.NoError(t, source.CopyFrom(w))
+		holds(t, source, []int{2, 3}, 0, 2, 4, 1, 3, 5)
+	}
+	prepared.Release()
+	assert.ErrorIs(t, prepared.Err(), tensor.ErrReleased)
+}
+
+func TestAPackedWeightKeepsNoPlainCopy(t *testing.T) {
+	var weight api.View
+	s := tensor.NewScope(t.Context(), through(t, watched{generic.New(), &weight}))
+	holds(t, s.Ones(tensor.F32, 2).Linear(s.Use(counting(2, 2)).PrepareLinear(), nil), []int{2}, 1, 5)
+	assert.NotNil(t, weight.Prepared)
+	assert.Nil(t, weight.Data)
+}
+
+// watched notes the weight of linear, and packs it as generic does.
+type watched struct {
+	api.Backend
+	weight *api.View
+}
+
+type watchedForm struct{ api.Restorer }
+
+func (watchedForm) Serves(api.Backend, api.Op, int) bool { return true }
+
+func (w watched) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
+	form, err := w.Backend.(api.Preparer).Prepare(op, weight)
+	return watchedForm{form.(api.Restorer)}, err
+}
+
+func (w watched) Run(c *api.Call) error {
+	if c.Op == api.Linear {
+		*w.weight = c.In[1]
+		c.In[1].Prepared = c.In[1].Prepared.(watchedForm).Restorer
+	}
+	return w.Backend.Run(c)
+}
+
+// remote has a prepared form that cannot be restored, and counts its releases.
+type remote struct {
+	api.Backend
+	releases *atomic.Int32
+}
+
+func (r remote) Prepare(api.Op, *api.View) (api.Prepared, error) { return r, nil }
+func (r remote) Serves(api.Backend, api.Op, int) bool            { return false }
+func (r remote) Release()                                        { r.releases.Add(1) }
+
+func TestALossyFormKeepsItsSourceAndIsReleasedOnce(t *testing.T) {
+	backend := remote{generic.New(), new(atomic.Int32)}
+	s := tensor.NewScope(t.Context(), through(t, backend))
+	source := counting(2, 2)
+	w := s.Use(source).PrepareLinear()
+	source.Release()
+	holds(t, vector(1, 1).Linear(w, nil), []int{2}, 1, 5)
+	w.Release()
+	s.Close()
+	assert.EqualValues(t, 1, backend.releases.Load())
+
+	tensor.NewScope(t.Context(), through(t, backend)).Ones(tensor.F32, 2, 2).PrepareLinear()
+	assert.Eventually(t, func() bool {
+		runtime.GC()
+		return backend.releases.Load() == 2
+	}, 10*time.Second, time.Millisecond, "a weight that nobody releases")
+}
