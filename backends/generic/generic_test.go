@@ -50,3 +50,18 @@ func TestEveryOperationIsSupported(t *testing.T) {
 	}
 	assert.Zero(t, backend.Supports(api.Op(api.NumOps)))
 }
+
+// The values are mpmath's. The fifth angle is the float64 nearest to a multiple of π/2.
+func TestSineAndCosineKeepTheirDigits(t *testing.T) {
+	for _, test := range [][3]float64{
+		{3.141592653589793, 1.2246467991473532e-16, -1.0},
+		{-1.5707963267948966, -1.0, 6.123233995736766e-17},
+		{1e+22, -0.8522008497671888, 0.523214785395139},
+		{1.7976931348623157e+308, 0.004961954789184062, -0.9999876894265599},
+		{5.319372648326541e+255, 1.0, -4.687165924254628e-19},
+		{-100.0, 0.5063656411097588, 0.8623188722876839},
+	} {
+		assert.InEpsilon(t, test[1], apply[float64](t, api.Sin, test[0])[0], 0x1p-51, "sin %v", test[0])
+		assert.InEpsilon(t, test[2], apply[float64](t, api.Cos, test[0])[0], 0x1p-51, "cos %v", test[0])
+	}
+}
