@@ -155,7 +155,7 @@ func (s *Scope) Keep(y *Tensor) *Tensor {
 	}
 	defer y.store.unpin()
 	kept := y.alias()
-	kept.scope, kept.owner = s.parent.nearestOpen(), y.owner
+	kept.scope = s.parent.nearestOpen()
 	if y.store.keeper.Load().within(s) {
 		kept.owner = true
 		if err := kept.scope.adopt(kept); err != nil {

@@ -26,6 +26,7 @@ func TestClosingReleasesAllButTheKeptAndTheBorrowed(t *testing.T) {
 	y := x.Mul(x)
 	kept, outside := s.Keep(y.Flip(0)), weight.Neg()
 	s.Keep(x).Release()
+	s.Keep(weight).Release()
 	s.Close()
 	s.Close()
 

@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-// End, as the stop of [Tensor.Slice], is as far as the axis goes in the direction of the step.
+// End is the stop of a [Tensor.Slice] that goes as far as it can in the direction of its step.
 const End = math.MaxInt
 
 // maxParts bounds Chunk, whose result does not otherwise depend on the tensor's size.

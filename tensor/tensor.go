@@ -24,6 +24,10 @@ type Tensor struct {
 // newTensor makes a tensor and its dims in one allocation.
 func newTensor(rank int) *Tensor {
 	switch {
+	case rank <= 1:
+		t := new(withDims[[2]int])
+		t.dims = t.room[:2*rank]
+		return &t.Tensor
 	case rank <= 2:
 		t := new(withDims[[4]int])
 		t.dims = t.room[:2*rank]

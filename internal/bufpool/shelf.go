@@ -34,7 +34,7 @@ var (
 // memory. Go ends the process when an allocation fails, so callers check first.
 var MaxBytes = sync.OnceValue(func() int {
 	// Half the address space at most, and less than Go's largest allocation.
-	limit := uint64(min(math.MaxInt/2, 1<<46))
+	var limit uint64 = min(math.MaxInt/2, 1<<46)
 	if total := memory.TotalMemory(); total != 0 {
 		limit = min(limit, total)
 	}
