@@ -66,7 +66,8 @@ func (c *Call) planAttrs(spec *opSpec) error {
 	}
 	for i := range spec.attrs {
 		a := &spec.attrs[i]
-		value, isDefault := &c.Attrs.values[a.attr], false
+		value := &c.Attrs.values[a.attr]
+		var isDefault bool
 		switch {
 		case c.Attrs.Has(a.attr) && a.choices != nil:
 			if !slices.Contains(a.choices, value.text) {
