@@ -110,7 +110,10 @@ func parseRow(line []byte) (*Case, error) {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&fields); err != nil {
-		return nil, fmt.Errorf("not a case, which is one JSON object on one line of UTF-8: %w", err)
+		if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) && wrong.Field != "" {
+			return nil, fmt.Errorf("%q cannot hold the %s", wrong.Field, wrong.Value)
+		}
+		return nil, fmt.Errorf(`not a case, which is one JSON object on one line of UTF-8, with "nan" and "inf" in quotes: %w`, err)
 	}
 	if decoder.InputOffset() != int64(len(line)) {
 		return nil, errors.New("text follows the case; write one case a line")

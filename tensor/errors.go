@@ -70,7 +70,7 @@ func failed(call string, cause error) *Tensor {
 // Err returns the error that t carries, or ErrReleased, or nil if t is usable.
 func (t *Tensor) Err() error {
 	if err := t.pin(); err != nil {
-		return t.explain("use", err)
+		return t.explain("read", err)
 	}
 	t.store.unpin()
 	return nil

@@ -144,8 +144,8 @@ func (s *Scope) Use(x *Tensor) *Tensor {
 }
 
 // Keep passes y's storage from s, or from a scope inside s, to the parent of s.
-// It returns y as a tensor of the parent, which owns that storage even if y is a
-// view. Storage that s does not hold stays with its owner.
+// It returns y as a tensor of the parent; a view stays a view, which is harmless
+// to release. Storage that s does not hold stays with its owner.
 func (s *Scope) Keep(y *Tensor) *Tensor {
 	if s == nil || y.invalid() {
 		return y
@@ -157,7 +157,7 @@ func (s *Scope) Keep(y *Tensor) *Tensor {
 	kept := y.alias()
 	kept.scope = s.parent.nearestOpen()
 	if y.store.keeper.Load().within(s) {
-		kept.owner = true
+		kept.owner = y.owner
 		if err := kept.scope.adopt(kept); err != nil {
 			return y.refuse("keep", err)
 		}
@@ -168,6 +168,9 @@ func (s *Scope) Keep(y *Tensor) *Tensor {
 // Scoped runs layer on t in a child of t's scope, and keeps only its result. The
 // layer's temporaries are then reused while they are still in cache.
 func (t *Tensor) Scoped(layer func(*Tensor) *Tensor) *Tensor {
+	if layer == nil {
+		return t.refuse("scoped", api.Errorf(ErrArgument, "the layer is nil"))
+	}
 	s := t.Scope().Child()
 	defer s.Close()
 	return s.Keep(layer(s.Use(t)))

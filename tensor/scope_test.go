@@ -36,8 +36,8 @@ func TestClosingReleasesAllButTheKeptAndTheBorrowed(t *testing.T) {
 	holds(t, kept.Add(y), []int{2}, 5, 5)
 	holds(t, outside, []int{2}, -1, -2)
 	holds(t, weight, []int{2}, 1, 2)
-	kept.Release()
-	assert.ErrorIs(t, y.Err(), tensor.ErrReleased)
+	y.Release()
+	assert.ErrorIs(t, kept.Err(), tensor.ErrReleased)
 	for _, late := range []*tensor.Tensor{s.Use(weight), s.Ones(tensor.F32), s.Child().Ones(tensor.F32)} {
 		assert.ErrorIs(t, late.Err(), tensor.ErrScope)
 	}
@@ -145,4 +145,14 @@ func TestALongLivedScopeForgetsWhatWasReleased(t *testing.T) {
 		x.Neg().Release()
 	}
 	assert.Less(t, heap()-before, int64(400_000))
+}
+
+func TestReleasingAKeptViewSparesItsSiblings(t *testing.T) {
+	s := tensor.NewScope(t.Context())
+	parts := s.Use(tensor.FromSlice([]float32{1, 2})).Neg().Chunk(2, 0)
+	first, second := s.Keep(parts[0]), s.Keep(parts[1])
+	s.Close()
+	first.Release()
+	holds(t, second, []int{1}, -2)
+	assert.ErrorIs(t, second.Scoped(nil).Err(), tensor.ErrArgument)
 }

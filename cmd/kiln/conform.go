@@ -2,11 +2,14 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/dispatch"
 )
@@ -33,6 +36,14 @@ func conformCommand() *cobra.Command {
 	flags.Var(&required, "require", "fail a declined case if its operation matches")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if _, err := dispatch.Default(); err != nil {
+			return err
+		}
+		if required.regexp != nil && !slices.ContainsFunc(slices.Collect(api.Ops()), func(op api.Op) bool {
+			return required.regexp.MatchString(op.String())
+		}) {
+			return fmt.Errorf("--require %q matches no operation", required.regexp)
+		}
 		backends := []string{*backend}
 		if !flags.Changed("backend") {
 			backends = dispatch.Usable()

@@ -143,6 +143,7 @@ func TestWrongCalls(t *testing.T) {
 		`unknown command "extra"`:     {"info", "extra"},
 		"unknown flag: --fast":        {"bench", "--fast"},
 		"the formats are text, json":  {"bench", "--format", "junit"},
+		"matches no operation":        {"conform", "--require", "nosuchop"},
 		"missing closing )":           {"conform", "--run", "("},
 		`"sse" is unknown; usable`:    {"conform", "--backend", "sse"},
 		`"gpu" is unknown; usable`:    {"bench", "--backend", "gpu"},

@@ -55,7 +55,7 @@ func (s *Set) Check() error {
 // Kernels returns a new table, or the error of Check.
 func (s *Set) Kernels() (*api.Kernels, error) {
 	if err := s.Check(); err != nil {
-		return nil, fmt.Errorf("backend %s cannot run: %w", s.Name, err)
+		return nil, err
 	}
 	kernels := generic.Kernels()
 	for _, install := range s.families {

@@ -38,7 +38,7 @@ func softmaxRows(t api.DType) func(*vec.Func) {
 func expColumns(t api.DType) func(*vec.Func) {
 	return func(f *vec.Func) {
 		eachColumnStep(f, t, func(s vec.Step, down func(func(dst, src vec.Int))) {
-			peak, total := s.Load(t, f.Arg("a")), s.Load(t, f.Arg("b"))
+			peak, total := s.Load(t, f.Arg("a")), s.Load(t, f.Arg("b")).Var(s.Lanes)
 			down(func(dst, src vec.Int) {
 				power := expNonPositive(s.LoadAt(t, src.At(0)).Sub(peak))
 				s.StoreAt(dst.At(0), power)

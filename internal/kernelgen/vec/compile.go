@@ -33,6 +33,8 @@ type Func struct {
 	// in resident stay in registers; the rest are loaded where they are used.
 	constants []constantUse
 	resident  map[string]*ir.Reg
+	// variables holds the vector registers that Set may change.
+	variables map[*ir.Reg]bool
 	ok        *ir.Reg
 }
 
@@ -82,7 +84,7 @@ func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, b
 }
 
 func (f *Func) run(body func(*Func), resident []constantUse) {
-	f.resident = map[string]*ir.Reg{}
+	f.resident, f.variables = map[string]*ir.Reg{}, map[*ir.Reg]bool{}
 	for _, c := range resident {
 		f.resident[c.pattern] = f.emit.Constant([]byte(c.pattern))
 	}

@@ -29,6 +29,9 @@ func (t *Tail) mask(lane api.DType) Mask {
 
 // Active is true in the tail's lanes.
 func (t *Tail) Active(lane api.DType) Mask {
+	if t.count.f.Lanes(lane) < t.lanes {
+		panic("the tail is for types smaller than " + lane.String())
+	}
 	if lane.Size() == t.active.bits.Type.Size() {
 		return t.active
 	}

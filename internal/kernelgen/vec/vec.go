@@ -120,9 +120,15 @@ func (f *Func) registersFor(t api.DType, lanes int) int {
 	return max(1, lanes*t.Size()/f.target.Width)
 }
 
+// movesBits is the words that can take 16-bit floats.
+var movesBits = []Op{And, Or, Xor, AndNot, Select, Align, Zip, LoadMasked, InsertPiece}
+
 // try emits word for each register of the operands, if the target has it.
 func try(word Word, result api.DType, operands ...Vec) (out Vec, ok bool) {
 	f := operands[0].f
+	if api.Halves.Has(word.Type) && !slices.Contains(movesBits, word.Op) {
+		panic(fmt.Sprintf("%s of %v, which must be converted to f32 first", word.Op, word.Type))
+	}
 	out = Vec{f: f, Type: result}
 	for i, v := range operands {
 		if v.lanes != 0 && out.lanes != 0 && v.lanes != out.lanes {
@@ -188,7 +194,8 @@ func (v Vec) Var(lanes int) Vec {
 	variable := Vec{f: v.f, Type: v.Type, lanes: lanes}
 	v = v.loaded()
 	for i := range v.f.registersFor(v.Type, lanes) {
-		variable.regs = append(variable.regs, ir.NewReg(v.reg(i).Class))
+		reg := ir.NewReg(v.reg(i).Class)
+		variable.regs, v.f.variables[reg] = append(variable.regs, reg), true
 	}
 	variable.Set(v)
 	return variable
@@ -197,6 +204,14 @@ func (v Vec) Var(lanes int) Vec {
 // Set changes a variable, and so every Vec that is a part or another type of it.
 func (v Vec) Set(value any) {
 	from := v.Like(value).loaded()
+	if v.regs == nil || slices.ContainsFunc(v.regs, func(reg *ir.Reg) bool { return !v.f.variables[reg] }) {
+		panic("Set of a Vec that Var did not make")
+	}
+	for i := range v.regs {
+		if slices.Contains(v.regs[:i], from.reg(i)) {
+			from = from.Var(v.lanes)
+		}
+	}
 	for i, reg := range v.regs {
 		v.f.emit.Copy(reg, from.reg(i))
 	}
