@@ -6,14 +6,14 @@ import (
 	"io/fs"
 )
 
-//go:embed cases/*.jsonl rows.jsonl
+//go:embed cases/*.jsonl rows/*.jsonl
 var builtinFiles embed.FS
 
 // BuiltinCases returns the conformance cases that come with Kiln.
 func BuiltinCases() ([]*Case, error) { return readBuiltin("cases/*.jsonl", parseCase) }
 
 // BuiltinRows returns the benchmark rows that come with Kiln.
-func BuiltinRows() ([]*Case, error) { return readBuiltin("rows.jsonl", parseRow) }
+func BuiltinRows() ([]*Case, error) { return readBuiltin("rows/*.jsonl", parseRow) }
 
 func readBuiltin(pattern string, parse lineParser) ([]*Case, error) {
 	names, err := fs.Glob(builtinFiles, pattern)

@@ -140,3 +140,13 @@ func TimeRow(row *Case, total time.Duration) Timing {
 	}
 	return Timing{Name: row.Name, Released: released, Collected: collected}
 }
+
+// ParseRow reads one line of a file of benchmark rows.
+func ParseRow(line []byte) (*Case, error) { return parseRow(line) }
+
+// CheckShapes returns the error that the row's call would give for its dtypes,
+// shapes and attributes. Kiln must have the operation.
+func (c *Case) CheckShapes() error {
+	_, err := c.planShapes()
+	return err
+}
