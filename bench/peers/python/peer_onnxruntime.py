@@ -1,0 +1,60 @@
+"""ONNX Runtime: constants as initializers, every graph optimisation, and bound inputs and outputs."""
+
+from collections.abc import Callable
+
+import numpy as np
+import onnxruntime as ort
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidGraph
+from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
+
+from onnx_graphs import Graph, build
+from protocol import THREADS, Array, Attrs, Call, LacksError, Operand
+
+
+def hello() -> Attrs:
+    """The version."""
+    return {"version": ort.__version__, "notes": "CPU provider, all graph optimisations, IO binding"}
+
+
+def _session(model: bytes | str) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.log_severity_level = 3
+    return ort.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def prepare(op: str, attrs: Attrs, inputs: list[Operand | None]) -> Call:
+    """The call for a row. Results keep their memory between calls, which is ONNX Runtime at its best."""
+    graph = Graph()
+    try:
+        session = _session(build(graph, op, attrs, inputs))
+    except (NoKernel, InvalidGraph) as error:
+        raise LacksError(str(error)) from error
+    binding = session.io_binding()
+    for name, values in graph.feeds.items():
+        binding.bind_ortvalue_input(name, ort.OrtValue.ortvalue_from_numpy(values))
+    for output in session.get_outputs():
+        binding.bind_output(output.name)
+    # The export holds the graph, whose arrays the binding points into.
+    return Call(session.run_with_iobinding, (binding,), lambda _, held=graph: binding.copy_outputs_to_cpu())  # type: ignore[misc]
+
+
+def minilm_loader(folder: str) -> Callable[[Array], Call]:
+    """Fetches the model's published ONNX export, and returns the function that loads it."""
+    from huggingface_hub import hf_hub_download
+
+    revision = "751bff37182d3f1213fa05d7196b954e230abad9"
+    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", revision=revision)
+
+    def load(ids: Array) -> Call:
+        session = _session(path)
+        feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+
+        def embed() -> list[Array]:
+            pooled = session.run(None, feeds)[0].mean(1)
+            return [pooled / np.linalg.norm(pooled, axis=1, keepdims=True)]
+
+        return Call(embed, (), list)
+
+    return load
