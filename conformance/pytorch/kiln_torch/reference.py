@@ -14,12 +14,18 @@ from kiln_torch.operations import bind
 # PyTorch stores these but does almost no arithmetic on them.
 _WIDE_UNSIGNED = ("u64", "u32", "u16")
 # The least integer divided by -1 kills PyTorch's process, and its f64 square root is not correctly rounded.
-_PYTORCH_FAULTS = {("div", "i64"), ("div", "i32"), ("sqrt", "f64")}
+_PYTORCH_FAULTS = {
+    *((op, dtype) for op in ("div", "floor_divide", "remainder", "fmod") for dtype in ("i64", "i32")),
+    ("sqrt", "f64"),
+}
+# These operations, and scatters that reduce by min or max, compare their values.
+_ORDERING = ("sort", "topk", "cummax", "cummin", "clamp", "amin", "argmin")
+_INDEXED = ("scatter", "index_assign", "gather_nd", "scatter_nd")
 
 
 def _sum(x: Array, dims: Sequence[int] = (), keepdim: bool = False) -> Array:
-    total = np.sum(x, tuple(dims) or None, np.uint64 if x.dtype == np.uint64 else np.int64, keepdims=keepdim)
-    return np.asarray(total)
+    wide = holder("u64" if x.dtype == np.uint64 else "i64")
+    return np.asarray(np.add.reduce(x, axis=tuple(dims) or None, dtype=wide, keepdims=keepdim))
 
 
 def _mean(x: Array, dims: Sequence[int] = (), keepdim: bool = False) -> Array:
@@ -56,6 +62,18 @@ _NUMPY: dict[str, Callable[..., object]] = {
     "gather": _gather,
     "index_select": lambda x, index, dim: np.take(x, np.atleast_1d(index).astype(np.int64), dim),
     "matmul": np.matmul,
+    "sign": np.sign,
+    "floor_divide": np.floor_divide,
+    "remainder": np.remainder,
+    "fmod": np.fmod,
+    "pow": np.power,
+    "minimum": np.minimum,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "shift_left": np.left_shift,
+    "shift_right": np.right_shift,
 }
 
 
@@ -74,22 +92,57 @@ def _cast(value: float, dtype: str) -> float:
     return (value - low) % (high - low + 1) + low
 
 
+def _pytorch(op: str, attrs: Mapping[str, object], inputs: Sequence[Array | None]) -> list[Array]:
+    if op == "topk":
+        # PyTorch's topk breaks ties as it likes.
+        dim, k = int(str(attrs.get("dim", -1))), int(str(attrs["k"]))
+        ordered = _pytorch("sort", {"dim": dim, "descending": attrs.get("largest", True)}, inputs)
+        return [np.take(part, np.arange(k), dim) if part.ndim else part for part in ordered]
+    result = bind(op, attrs)(*(None if x is None else torch.tensor(x) for x in inputs))
+    return [part.numpy() for part in (result if isinstance(result, tuple) else (result,))]
+
+
+def _through_i64(op: str, attrs: Mapping[str, object], inputs: Sequence[Array | None], dtype: str) -> list[Array]:
+    """Computes on unsigned integers as i64, which wraps alike, and orders alike once the top bit is flipped."""
+    flip = np.int64(-(2**63) if op in _ORDERING or attrs.get("reduce") in ("min", "max") else 0)
+    signed = [
+        x if x is None or x.dtype == np.bool_ or (op in _INDEXED and i == 1) else np.asarray(x.astype(np.int64) ^ flip)
+        for i, x in enumerate(inputs)
+    ]
+    values, *indices = _pytorch(op, attrs, signed)
+    widened = op in ("prod", "cumsum", "cumprod") and dtype != "u64"
+    if values.dtype == np.int64 and op != "argmin" and not widened:
+        values = np.asarray(values ^ flip).astype(holder(dtype))
+    return [values, *indices]
+
+
+def _operand(result: Array, dtype: str) -> Operand:
+    if result.dtype != np.float64:
+        return Operand(next(name for name in ALL if holder(name) == result.dtype), result)
+    if dtype in HALVES:
+        result = tensor("f32", result).values  # they compute in f32
+    return tensor(dtype, result)
+
+
 def compute(op: str, attrs: Mapping[str, object], inputs: Sequence[Operand | None]) -> list[Operand]:
     """Returns the results of a call."""
     present = [operand for operand in inputs if operand is not None]
-    # A rank-0 f32 beside 16-bit floats does not decide the dtype.
-    dtype = next((x for x in present if x.dtype != "f32" or x.values.ndim), present[0]).dtype
+    # Neither a condition nor a rank-0 f32 beside 16-bit floats decides the dtype.
+    deciding = present[1:] if op == "where" else present
+    dtype = next((x for x in deciding if x.dtype != "f32" or x.values.ndim), deciding[0]).dtype
     if op == "cast":
         target, source = str(attrs["dtype"]), present[0].values
         cast = tensor(target, [_cast(value, target) for value in source.ravel().tolist()])
         return [Operand(target, cast.values.reshape(source.shape))]
-    if dtype in _WIDE_UNSIGNED or (op, dtype) in _PYTORCH_FAULTS:
+    if op == "rms_norm":
+        # The default is the precision that the dtype computes in, which the f64 inputs would hide.
+        attrs = {"eps": torch.finfo(torch.float64 if dtype == "f64" else torch.float32).eps, **attrs}
+    arrays = [None if x is None else x.values for x in inputs]
+    if (dtype in _WIDE_UNSIGNED and op in _NUMPY) or (op, dtype) in _PYTORCH_FAULTS:
         with np.errstate(all="ignore"):
-            result = np.asarray(_NUMPY[op](*(x.values for x in present), **attrs))
+            results = [np.asarray(_NUMPY[op](*arrays, **attrs))]
+    elif dtype in _WIDE_UNSIGNED:
+        results = _through_i64(op, attrs, arrays, dtype)
     else:
-        result = bind(op, attrs)(*(None if x is None else torch.tensor(x.values) for x in inputs)).numpy()
-    if result.dtype != np.float64:
-        return [Operand(next(name for name in ALL if holder(name) == result.dtype), result)]
-    if dtype in HALVES:
-        result = tensor("f32", result).values  # they compute in f32
-    return [tensor(dtype, result)]
+        results = _pytorch(op, attrs, arrays)
+    return [_operand(result, dtype) for result in results]
