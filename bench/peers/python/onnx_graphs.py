@@ -178,6 +178,19 @@ def _conv_transpose(
     )
 
 
+def _conv_backward(g: Graph, grad: str, x: str, weight: str, padding: Sizes = None) -> list[str]:
+    """The weight's gradient is a convolution with batch and channels swapped."""
+    pads, swap = padding and padding * 2, [1, 0, *range(2, g.operands[x].ndim)]
+    swapped = g("Conv", g("Transpose", x, perm=swap), g("Transpose", grad, perm=swap), pads=pads)
+    return [g("ConvTranspose", grad, weight, pads=pads), g("Transpose", swapped, perm=swap)]
+
+
+def _atan2(g: Graph, y: str, x: str) -> str:
+    zero, pi, minus_pi = (g.constant(value, g.operands[x].dtype) for value in (0, math.pi, -math.pi))
+    turn = g("Where", g("Less", x, zero), g("Where", g("Less", y, zero), minus_pi, pi), zero)
+    return g("Add", g("Atan", g("Div", y, x)), turn)
+
+
 def _pool(g: Graph, op: str, x: str, kernel_size: Sizes, stride: Sizes, padding: Sizes, **more: object) -> str:
     return g(op, x, kernel_shape=kernel_size, strides=stride or kernel_size, pads=padding and padding * 2, **more)
 
@@ -243,6 +256,8 @@ _ENTRIES: dict[str, Entry] = {
     "attention": _attention,
     "rfft": _rfft,
     "conv": _conv,
+    "conv_backward": _conv_backward,
+    "atan2": _atan2,
     "conv_transpose": _conv_transpose,
     "max_pool": lambda g, x, kernel_size, stride=None, padding=None: _pool(
         g, "MaxPool", x, kernel_size, stride, padding
