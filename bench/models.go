@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/bench/peer"
+	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/examples/embed/minilm"
+)
+
+// A model needs an entry here, rows in models.jsonl, and its counterpart in the peers.
+var models = map[string]model{
+	"minilm": {minilm.Fetch, loadMiniLM},
+}
+
+type model struct {
+	// fetch returns the directory of the model's files.
+	fetch func(context.Context) (string, error)
+	load  func(ctx context.Context, dir string, input *api.View) (inference, error)
+}
+
+// inference runs a model once, and returns a row of results for each sample.
+type inference func() ([][]float32, error)
+
+type modelAttrs struct {
+	Name string `json:"name"`
+	Dir  string `json:"dir"`
+}
+
+//go:embed models.jsonl
+var modelLines []byte
+
+func modelRows() (rows []*conformance.Case, err error) {
+	for line := range bytes.Lines(modelLines) {
+		row, err := conformance.ParseRow(bytes.TrimSpace(line))
+		if err != nil {
+			return nil, fmt.Errorf("models.jsonl: %w", err)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// fetchModel adds the directory of its files to a model row's attributes.
+func fetchModel(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
+	m, attrs, err := findModel(text)
+	if err == nil {
+		attrs.Dir, err = m.fetch(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(attrs)
+}
+
+func findModel(text json.RawMessage) (m model, attrs modelAttrs, err error) {
+	if err := json.Unmarshal(text, &attrs); err != nil {
+		return m, attrs, err
+	}
+	m, ok := models[attrs.Name]
+	if !ok {
+		err = fmt.Errorf("there is no model named %q", attrs.Name)
+	}
+	return m, attrs, err
+}
+
+func loadModel(ctx context.Context, text json.RawMessage, row *conformance.Case) (*peer.Job, error) {
+	m, attrs, err := findModel(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(row.Inputs) != 1 || !row.Inputs[0].Present() || row.Inputs[0].Len() == 0 || !row.Inputs[0].IsContiguous() {
+		return nil, errors.New("a model takes one row-major input that is not empty")
+	}
+	input := row.Inputs[0].View()
+	start := time.Now()
+	infer, err := m.load(ctx, attrs.Dir, &input)
+	if err != nil {
+		return nil, err
+	}
+	loadTime := time.Since(start)
+	samples, err := infer()
+	if err != nil {
+		return nil, err
+	}
+	return &peer.Job{
+		Results:  []peer.Tensor{{DType: api.F32, Shape: []int{len(samples), len(samples[0])}}},
+		Data:     [][]byte{api.Bytes(slices.Concat(samples...))},
+		LoadTime: loadTime,
+		Repeat: func(calls int) (time.Duration, error) {
+			start := time.Now()
+			for range calls {
+				if _, err := infer(); err != nil {
+					return 0, err
+				}
+			}
+			return time.Since(start), nil
+		},
+		Close: func() {},
+	}, nil
+}
+
+func loadMiniLM(ctx context.Context, dir string, input *api.View) (inference, error) {
+	if input.DType != api.I64 || input.Rank() != 2 {
+		return nil, errors.New("minilm takes i64 token ids of shape [batch, tokens]")
+	}
+	var ids []int32
+	for _, id := range api.Elements[int64](input) {
+		ids = append(ids, int32(id))
+	}
+	batch := slices.Collect(slices.Chunk(ids, input.Shape[1]))
+	m, err := minilm.Load(dir)
+	return func() ([][]float32, error) { return m.EmbedBatch(ctx, batch) }, err
+}

@@ -1,0 +1,25 @@
+package peer
+
+import "path/filepath"
+
+// The contestants that reports single out.
+const (
+	Kiln = "kiln"
+	// KilnCollected is Kiln with its results left to the garbage collector.
+	KilnCollected = "kiln-collected"
+	PyTorch       = "pytorch"
+	ONNXRuntime   = "onnxruntime"
+	BurnFlex      = "burn-flex"
+	GoMLXSIMD     = "gomlx-simd"
+)
+
+// Catalogue returns every peer, given the directory of the bench module.
+func Catalogue(dir string) (all []Program) {
+	for _, name := range []string{PyTorch, "numpy", ONNXRuntime} {
+		all = append(all, Program{name, []string{filepath.Join(dir, ".peers/venv/bin/python"), filepath.Join(dir, "peers/python/serve.py"), name}})
+	}
+	for _, name := range []string{BurnFlex, GoMLXSIMD, "gomlx", "gonum"} {
+		all = append(all, Program{name, []string{filepath.Join(dir, ".peers/bin", name)}})
+	}
+	return all
+}

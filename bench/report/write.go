@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/kiln/kiln/conformance"
+)
+
+// Text returns the report for a terminal, without the targets that the run did not measure.
+func (r *Report) Text() string {
+	targets := r.targets()
+	targets.lines = slices.DeleteFunc(targets.lines, func(cells []string) bool { return slices.Contains(cells, none) })
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, conformance.Printable(r.setting()))
+	for _, t := range []table{r.limitTable(), r.rowTable(), r.modelTable(), r.meanTable(), targets, r.failureTable()} {
+		if len(t.lines) > 0 {
+			fmt.Fprintf(columns, "\n%s\n", t.title)
+			for _, cells := range append([][]string{t.head}, t.lines...) {
+				fmt.Fprintln(columns, join(cells, "\t", conformance.Printable))
+			}
+		}
+	}
+	_ = columns.Flush() // a Builder never fails
+	return text.String()
+}
+
+// Markdown returns the generated part of docs/benchmarks.md.
+func (r *Report) Markdown() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n%s. Measured by:\n\n    %s\n\n![Kiln's speed against each peer](benchmarks.svg)\n\n",
+		escapeMarkdown(r.setting()), conformance.Printable(r.Command))
+	for _, t := range []table{r.targets(), r.meanTable(), r.modelTable(), r.failureTable(), r.rowTable(), r.limitTable(), r.versionTable()} {
+		if len(t.lines) > 0 {
+			fmt.Fprintf(&text, "### %s\n\n", t.title)
+			for _, cells := range append([][]string{t.head, slices.Repeat([]string{"---"}, len(t.head))}, t.lines...) {
+				fmt.Fprintf(&text, "| %s |\n", join(cells, " | ", escapeMarkdown))
+			}
+			fmt.Fprintln(&text)
+		}
+	}
+	return text.String()
+}
+
+func join(cells []string, separator string, escape func(string) string) string {
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = escape(cell)
+	}
+	return strings.Join(escaped, separator)
+}
+
+var markup = regexp.MustCompile("[\\\\|*_`<>&~$\\[\\]]")
+
+func escapeMarkdown(text string) string {
+	return markup.ReplaceAllString(conformance.Printable(text), `\$0`)
+}
+
+const startMarker, endMarker = "<!-- begin generated -->", "<!-- end generated -->"
+
+// SplitPage returns the parts of a page before and after its figures.
+func SplitPage(page string) (before, after string, err error) {
+	before, rest, _ := strings.Cut(page, startMarker)
+	_, after, found := strings.Cut(rest, endMarker)
+	if !found {
+		return "", "", fmt.Errorf("the page needs %s and then %s", startMarker, endMarker)
+	}
+	return before + startMarker + "\n", endMarker + after, nil
+}
