@@ -28,7 +28,7 @@ func (c *call) addOperand(row peer.Row, i int) (*node, error) {
 	}
 	shape := shapes.Make(dtype, view.stored...)
 	data := make([]byte, shape.ByteSize()) // A stepped storage may end before its last row does.
-	copy(data, operand.Storage[operand.Offset*dtype.Size():])
+	copy(data, operand.Storage[view.offset*dtype.Size():])
 	tensor, err := tensors.FromRaw(c.graph.Backend(), 0, shape, data)
 	if err != nil {
 		return nil, err
@@ -46,29 +46,39 @@ func (c *call) addOperand(row peer.Row, i int) (*node, error) {
 	return view.apply(graph.Parameter(c.graph, "input"+strconv.Itoa(i), shape)), nil
 }
 
-// GoMLX has no strided tensors, so a view is a slice and then a transposition
-// of a dense one, both inside the graph.
+// GoMLX has no strided tensors, so a view is a slice, a transposition and a
+// reversal of a dense one, all inside the graph.
 type view struct {
 	stored      []int
 	slice       []graph.SliceAxisSpec
 	permutation []int
+	flipped     []int
+	offset      int
 }
 
 func viewOf(o *peer.Operand) (view, error) {
 	if o.RowMajor() {
-		return view{stored: o.Shape}, nil
+		return view{stored: o.Shape, offset: o.Offset}, nil
 	}
 	rank := len(o.Shape)
+	v := view{stored: make([]int, rank), slice: make([]graph.SliceAxisSpec, rank), permutation: make([]int, rank), offset: o.Offset}
+	strides := slices.Clone(o.Strides)
+	for axis, stride := range strides {
+		if stride < 0 {
+			v.flipped = append(v.flipped, axis)
+			v.offset += (o.Shape[axis] - 1) * stride
+			strides[axis] = -stride
+		}
+	}
 	order := axesFrom(0, rank)
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(o.Strides[b], o.Strides[a]), cmp.Compare(o.Shape[b], o.Shape[a]))
+		return cmp.Or(cmp.Compare(strides[b], strides[a]), cmp.Compare(o.Shape[b], o.Shape[a]))
 	})
-	v := view{make([]int, rank), make([]graph.SliceAxisSpec, rank), make([]int, rank)}
 	for i, axis := range order {
-		size, stride := o.Shape[axis], o.Strides[axis]
+		size, stride := o.Shape[axis], strides[axis]
 		room := size * stride
 		if i > 0 {
-			room = o.Strides[order[i-1]]
+			room = strides[order[i-1]]
 		}
 		unit := stride // The storage's own stride along this axis.
 		if i == rank-1 {
@@ -94,6 +104,9 @@ func (v view) apply(x *node) *node {
 	}
 	if !slices.IsSorted(v.permutation) {
 		x = graph.TransposeAllAxes(x, v.permutation...)
+	}
+	if v.flipped != nil {
+		x = graph.Reverse(x, v.flipped...)
 	}
 	return x
 }

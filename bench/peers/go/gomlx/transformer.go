@@ -45,6 +45,8 @@ func attend(a args) *node {
 	options := attention.CoreOptions{
 		Scale:        peer.Attr(a.Row, "scale", 0.0),
 		ScoreSoftCap: peer.Attr(a.Row, "softcap", 0.0),
+		// The fused kernel gives its result the shape of the query.
+		DisableFusion: value.Shape().Dim(3) != query.Shape().Dim(3),
 	}
 	if mask := a.optional(3); mask != nil {
 		options.AttentionMask = graph.ExpandLeftToRank(mask, 4)
