@@ -1,82 +1,101 @@
-"""Serves one Python library to the benchmark harness: a JSON request a line in, a JSON answer a line out."""
+"""Serves a library to the benchmark, one JSON request a line: serve.py pytorch|numpy|onnxruntime."""
 
 import argparse
 import gc
 import importlib
+import itertools
 import json
 import os
 import sys
 import time
-import traceback
+from pathlib import Path
 from typing import Any
 
-from row import DTYPE_NAMES, Call, LacksError, Operand
+import numpy as np
 
-type Message = dict[str, Any]
+from protocol import DTYPES, Attrs, Call, LacksError, Operand
+
+
+def _read(spec: Attrs) -> Operand:
+    """Reads storage onto a cache line's boundary, where PyTorch's and ONNX Runtime's own allocators put it."""
+    dtype, size = DTYPES[spec["dtype"]], os.path.getsize(spec["file"])
+    memory = np.empty(size + 64, np.uint8)
+    storage = memory[-memory.ctypes.data % 64 :][:size]
+    storage[:] = np.fromfile(spec["file"], np.uint8)
+    strides = [stride * dtype.itemsize for stride in spec["strides"]]
+    view = np.ndarray(spec["shape"], dtype, storage, spec["offset"] * dtype.itemsize, strides)
+    return Operand(spec["dtype"], view, spec.get("constant", False))
 
 
 class Server:
-    """Holds a peer and the row that it has loaded."""
+    """Holds the loaded row of one library."""
 
-    def __init__(self, name: str) -> None:
-        # Only the chosen library is imported, so that the others add nothing to its peak memory.
-        self._peer = importlib.import_module(f"{name}_peer")
+    def __init__(self, library: str) -> None:
+        self._peer = importlib.import_module(f"peer_{library}")
         self._call: Call | None = None
 
-    def answer(self, request: Message) -> Message:
-        """Carries out one request."""
+    def answer(self, request: Attrs) -> Attrs:
+        """Does one request."""
         match request["do"]:
             case "hello":
-                version, notes = self._peer.describe()
-                return {"version": version, "notes": notes}
+                return dict(self._peer.hello())
             case "load":
                 return self._load(request)
             case "time":
-                if self._call is None:
-                    return {"error": "no row is loaded"}
-                return {"ns": self._call.time(request["calls"])}
-            case unknown:
-                return {"error": f"unknown request {unknown!r}"}
+                return {"ns": self._time(request["calls"])}
+        raise ValueError(f"unknown request {request['do']!r}")
 
-    def _load(self, request: Message) -> Message:
+    def _load(self, request: Attrs) -> Attrs:
         self._call = None
-        gc.collect(1)
-        attrs = {name: value for name, value in (request.get("attrs") or {}).items() if value is not None}
-        inputs = [spelt and Operand(**spelt) for spelt in request["inputs"]]
-        answer: Message = {}
+        gc.collect()
+        inputs = [spec and _read(spec) for spec in request["inputs"]]
+        attrs = request.get("attrs") or {}
+        answer: dict[str, Any] = {"results": []}
         if request["op"] == "model":
             if attrs["name"] != "minilm":
                 raise LacksError(f"no model {attrs['name']}")
-            load = self._peer.minilm_loader()
+            load = self._peer.minilm_loader(attrs["dir"])
             start = time.perf_counter_ns()
-            call = load(attrs["dir"], inputs[0])
+            call = load(inputs[0].values)
             answer["load_ns"] = time.perf_counter_ns() - start
         else:
             call = self._peer.prepare(request["op"], attrs, inputs)
-        results = call.results()
-        for i, result in enumerate(results):
-            result.tofile(f"{request['results']}{i}")
+        for i, result in enumerate(call.export(call.function(*call.arguments))):
+            Path(f"{request['results']}{i}").write_bytes(result.tobytes())
+            dtype = next(name for name, dtype in DTYPES.items() if dtype == result.dtype)
+            answer["results"].append({"dtype": dtype, "shape": result.shape})
         self._call = call
-        return answer | {"results": [{"dtype": DTYPE_NAMES[r.dtype], "shape": r.shape} for r in results]}
+        return answer
+
+    def _time(self, calls: int) -> int:
+        if self._call is None:
+            raise ValueError("no row is loaded")
+        function, arguments = self._call.function, self._call.arguments
+        start = time.perf_counter_ns()
+        for _ in itertools.repeat(None, calls):
+            function(*arguments)
+        return time.perf_counter_ns() - start
 
 
 def main() -> None:
     """Answers requests until the input ends."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["pytorch", "numpy", "onnxruntime"])
-    name = parser.parse_args().peer
-    # Whatever a library prints must stay out of the answers.
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    server = Server(name)
-    gc.disable()  # As in timeit: no collection lands inside a timing.
-    for line in filter(str.strip, sys.stdin):
+    parser.add_argument("library", choices=["pytorch", "numpy", "onnxruntime"])
+    library = parser.parse_args().library
+    sys.path.append(str(Path(__file__).resolve().parents[3] / "conformance" / "pytorch"))
+    # Whatever a library prints must not pass for an answer.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    server = Server(library)
+    gc.disable()
+    gc.freeze()
+    for line in sys.stdin:
         try:
             answer = server.answer(json.loads(line))
-        except (LacksError, NotImplementedError) as lack:  # PyTorch raises the second for a dtype that it lacks.
-            answer = {"lacks": str(lack)}
+        except (LacksError, NotImplementedError) as why:
+            answer = {"lacks": str(why)}
         except Exception as error:
-            answer = {"error": "".join(traceback.format_exception_only(error)).strip()}
+            answer = {"error": f"{type(error).__name__}: {error}"}
         print(json.dumps(answer), file=answers, flush=True)
 
 
