@@ -4,12 +4,15 @@ go 1.26.0
 
 require (
 	github.com/kiln/kiln v0.0.0
-	github.com/kiln/kiln/examples/hub v0.0.0
 	github.com/stretchr/testify v1.12.1
-	golang.org/x/text v0.45.0
 )
 
-require github.com/klauspost/cpuid/v2 v2.4.2 // indirect
+require (
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
+	github.com/klauspost/cpuid/v2 v2.4.2
+	github.com/kiln/kiln/examples/hub v0.0.0 // indirect
+	golang.org/x/text v0.45.0 // indirect
+)
 
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect
@@ -19,7 +22,7 @@ require (
 	github.com/schollz/progressbar/v3 v3.19.1 // indirect
 	github.com/kiln/kiln/examples/embed v0.0.0
 	github.com/spf13/cobra v1.10.2
-	github.com/spf13/pflag v1.0.9
+	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/sys v0.50.0 // indirect
