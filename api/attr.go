@@ -12,16 +12,28 @@ type Attr uint8
 // The attributes.
 const (
 	AttrActivation Attr = iota
+	AttrAlpha
 	AttrApproximate
 	AttrAxes
+	AttrBeta
 	AttrCausal
+	AttrCorrection
+	AttrDescending
+	AttrDiagonal
 	AttrDim
 	AttrDims
 	AttrDType
 	AttrEps
+	AttrK
 	AttrKeepDim
+	AttrLargest
+	AttrMode
+	AttrNegativeSlope
+	AttrPads
+	AttrReduce
 	AttrScale
 	AttrSoftcap
+	AttrValue
 
 	numAttrs
 )
@@ -42,17 +54,29 @@ var attrTable = [numAttrs]struct {
 	name string
 	kind attrKind
 }{
-	AttrActivation:  {"activation", textAttr},
-	AttrApproximate: {"approximate", textAttr},
-	AttrAxes:        {"axes", intAttr},
-	AttrCausal:      {"causal", textAttr},
-	AttrDim:         {"dim", intAttr},
-	AttrDims:        {"dims", intsAttr},
-	AttrDType:       {"dtype", dtypeAttr},
-	AttrEps:         {"eps", floatAttr},
-	AttrKeepDim:     {"keepdim", boolAttr},
-	AttrScale:       {"scale", floatAttr},
-	AttrSoftcap:     {"softcap", floatAttr},
+	AttrActivation:    {"activation", textAttr},
+	AttrAlpha:         {"alpha", floatAttr},
+	AttrApproximate:   {"approximate", textAttr},
+	AttrAxes:          {"axes", intAttr},
+	AttrBeta:          {"beta", floatAttr},
+	AttrCausal:        {"causal", textAttr},
+	AttrCorrection:    {"correction", floatAttr},
+	AttrDescending:    {"descending", boolAttr},
+	AttrDiagonal:      {"diagonal", intAttr},
+	AttrDim:           {"dim", intAttr},
+	AttrDims:          {"dims", intsAttr},
+	AttrDType:         {"dtype", dtypeAttr},
+	AttrEps:           {"eps", floatAttr},
+	AttrK:             {"k", intAttr},
+	AttrKeepDim:       {"keepdim", boolAttr},
+	AttrLargest:       {"largest", boolAttr},
+	AttrMode:          {"mode", textAttr},
+	AttrNegativeSlope: {"negative_slope", floatAttr},
+	AttrPads:          {"pads", intsAttr},
+	AttrReduce:        {"reduce", textAttr},
+	AttrScale:         {"scale", floatAttr},
+	AttrSoftcap:       {"softcap", floatAttr},
+	AttrValue:         {"value", floatAttr},
 }
 
 // The values of text attributes.
@@ -70,6 +94,18 @@ const (
 	CausalTopLeft = "top_left"
 	// CausalBottomRight lets the last query see every key, as a KV cache needs.
 	CausalBottomRight = "bottom_right"
+
+	// ReduceAssign lets the last write to an element win.
+	ReduceAssign = "assign"
+	ReduceAdd    = "add"
+	ReduceMul    = "mul"
+	ReduceMin    = "min"
+	ReduceMax    = "max"
+
+	PadConstant  = "constant"
+	PadReflect   = "reflect"
+	PadReplicate = "replicate"
+	PadCircular  = "circular"
 )
 
 func (a Attr) String() string {

@@ -18,36 +18,23 @@ import "unsafe"
 //
 // Arithmetic has no entries for f16 and bf16: the engine widens them to f32.
 type Kernels struct {
-	// Map holds the elementwise operations, by the dtype of the call.
+	// Map holds the elementwise operations, by the dtype of the call. An
+	// operation's numeric attributes follow its inputs, as inputs that repeat.
+	// Comparisons and tests write bool, and the first input of Where is bool.
 	Map [NumOps][NumDTypes]MapKernel
 	// GeluTanh is gelu with the tanh approximation.
 	GeluTanh [NumDTypes]MapKernel
-	// Tanh caps attention's scores.
-	Tanh [NumDTypes]MapKernel
 	// Cast converts from the first dtype to the second. Between equal dtypes it
 	// copies, or with RepeatA fills.
 	Cast [NumDTypes][NumDTypes]MapKernel
 
-	// CopyRows is dst[r*dstStride+c] = src[r*srcStride+c].
-	CopyRows [NumDTypes]BlockKernel
-	// Transpose is dst[c*dstStride+r] = src[r*srcStride+c].
-	Transpose [NumDTypes]BlockedKernel
-
-	// ReduceRows, for Sum and Amax, is dst[r*dstStride] = op(src[r*srcStride+c] for each c).
-	ReduceRows [NumOps][NumDTypes]BlockKernel
-	// ReduceColumns, for Sum and Amax, is dst[c] = op(src[r*srcStride+c] for each r).
-	ReduceColumns [NumOps][NumDTypes]BlockKernel
-
-	// SoftmaxRows writes the softmax of each row of src to that row of dst,
-	// which may be the same memory.
-	SoftmaxRows [NumDTypes]BlockKernel
-	// ExpColumns is dst[r][c] = exp(src[r][c] - a[c]); b[c] += dst[r][c], where
-	// no src[r][c] is greater than a[c].
-	ExpColumns [NumDTypes]ColumnKernel
-	// ScaleColumns is dst[r][c] = src[r][c] * a[c].
-	ScaleColumns [NumDTypes]ColumnKernel
-	// LayerNorm normalises each row.
-	LayerNorm [NumDTypes]NormKernel
+	CopyKernels
+	ReduceKernels
+	ScanKernels
+	OrderKernels
+	IndexKernels
+	SoftmaxKernels
+	NormKernels
 
 	// Product holds the inner loops of matrix products.
 	Product [NumDTypes]ProductKernels
@@ -77,54 +64,3 @@ const (
 // BlockKernel works on rows of cols contiguous elements of src, whose starts
 // are srcStride elements apart.
 type BlockKernel func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
-
-// BlockedKernel is a [BlockKernel] that takes only multiples of Rows and Cols.
-// The engine does the edges.
-type BlockedKernel struct {
-	Rows, Cols int
-	Run        BlockKernel
-}
-
-// ColumnKernel is a [BlockKernel] with up to two vectors that hold one element
-// per column. dst may be exactly src.
-type ColumnKernel func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
-
-// NormKernel is a [BlockKernel] that computes, for each row x,
-//
-//	dst[c] = (x[c] - mean(x)) / sqrt(variance(x) + eps) * weight[c] + bias[c]
-//
-// dst may be exactly src. eps points to one element.
-type NormKernel func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer)
-
-// ProductKernels multiplies a strip of a few rows by a matrix that is stored
-// as panels of columns.
-type ProductKernels struct {
-	// Panel is the number of columns in a panel.
-	Panel int
-	// Strips[r-1] computes r rows. The last is the most efficient.
-	Strips []func(s *Strip)
-}
-
-// Strip is the arguments of a product kernel, which computes
-//
-//	for r := range rows {
-//		for j := range N {
-//			sum := 0
-//			for k := range K {
-//				sum += A[r*ARow+k*AStep] * B[j/Panel*BPanel+k*BStep+j%Panel]
-//			}
-//			C[r*CRow+j] = sum + Bias[j] + Add[r*AddRow+j]
-//		}
-//	}
-//
-// A packed B has BStep = Panel. A row-major B is read in place with BPanel = Panel.
-type Strip struct {
-	A, B, C unsafe.Pointer
-	// Bias and Add may be nil. Add may be C itself.
-	Bias, Add unsafe.Pointer
-
-	N, K          int
-	ARow, AStep   int
-	BPanel, BStep int
-	CRow, AddRow  int
-}

@@ -12,35 +12,114 @@ type Op uint8
 // The operations. docs/operations.md defines each.
 const (
 	Exp Op = iota + 1
+	Expm1
 	Log
+	Log1p
+	Log2
+	Log10
 	Sqrt
+	Rsqrt
+	Reciprocal
 	Sin
 	Cos
+	Tan
+	Sinh
+	Cosh
+	Tanh
+	Asin
+	Acos
+	Atan
+	Asinh
+	Acosh
+	Atanh
+	Erf
+	Round
+	Floor
+	Ceil
+	Trunc
+	IsNaN
+	IsInf
 	Neg
 	Abs
+	Sign
 
 	Add
 	Sub
 	Mul
 	Div
+	FloorDivide
+	Remainder
+	Fmod
+	Pow
 	Maximum
+	Minimum
+	Atan2
+	Hypot
 
+	Eq
+	Ne
+	Lt
+	Le
+	Gt
+	Ge
+
+	BitwiseAnd
+	BitwiseOr
+	BitwiseXor
+	BitwiseNot
+	ShiftLeft
+	ShiftRight
+
+	Where
+	Clamp
 	Cast
 	Contiguous
 
 	Relu
+	LeakyRelu
+	Prelu
+	Elu
 	Gelu
+	Sigmoid
+	LogSigmoid
 	Silu
+	HardSigmoid
+	HardSwish
+	Softplus
+	Mish
 	Softmax
+	LogSoftmax
 
 	Sum
+	Prod
 	Mean
+	Var
 	Amax
+	Amin
+	Any
+	All
 	ArgMax
+	ArgMin
+
+	CumSum
+	CumProd
+	CumMax
+	CumMin
+
+	Sort
+	TopK
 
 	Cat
 	Gather
 	IndexSelect
+	Scatter
+	IndexAssign
+	GatherND
+	ScatterND
+
+	Pad
+	Tril
+	Triu
 
 	MatMul
 	Linear

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// opTable defines the operations. Each family fills its rows beside its shape rules.
+var opTable [NumOps]opSpec
+
 // opSpec is one row of the operation table.
 type opSpec struct {
 	name        string

@@ -9,6 +9,23 @@ func planPointwise(c *Call) error {
 	return c.broadcastResult(c.dtype)
 }
 
+func planPredicate(c *Call) error {
+	if err := c.unifyDTypes(0); err != nil {
+		return err
+	}
+	return c.broadcastResult(Bool)
+}
+
+func planWhere(c *Call) error {
+	if cond := c.In[0].DType; cond != Bool {
+		return Errorf(ErrDType, "cond is %v but must be bool; compare it, or convert it with Cast(Bool)", cond)
+	}
+	if err := c.unifyDTypes(1); err != nil {
+		return err
+	}
+	return c.broadcastResult(c.dtype)
+}
+
 func planCast(c *Call) error {
 	to := c.Attrs.DType(AttrDType)
 	if !to.Valid() {

@@ -2,6 +2,12 @@ package api
 
 import "slices"
 
+func init() {
+	opTable[Cat] = define("cat(x...)", AllDTypes, planCat, intOr(AttrDim, 0))
+	opTable[Gather] = define("gather(x, index)", AllDTypes, planGather, required(AttrDim))
+	opTable[IndexSelect] = define("index_select(x, index)", AllDTypes, planIndexSelect, required(AttrDim))
+}
+
 func planCat(c *Call) error {
 	first := &c.In[0]
 	dim, err := c.resolveDim(first.Rank())

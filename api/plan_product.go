@@ -2,6 +2,12 @@ package api
 
 import "cmp"
 
+func init() {
+	opTable[MatMul] = define("matmul(a, b)", Numbers, planMatMul)
+	opTable[Linear] = define("linear(x, weight, bias?, residual?)", Floats, planLinear,
+		oneOf(AttrActivation, None, ActivationRelu, ActivationGelu, ActivationSilu))
+}
+
 func planMatMul(c *Call) error {
 	a, b := &c.In[0], &c.In[1]
 	if err := c.needDType(1); err != nil {

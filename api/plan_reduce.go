@@ -2,6 +2,15 @@ package api
 
 import "slices"
 
+func init() {
+	reduced := []attrSpec{optional(AttrDims), boolOr(AttrKeepDim, false)}
+	opTable[Sum] = define("sum(x)", AllDTypes, planSum, reduced...)
+	opTable[Mean] = define("mean(x)", Numbers, planMean, reduced...)
+	opTable[Amax] = define("amax(x)", AllDTypes, planExtreme, reduced...)
+	opTable[ArgMax] = define("argmax(x)", Numbers, planArgExtreme, optional(AttrDim), boolOr(AttrKeepDim, false))
+	opTable[Softmax] = define("softmax(x)", Floats, planAlongAxis, required(AttrDim))
+}
+
 // SumDType is the dtype of a sum of elements of dtype d: 64 bits wide for
 // integers and booleans.
 func SumDType(d DType) DType {

@@ -5,6 +5,12 @@ import (
 	"math"
 )
 
+func init() {
+	opTable[LayerNorm] = define("layer_norm(x, weight?, bias?)", Floats, planLayerNorm, intOr(AttrAxes, 1), floatOr(AttrEps, 1e-5))
+	opTable[Attention] = define("attention(q, k, v, mask?, bias?)", Floats, planAttention,
+		optional(AttrScale), floatOr(AttrSoftcap, 0), oneOf(AttrCausal, None, CausalTopLeft, CausalBottomRight))
+}
+
 func planLayerNorm(c *Call) error {
 	const weight, bias = 1, 2
 	x, axes := &c.In[0], c.Attrs.Int(AttrAxes)

@@ -9,6 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+// checker compares a result's shape and values.
+type checker func(got *tensor.Tensor, shape []int, want ...float64)
+
+// methodChecks is filled by the tests of each family. They make their operands in s.
+var methodChecks []func(s *tensor.Scope, check checker)
+
 // The conformance suite tests the arithmetic. This tests that each method
 // reaches its operation with its operands and attributes in place.
 func TestEachOperationHasAMethod(t *testing.T) {
@@ -65,6 +71,10 @@ func TestEachOperationHasAMethod(t *testing.T) {
 	check(attend(tensor.AttentionOptions{Scale: 2, Softcap: 1, Bias: vector(1, 0)}), nil, 10*sigmoid(math.Tanh(2)-1))
 	check(attend(tensor.AttentionOptions{Mask: tensor.FromSlice([]bool{false, true})}), nil, 10)
 	check(attend(tensor.AttentionOptions{Causal: tensor.CausalTopLeft}), nil, 0)
+
+	for _, family := range methodChecks {
+		family(s, check)
+	}
 
 	for op := range api.Ops() {
 		assert.True(t, reached[op], "no method was tested for %v", op)

@@ -106,7 +106,7 @@ func (t *attentionTile[T]) score(scores block, key, count int) {
 		t.multiply(scores, keys, t.scaled.from(k, 0), count, depth, k > 0)
 	}
 	if t.softcap != 0 {
-		kernels.Tanh[t.dtype](scores.data, scores.data, nil, nil, count*t.cols, 0)
+		kernels.Map[api.Tanh][t.dtype](scores.data, scores.data, nil, nil, count*t.cols, 0)
 		t.multiplyBy(scores.data, count, &t.softcap)
 	}
 	if t.bias.data != nil {

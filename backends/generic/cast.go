@@ -11,6 +11,8 @@ import (
 // castRow holds the casts from one dtype.
 type castRow = [api.NumDTypes]api.MapKernel
 
+func init() { families = append(families, addCastKernels) }
+
 func addCastKernels(k *api.Kernels) {
 	k.Cast[api.F64] = castsFromFloat[float64]()
 	k.Cast[api.F32] = castsFromFloat[float32]()

@@ -6,6 +6,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+func init() { families = append(families, addCopyKernels) }
+
 // addCopyKernels fills the entries that only move bits, and so go by a dtype's size.
 func addCopyKernels(k *api.Kernels) {
 	addCopies[uint8](k)

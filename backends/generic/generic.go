@@ -15,16 +15,15 @@ const Name = "generic"
 // New returns the backend.
 func New() api.Backend { return engine.New(Name, "plain Go, for any CPU", Kernels()) }
 
+// families fill the table. Each file registers its own, and they run in the order of the files' names.
+var families []func(*api.Kernels)
+
 // Kernels returns a new table with every entry filled.
 func Kernels() *api.Kernels {
 	k := new(api.Kernels)
-	addMapKernels(k)
-	addCastKernels(k)
-	addCopyKernels(k)
-	addReduceKernels(k)
-	addProductKernels(k)
-	addSoftmaxKernels(k)
-	addNormKernels(k)
+	for _, add := range families {
+		add(k)
+	}
 	return k
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+func init() { families = append(families, addMapKernels) }
+
 func addMapKernels(k *api.Kernels) {
 	addFloatMaps[float64](k)
 	addFloatMaps[float32](k)
@@ -58,7 +60,7 @@ func addFloatMaps[T float](k *api.Kernels) {
 	k.Map[api.Gelu][d] = inFloat64[T](gelu)
 	k.Map[api.Silu][d] = inFloat64[T](silu)
 	k.GeluTanh[d] = inFloat64[T](geluTanh)
-	k.Tanh[d] = inFloat64[T](math.Tanh)
+	k.Map[api.Tanh][d] = inFloat64[T](math.Tanh)
 }
 
 func inFloat64[T float](f func(float64) float64) api.MapKernel {

@@ -7,6 +7,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+func init() { families = append(families, addNormKernels) }
+
 func addNormKernels(k *api.Kernels) {
 	k.LayerNorm[api.F32], k.LayerNorm[api.F64] = layerNorm[float32], layerNorm[float64]
 }

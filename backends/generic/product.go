@@ -20,6 +20,8 @@ type factor interface {
 	float32 | float64 | uint8 | uint16 | uint32 | uint64
 }
 
+func init() { families = append(families, addProductKernels) }
+
 func addProductKernels(k *api.Kernels) {
 	addProduct[float32](k, api.F32)
 	addProduct[float64](k, api.F64)

@@ -7,6 +7,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+func init() { families = append(families, addReduceKernels) }
+
 func addReduceKernels(k *api.Kernels) {
 	addReductions[float64](k, api.F64)
 	addReductions[float32](k, api.F32)

@@ -7,6 +7,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+func init() { families = append(families, addSoftmaxKernels) }
+
 func addSoftmaxKernels(k *api.Kernels) {
 	k.SoftmaxRows[api.F32], k.SoftmaxRows[api.F64] = softmaxRows[float32], softmaxRows[float64]
 	k.ExpColumns[api.F32], k.ExpColumns[api.F64] = expColumns[float32], expColumns[float64]

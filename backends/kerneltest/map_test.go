@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,8 +9,35 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// mapTolerances holds the operations that are not correctly rounded.
-var mapTolerances = map[api.Op]tolerance{api.Exp: {2, 0}, api.Gelu: {4, 4}, api.Silu: {4, 4}}
+// mapTolerance allows for both kernels' errors where an operation is not correctly rounded.
+func mapTolerance(op api.Op) tolerance {
+	switch op {
+	case api.Exp, api.Expm1, api.Log, api.Log1p, api.Log2, api.Log10, api.Rsqrt, api.Sin, api.Cos, api.Tan,
+		api.Sinh, api.Cosh, api.Tanh, api.Asin, api.Acos, api.Atan, api.Asinh, api.Acosh, api.Atanh, api.Erf,
+		api.Pow, api.Atan2, api.Hypot:
+		return tolerance{3, 0}
+	case api.Elu, api.Gelu, api.Sigmoid, api.LogSigmoid, api.Silu, api.HardSigmoid, api.HardSwish, api.Softplus, api.Mish:
+		return tolerance{4, 4}
+	}
+	return exact
+}
+
+// mapDTypes returns the dtypes of the result and the inputs of an operation's kernel.
+func mapDTypes(op api.Op, dtype api.DType) (out api.DType, in []api.DType) {
+	inputs, _, _ := strings.Cut(op.Signature(), ")")
+	count := 1 + strings.Count(inputs, ",")
+	switch op {
+	case api.LeakyRelu, api.Elu:
+		count = 2
+	case api.HardSigmoid:
+		count = 3
+	case api.Where:
+		return dtype, []api.DType{api.Bool, dtype, dtype}
+	case api.IsNaN, api.IsInf, api.Eq, api.Ne, api.Lt, api.Le, api.Gt, api.Ge:
+		return api.Bool, slices.Repeat([]api.DType{dtype}, count)
+	}
+	return dtype, slices.Repeat([]api.DType{dtype}, count)
+}
 
 // checkMap tries one kernel at every length, with each choice of inputs that repeat.
 func (t *trial) checkMap(name string, pick func(*api.Kernels) api.MapKernel, allowed tolerance, out api.DType, in ...api.DType) {
@@ -46,13 +74,17 @@ func TestMap(t *testing.T) {
 	eachSet(t, func(t *trial) {
 		for op := range api.Ops() {
 			for dtype := range api.AllDTypes.All() {
-				inputs, _, _ := strings.Cut(op.Signature(), ")")
-				in := []api.DType{dtype, dtype, dtype}[:min(3, 1+strings.Count(inputs, ","))]
-				t.checkMap(op.String(), func(k *api.Kernels) api.MapKernel { return k.Map[op][dtype] }, mapTolerances[op], dtype, in...)
+				if reference.Map[op][dtype] == nil {
+					continue
+				}
+				out, in := mapDTypes(op, dtype)
+				t.Run(op.String(), func(sub *testing.T) {
+					t.in(sub).checkMap(op.String(), func(k *api.Kernels) api.MapKernel { return k.Map[op][dtype] }, mapTolerance(op), out, in...)
+				})
 			}
 		}
 		for dtype := range api.Floats.All() {
-			t.checkMap("gelu with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanh[dtype] }, mapTolerances[api.Gelu], dtype, dtype)
+			t.checkMap("gelu with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanh[dtype] }, mapTolerance(api.Gelu), dtype, dtype)
 		}
 	})
 }

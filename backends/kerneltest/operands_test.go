@@ -56,6 +56,13 @@ func eachSet(t *testing.T, test func(t *trial)) {
 	}
 }
 
+// in returns the trial for a subtest.
+func (t *trial) in(sub *testing.T) *trial {
+	inner := *t
+	inner.T = sub
+	return &inner
+}
+
 // overrides reports whether a vector set has its own kernel in place of the generic one.
 func overrides(vector, plain any) bool {
 	return reflect.ValueOf(vector).Pointer() != reflect.ValueOf(plain).Pointer()

@@ -1,0 +1,5 @@
+package api
+
+// IndexKernels is the part of [Kernels] for gathering and scattering.
+type IndexKernels struct {
+}
