@@ -12,14 +12,15 @@ var orr = plain{"orr", 0x4ea01c00}
 
 func init() {
 	add, sub, mul := plain{"add", 0x4e208400}, plain{"sub", 0x6e208400}, plain{"mul", 0x4e209c00}
-	fmax := plain{"fmax", 0x4e20f400}
+	fmin, fmax := plain{"fmin", 0x4ea0f400}, plain{"fmax", 0x4e20f400}
 	for op, instructions := range map[vec.Op]byKind{
 		vec.Add:     {float: plain{"fadd", 0x4e20d400}, signed: add, unsigned: add},
 		vec.Sub:     {float: plain{"fsub", 0x4ea0d400}, signed: sub, unsigned: sub},
 		vec.Mul:     {float: plain{"fmul", 0x6e20dc00}, signed: mul, unsigned: mul, narrowOnly: true},
 		vec.Div:     {float: plain{"fdiv", 0x6e20fc00}},
-		vec.Min:     {float: plain{"fmin", 0x4ea0f400}, signed: plain{"smin", 0x4e206c00}, unsigned: plain{"umin", 0x6e206c00}, narrowOnly: true},
+		vec.Min:     {float: fmin, signed: plain{"smin", 0x4e206c00}, unsigned: plain{"umin", 0x6e206c00}, narrowOnly: true},
 		vec.Max:     {float: fmax, signed: plain{"smax", 0x4e206400}, unsigned: plain{"umax", 0x6e206400}, narrowOnly: true},
+		vec.Minimum: {float: fmin},
 		vec.Maximum: {float: fmax},
 		vec.Abs:     {float: plain{"fabs", 0x4ea0f800}, signed: plain{"abs", 0x4e20b800}},
 		vec.Sqrt:    {float: plain{"fsqrt", 0x6ea1f800}},

@@ -22,6 +22,16 @@ func init() {
 		format := "dup v%d." + arrangement(w.Type) + ", v%d." + sizeLetter(w.Type.Size()) + "[0]"
 		return e.op(instruction{0x4e000400 | uint32(w.Type.Size())<<16, format}, in[0])
 	}
+	words[vec.Permute] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+		if w.Type.Size() > 1 {
+			return nil
+		}
+		return e.op(instruction{0x4e000000, "tbl v%d.16b, {v%d.16b}, v%d.16b"}, in...)
+	}
+	words[vec.Extract] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+		move := map[int]instruction{4: {0x1e260000, "fmov w%d, s%d"}, 8: {0x9e660000, "fmov x%d, d%d"}}[w.Type.Size()]
+		return e.into(ir.NewReg(ir.General), move, in[0])
+	}
 	words[vec.Zip] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		return e.op([...]plain{{"zip1", 0x4e003800}, {"zip2", 0x4e007800}}[w.Imm].of(vec.Unsigned(w.Type), 2), in...)
 	}

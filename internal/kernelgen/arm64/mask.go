@@ -22,6 +22,6 @@ func init() {
 	words[vec.Any] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
 		// Pairwise maxima fold the register into its low half.
 		folded := e.op(plain{"umaxp", 0x6e20a400}.of(api.U32, 2), in[0], in[0])
-		return e.into(ir.NewReg(ir.General), instruction{0x9e660000, "fmov x%d, d%d"}, folded)
+		return e.Lower(vec.Word{Op: vec.Extract, Type: api.U64}, folded)
 	}
 }

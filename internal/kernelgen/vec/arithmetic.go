@@ -12,6 +12,7 @@ const (
 	NegMulAdd  Op = "negated multiply-add"
 	Min        Op = "min"
 	Max        Op = "max"
+	Minimum    Op = "minimum"
 	Maximum    Op = "maximum"
 	Abs        Op = "abs"
 	Sqrt       Op = "sqrt"
@@ -67,6 +68,14 @@ func (v Vec) Min(w any) Vec {
 // Max returns the larger. It is NaN where v is, and either where only w is.
 func (v Vec) Max(w any) Vec {
 	return v.applyOr(func() Vec { return v.Gt(w).Select(v, v.Like(w)) }, Max, w)
+}
+
+// Minimum returns the smaller, and NaN where either is.
+func (v Vec) Minimum(w Vec) Vec {
+	if !v.isFloat() {
+		return v.Min(w)
+	}
+	return v.applyOr(func() Vec { return w.IsNaN().Select(w, v.Min(w)) }, Minimum, w)
 }
 
 // Maximum returns the larger, and NaN where either is.

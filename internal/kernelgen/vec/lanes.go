@@ -13,6 +13,10 @@ const (
 	Spread Op = "spread"
 	// Zip interleaves the low halves, or with Imm 1 the high halves, of each piece of two registers.
 	Zip Op = "zip"
+	// Permute takes a table and indices, and gives the table's lane for each index.
+	Permute Op = "permute"
+	// Extract moves lane 0, of 4 or 8 bytes, to a general register, without its sign.
+	Extract Op = "extract"
 )
 
 // PieceBytes is the size of the pieces of a register, within which moving lanes is cheapest.
@@ -44,6 +48,39 @@ func (v Vec) SlideUp(lanes int) Vec { return v.Like(Bits(0)).Align(v, v.f.Lanes(
 // piece's first half, and high the rest.
 func (v Vec) Zip(w Vec) (low, high Vec) {
 	return must(Word{Op: Zip, Type: v.Type}, v.Type, v, w), must(Word{Op: Zip, Type: v.Type, Imm: 1}, v.Type, v, w)
+}
+
+// Int returns the bits of lane 0, which has 4 or 8 bytes.
+func (v Vec) Int() Int {
+	return Int{v.f, v.f.lower(Word{Op: Extract, Type: v.Type}, v.loaded().regs[0])}
+}
+
+// Lookup returns, for each lane of index, that lane of v's own register. An index
+// is below the lanes in a register, and has their size.
+func (v Vec) Lookup(index Vec) Vec {
+	if out, ok := try(Word{Op: Permute, Type: Unsigned(v.Type)}, v.Type, v, index); ok {
+		return out
+	}
+	half, bits := v.halfType(), 4*v.Type.Size()
+	even := index.As(Unsigned(v.Type)).ShiftLeft(1)
+	return v.As(half).Lookup(even.Or(even.ShiftLeft(bits)).Or(Bits(1) << bits).As(half)).As(v.Type)
+}
+
+// Shuffle returns, in each lane i of each register, lane from(i) of that register.
+func (v Vec) Shuffle(from func(lane int) int) Vec {
+	index := v.f.Table(Unsigned(v.Type), func(lane int) any { return from(lane) })
+	if out, ok := try(Word{Op: Permute, Type: index.Type}, v.Type, v, index); ok {
+		return out
+	}
+	return v.As(v.halfType()).Shuffle(func(lane int) int { return 2*from(lane/2) + lane%2 }).As(v.Type)
+}
+
+// halfType is for permuting each lane as two.
+func (v Vec) halfType() api.DType {
+	if v.Type.Size() == 1 {
+		panic(&LackError{Word{Op: Permute, Type: v.Type}})
+	}
+	return unsignedOfSize(v.Type.Size() / 2)
 }
 
 // Reduce combines all lanes, pairwise, into a Vec of one lane.

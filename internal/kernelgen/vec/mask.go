@@ -66,6 +66,9 @@ func (m Mask) And(other Mask) Mask { return Mask{m.bits.And(other.bits)} }
 // Or returns m || other.
 func (m Mask) Or(other Mask) Mask { return Mask{m.bits.Or(other.bits)} }
 
+// Xor returns m != other.
+func (m Mask) Xor(other Mask) Mask { return Mask{m.bits.Xor(other.bits)} }
+
 // AndNot returns m && !other.
 func (m Mask) AndNot(other Mask) Mask { return Mask{m.bits.AndNot(other.bits)} }
 

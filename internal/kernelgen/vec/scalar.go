@@ -48,6 +48,12 @@ func (a Int) Mul(b any) Int {
 // And returns a & b.
 func (a Int) And(b any) Int { return a.apply(And, b) }
 
+// Or returns a | b.
+func (a Int) Or(b any) Int { return a.apply(Or, b) }
+
+// Xor returns a ^ b.
+func (a Int) Xor(b any) Int { return a.apply(Xor, b) }
+
 // ShiftLeft returns a << count.
 func (a Int) ShiftLeft(count int) Int {
 	if count == 0 {

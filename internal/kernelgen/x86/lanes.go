@@ -17,6 +17,15 @@ func init() {
 	words[vec.Spread] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		return e.op(broadcastName(w.Type), low{in[0], 16})
 	}
+	words[vec.Permute] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+		if size := w.Type.Size(); size == 1 || size != 4 && !e.evex() {
+			return nil
+		}
+		return e.op("VPERM"+sizeLetter(w.Type), in[1], in[0])
+	}
+	words[vec.Extract] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+		return e.general("VMOV"+sizeLetter(w.Type), low{in[0], 16})
+	}
 	words[vec.Zip] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		sizes := map[int]string{1: "BW", 2: "WD", 4: "DQ", 8: "QDQ"}[w.Type.Size()]
 		return e.op("VPUNPCK"+"LH"[w.Imm:w.Imm+1]+sizes, in[0], in[1])
