@@ -12,27 +12,46 @@ type Attr uint8
 // The attributes.
 const (
 	AttrActivation Attr = iota
+	AttrAlignCorners
 	AttrAlpha
+	AttrAntialias
 	AttrApproximate
 	AttrAxes
 	AttrBeta
+	AttrBlank
 	AttrCausal
+	AttrCeilMode
 	AttrCorrection
+	AttrCountIncludePad
 	AttrDescending
 	AttrDiagonal
+	AttrDilation
 	AttrDim
 	AttrDims
 	AttrDType
 	AttrEps
+	AttrGroups
+	AttrInterleaved
+	AttrInverse
 	AttrK
 	AttrKeepDim
+	AttrKernelSize
 	AttrLargest
 	AttrMode
+	AttrN
 	AttrNegativeSlope
+	AttrOutputPadding
+	AttrOutputSize
+	AttrPadding
+	AttrPaddingEnd
+	AttrPaddingMode
 	AttrPads
 	AttrReduce
+	AttrReturnIndices
 	AttrScale
+	AttrSize
 	AttrSoftcap
+	AttrStride
 	AttrValue
 
 	numAttrs
@@ -54,29 +73,48 @@ var attrTable = [numAttrs]struct {
 	name string
 	kind attrKind
 }{
-	AttrActivation:    {"activation", textAttr},
-	AttrAlpha:         {"alpha", floatAttr},
-	AttrApproximate:   {"approximate", textAttr},
-	AttrAxes:          {"axes", intAttr},
-	AttrBeta:          {"beta", floatAttr},
-	AttrCausal:        {"causal", textAttr},
-	AttrCorrection:    {"correction", floatAttr},
-	AttrDescending:    {"descending", boolAttr},
-	AttrDiagonal:      {"diagonal", intAttr},
-	AttrDim:           {"dim", intAttr},
-	AttrDims:          {"dims", intsAttr},
-	AttrDType:         {"dtype", dtypeAttr},
-	AttrEps:           {"eps", floatAttr},
-	AttrK:             {"k", intAttr},
-	AttrKeepDim:       {"keepdim", boolAttr},
-	AttrLargest:       {"largest", boolAttr},
-	AttrMode:          {"mode", textAttr},
-	AttrNegativeSlope: {"negative_slope", floatAttr},
-	AttrPads:          {"pads", intsAttr},
-	AttrReduce:        {"reduce", textAttr},
-	AttrScale:         {"scale", floatAttr},
-	AttrSoftcap:       {"softcap", floatAttr},
-	AttrValue:         {"value", floatAttr},
+	AttrActivation:      {"activation", textAttr},
+	AttrAlignCorners:    {"align_corners", boolAttr},
+	AttrAlpha:           {"alpha", floatAttr},
+	AttrAntialias:       {"antialias", boolAttr},
+	AttrApproximate:     {"approximate", textAttr},
+	AttrAxes:            {"axes", intAttr},
+	AttrBeta:            {"beta", floatAttr},
+	AttrBlank:           {"blank", intAttr},
+	AttrCausal:          {"causal", textAttr},
+	AttrCeilMode:        {"ceil_mode", boolAttr},
+	AttrCorrection:      {"correction", floatAttr},
+	AttrCountIncludePad: {"count_include_pad", boolAttr},
+	AttrDescending:      {"descending", boolAttr},
+	AttrDiagonal:        {"diagonal", intAttr},
+	AttrDilation:        {"dilation", intsAttr},
+	AttrDim:             {"dim", intAttr},
+	AttrDims:            {"dims", intsAttr},
+	AttrDType:           {"dtype", dtypeAttr},
+	AttrEps:             {"eps", floatAttr},
+	AttrGroups:          {"groups", intAttr},
+	AttrInterleaved:     {"interleaved", boolAttr},
+	AttrInverse:         {"inverse", boolAttr},
+	AttrK:               {"k", intAttr},
+	AttrKeepDim:         {"keepdim", boolAttr},
+	AttrKernelSize:      {"kernel_size", intsAttr},
+	AttrLargest:         {"largest", boolAttr},
+	AttrMode:            {"mode", textAttr},
+	AttrN:               {"n", intAttr},
+	AttrNegativeSlope:   {"negative_slope", floatAttr},
+	AttrOutputPadding:   {"output_padding", intsAttr},
+	AttrOutputSize:      {"output_size", intsAttr},
+	AttrPadding:         {"padding", intsAttr},
+	AttrPaddingEnd:      {"padding_end", intsAttr},
+	AttrPaddingMode:     {"padding_mode", textAttr},
+	AttrPads:            {"pads", intsAttr},
+	AttrReduce:          {"reduce", textAttr},
+	AttrReturnIndices:   {"return_indices", boolAttr},
+	AttrScale:           {"scale", floatAttr},
+	AttrSize:            {"size", intsAttr},
+	AttrSoftcap:         {"softcap", floatAttr},
+	AttrStride:          {"stride", intsAttr},
+	AttrValue:           {"value", floatAttr},
 }
 
 // The values of text attributes.

@@ -13,8 +13,9 @@ type Backend interface {
 	// Run computes a planned call that Supports accepts.
 	//
 	// Outputs arrive allocated and uncleared, and overlap neither the inputs
-	// nor each other. Run writes each of their elements and nothing else. It
-	// keeps no reference to the call or its memory after it returns.
+	// nor each other, unless Support.InPlace allows it. Run writes each of their
+	// elements and nothing else. It keeps no reference to the call or its memory
+	// after it returns.
 	//
 	// An error that matches ErrUnsupported declines the call, which then goes
 	// to another backend. Any other error fails it. An index that is out of
@@ -50,6 +51,9 @@ type Support struct {
 	// other strides that give each element its own place. Without Strided, all
 	// operands arrive contiguous, so that [Elements] reads them.
 	Strided bool
+	// InPlace accepts, with Strided, an elementwise call whose output is exactly
+	// one of its inputs: the same memory, dtype and layout.
+	InPlace bool
 	// Mixed accepts f32 operands beside 16-bit ones, where the operation allows it.
 	Mixed bool
 	// Quantized accepts quantized inputs.

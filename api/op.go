@@ -187,7 +187,7 @@ func (op Op) FullSupport() Support {
 	spec := op.spec()
 	return Support{
 		DTypes: spec.dtypes, Optional: len(spec.inputs) - spec.required, Attrs: spec.attrSet,
-		Strided: true, Mixed: true,
+		Strided: true, InPlace: spec.elementwise, Mixed: true,
 	}
 }
 

@@ -79,6 +79,12 @@ func (d *Dispatcher) Run(c *api.Call) error {
 	return d.fallback.run(c)
 }
 
+// RunsInPlace reports whether a planned call's output may be exactly one of its inputs.
+func (d *Dispatcher) RunsInPlace(c *api.Call) bool {
+	support := &d.chosen.support[c.Op]
+	return support.InPlace && support.Strided && support.Accepts(c)
+}
+
 // Prepare returns weight in the form that suits op best on the backend which
 // would run it, or nil if there is no such form.
 func (d *Dispatcher) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {

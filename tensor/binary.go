@@ -31,3 +31,15 @@ func (t *Tensor) Maximum(other *Tensor) *Tensor { return begin(api.Maximum, t, o
 
 // MaximumScalar is [Tensor.Maximum] with a Go number.
 func (t *Tensor) MaximumScalar(x Number) *Tensor { return begin(api.Maximum, t).withNumber(x).result() }
+
+// Minimum returns the smaller of t and other, or NaN if either is.
+func (t *Tensor) Minimum(other *Tensor) *Tensor { return begin(api.Minimum, t, other).result() }
+
+// MinimumScalar is [Tensor.Minimum] with a Go number.
+func (t *Tensor) MinimumScalar(x Number) *Tensor { return begin(api.Minimum, t).withNumber(x).result() }
+
+// Pow returns t to the power of other.
+func (t *Tensor) Pow(other *Tensor) *Tensor { return begin(api.Pow, t, other).result() }
+
+// PowScalar is [Tensor.Pow] with a Go number.
+func (t *Tensor) PowScalar(x Number) *Tensor { return begin(api.Pow, t).withNumber(x).result() }

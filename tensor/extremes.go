@@ -1,0 +1,29 @@
+package tensor
+
+import "github.com/kiln/kiln/api"
+
+// Max returns the largest element along dim, and the index of the first such.
+func (t *Tensor) Max(dim int) (values, indices *Tensor) { return t.extreme("max", api.ArgMax, dim) }
+
+// Min returns the smallest element along dim, and the index of the first such.
+func (t *Tensor) Min(dim int) (values, indices *Tensor) { return t.extreme("min", api.ArgMin, dim) }
+
+func (t *Tensor) extreme(op string, find api.Op, dim int) (values, indices *Tensor) {
+	indices = t.composed(op, func(x *Tensor) *Tensor { return begin(find, x).withInt(api.AttrDim, dim).result() })
+	return compose(op, func(_ *Scope, in []*Tensor) *Tensor {
+		if t.Rank() == 0 {
+			return in[0].Clone()
+		}
+		return in[0].Gather(dim, in[1].Unsqueeze(dim)).Squeeze(dim)
+	}, t, indices), indices
+}
+
+// MaxAbs returns the largest magnitude along the given axes, or all of them.
+func (t *Tensor) MaxAbs(dims ...int) *Tensor {
+	return t.composed("max_abs", func(x *Tensor) *Tensor { return x.Abs().Amax(dims...) })
+}
+
+// Softmin is [Tensor.Softmax] of -t.
+func (t *Tensor) Softmin(dim int) *Tensor {
+	return t.composed("softmin", func(x *Tensor) *Tensor { return x.Neg().Softmax(dim) })
+}
