@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
 )
 
 // A grain is the fewest elements that are worth a task: a microsecond or two of
@@ -17,7 +19,12 @@ const (
 
 // lightOps marks the operations that take an instruction or two per vector.
 var lightOps = [api.NumOps]bool{
-	api.Neg: true, api.Abs: true, api.Add: true, api.Sub: true, api.Mul: true, api.Maximum: true, api.Relu: true,
+	api.Neg: true, api.Abs: true, api.Sign: true, api.Add: true, api.Sub: true, api.Mul: true,
+	api.Maximum: true, api.Minimum: true, api.Clamp: true, api.Where: true,
+	api.Eq: true, api.Ne: true, api.Lt: true, api.Le: true, api.Gt: true, api.Ge: true, api.IsNaN: true, api.IsInf: true,
+	api.BitwiseAnd: true, api.BitwiseOr: true, api.BitwiseXor: true, api.BitwiseNot: true, api.ShiftLeft: true, api.ShiftRight: true,
+	api.Round: true, api.Floor: true, api.Ceil: true, api.Trunc: true,
+	api.Relu: true, api.LeakyRelu: true, api.Prelu: true, api.HardSigmoid: true, api.HardSwish: true,
 }
 
 var errDivideByZero = api.Errorf(api.ErrDivideByZero, "integer division by zero")
@@ -30,6 +37,10 @@ func init() {
 		}
 	}
 	drivers[api.Gelu] = (*engine).gelu
+	drivers[api.Clamp] = (*engine).clamp
+	drivers[api.LeakyRelu] = withAttributes(api.AttrNegativeSlope)
+	drivers[api.Elu] = withAttributes(api.AttrAlpha)
+	drivers[api.HardSigmoid] = withAttributes(api.AttrAlpha, api.AttrBeta)
 }
 
 // mapping is a map kernel with what the loop must know of it.
@@ -59,18 +70,67 @@ func (e *engine) gelu(c *api.Call) error {
 	return e.elementwise(c)
 }
 
-// mapCall runs kernel on the call's operands, each in the dtype that it computes in.
+// clamp puts the ends of the dtype's range in place of absent bounds.
+func (e *engine) clamp(c *api.Call) error {
+	return e.mapWithNumbers(c, math.Inf(-1), math.Inf(1))
+}
+
+// withAttributes is the loop of an operation whose kernel takes these attributes after its one input.
+func withAttributes(attrs ...api.Attr) func(*engine, *api.Call) error {
+	return func(e *engine, c *api.Call) error {
+		var numbers [maxOperands - 2]float64
+		for i, attr := range attrs {
+			numbers[i] = c.Attrs.Float(attr)
+		}
+		return e.mapWithNumbers(c, numbers[:len(attrs)]...)
+	}
+}
+
+// mapWithNumbers runs a kernel whose inputs after the first are, where the call
+// has none, these numbers cast to the dtype that it computes in.
+func (e *engine) mapWithNumbers(c *api.Call, numbers ...float64) error {
+	const slot = 16 // a number as an f64, and then cast
+	// What a kernel is given escapes, so a variable would be an allocation.
+	buffer := bufpool.Get(slot * len(numbers))
+	defer buffer.Release()
+
+	d := c.DType().Compute()
+	var scalars [maxOperands - 2]api.View
+	in := [maxOperands - 1]*api.View{&c.In[0]}
+	for i, number := range numbers {
+		if i+1 < len(c.In) && c.In[i+1].Present() {
+			in[i+1] = &c.In[i+1]
+			continue
+		}
+		wide := unsafe.Pointer(&buffer.Bytes[i*slot])
+		*(*float64)(wide) = number
+		scalars[i].DType, scalars[i].Data = d, buffer.Bytes[i*slot+slot/2:][:d.Size()]
+		e.kernels.Cast[api.F64][d](scalars[i].Pointer(), wide, nil, nil, 1, 0)
+		in[i+1] = &scalars[i]
+	}
+	return e.mapInputs(c, e.kernels.Map[c.Op][d], in[:1+len(numbers)])
+}
+
+// mapCall runs kernel on the call's own inputs.
 func (e *engine) mapCall(c *api.Call, kernel api.MapKernel) error {
+	var in [maxOperands - 1]*api.View
+	for i := range c.In {
+		in[i] = &c.In[i]
+	}
+	return e.mapInputs(c, kernel, in[:len(c.In)])
+}
+
+// mapInputs computes the call's result, with each operand in the dtype that it computes in.
+func (e *engine) mapInputs(c *api.Call, kernel api.MapKernel, in []*api.View) error {
 	m := mapping{kernel: kernel, grain: heavyGrain}
 	if lightOps[c.Op] {
 		m.grain = lightGrain
 	}
-	var in [maxOperands - 1]*api.View
 	m.takes[0] = c.Out[0].DType.Compute()
-	for i := range c.In {
-		in[i], m.takes[i+1] = &c.In[i], c.In[i].DType.Compute()
+	for i, v := range in {
+		m.takes[i+1] = v.DType.Compute()
 	}
-	return e.mapViews(c, &m, &c.Out[0], in[:len(c.In)]...)
+	return e.mapViews(c, &m, &c.Out[0], in...)
 }
 
 // apply sets dst to kernel of the inputs, which broadcast to its shape. It

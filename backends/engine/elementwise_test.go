@@ -104,6 +104,7 @@ func TestSmallCallsDoNotAllocate(t *testing.T) {
 	for _, c := range []*api.Call{
 		{Op: api.Add, In: []api.View{matrix, matrix}},
 		{Op: api.Add, In: []api.View{matrix, row}},
+		{Op: api.Clamp, In: []api.View{matrix, row}},
 		{Op: api.Sum, In: []api.View{matrix}},
 		{Op: api.Cat, In: []api.View{matrix, matrix}},
 		{Op: api.MatMul, In: []api.View{matrix, row}},

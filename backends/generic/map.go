@@ -2,7 +2,6 @@ package generic
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -21,7 +20,13 @@ func addMapKernels(k *api.Kernels) {
 	addIntegerMaps[uint32](k)
 	addIntegerMaps[uint16](k)
 	addIntegerMaps[uint8](k)
-	k.Map[api.Maximum][api.Bool] = k.Map[api.Maximum][api.U8]
+	for _, op := range []api.Op{
+		api.Maximum, api.Minimum, api.Where, api.BitwiseAnd, api.BitwiseOr, api.BitwiseXor,
+		api.Eq, api.Ne, api.Lt, api.Le, api.Gt, api.Ge,
+	} {
+		k.Map[op][api.Bool] = k.Map[op][api.U8]
+	}
+	k.Map[api.BitwiseNot][api.Bool] = unary(func(x bool) bool { return !x })
 }
 
 func addNumberMaps[T number](k *api.Kernels) {
@@ -32,18 +37,36 @@ func addNumberMaps[T number](k *api.Kernels) {
 	k.Map[api.Sub][d] = binary(func(x, y T) T { return x - y })
 	k.Map[api.Mul][d] = binary(func(x, y T) T { return x * y })
 	k.Map[api.Maximum][d] = binary(func(x, y T) T { return max(x, y) })
+	k.Map[api.Minimum][d] = binary(func(x, y T) T { return min(x, y) })
+	k.Map[api.Sign][d] = unary(sign[T])
+	k.Map[api.Clamp][d] = ternary(func(x, low, high T) T { return min(max(x, low), high) })
+	k.Map[api.Where][d] = ternary(choose[T])
+	k.Map[api.Eq][d] = binary(func(x, y T) bool { return x == y })
+	k.Map[api.Ne][d] = binary(func(x, y T) bool { return x != y })
+	k.Map[api.Lt][d] = binary(func(x, y T) bool { return x < y })
+	k.Map[api.Le][d] = binary(func(x, y T) bool { return x <= y })
+	k.Map[api.Gt][d] = binary(func(x, y T) bool { return x > y })
+	k.Map[api.Ge][d] = binary(func(x, y T) bool { return x >= y })
 }
 
-func addIntegerMaps[T integer](k *api.Kernels) {
-	addNumberMaps[T](k)
-	d := api.DTypeOf[T]()
-	k.Map[api.Abs][d] = unary(func(x T) T {
-		if x < 0 {
-			return -x
-		}
-		return x
-	})
-	k.Map[api.Div][d] = nonzeroDivisor[T](binary(func(x, y T) T { return x / y }))
+func sign[T number](x T) T {
+	one := T(1)
+	switch {
+	case x > 0:
+		return one
+	case x < 0:
+		return -one
+	case x == 0:
+		return 0
+	}
+	return x
+}
+
+func choose[T any](cond bool, yes, no T) T {
+	if cond {
+		return yes
+	}
+	return no
 }
 
 // addFloatMaps computes functions in float64, so that a float32 is rounded once.
@@ -52,6 +75,8 @@ func addFloatMaps[T float](k *api.Kernels) {
 	d := api.DTypeOf[T]()
 	k.Map[api.Div][d] = binary(func(x, y T) T { return x / y })
 	k.Map[api.Abs][d] = unary(func(x T) T { return T(math.Abs(float64(x))) })
+	k.Map[api.IsNaN][d] = unary(func(x T) bool { return math.IsNaN(float64(x)) })
+	k.Map[api.IsInf][d] = unary(func(x T) bool { return math.IsInf(float64(x), 0) })
 	k.Map[api.Sqrt][d] = unary(func(x T) T { return T(math.Sqrt(float64(x))) })
 	k.Map[api.Exp][d] = inFloat64[T](exponential)
 	k.Map[api.Log][d] = inFloat64[T](logarithm)
@@ -97,18 +122,22 @@ func binary[From, To any](f func(x, y From) To) api.MapKernel {
 	}
 }
 
+// ternary makes a kernel of a function of three elements.
+func ternary[First, T any](f func(x First, y, z T) T) api.MapKernel {
+	return func(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) bool {
+		out := span[T](dst, n)
+		maskA, maskB, maskC := indexMask(repeat&api.RepeatA), indexMask(repeat&api.RepeatB), indexMask(repeat&api.RepeatC)
+		for i := range out {
+			out[i] = f(*(*First)(at[First](a, i&maskA)), *(*T)(at[T](b, i&maskB)), *(*T)(at[T](c, i&maskC)))
+		}
+		return true
+	}
+}
+
 // indexMask keeps an index, or makes it 0 for an input that repeats.
 func indexMask(repeats api.Repeat) int {
 	if repeats != 0 {
 		return 0
 	}
 	return -1
-}
-
-// nonzeroDivisor makes an integer division fail where Go's would panic.
-func nonzeroDivisor[T integer](divide api.MapKernel) api.MapKernel {
-	return func(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) bool {
-		divisors := span[T](b, (n-1)&indexMask(repeat&api.RepeatB)+1)
-		return !slices.Contains(divisors, 0) && divide(dst, a, b, c, n, repeat)
-	}
 }
