@@ -23,6 +23,12 @@ var bounds [api.NumOps]bound
 // float results. It is empty for one that must be exact or correctly rounded.
 func Bound(op api.Op) string { return bounds[op].text }
 
+// Allowance is [Bound] as a function. For a planned call whose right result is want,
+// it gives the largest error of element i. It is nil where Bound is empty.
+func Allowance(call *api.Call, want *api.View) (func(i int, want float64) float64, error) {
+	return allowanceFor(nil, call, want)
+}
+
 // allowanceFor applies a case's own tolerance, or else the operation's bound.
 func allowanceFor(own *Tolerance, call *api.Call, want *api.View) (allowance, error) {
 	if own != nil {
