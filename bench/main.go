@@ -88,6 +88,9 @@ func docsCommand(dir string) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if r.Stopped != "" {
+			return r.Err()
+		}
 		return errors.Join(
 			os.WriteFile(path, []byte(before+r.Markdown()+after), 0o644),
 			os.WriteFile(filepath.Join(dir, "../docs/benchmarks.svg"), []byte(r.Chart()), 0o644),

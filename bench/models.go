@@ -16,7 +16,7 @@ import (
 	"github.com/kiln/kiln/examples/embed/minilm"
 )
 
-// A model needs an entry here, rows in models.jsonl, and its counterpart in the peers.
+// A model needs an entry here, rows in models.jsonl, and an entry in MODELS of each Python peer that has it.
 var models = map[string]model{
 	"minilm": {minilm.Fetch, loadMiniLM},
 }
@@ -24,15 +24,17 @@ var models = map[string]model{
 type model struct {
 	// fetch returns the directory of the model's files.
 	fetch func(context.Context) (string, error)
-	load  func(ctx context.Context, dir string, input *api.View) (inference, error)
+	load  func(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error)
 }
 
 // inference runs a model once, and returns a row of results for each sample.
 type inference func() ([][]float32, error)
 
+// modelAttrs is the attributes of a model's row. Every contestant gets them.
 type modelAttrs struct {
 	Name string `json:"name"`
-	Dir  string `json:"dir"`
+	// Dir is filled in by fetchModel.
+	Dir string `json:"dir"`
 }
 
 //go:embed models.jsonl
@@ -62,8 +64,10 @@ func fetchModel(ctx context.Context, text json.RawMessage) (json.RawMessage, err
 }
 
 func findModel(text json.RawMessage) (m model, attrs modelAttrs, err error) {
-	if err := json.Unmarshal(text, &attrs); err != nil {
-		return m, attrs, err
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&attrs); err != nil {
+		return m, attrs, fmt.Errorf("a model's attributes: %w", err)
 	}
 	m, ok := models[attrs.Name]
 	if !ok {
@@ -82,7 +86,7 @@ func loadModel(ctx context.Context, text json.RawMessage, row *conformance.Case)
 	}
 	input := row.Inputs[0].View()
 	start := time.Now()
-	infer, err := m.load(ctx, attrs.Dir, &input)
+	infer, err := m.load(ctx, attrs, &input)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +112,7 @@ func loadModel(ctx context.Context, text json.RawMessage, row *conformance.Case)
 	}, nil
 }
 
-func loadMiniLM(ctx context.Context, dir string, input *api.View) (inference, error) {
+func loadMiniLM(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error) {
 	if input.DType != api.I64 || input.Rank() != 2 {
 		return nil, errors.New("minilm takes i64 token ids of shape [batch, tokens]")
 	}
@@ -117,6 +121,6 @@ func loadMiniLM(ctx context.Context, dir string, input *api.View) (inference, er
 		ids = append(ids, int32(id))
 	}
 	batch := slices.Collect(slices.Chunk(ids, input.Shape[1]))
-	m, err := minilm.Load(dir)
+	m, err := minilm.Load(attrs.Dir)
 	return func() ([][]float32, error) { return m.EmbedBatch(ctx, batch) }, err
 }

@@ -21,12 +21,15 @@ import (
 	"github.com/kiln/kiln/dispatch"
 )
 
+// longRun is a run that is worth measuring the limits again after.
+const longRun = 30 * time.Second
+
 type options struct {
 	catalogue           []peer.Program
 	pattern             string
 	cases, peers        []string
 	config              dispatch.Config
-	each                time.Duration
+	each, patience      time.Duration
 	jitter              uint64
 	from, toJSON, toSVG string
 }
@@ -43,6 +46,7 @@ func addOptions(command *cobra.Command, dir string) *options {
 	flags.StringVar(&o.config.Backend, "backend", "", "time the backend with this `NAME` instead of the chosen one")
 	flags.IntVar(&o.config.Threads, "threads", 0, "threads for every contestant (default: as many as Kiln takes)")
 	flags.DurationVar(&o.each, "time", 60*time.Millisecond, "how long to time each contestant on each row")
+	flags.DurationVar(&o.patience, "patience", 10*time.Second, "how long a peer may take over an operation's first call before it is dropped from the row")
 	flags.Uint64Var(&o.jitter, "jitter", 0, "perturb the rows' sizes from this `SEED`, unless it is 0")
 	flags.StringVar(&o.toJSON, "json", "", "also write the report to this `FILE`")
 	flags.StringVar(&o.toSVG, "svg", "", "also write the chart to this `FILE`")
@@ -74,8 +78,8 @@ func (o *options) report(command *cobra.Command) (r *report.Report, err error) {
 }
 
 func (o *options) run(command *cobra.Command) (*report.Report, error) {
-	if o.each <= 0 {
-		return nil, fmt.Errorf("--time is %v but must be positive", o.each)
+	if o.each <= 0 || o.patience <= 0 {
+		return nil, fmt.Errorf("--time is %v and --patience %v, but both must be positive", o.each, o.patience)
 	}
 	rows, rowsErr := o.rows()
 	peers, peersErr := o.chosenPeers()
@@ -89,8 +93,8 @@ func (o *options) run(command *cobra.Command) (*report.Report, error) {
 		Command: commandLine(os.Args[1:]), Date: time.Now().Format(time.DateOnly),
 		Platform: settings.Platform, Backend: settings.Backend, Threads: settings.Threads,
 	}
-	var err error
-	if r.Limits, err = machine.Measure(settings.Threads); err != nil {
+	limits, err := machine.Measure(settings.Threads)
+	if err != nil {
 		fmt.Fprintln(command.ErrOrStderr(), "no share of the limit:", err)
 	}
 	kiln := func(name string, disposal conformance.Disposal) peer.Program {
@@ -98,9 +102,24 @@ func (o *options) run(command *cobra.Command) (*report.Report, error) {
 	}
 	contest := measure.Contest{
 		Programs: append([]peer.Program{kiln(peer.Kiln, conformance.Released), kiln(peer.KilnCollected, conformance.Collected)}, peers...),
-		Each:     o.each, FetchModel: fetchModel, Progress: command.ErrOrStderr(),
+		Each:     o.each, Patience: o.patience, FetchModel: fetchModel, Progress: command.ErrOrStderr(),
 	}
-	return r, contest.Run(command.Context(), rows, r)
+	start := time.Now()
+	if err := contest.Run(command.Context(), rows, r); err != nil {
+		if len(r.Rows) == 0 {
+			return nil, err
+		}
+		r.Stopped = err.Error()
+	}
+	if limits != nil {
+		if time.Since(start) > longRun {
+			if again, err := machine.Measure(settings.Threads); err == nil {
+				limits.Raise(again)
+			}
+		}
+		r.SetLimits(limits)
+	}
+	return r, nil
 }
 
 func (o *options) rows() ([]*conformance.Case, error) {

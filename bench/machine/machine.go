@@ -48,6 +48,16 @@ func (l *Limits) LevelFor(bytes int) Level {
 	return l.Levels[slices.IndexFunc(l.Levels, func(level Level) bool { return bytes <= level.Bytes || level.Bytes == 0 })]
 }
 
+// Raise keeps the better of two measurements of one machine, since a disturbance only ever lowers one.
+func (l *Limits) Raise(again *Limits) {
+	for i, p := range again.Peaks {
+		l.Peaks[i].F32, l.Peaks[i].F64 = max(l.Peaks[i].F32, p.F32), max(l.Peaks[i].F64, p.F64)
+	}
+	for i, level := range again.Levels {
+		l.Levels[i].Read, l.Levels[i].Copy = max(l.Levels[i].Read, level.Read), max(l.Levels[i].Copy, level.Copy)
+	}
+}
+
 type probe func(dst, src *byte, n int)
 
 type probes struct {

@@ -73,9 +73,12 @@ func agree(row *conformance.Case, got, want []result) error {
 			if err != nil {
 				return err
 			}
-			g, w = picked, want[0]
+			if err := near(picked, want[0], &conformance.Tolerance{}); err != nil {
+				return fmt.Errorf("the values at its indices: %w", err)
+			}
+			continue
 		}
-		if err := near(g, w); err != nil {
+		if err := near(g, w, row.Tolerance); err != nil {
 			return fmt.Errorf("result %d: %w", i, err)
 		}
 	}
@@ -93,7 +96,8 @@ func pick(row *conformance.Case, indices result) (result, error) {
 	return result{peer.Tensor{DType: in.DType, Shape: indices.Shape}, data}, err
 }
 
-func near(got, want result) error {
+// near takes the row's own tolerance, if it has one, in place of the dtype's.
+func near(got, want result, own *conformance.Tolerance) error {
 	tolerance, isFloat := tolerances[want.DType]
 	if !isFloat {
 		for i := range want.data {
@@ -114,8 +118,12 @@ func near(got, want result) error {
 			largest = x
 		}
 	}
+	allowed := conformance.Tolerance{Absolute: tolerance * largest}
+	if own != nil {
+		allowed = *own
+	}
 	for i, x := range w {
-		if same := g[i] == x || math.Abs(g[i]-x) <= tolerance*largest || math.IsNaN(x) && math.IsNaN(g[i]); !same {
+		if same := g[i] == x || !math.IsInf(x, 0) && math.Abs(g[i]-x) <= allowed.Absolute+allowed.Relative*math.Abs(x) || math.IsNaN(x) && math.IsNaN(g[i]); !same {
 			return fmt.Errorf("element %d is %.7g, but Kiln's is %.7g", i, g[i], x)
 		}
 	}

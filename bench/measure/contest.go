@@ -1,5 +1,5 @@
 // Package measure runs rows through Kiln and its peers: it checks that they
-// agree, times them in turn, and works out the least time that the machine allows.
+// agree, times them in turn, and counts the work that each row cannot do without.
 package measure
 
 import (
@@ -19,12 +19,17 @@ import (
 	"github.com/kiln/kiln/conformance"
 )
 
+// modelFactor is how many times longer a model is timed than an operation.
+const modelFactor = 10
+
 // Contest is the settings of a run.
 type Contest struct {
 	// Programs starts with Kiln, whose results the others must match.
 	Programs []peer.Program
 	// Each is how long one contestant is timed on one row.
 	Each time.Duration
+	// Patience is how long a peer may take to load an operation and call it once.
+	Patience time.Duration
 	// FetchModel completes the attributes of a model's row.
 	FetchModel func(context.Context, json.RawMessage) (json.RawMessage, error)
 	Progress   io.Writer
@@ -59,7 +64,7 @@ func (c *contestant) fail(status report.Status, err error) {
 	*c.outcome = report.Outcome{Status: status, Note: err.Error()}
 }
 
-// Run adds the contestants and the rows to r, which has its threads, backend and limits.
+// Run adds the contestants and the rows to r, which has its threads and backend. If ctx ends, r keeps the rows so far.
 func (c *Contest) Run(ctx context.Context, rows []*conformance.Case, r *report.Report) error {
 	all := make([]*contestant, len(c.Programs))
 	r.Contestants = make([]report.Contestant, len(all))
@@ -79,8 +84,9 @@ func (c *Contest) Run(ctx context.Context, rows []*conformance.Case, r *report.R
 		})
 	}
 	started.Wait()
+	start := time.Now()
 	for i, row := range rows {
-		fmt.Fprintf(c.Progress, "[%d/%d] %s\n", i+1, len(rows), conformance.Printable(row.Name))
+		fmt.Fprintf(c.Progress, "[%d/%d, %.0f s] %s\n", i+1, len(rows), time.Since(start).Seconds(), conformance.Printable(row.Name))
 		result, err := c.runRow(ctx, row, all, r)
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -119,15 +125,16 @@ func (c *Contest) runRow(ctx context.Context, row *conformance.Case, all []*cont
 	for _, one := range all {
 		one.outcome, one.request = &report.Outcome{}, request
 		result.Outcomes[one.Name], one.request.Results = one.outcome, filepath.Join(dir, one.Name)
+		patience := c.Patience
 		if !report.IsPeer(one.Name) {
-			one.request.Row = row.JSON
+			one.request.Row, patience = row.JSON, peer.Patience
 		}
 		if result.Model {
 			// Alone and in a new process, for its load time and its peak memory.
 			one.stop()
-			one.load(ctx, r.Threads)
+			one.load(ctx, r.Threads, peer.Patience)
 		} else {
-			loaded.Go(func() { one.load(ctx, r.Threads) })
+			loaded.Go(func() { one.load(ctx, r.Threads, patience) })
 		}
 	}
 	loaded.Wait()
@@ -147,12 +154,12 @@ func (c *Contest) runRow(ctx context.Context, row *conformance.Case, all []*cont
 		}
 	} else {
 		timeAll(all, c.Each)
-		result.Limit = costOf(row, kiln.results).limit(r.Limits, r.Backend)
+		result.Work = workOf(row, kiln.results)
 	}
 	return result, nil
 }
 
-func (c *contestant) load(ctx context.Context, threads int) {
+func (c *contestant) load(ctx context.Context, threads int, patience time.Duration) {
 	if c.absence != nil {
 		*c.outcome = *c.absence
 		return
@@ -160,9 +167,11 @@ func (c *contestant) load(ctx context.Context, threads int) {
 	var answer peer.Answer
 	err := c.start(ctx, threads)
 	if err == nil {
-		answer, err = c.process.Ask(c.request)
+		answer, err = c.process.Ask(c.request, patience)
 	}
 	switch {
+	case errors.Is(err, peer.ErrSlow) && report.IsPeer(c.Name):
+		c.fail(report.Slow, err)
 	case err != nil:
 		c.fail(report.Failed, err)
 	case answer.Lacks != "":

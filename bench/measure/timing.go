@@ -2,6 +2,7 @@ package measure
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -10,31 +11,41 @@ import (
 )
 
 const (
-	// A contestant has mostRounds batches, or fewer if single calls use up its time.
-	mostRounds, fewestRounds = 5, 3
-	// modelFactor is how many times longer a model is timed than an operation.
-	modelFactor = 10
-	mostCalls   = 1 << 26
+	// A contestant has mostBatches, or fewer if single calls use up its time.
+	mostBatches, fewestBatches = 5, 3
+	// A peer that is farBehind times as slow as Kiln, and whose call outlasts
+	// its whole time, is timed once. Such calls would be most of a run.
+	farBehind = 10
+	// leastWarmUp lets a process that was stopped wake its workers, and the system
+	// spread them over the cores, which can take a tick of its scheduler.
+	leastWarmUp = float64(4 * time.Millisecond)
+	// longCall is a call so long that it needs no warm-up.
+	longCall  = 4 * leastWarmUp
+	mostCalls = 1 << 26
 )
 
-// stopwatch holds one contestant's batches.
+// stopwatch holds one contestant's batches. Its times are in nanoseconds.
 type stopwatch struct {
 	*contestant
-	calls, warmUp, rounds int
-	times                 []float64
+	// length is that of one batch.
+	length float64
+	// best is the least time per call so far. Batches are sized by it, since the first calls are cold.
+	best    float64
+	batches int
+	times   []float64
 }
 
-// timeAll gives the contestants their batches in turn, so that drift hits them alike.
+// timeAll gives the contestants, Kiln first, their batches in turn, so that drift hits them alike.
 func timeAll(all []*contestant, each time.Duration) {
 	var watches []*stopwatch
 	for _, one := range all {
-		watch := &stopwatch{contestant: one}
-		watch.calibrate(float64(each) / mostRounds)
+		watch := &stopwatch{contestant: one, length: float64(each) / mostBatches, best: math.Inf(1), batches: mostBatches}
 		watches = append(watches, watch)
+		watch.calibrate(watches[0])
 	}
-	for round := range mostRounds {
+	for range mostBatches {
 		for _, watch := range watches {
-			if round < watch.rounds {
+			if len(watch.times) < watch.batches {
 				watch.times = append(watch.times, watch.batch())
 			}
 		}
@@ -42,40 +53,45 @@ func timeAll(all []*contestant, each time.Duration) {
 	for _, watch := range watches {
 		if watch.outcome.Status == report.Timed {
 			watch.outcome.NS, watch.outcome.Spread = summarise(watch.times)
+			watch.outcome.Batches = len(watch.times)
 		}
 	}
 }
 
-// calibrate chooses the calls that fill a batch of the given nanoseconds.
-func (s *stopwatch) calibrate(batch float64) {
-	s.calls = 1
-	perCall := s.batch()
-	for perCall > 0 && perCall*float64(s.calls) < batch/4 && s.calls < mostCalls {
-		s.calls = int(min(batch/2/perCall, 100*float64(s.calls), mostCalls))
-		perCall = s.batch()
-	}
-	if perCall == 0 {
+// calibrate finds about how long a call takes. A long one that outlasts the contestant's time counts as a batch.
+func (s *stopwatch) calibrate(kiln *stopwatch) {
+	perCall := s.ask(0, 1)
+	if perCall > max(s.length*mostBatches, longCall) {
+		s.times, s.batches = []float64{perCall}, fewestBatches
+		if report.IsPeer(s.Name) && perCall > farBehind*kiln.best {
+			s.batches = 1
+		}
 		return
 	}
-	s.calls, s.rounds = int(min(max(batch/perCall, 1), mostCalls)), fewestRounds
-	if perCall < 2*batch {
-		// The others have had the caches, and its workers are asleep.
-		s.warmUp, s.rounds = max(s.calls/4, 1), mostRounds
+	for calls := 1; perCall > 0 && perCall*float64(calls) < s.length/4 && calls < mostCalls; {
+		calls = min(s.callsIn(s.length/2), 100*calls)
+		perCall = s.ask(0, calls)
 	}
 }
 
-// batch returns the nanoseconds per call, or 0 if the contestant is out of this row.
+// callsIn returns the calls that fill the given time.
+func (s *stopwatch) callsIn(ns float64) int { return int(min(math.Ceil(ns/s.best), mostCalls)) }
+
+// batch starts with a warm-up, as the others have had the caches, unless one call is long enough not to care.
 func (s *stopwatch) batch() float64 {
+	warmUp := max(s.length/4, leastWarmUp)
+	if s.best > longCall {
+		warmUp = 0
+	}
+	return s.ask(s.callsIn(warmUp), s.callsIn(s.length))
+}
+
+// ask returns the time per call, or 0 if the contestant is out of this row.
+func (s *stopwatch) ask(warmUp, calls int) float64 {
 	if s.outcome.Status != report.Timed {
 		return 0
 	}
-	var requests []peer.Request
-	for _, calls := range []int{s.warmUp, s.calls} {
-		if calls > 0 {
-			requests = append(requests, peer.Request{Do: peer.Time, Calls: calls})
-		}
-	}
-	answer, err := s.process.Ask(requests...)
+	answer, err := s.process.Ask(peer.Request{Do: peer.Time, WarmUp: warmUp, Calls: calls}, peer.Patience)
 	if err == nil && answer.NS <= 0 {
 		err = errors.New("the answer has no time")
 	}
@@ -83,7 +99,9 @@ func (s *stopwatch) batch() float64 {
 		s.fail(report.Failed, err)
 		return 0
 	}
-	return answer.NS / float64(s.calls)
+	perCall := answer.NS / float64(calls)
+	s.best = min(s.best, perCall)
+	return perCall
 }
 
 // summarise returns the median, and half of the interquartile range as a share of it.

@@ -10,6 +10,7 @@ const (
 	PyTorch       = "pytorch"
 	ONNXRuntime   = "onnxruntime"
 	BurnFlex      = "burn-flex"
+	LlamaCpp      = "llama_cpp"
 	GoMLXSIMD     = "gomlx-simd"
 )
 

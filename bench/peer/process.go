@@ -14,8 +14,11 @@ import (
 	"time"
 )
 
-// patience is how long a peer has for one answer.
-const patience = 5 * time.Minute
+// Patience is long enough for any answer, even one that needs a download.
+const Patience = 5 * time.Minute
+
+// ErrSlow is the error of a process that was ended for not answering in time.
+var ErrSlow = errors.New("too slow")
 
 // Program is a contestant and its command line.
 type Program struct {
@@ -56,7 +59,7 @@ func (p Program) Start(ctx context.Context, threads int) (*Process, error) {
 		return nil, err
 	}
 	process.in, process.out = in, bufio.NewReader(out)
-	if process.Greeting, err = process.Ask(Request{Do: Hello}); err != nil {
+	if process.Greeting, err = process.Ask(Request{Do: Hello}, Patience); err != nil {
 		process.Close()
 		return nil, err
 	}
@@ -73,22 +76,23 @@ func environment(threads int) []string {
 	return variables
 }
 
-// Ask makes the requests back to back, and returns the last answer. If the
-// process breaks the protocol it is closed.
-func (p *Process) Ask(requests ...Request) (answer Answer, err error) {
+// Ask makes a request. If the process breaks the protocol, or takes longer than patience, it is closed.
+func (p *Process) Ask(request Request, patience time.Duration) (Answer, error) {
 	setPaused(p.command.Process, false)
 	defer setPaused(p.command.Process, true)
-	defer time.AfterFunc(patience, p.kill).Stop()
-	for _, request := range requests {
-		if answer, err = p.exchange(request); err != nil {
-			p.Close()
-			const logTail = 400
-			log := strings.TrimSpace(p.log.String())
-			return Answer{}, fmt.Errorf("no answer to %s: %w (%v) %s", request.Do, err, p.command.ProcessState, log[max(len(log)-logTail, 0):])
-		}
-		if answer.Error != "" {
-			return Answer{}, errors.New(answer.Error)
-		}
+	alarm := time.AfterFunc(patience, p.kill)
+	answer, err := p.exchange(request)
+	switch inTime := alarm.Stop(); {
+	case !inTime:
+		p.Close()
+		return Answer{}, fmt.Errorf("%w: no answer to %s in %v", ErrSlow, request.Do, patience)
+	case err != nil:
+		p.Close()
+		const logTail = 400
+		log := strings.TrimSpace(p.log.String())
+		return Answer{}, fmt.Errorf("no answer to %s: %w (%v) %s", request.Do, err, p.command.ProcessState, log[max(len(log)-logTail, 0):])
+	case answer.Error != "":
+		return Answer{}, errors.New(answer.Error)
 	}
 	return answer, nil
 }

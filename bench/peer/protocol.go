@@ -28,6 +28,8 @@ type Request struct {
 	// Results is the start of each result's file name.
 	Results string `json:"results,omitempty"`
 	Calls   int    `json:"calls,omitempty"`
+	// WarmUp is the untimed calls that come first, with no pause in which workers could fall asleep.
+	WarmUp int `json:"warm_up,omitempty"`
 	// Row is the whole row. Only Kiln gets it.
 	Row json.RawMessage `json:"row,omitempty"`
 }

@@ -61,6 +61,9 @@ func (s *server) answer(request *Request) (Answer, error) {
 	case request.Do == Load:
 		return s.load(request)
 	case request.Do == Time && s.job != nil:
+		if _, err := s.job.Repeat(request.WarmUp); err != nil {
+			return Answer{}, err
+		}
 		elapsed, err := s.job.Repeat(request.Calls)
 		return Answer{NS: float64(elapsed)}, err
 	}

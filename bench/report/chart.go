@@ -15,9 +15,11 @@ type bar struct {
 }
 
 func (r *Report) bars() (bars []bar) {
-	for _, name := range append(r.peers(), fastest) {
-		if ratio, n := meanRatio(r.operations(), name); n > 0 {
-			bars = append(bars, bar{fmt.Sprintf("%s, mean of %d rows", strings.Replace(name, fastest, "each row's fastest peer", 1), n), ratio})
+	for _, set := range r.sets() {
+		for _, name := range append(r.peers(), fastest) {
+			if ratio, n := meanRatio(set.rows, name); n > 0 {
+				bars = append(bars, bar{fmt.Sprintf("%s, %s (%d)", strings.Replace(name, fastest, "each row's fastest peer", 1), set.name, n), ratio})
+			}
 		}
 	}
 	r.eachOutcome(func(row Row, name string, _ *Outcome) {

@@ -2,6 +2,7 @@
 package report
 
 import (
+	_ "embed"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -23,6 +24,8 @@ type Report struct {
 	Limits      *machine.Limits `json:"limits,omitempty"`
 	Contestants []Contestant    `json:"contestants"`
 	Rows        []Row           `json:"rows"`
+	// Stopped says why the run ended before its last row, if it did.
+	Stopped string `json:"stopped,omitempty"`
 }
 
 // Contestant is Kiln or a peer.
@@ -41,21 +44,10 @@ type Row struct {
 	Model bool   `json:"model,omitempty"`
 	// Case is the row as it was run, after any jitter.
 	Case     json.RawMessage     `json:"case,omitempty"`
+	Work     *Work               `json:"work,omitempty"`
 	Limit    *Limit              `json:"limit,omitempty"`
 	Outcomes map[string]*Outcome `json:"outcomes"`
 }
-
-// Limit is the least time that the machine allows a row.
-type Limit struct {
-	Flops float64 `json:"flops"`
-	Bytes int     `json:"bytes"`
-	NS    float64 `json:"ns"`
-	// By is ByPeak, or the name of a level of memory.
-	By string `json:"by"`
-}
-
-// ByPeak marks a row that the multiply-add peak limits.
-const ByPeak = "peak"
 
 // Status is what came of a contestant on a row.
 type Status string
@@ -66,6 +58,8 @@ const (
 	// Lacking is a library without the operation, and Missing a peer that is not installed.
 	Lacking Status = "lacking"
 	Missing Status = "missing"
+	// Slow is a peer that was not waited for.
+	Slow    Status = "slow"
 	Differs Status = "differs"
 	Failed  Status = "error"
 )
@@ -75,8 +69,9 @@ type Outcome struct {
 	Status Status `json:"status"`
 	Note   string `json:"note,omitempty"`
 	// NS is the median time of a call, and Spread half of the interquartile range as a share of it.
-	NS     float64 `json:"ns,omitempty"`
-	Spread float64 `json:"spread,omitempty"`
+	NS      float64 `json:"ns,omitempty"`
+	Spread  float64 `json:"spread,omitempty"`
+	Batches int     `json:"batches,omitempty"`
 	// LoadNS and PeakBytes are for models.
 	LoadNS    float64 `json:"load_ns,omitempty"`
 	PeakBytes int64   `json:"peak_bytes,omitempty"`
@@ -100,8 +95,11 @@ func Read(path string) (*Report, error) {
 	return r, nil
 }
 
-// Err returns an error if any row failed.
+// Err returns an error if the run stopped early or any row failed.
 func (r *Report) Err() error {
+	if r.Stopped != "" {
+		return fmt.Errorf("stopped after %d rows: %s", len(r.Rows), r.Stopped)
+	}
 	if failed := filter(r.Rows, Row.failed); len(failed) > 0 {
 		return fmt.Errorf("%d of %d rows failed", len(failed), len(r.Rows))
 	}
@@ -125,9 +123,20 @@ type family struct {
 	rows []Row
 }
 
-// families groups the operations by the first part of their names.
-func (r *Report) families() (all []family) {
-	for _, row := range r.operations() {
+// coreNames is a fixed set of rows, so that the headline figures keep their meaning as rows are added.
+//
+//go:embed core.txt
+var coreNames string
+
+// sets returns the rows that overall means are taken over.
+func (r *Report) sets() []family {
+	names, all := strings.Fields(coreNames), r.operations()
+	return []family{{"core rows", filter(all, func(row Row) bool { return slices.Contains(names, row.Name) })}, {"all rows", all}}
+}
+
+// families groups rows by the first part of their names.
+func families(rows []Row) (all []family) {
+	for _, row := range rows {
 		name, _, _ := strings.Cut(row.Name, "/")
 		i := slices.IndexFunc(all, func(f family) bool { return f.name == name })
 		if i < 0 {

@@ -27,22 +27,20 @@ func (r *Report) setting() string {
 
 // worstFirst sorts failed rows first and lacking ones last. Between them, rows
 // go by their ratio to the fastest peer, or else by their share of the limit.
-func (r *Report) worstFirst() []Row {
+func worstFirst(rows []Row) []Row {
 	key := func(row Row) []float64 {
 		if row.failed() {
 			return nil
 		}
 		return []float64{cmp.Or(row.ratio(fastest), math.Inf(1)), cmp.Or(row.share(peer.Kiln), math.Inf(1)), -row.ns(peer.Kiln)}
 	}
-	return slices.SortedStableFunc(slices.Values(r.Rows), func(a, b Row) int { return slices.Compare(key(a), key(b)) })
+	return slices.SortedStableFunc(slices.Values(rows), func(a, b Row) int { return slices.Compare(key(a), key(b)) })
 }
 
-func (r *Report) rowTable() table {
-	t := table{
-		title: "Rows, worst first (above 1x, Kiln is faster)",
-		head:  slices.Concat([]string{"row", "kiln", "collected", "of limit", fastest}, r.peers()),
-	}
-	for _, row := range r.worstFirst() {
+// rowTable has a column for each of the given peers.
+func rowTable(title string, rows []Row, peers []string) table {
+	t := table{title: title, head: slices.Concat([]string{"row", "kiln", "collected", "of limit", fastest}, peers)}
+	for _, row := range worstFirst(rows) {
 		share, best := percent(row.share(peer.Kiln)), times(row.ratio(fastest))
 		if row.share(peer.Kiln) > 0 {
 			share += " " + row.Limit.By
@@ -51,7 +49,7 @@ func (r *Report) rowTable() table {
 			best = "FAILED"
 		}
 		cells := []string{row.Name, row.cell(peer.Kiln, duration), row.cell(peer.KilnCollected, duration), share, best}
-		for _, name := range r.peers() {
+		for _, name := range peers {
 			cells = append(cells, row.cell(name, func(ns float64) string {
 				if row.failed() {
 					return duration(ns)
@@ -64,12 +62,27 @@ func (r *Report) rowTable() table {
 	return t
 }
 
+// lossTable lists the operations on which some peer is faster.
+func (r *Report) lossTable() table {
+	t := table{title: "Rows that a peer wins", head: []string{"row", "kiln", "of limit", "fastest peer", "its time", "ratio"}}
+	for _, row := range worstFirst(r.operations()) {
+		if ratio := row.ratio(fastest); 0 < ratio && ratio < 1 {
+			peers := r.peers()
+			winner := peers[slices.IndexFunc(peers, func(name string) bool { return row.ns(name) == row.ns(fastest) })]
+			t.add(row.Name, row.cell(peer.Kiln, duration), percent(row.share(peer.Kiln)), winner, row.cell(winner, duration), times(ratio))
+		}
+	}
+	return t
+}
+
 func (r Row) cell(name string, format func(ns float64) string) string {
 	switch o := r.Outcomes[name]; {
 	case o == nil:
 		return none
 	case o.Status != Timed:
 		return string(o.Status)
+	case o.Batches == 1:
+		return format(o.NS)
 	default:
 		return fmt.Sprintf("%s ±%.0f%%", format(o.NS), 100*o.Spread)
 	}
@@ -78,7 +91,7 @@ func (r Row) cell(name string, format func(ns float64) string) string {
 func (r *Report) meanTable() table {
 	names := append([]string{fastest}, r.peers()...)
 	t := table{title: "Geometric means (rows counted)", head: append([]string{"family"}, names...)}
-	for _, f := range append(r.families(), family{"all operations", r.operations()}) {
+	for _, f := range append(r.sets(), families(r.operations())...) {
 		cells := []string{f.name}
 		for _, name := range names {
 			cell := none

@@ -48,7 +48,7 @@ func (r Row) isLargeMatMul() bool {
 
 // targets holds the run to Kiln's speed targets.
 func (r *Report) targets() table {
-	t := table{title: "Targets", head: []string{"measure", "target", "measured", "", "verdict"}}
+	t := table{title: "Targets", head: []string{"measure", "target", "measured", "over", "verdict"}}
 	add := func(measure string, target float64, format func(float64) string, f figure) {
 		verdict := "met"
 		if f.value == 0 {
@@ -63,14 +63,17 @@ func (r *Report) targets() table {
 			return slices.ContainsFunc(pattern, func(start string) bool { return strings.HasPrefix(row.Name, start) })
 		})
 	}
+	for _, set := range r.sets() {
+		against := set.name + " against "
+		add(against+"pytorch", 2, times, mean(set.rows, peer.PyTorch))
+		add(against+"pytorch, worst family", 1.3, times, least(families(set.rows), func(f family) figure { return figure{mean(f.rows, peer.PyTorch).value, f.name} }))
+		add(against+"burn-flex", 3, times, mean(set.rows, peer.BurnFlex))
+		add(against+"gomlx-simd", 3, times, mean(set.rows, peer.GoMLXSIMD))
+		add(against+"the fastest peer, where it is below 70% of the limit", 2, times,
+			mean(filter(set.rows, func(row Row) bool { return row.Limit != nil && row.share(fastest) < 0.7 }), fastest))
+	}
 	all := r.operations()
-	add("against pytorch", 2, times, mean(all, peer.PyTorch))
-	add("against pytorch, worst family", 1.3, times, least(r.families(), func(f family) figure { return figure{mean(f.rows, peer.PyTorch).value, f.name} }))
-	add("against burn-flex", 3, times, mean(all, peer.BurnFlex))
-	add("against gomlx-simd", 3, times, mean(all, peer.GoMLXSIMD))
-	add("against the fastest peer, where it is below 70% of the limit", 2, times,
-		mean(filter(all, func(row Row) bool { return row.Limit != nil && row.share(fastest) < 0.7 }), fastest))
-	add("against the fastest peer, worst row", 0.9, times, worst(all, fastest))
+	add("the worst row against its fastest peer", 0.9, times, worst(all, fastest))
 	add("f32 and f64 matmul from 256 up, share of the peak", 0.85, percent,
 		least(filter(all, Row.isLargeMatMul), func(row Row) figure { return figure{row.share(peer.Kiln), row.Name} }))
 	add("a 16-element add against pytorch", 10, times, worst(filter(all, func(row Row) bool { return row.Name == "elementwise/add-16" }), peer.PyTorch))
@@ -86,6 +89,6 @@ func (r *Report) targets() table {
 		return figure{}
 	}))
 	add("8-bit MiniLM against onnxruntime's int8", 1, times, worst(quantized, peer.ONNXRuntime))
-	add("quantized language model against llama.cpp", 1, times, worst(r.Rows, "llama.cpp"))
+	add("quantized language model against llama.cpp", 1, times, worst(r.Rows, peer.LlamaCpp))
 	return t
 }

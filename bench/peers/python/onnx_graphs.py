@@ -38,7 +38,7 @@ class Graph:
     def constant(self, values: object, dtype: object = np.int64) -> str:
         """Adds an initializer."""
         name = f"c{len(self.initializers)}"
-        self.initializers.append(numpy_helper.from_array(np.asarray(values, dtype), name))  # type: ignore[call-overload]
+        self.initializers.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return name
 
     def operand(self, x: Operand) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import threadpoolctl
 
-from protocol import DTYPES, Array, Attrs, Call, LacksError, Operand
+from protocol import DTYPES, Array, Attrs, Call, LacksError, Models, Operand
 
 type Function = Callable[..., Any]
 
@@ -49,12 +49,6 @@ def _log_softmax(x: Array, dim: int) -> Array:
     return y
 
 
-def _sort(x: Array, dim: int) -> tuple[Array, Array]:
-    """The vectorised sort is not stable, so the stable one runs only where there are ties."""
-    values = np.sort(x, dim)
-    return values, np.argsort(x, dim, stable=not np.diff(values, axis=dim).all())
-
-
 def _affine(y: Array, weight: Array | None, bias: Array | None) -> Array:
     if weight is not None:
         y *= weight
@@ -86,7 +80,8 @@ _CONFIGURED: dict[str, Function] = {
     "cumprod": lambda dim: lambda x: x.cumprod(dim),
     "cummax": lambda dim: lambda x: np.maximum.accumulate(x, dim),
     "cummin": lambda dim: lambda x: np.minimum.accumulate(x, dim),
-    "sort": lambda dim=-1: lambda x: _sort(x, dim),
+    # The vectorised sort is not stable, which the harness allows.
+    "sort": lambda dim=-1: lambda x: (np.sort(x, dim), np.argsort(x, dim)),
     "cat": lambda dim=0: lambda *parts: np.concatenate(parts, dim),
     "gather": lambda dim: lambda x, index: np.take_along_axis(x, index, dim),
     "index_select": lambda dim: lambda x, index: x.take(index, dim),
@@ -125,6 +120,4 @@ def prepare(op: str, attrs: Attrs, inputs: list[Operand | None]) -> Call:
     return Call(function, tuple(None if x is None else x.values for x in inputs), _export)
 
 
-def minilm_loader(folder: str) -> Callable[[Array], Call]:
-    """NumPy runs no models."""
-    raise LacksError("no models")
+MODELS: Models = {}

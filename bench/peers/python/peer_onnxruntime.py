@@ -8,12 +8,12 @@ from onnxruntime.capi.onnxruntime_pybind11_state import InvalidGraph
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
 
 from onnx_graphs import Graph, build
-from protocol import THREADS, Array, Attrs, Call, LacksError, Operand
+from protocol import THREADS, Array, Attrs, Call, LacksError, Models, Operand
 
 
 def hello() -> Attrs:
     """The version."""
-    return {"version": ort.__version__, "notes": "CPU provider, all graph optimisations, IO binding"}
+    return {"version": ort.__version__, "notes": "CPU provider, all graph optimisations, results bound and reused"}
 
 
 def _session(model: bytes | str) -> ort.InferenceSession:
@@ -40,12 +40,12 @@ def prepare(op: str, attrs: Attrs, inputs: list[Operand | None]) -> Call:
     return Call(session.run_with_iobinding, (binding,), lambda _, held=graph: binding.copy_outputs_to_cpu())  # type: ignore[misc]
 
 
-def minilm_loader(folder: str) -> Callable[[Array], Call]:
-    """Fetches the model's published ONNX export, and returns the function that loads it."""
+def _minilm(file: str) -> Callable[[Array], Call]:
+    """Fetches one of the model's published ONNX exports."""
     from huggingface_hub import hf_hub_download
 
     revision = "751bff37182d3f1213fa05d7196b954e230abad9"
-    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", revision=revision)
+    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", file, revision=revision)
 
     def load(ids: Array) -> Call:
         session = _session(path)
@@ -58,3 +58,6 @@ def minilm_loader(folder: str) -> Callable[[Array], Call]:
         return Call(embed, (), list)
 
     return load
+
+
+MODELS: Models = {"minilm": lambda _: _minilm("onnx/model.onnx")}

@@ -1,16 +1,26 @@
-"""PyTorch, in inference mode, through the table that also gives the reference values."""
+"""PyTorch, through the table that also gives the reference values."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 import torch
 from kiln_torch.operations import OPERATIONS, bind
+from kiln_torch.operations.table import Backward, Table
 from torch import Tensor
 
-from protocol import DTYPES, THREADS, Array, Attrs, Call, LacksError, Operand
+from protocol import DTYPES, THREADS, Array, Attrs, Call, LacksError, Models, Operand
 
 torch.set_num_threads(THREADS)
-_MODE = torch.inference_mode()
-_MODE.__enter__()
+_MODE = ExitStack()
+
+# The table pays to put ties in Kiln's order, which the harness does not ask of a peer.
+_ANY_TIES: Table = {"topk": lambda k, dim=-1, largest=True: lambda x: torch.topk(x, k, dim, largest)}
+
+
+def _set_inference_mode(enabled: bool) -> None:
+    """Holds until the next row, since entering the mode costs as much as a small call."""
+    _MODE.close()
+    _MODE.enter_context(torch.inference_mode(enabled))
 
 
 def hello() -> Attrs:
@@ -38,18 +48,21 @@ def prepare(op: str, attrs: Attrs, inputs: list[Operand | None]) -> Call:
     """The call for a row."""
     if op not in OPERATIONS:
         raise LacksError(f"no {op}")
-    # Autograd refuses tensors that were made in inference mode.
-    with torch.inference_mode(not op.endswith("_backward")):
-        tensors = tuple(None if x is None else _tensor(x) for x in inputs)
-    return Call(bind(op, attrs), tensors, _export)
+    function = _ANY_TIES[op](**attrs) if op in _ANY_TIES else bind(op, attrs)
+    _set_inference_mode(not isinstance(function, Backward))
+    tensors = tuple(None if x is None else _tensor(x) for x in inputs)
+    if isinstance(function, Backward):
+        return Call(function.record(*tensors), (), _export)
+    return Call(function, tensors, _export)
 
 
-def minilm_loader(folder: str) -> Callable[[Array], Call]:
-    """Imports what the model needs, and returns the function that loads it."""
+def _minilm(attrs: Attrs) -> Callable[[Array], Call]:
     from transformers import BertModel
 
+    _set_inference_mode(True)
+
     def load(ids: Array) -> Call:
-        model = BertModel.from_pretrained(folder, attn_implementation="sdpa", add_pooling_layer=False).eval()
+        model = BertModel.from_pretrained(attrs["dir"], attn_implementation="sdpa", add_pooling_layer=False).eval()
 
         def embed(tokens: Tensor) -> Tensor:
             return torch.nn.functional.normalize(model(tokens).last_hidden_state.mean(1))
@@ -57,3 +70,6 @@ def minilm_loader(folder: str) -> Callable[[Array], Call]:
         return Call(embed, (torch.from_numpy(ids),), _export)
 
     return load
+
+
+MODELS: Models = {"minilm": _minilm}

@@ -41,3 +41,8 @@ class Call:
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     export: Callable[[Any], list[Array]]
+
+
+# An entry takes a row's attributes and does the imports and downloads. It returns the function
+# that loads the model for an input, whose time is the load time.
+type Models = dict[str, Callable[[Attrs], Callable[[Array], Call]]]

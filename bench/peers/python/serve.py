@@ -1,4 +1,4 @@
-"""Serves a library to the benchmark, one JSON request a line: serve.py pytorch|numpy|onnxruntime."""
+"""Serves a library to the benchmark, one JSON request a line: `serve.py NAME` runs peer_NAME.py."""
 
 import argparse
 import gc
@@ -18,6 +18,8 @@ from protocol import DTYPES, Attrs, Call, LacksError, Operand
 
 def _read(spec: Attrs) -> Operand:
     """Reads storage onto a cache line's boundary, where PyTorch's and ONNX Runtime's own allocators put it."""
+    if spec["dtype"] not in DTYPES:
+        raise LacksError(f"no dtype {spec['dtype']}")
     dtype, size = DTYPES[spec["dtype"]], os.path.getsize(spec["file"])
     memory = np.empty(size + 64, np.uint8)
     storage = memory[-memory.ctypes.data % 64 :][:size]
@@ -42,6 +44,7 @@ class Server:
             case "load":
                 return self._load(request)
             case "time":
+                self._time(request.get("warm_up", 0))
                 return {"ns": self._time(request["calls"])}
         raise ValueError(f"unknown request {request['do']!r}")
 
@@ -52,9 +55,9 @@ class Server:
         attrs = request.get("attrs") or {}
         answer: dict[str, Any] = {"results": []}
         if request["op"] == "model":
-            if attrs["name"] != "minilm":
+            if attrs["name"] not in self._peer.MODELS:
                 raise LacksError(f"no model {attrs['name']}")
-            load = self._peer.minilm_loader(attrs["dir"])
+            load = self._peer.MODELS[attrs["name"]](attrs)
             start = time.perf_counter_ns()
             call = load(inputs[0].values)
             answer["load_ns"] = time.perf_counter_ns() - start
@@ -80,7 +83,7 @@ class Server:
 def main() -> None:
     """Answers requests until the input ends."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", choices=["pytorch", "numpy", "onnxruntime"])
+    parser.add_argument("library")
     library = parser.parse_args().library
     sys.path.append(str(Path(__file__).resolve().parents[3] / "conformance" / "pytorch"))
     # Whatever a library prints must not pass for an answer.

@@ -36,6 +36,8 @@ enum Request {
     },
     Time {
         calls: u64,
+        #[serde(default)]
+        warm_up: u64,
     },
 }
 
@@ -85,12 +87,16 @@ fn serve(line: &str, loaded: &mut Option<Call>) -> Result<Value> {
             *loaded = Some(call);
             Ok(json!({ "results": described }))
         }
-        Request::Time { calls } => {
+        Request::Time { calls, warm_up } => {
             let call = loaded.as_ref().ok_or("no row is loaded")?;
+            let repeat = |times| {
+                for _ in 0..times {
+                    black_box(call.run());
+                }
+            };
+            repeat(warm_up);
             let start = Instant::now();
-            for _ in 0..calls {
-                black_box(call.run());
-            }
+            repeat(calls);
             Ok(json!({ "ns": u64::try_from(start.elapsed().as_nanos())? }))
         }
     }

@@ -35,7 +35,8 @@ def _cast(dtype: str) -> Function:
 
 def _hardsigmoid(alpha: float = 1 / 6, beta: float = 0.5) -> Function:
     if (alpha, beta) == (1 / 6, 0.5):
-        return functional.hardsigmoid
+        standard: Function = functional.hardsigmoid
+        return standard
     return lambda x: (x * alpha).add_(beta).clamp_(0, 1)
 
 

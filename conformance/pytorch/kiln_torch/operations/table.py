@@ -1,6 +1,7 @@
 """What the families of operations share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -33,21 +34,27 @@ def plain(function: Function) -> Callable[[], Function]:
     return lambda: function
 
 
+@dataclass(frozen=True)
+class Backward:
+    """A backward operation that PyTorch has only through autograd."""
+
+    forward: Function
+
+    def record(self, grad: Tensor, *inputs: Tensor | None) -> Function:
+        """Runs the forward pass, and returns a function that runs the backward pass alone."""
+        leaves = [x if x is None else x.detach().requires_grad_(x.is_floating_point()) for x in inputs]
+        wanted = [x for x in leaves if x is not None and x.requires_grad]
+        y = self.forward(*leaves)
+        return lambda: torch.autograd.grad(y, wanted, grad, retain_graph=True)
+
+    def __call__(self, grad: Tensor, *inputs: Tensor | None) -> tuple[Tensor, ...]:
+        with torch.inference_mode(False), torch.enable_grad():
+            return tuple(self.record(grad, *inputs)())
+
+
 def by_autograd(forward: Callable[..., Function]) -> Callable[..., Function]:
     """The entry of a backward operation, from that of its forward one."""
-
-    def configure(**attrs: object) -> Function:
-        function = forward(**attrs)
-
-        def run(grad: Tensor, *inputs: Tensor | None) -> tuple[Tensor, ...]:
-            with torch.inference_mode(False), torch.enable_grad():
-                leaves = [x if x is None else x.detach().requires_grad_(x.is_floating_point()) for x in inputs]
-                wanted = [x for x in leaves if x is not None and x.requires_grad]
-                return torch.autograd.grad(function(*leaves), wanted, grad)
-
-        return run
-
-    return configure
+    return lambda **attrs: Backward(forward(**attrs))
 
 
 def present(gradients: tuple[Tensor | None, ...]) -> tuple[Tensor, ...]:

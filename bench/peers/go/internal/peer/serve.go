@@ -51,6 +51,7 @@ type request struct {
 	Do      string `json:"do"`
 	Results string `json:"results"`
 	Calls   int    `json:"calls"`
+	WarmUp  int    `json:"warm_up"`
 }
 
 type answer map[string]any
@@ -103,6 +104,9 @@ func (s *server) handle(line []byte) (reply answer, err error) {
 	case "load":
 		return s.load(req.Row, req.Results)
 	case "time":
+		if _, err := s.time(req.WarmUp); err != nil {
+			return nil, err
+		}
 		return s.time(req.Calls)
 	}
 	return nil, fmt.Errorf("unknown request %q", req.Do)

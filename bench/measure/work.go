@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/bench/machine"
 	"github.com/kiln/kiln/bench/peer"
 	"github.com/kiln/kiln/bench/report"
 	"github.com/kiln/kiln/conformance"
@@ -14,33 +13,25 @@ import (
 
 const cacheLine = 64
 
-// cost is the work that a row cannot do without.
-type cost struct {
-	flops         float64
-	read, written int
-	// wide is set if the arithmetic is on 64-bit elements.
-	wide bool
-}
-
-func costOf(row *conformance.Case, results []peer.Tensor) cost {
-	c := cost{wide: row.Inputs[0].DType.Size() == 8}
+func workOf(row *conformance.Case, results []peer.Tensor) *report.Work {
+	w := &report.Work{Wide: len(row.Inputs) > 0 && row.Inputs[0].Present() && row.Inputs[0].DType.Size() == 8}
 	for _, r := range results {
-		c.written += int(count(r.Shape)) * r.DType.Size()
+		w.Written += int(count(r.Shape)) * r.DType.Size()
 	}
 	for i, in := range row.Inputs {
 		bytes := touched(in)
 		if i == 0 && slices.Contains([]string{"index_select", "gather", "gather_nd"}, row.OpName) {
-			bytes = min(bytes, c.written)
+			bytes = min(bytes, w.Written)
 		}
-		c.read += bytes
+		w.Read += bytes
 	}
 	if forward, isBackward := strings.CutSuffix(row.OpName, "_backward"); isBackward {
 		// The gradients of the input and of the weight each cost as much as the call.
-		c.flops = 4 * multiplyAdds(forward, row, row.Inputs[1:], row.Inputs[0].Shape)
+		w.Flops = 4 * multiplyAdds(forward, row, row.Inputs[1:], row.Inputs[0].Shape)
 	} else {
-		c.flops = 2 * multiplyAdds(forward, row, row.Inputs, results[0].Shape)
+		w.Flops = 2 * multiplyAdds(forward, row, row.Inputs, results[0].Shape)
 	}
-	return c
+	return w
 }
 
 // touched returns the bytes of an operand that come through the caches, which move whole lines.
@@ -88,26 +79,6 @@ func visiblePairs(causal string, queries, keys float64) float64 {
 		return keys*side - side*side/2
 	}
 	return queries * keys
-}
-
-// limit returns the least time that the machine allows, or nil if that is not known.
-func (c cost) limit(limits *machine.Limits, backend string) *report.Limit {
-	if limits == nil {
-		return nil
-	}
-	// A backend with no peak of its own is held to the widest.
-	peak := limits.Peaks[max(slices.IndexFunc(limits.Peaks, func(p machine.Peak) bool { return p.Backend == backend }), 0)]
-	arithmetic := c.flops / peak.F32
-	if c.wide {
-		arithmetic = c.flops / peak.F64
-	}
-	level, copied := limits.LevelFor(c.read+c.written), 2*min(c.read, c.written)
-	moving := float64(copied)/level.Copy + float64(c.read+c.written-copied)/max(level.Read, level.Copy)
-	limit := &report.Limit{Flops: c.flops, Bytes: c.read + c.written, NS: moving, By: level.Name}
-	if arithmetic > moving {
-		limit.NS, limit.By = arithmetic, report.ByPeak
-	}
-	return limit
 }
 
 func count(shape []int) float64 {

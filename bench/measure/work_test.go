@@ -7,8 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/bench/machine"
 	"github.com/kiln/kiln/bench/peer"
+	"github.com/kiln/kiln/bench/report"
+	"github.com/kiln/kiln/conformance"
 )
 
 func TestFlops(t *testing.T) {
@@ -30,28 +31,18 @@ func TestFlops(t *testing.T) {
 		for shape := range strings.FieldsSeq(c.shapes) {
 			inputs = append(inputs, floats(shape))
 		}
-		got := costOf(parse(t, c.op, c.attrs, strings.Join(inputs, ",")), []peer.Tensor{{DType: api.F32, Shape: c.out}})
-		require.Equal(t, 2*c.multiplyAdds, got.flops, c.op)
+		got := workOf(parse(t, c.op, c.attrs, strings.Join(inputs, ",")), []peer.Tensor{{DType: api.F32, Shape: c.out}})
+		require.Equal(t, 2*c.multiplyAdds, got.Flops, c.op)
 	}
 }
 
 func TestLookupTouchesOnlyItsRows(t *testing.T) {
 	row := parse(t, "index_select", `{"dim":0}`, floats("[1000,16]")+`,{"dtype":"i64","random":[0,1000],"shape":[2]}`)
-	got := costOf(row, []peer.Tensor{{DType: api.F32, Shape: []int{2, 16}}})
-	require.Equal(t, cost{read: 128 + 16, written: 128}, got)
+	got := workOf(row, []peer.Tensor{{DType: api.F32, Shape: []int{2, 16}}})
+	require.Equal(t, &report.Work{Read: 128 + 16, Written: 128}, got)
 }
 
-func TestLimitIsTheLongerTime(t *testing.T) {
-	limits := &machine.Limits{
-		Peaks:  []machine.Peak{{Backend: "wide", F32: 400, F64: 200}, {Backend: "narrow", F32: 200, F64: 100}},
-		Levels: []machine.Level{{Name: "L1", Bytes: 1000, Read: 100, Copy: 100}, {Name: "memory", Read: 10, Copy: 10}},
-	}
-	for c, want := range map[cost]float64{
-		{read: 500, written: 500}:            10,
-		{read: 2000}:                         200,
-		{flops: 4000, read: 500}:             20,
-		{flops: 4000, read: 500, wide: true}: 40,
-	} {
-		require.Equal(t, want, c.limit(limits, "narrow").NS, "%+v", c)
-	}
+func TestWorkWithoutInputs(t *testing.T) {
+	got := workOf(&conformance.Case{OpName: "arange"}, []peer.Tensor{{DType: api.F32, Shape: []int{3}}})
+	require.Equal(t, &report.Work{Written: 12}, got)
 }
