@@ -71,8 +71,11 @@ func (c *call) note(err error) {
 }
 
 // withNumber adds a rank-0 operand in the dtype that the first one computes in.
-func (c *call) withNumber(value Number) *call {
-	dtype := c.In[0].DType.Compute()
+func (c *call) withNumber(value Number) *call { return c.withNumberLike(0, value) }
+
+// withNumberLike adds a rank-0 operand in the dtype that the given one computes in.
+func (c *call) withNumberLike(operand int, value Number) *call {
+	dtype := c.In[operand].DType.Compute()
 	data := api.Bytes(c.numbers[len(c.In):][:1])[:dtype.Size()]
 	if dtype.Valid() {
 		c.note(encodeNumber(data, dtype, value))

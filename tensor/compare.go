@@ -37,3 +37,12 @@ func (t *Tensor) Ge(other *Tensor) *Tensor { return begin(api.Ge, t, other).resu
 
 // GeScalar is [Tensor.Ge] with a Go number.
 func (t *Tensor) GeScalar(x Number) *Tensor { return begin(api.Ge, t).withNumber(x).result() }
+
+// IsNaN returns the bool tensor of where t, a float, is NaN.
+func (t *Tensor) IsNaN() *Tensor { return begin(api.IsNaN, t).result() }
+
+// IsInf returns the bool tensor of where t, a float, is infinite, with either sign.
+func (t *Tensor) IsInf() *Tensor { return begin(api.IsInf, t).result() }
+
+// Sign returns -1, 0 or 1 as t is below, at or above zero, and NaN for NaN.
+func (t *Tensor) Sign() *Tensor { return begin(api.Sign, t).result() }

@@ -14,62 +14,70 @@ func init() {
 	set.Add(func(k *api.Kernels) {
 		k.Map[api.Add][api.F64] = addF64
 		k.Map[api.Add][api.F32] = addF32
-		k.Map[api.Add][api.I64] = addI64
-		k.Map[api.Add][api.I32] = addI32
-		k.Map[api.Add][api.I16] = addI16
-		k.Map[api.Add][api.I8] = addI8
 		k.Map[api.Add][api.U64] = addU64
+		k.Map[api.Add][api.I64] = addU64
 		k.Map[api.Add][api.U32] = addU32
+		k.Map[api.Add][api.I32] = addU32
 		k.Map[api.Add][api.U16] = addU16
+		k.Map[api.Add][api.I16] = addU16
 		k.Map[api.Add][api.U8] = addU8
+		k.Map[api.Add][api.I8] = addU8
 		k.Map[api.Sub][api.F64] = subF64
 		k.Map[api.Sub][api.F32] = subF32
-		k.Map[api.Sub][api.I64] = subI64
-		k.Map[api.Sub][api.I32] = subI32
-		k.Map[api.Sub][api.I16] = subI16
-		k.Map[api.Sub][api.I8] = subI8
 		k.Map[api.Sub][api.U64] = subU64
+		k.Map[api.Sub][api.I64] = subU64
 		k.Map[api.Sub][api.U32] = subU32
+		k.Map[api.Sub][api.I32] = subU32
 		k.Map[api.Sub][api.U16] = subU16
+		k.Map[api.Sub][api.I16] = subU16
 		k.Map[api.Sub][api.U8] = subU8
+		k.Map[api.Sub][api.I8] = subU8
 		k.Map[api.Mul][api.F64] = mulF64
 		k.Map[api.Mul][api.F32] = mulF32
-		k.Map[api.Mul][api.I64] = mulI64
-		k.Map[api.Mul][api.I32] = mulI32
-		k.Map[api.Mul][api.I16] = mulI16
-		k.Map[api.Mul][api.I8] = mulI8
 		k.Map[api.Mul][api.U64] = mulU64
+		k.Map[api.Mul][api.I64] = mulU64
 		k.Map[api.Mul][api.U32] = mulU32
+		k.Map[api.Mul][api.I32] = mulU32
 		k.Map[api.Mul][api.U16] = mulU16
+		k.Map[api.Mul][api.I16] = mulU16
 		k.Map[api.Mul][api.U8] = mulU8
-		k.Map[api.Div][api.F64] = divF64
-		k.Map[api.Div][api.F32] = divF32
-		k.Map[api.Maximum][api.F64] = maximumF64
-		k.Map[api.Maximum][api.F32] = maximumF32
-		k.Map[api.Maximum][api.I64] = maximumI64
-		k.Map[api.Maximum][api.I32] = maximumI32
-		k.Map[api.Maximum][api.I16] = maximumI16
-		k.Map[api.Maximum][api.I8] = maximumI8
-		k.Map[api.Maximum][api.U64] = maximumU64
-		k.Map[api.Maximum][api.U32] = maximumU32
-		k.Map[api.Maximum][api.U16] = maximumU16
-		k.Map[api.Maximum][api.U8] = maximumU8
+		k.Map[api.Mul][api.I8] = mulU8
 		k.Map[api.Neg][api.F64] = negF64
 		k.Map[api.Neg][api.F32] = negF32
-		k.Map[api.Neg][api.I64] = negI64
-		k.Map[api.Neg][api.I32] = negI32
-		k.Map[api.Neg][api.I16] = negI16
-		k.Map[api.Neg][api.I8] = negI8
 		k.Map[api.Neg][api.U64] = negU64
+		k.Map[api.Neg][api.I64] = negU64
 		k.Map[api.Neg][api.U32] = negU32
+		k.Map[api.Neg][api.I32] = negU32
 		k.Map[api.Neg][api.U16] = negU16
+		k.Map[api.Neg][api.I16] = negU16
 		k.Map[api.Neg][api.U8] = negU8
+		k.Map[api.Neg][api.I8] = negU8
+		k.Map[api.Div][api.F64] = divF64
+		k.Map[api.Div][api.F32] = divF32
 		k.Map[api.Abs][api.F64] = absF64
 		k.Map[api.Abs][api.F32] = absF32
 		k.Map[api.Abs][api.I64] = absI64
 		k.Map[api.Abs][api.I32] = absI32
 		k.Map[api.Abs][api.I16] = absI16
 		k.Map[api.Abs][api.I8] = absI8
+		k.Map[api.Abs][api.U64] = absU64
+		k.Map[api.Relu][api.U64] = absU64
+		k.Map[api.Abs][api.U32] = absU32
+		k.Map[api.Relu][api.U32] = absU32
+		k.Map[api.Abs][api.U16] = absU16
+		k.Map[api.Relu][api.U16] = absU16
+		k.Map[api.Abs][api.U8] = absU8
+		k.Map[api.Relu][api.U8] = absU8
+		k.Map[api.Sign][api.F64] = signF64
+		k.Map[api.Sign][api.F32] = signF32
+		k.Map[api.Sign][api.I64] = signI64
+		k.Map[api.Sign][api.I32] = signI32
+		k.Map[api.Sign][api.I16] = signI16
+		k.Map[api.Sign][api.I8] = signI8
+		k.Map[api.Sign][api.U64] = signU64
+		k.Map[api.Sign][api.U32] = signU32
+		k.Map[api.Sign][api.U16] = signU16
+		k.Map[api.Sign][api.U8] = signU8
 		k.Map[api.Sqrt][api.F64] = sqrtF64
 		k.Map[api.Sqrt][api.F32] = sqrtF32
 		k.Map[api.Relu][api.F64] = reluF64
@@ -86,18 +94,6 @@ func addF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func addF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func addI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func addI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func addI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func addI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func addU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -118,18 +114,6 @@ func subF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func subF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func subI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func subI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func subI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func subI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
 func subU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
@@ -148,18 +132,6 @@ func mulF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func mulF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func mulI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func mulI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func mulI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func mulI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
 func mulU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
@@ -172,58 +144,10 @@ func mulU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func mulU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func divF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func divF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func maximumU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
 func negF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func negF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func negI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func negI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func negI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
-
-//go:noescape
-func negI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func negU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -236,6 +160,12 @@ func negU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func negU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func divF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func divF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func absF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -254,6 +184,48 @@ func absI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func absI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func absU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func absU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func absU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func absU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func signU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func sqrtF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

@@ -37,6 +37,7 @@ func init() {
 		}
 	}
 	drivers[api.Gelu] = (*engine).gelu
+	drivers[api.Where] = (*engine).where
 	drivers[api.Clamp] = (*engine).clamp
 	drivers[api.LeakyRelu] = withAttributes(api.AttrNegativeSlope)
 	drivers[api.Elu] = withAttributes(api.AttrAlpha)
@@ -68,6 +69,24 @@ func (e *engine) gelu(c *api.Call) error {
 		return e.mapCall(c, e.kernels.GeluTanh[c.DType().Compute()])
 	}
 	return e.elementwise(c)
+}
+
+// where moves 16-bit floats as bits, unless it has an f32 to round.
+func (e *engine) where(c *api.Call) error {
+	d := c.DType()
+	if !api.Halves.Has(d) || c.In[1].DType != c.In[2].DType {
+		return e.elementwise(c)
+	}
+	m := uniformMapping(e.kernels.Map[api.Where][api.U16], d, lightGrain)
+	m.takes[1] = api.Bool
+	return e.mapViews(c, &m, &c.Out[0], &c.In[0], &c.In[1], &c.In[2])
+}
+
+// Swapped returns kernel with its first two inputs exchanged, which makes "greater" of "less".
+func Swapped(kernel api.MapKernel) api.MapKernel {
+	return func(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) bool {
+		return kernel(dst, b, a, c, n, repeat&api.RepeatA<<1|repeat&api.RepeatB>>1|repeat&api.RepeatC)
+	}
 }
 
 // clamp puts the ends of the dtype's range in place of absent bounds.

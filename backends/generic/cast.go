@@ -18,8 +18,6 @@ func addCastKernels(k *api.Kernels) {
 	k.Cast[api.F32] = castsFromFloat[float32]()
 	k.Cast[api.F32][api.F16] = unary(float16.Fromfloat32)
 	k.Cast[api.F32][api.BF16] = unary(api.BFloat16From32)
-	k.Cast[api.F16] = castsThroughF32(unary(api.Float16.Float32), &k.Cast[api.F32])
-	k.Cast[api.BF16] = castsThroughF32(unary(api.BFloat16.Float32), &k.Cast[api.F32])
 	k.Cast[api.I64] = castsFromInteger[int64]()
 	k.Cast[api.I32] = castsFromInteger[int32]()
 	k.Cast[api.I16] = castsFromInteger[int16]()
@@ -29,6 +27,20 @@ func addCastKernels(k *api.Kernels) {
 	k.Cast[api.U16] = castsFromInteger[uint16]()
 	k.Cast[api.U8] = castsFromInteger[uint8]()
 	k.Cast[api.Bool] = k.Cast[api.U8]
+
+	for other := range (api.AllDTypes &^ api.DTypesOf(api.F32)).All() {
+		k.Cast[api.F16][other] = castThroughF32(k, api.F16, other)
+		k.Cast[api.BF16][other] = castThroughF32(k, api.BF16, other)
+	}
+	k.Cast[api.F16][api.F32] = unary(api.Float16.Float32)
+	k.Cast[api.BF16][api.F32] = unary(api.BFloat16.Float32)
+	for from := range (api.AllDTypes &^ api.Floats).All() {
+		// An integer that f32 would round is infinite in f16 either way.
+		k.Cast[from][api.F16] = castThroughF32(k, from, api.F16)
+		if from.Size() < api.F32.Size() {
+			k.Cast[from][api.BF16] = castThroughF32(k, from, api.BF16)
+		}
+	}
 }
 
 func castsFromFloat[T float]() castRow {
@@ -49,7 +61,6 @@ func castsFromInteger[T integer]() castRow {
 	to64, to32, to16, to8 := plainCast[T, uint64](), plainCast[T, uint32](), plainCast[T, uint16](), plainCast[T, uint8]()
 	return castRow{
 		api.F64: plainCast[T, float64](), api.F32: plainCast[T, float32](),
-		api.F16:  unary(func(x T) api.Float16 { return api.NewFloat16(stickyFloat(x)) }),
 		api.BF16: unary(func(x T) api.BFloat16 { return api.NewBFloat16(stickyFloat(x)) }),
 		api.I64:  to64, api.I32: to32, api.I16: to16, api.I8: to8,
 		api.U64: to64, api.U32: to32, api.U16: to16, api.U8: to8,
@@ -57,24 +68,21 @@ func castsFromInteger[T integer]() castRow {
 	}
 }
 
-// castsThroughF32 casts from a 16-bit float, all of whose values f32 holds exactly.
-func castsThroughF32(widen api.MapKernel, fromF32 *castRow) (casts castRow) {
-	for to := range api.AllDTypes.All() {
-		narrow := fromF32[to]
-		casts[to] = func(dst, a, _, _ unsafe.Pointer, n int, repeat api.Repeat) bool {
-			const chunk = 1024
-			buffer := bufpool.Get(chunk * api.F32.Size())
-			defer buffer.Release()
-			wide := unsafe.Pointer(&buffer.Bytes[0])
-			for i := 0; i < n; i += chunk {
-				widen(wide, at[uint16](a, i&indexMask(repeat&api.RepeatA)), nil, nil, min(chunk, n-i), repeat)
-				narrow(unsafe.Add(dst, i*to.Size()), wide, nil, nil, min(chunk, n-i), 0)
-			}
-			return true
+// castThroughF32 joins two casts, for when the first loses nothing. It looks
+// them up as it runs, so that a set which overrides them speeds it up too.
+func castThroughF32(k *api.Kernels, from, to api.DType) api.MapKernel {
+	return func(dst, a, _, _ unsafe.Pointer, n int, repeat api.Repeat) bool {
+		const chunk = 2048
+		buffer := bufpool.Get(chunk * api.F32.Size())
+		defer buffer.Release()
+		between := unsafe.Pointer(&buffer.Bytes[0])
+		for i := 0; i < n; i += chunk {
+			source := unsafe.Add(a, i&indexMask(repeat&api.RepeatA)*from.Size())
+			k.Cast[from][api.F32](between, source, nil, nil, min(chunk, n-i), repeat)
+			k.Cast[api.F32][to](unsafe.Add(dst, i*to.Size()), between, nil, nil, min(chunk, n-i), 0)
 		}
+		return true
 	}
-	casts[api.F32] = widen
-	return casts
 }
 
 func plainCast[From, To number]() api.MapKernel { return unary(func(x From) To { return To(x) }) }

@@ -8,7 +8,21 @@ DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x8000000000000000
 DATA constants<>+16(SB)/8, $0x8000000080000000
 DATA constants<>+24(SB)/8, $0x8000000080000000
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+32(SB)/8, $0x3ff0000000000000
+DATA constants<>+40(SB)/8, $0x3ff0000000000000
+DATA constants<>+48(SB)/8, $0x3f8000003f800000
+DATA constants<>+56(SB)/8, $0x3f8000003f800000
+DATA constants<>+64(SB)/8, $0x0000000000000001
+DATA constants<>+72(SB)/8, $0x0000000000000001
+DATA constants<>+80(SB)/8, $0xffffffffffffffff
+DATA constants<>+88(SB)/8, $0xffffffffffffffff
+DATA constants<>+96(SB)/8, $0x0000000100000001
+DATA constants<>+104(SB)/8, $0x0000000100000001
+DATA constants<>+112(SB)/8, $0x0001000100010001
+DATA constants<>+120(SB)/8, $0x0001000100010001
+DATA constants<>+128(SB)/8, $0x0101010101010101
+DATA constants<>+136(SB)/8, $0x0101010101010101
+GLOBL constants<>(SB), RODATA|NOPTR, $144
 
 TEXT ·addF64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -305,693 +319,6 @@ skip15:
 	BEQ skip16
 	WORD $0xbd000081 // str s1, [x4, #0]
 skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·addI64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·addI32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·addI16(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $32, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0x4e668442 // add v2.8h, v2.8h, v6.8h
-	WORD $0x4e678463 // add v3.8h, v3.8h, v7.8h
-	WORD $0x4e688484 // add v4.8h, v4.8h, v8.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4e628421 // add v1.8h, v1.8h, v2.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip11:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-2, R5, R0
-	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
-skip12:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-4, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xbd400003 // ldr s3, [x0, #0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip14:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-16, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip15:
-	WORD $0x4e628421 // add v1.8h, v1.8h, v2.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip16:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip17:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip18:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip19
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip19:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·addI8(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c041 // ld1r {v1.16b}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $64, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<0, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<0, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e258421 // add v1.16b, v1.16b, v5.16b
-	WORD $0x4e268442 // add v2.16b, v2.16b, v6.16b
-	WORD $0x4e278463 // add v3.16b, v3.16b, v7.16b
-	WORD $0x4e288484 // add v4.16b, v4.16b, v8.16b
-	ADD R6<<0, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	WORD $0x3ce86801 // ldr q1, [x0, x8]
-	AND R3, R6, R8
-	WORD $0x3ce86842 // ldr q2, [x2, x8]
-	WORD $0x4e228421 // add v1.16b, v1.16b, v2.16b
-	WORD $0x3ca66881 // str q1, [x4, x6]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip11:
-	AND $16, R5, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-32, R5, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip12:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-2, R5, R0
-	WORD $0x3c606842 // ldr b2, [x2, x0]
-skip13:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-4, R5, R0
-	WORD $0x7c606843 // ldr h3, [x2, x0]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip14:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-8, R5, R0
-	WORD $0xbc606843 // ldr s3, [x2, x0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip15:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	AND $-16, R5, R0
-	WORD $0xfc606843 // ldr d3, [x2, x0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip16:
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	AND $-32, R5, R0
-	WORD $0x3ce06842 // ldr q2, [x2, x0]
-skip17:
-	WORD $0x4e228421 // add v1.16b, v1.16b, v2.16b
-	ADD R4, R6, R4
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip18:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip19
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip19:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip20
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip20:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip21
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
-skip21:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip22
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip22:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
@@ -1984,693 +1311,6 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·subI64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
-	WORD $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	WORD $0x6ee78463 // sub v3.2d, v3.2d, v7.2d
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x6ee08421 // sub v1.2d, v1.2d, v0.2d
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·subI32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
-	WORD $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	WORD $0x6ea78463 // sub v3.4s, v3.4s, v7.4s
-	WORD $0x6ea88484 // sub v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·subI16(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $32, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e658421 // sub v1.8h, v1.8h, v5.8h
-	WORD $0x6e668442 // sub v2.8h, v2.8h, v6.8h
-	WORD $0x6e678463 // sub v3.8h, v3.8h, v7.8h
-	WORD $0x6e688484 // sub v4.8h, v4.8h, v8.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6e628421 // sub v1.8h, v1.8h, v2.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip11:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-2, R5, R0
-	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
-skip12:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-4, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xbd400003 // ldr s3, [x0, #0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip14:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-16, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip15:
-	WORD $0x6e628421 // sub v1.8h, v1.8h, v2.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip16:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip17:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip18:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip19
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip19:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·subI8(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c041 // ld1r {v1.16b}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $64, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<0, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<0, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e258421 // sub v1.16b, v1.16b, v5.16b
-	WORD $0x6e268442 // sub v2.16b, v2.16b, v6.16b
-	WORD $0x6e278463 // sub v3.16b, v3.16b, v7.16b
-	WORD $0x6e288484 // sub v4.16b, v4.16b, v8.16b
-	ADD R6<<0, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	WORD $0x3ce86801 // ldr q1, [x0, x8]
-	AND R3, R6, R8
-	WORD $0x3ce86842 // ldr q2, [x2, x8]
-	WORD $0x6e228421 // sub v1.16b, v1.16b, v2.16b
-	WORD $0x3ca66881 // str q1, [x4, x6]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip11:
-	AND $16, R5, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-32, R5, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip12:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-2, R5, R0
-	WORD $0x3c606842 // ldr b2, [x2, x0]
-skip13:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-4, R5, R0
-	WORD $0x7c606843 // ldr h3, [x2, x0]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip14:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-8, R5, R0
-	WORD $0xbc606843 // ldr s3, [x2, x0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip15:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	AND $-16, R5, R0
-	WORD $0xfc606843 // ldr d3, [x2, x0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip16:
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	AND $-32, R5, R0
-	WORD $0x3ce06842 // ldr q2, [x2, x0]
-skip17:
-	WORD $0x6e228421 // sub v1.16b, v1.16b, v2.16b
-	ADD R4, R6, R4
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip18:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip19
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip19:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip20
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip20:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip21
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
-skip21:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip22
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip22:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
 TEXT ·subU64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD a+8(FP), R0
@@ -3658,7 +2298,7 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·mulI32(SB), 0, $160-49
+TEXT ·mulU64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -3668,7 +2308,7 @@ TEXT ·mulI32(SB), 0, $160-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
 	WORD $0x3d800041 // str q1, [x2, #0]
 	WORD $0x3d800441 // str q1, [x2, #16]
 	WORD $0x3d800841 // str q1, [x2, #32]
@@ -3684,7 +2324,7 @@ skip1:
 	BEQ skip2
 	ADD $103, RSP, R4
 	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
+	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
 	WORD $0x3d800081 // str q1, [x4, #0]
 	WORD $0x3d800481 // str q1, [x4, #16]
 	WORD $0x3d800881 // str q1, [x4, #32]
@@ -3695,397 +2335,79 @@ skip2:
 	MOVD dst+0(FP), R4
 	MOVD n+32(FP), R5
 	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
-	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
-	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
-	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·mulI16(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $32, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
-	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
-	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
-	WORD $0x4e689c84 // mul v4.8h, v4.8h, v8.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
 	SUB $8, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4e629c21 // mul v1.8h, v1.8h, v2.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip11:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-2, R5, R0
-	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
-skip12:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-4, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xbd400003 // ldr s3, [x0, #0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip14:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-16, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip15:
-	WORD $0x4e629c21 // mul v1.8h, v1.8h, v2.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip16:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip17:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip18:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip19
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip19:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·mulI8(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c041 // ld1r {v1.16b}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $64, R5, R7
-	CMP R7, R6
 	BGT skip3
 loop4:
 	AND R1, R6, R8
-	ADD R8<<0, R0, R8
+	ADD R8<<3, R0, R8
 	WORD $0x3dc00101 // ldr q1, [x8, #0]
 	WORD $0x3dc00502 // ldr q2, [x8, #16]
 	WORD $0x3dc00903 // ldr q3, [x8, #32]
 	WORD $0x3dc00d04 // ldr q4, [x8, #48]
 	AND R3, R6, R8
-	ADD R8<<0, R2, R8
+	ADD R8<<3, R2, R8
 	WORD $0x3dc00105 // ldr q5, [x8, #0]
 	WORD $0x3dc00506 // ldr q6, [x8, #16]
 	WORD $0x3dc00907 // ldr q7, [x8, #32]
 	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
-	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
-	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
-	WORD $0x4e289c84 // mul v4.16b, v4.16b, v8.16b
-	ADD R6<<0, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $64, R6, R6
+	WORD $0x4ea008a9 // rev64 v9.4s, v5.4s
+	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea58029 // umlal v9.2d, v1.2s, v5.2s
+	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
+	WORD $0x4ea19c41 // mul v1.4s, v2.4s, v1.4s
+	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea68041 // umlal v1.2d, v2.2s, v6.2s
+	WORD $0x4ea008e2 // rev64 v2.4s, v7.4s
+	WORD $0x4ea29c62 // mul v2.4s, v3.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x2ea78062 // umlal v2.2d, v3.2s, v7.2s
+	WORD $0x4ea00903 // rev64 v3.4s, v8.4s
+	WORD $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
+	WORD $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea88083 // umlal v3.2d, v4.2s, v8.2s
+	ADD R6<<3, R4, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x3d800501 // str q1, [x8, #16]
+	WORD $0x3d800902 // str q2, [x8, #32]
+	WORD $0x3d800d03 // str q3, [x8, #48]
+	ADD $8, R6, R6
 	CMP R7, R6
 	BLE loop4
 skip3:
-	SUB $16, R5, R7
+	SUB $2, R5, R7
 	CMP R7, R6
 	BGT skip5
 loop6:
 	AND R1, R6, R8
-	WORD $0x3ce86801 // ldr q1, [x0, x8]
+	ADD R8<<3, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
 	AND R3, R6, R8
-	WORD $0x3ce86842 // ldr q2, [x2, x8]
-	WORD $0x4e229c21 // mul v1.16b, v1.16b, v2.16b
-	WORD $0x3ca66881 // str q1, [x4, x6]
-	ADD $16, R6, R6
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
+	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
+	WORD $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x2ea28023 // umlal v3.2d, v1.2s, v2.2s
+	ADD R6<<3, R4, R8
+	WORD $0x3d800103 // str q3, [x8, #0]
+	ADD $2, R6, R6
 	CMP R7, R6
 	BLE loop6
 skip5:
@@ -4094,115 +2416,56 @@ skip5:
 	SUB R6, R5, R5
 	AND R1, R6, R1
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
 	ADD R0, R1, R0
 	AND $1, R5, R1
 	CMP $0, R1
 	BEQ skip8
 	AND $-2, R5, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
+	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
 skip8:
 	AND $2, R5, R1
 	CMP $0, R1
 	BEQ skip9
 	AND $-4, R5, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
 skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip11:
-	AND $16, R5, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-32, R5, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip12:
 	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R0
 	CMP $0, R0
-	BEQ skip13
+	BEQ skip10
 	AND $-2, R5, R0
-	WORD $0x3c606842 // ldr b2, [x2, x0]
-skip13:
+	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
+skip10:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip14
+	BEQ skip11
 	AND $-4, R5, R0
-	WORD $0x7c606843 // ldr h3, [x2, x0]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip14:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-8, R5, R0
-	WORD $0xbc606843 // ldr s3, [x2, x0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip15:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	AND $-16, R5, R0
-	WORD $0xfc606843 // ldr d3, [x2, x0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip16:
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	AND $-32, R5, R0
-	WORD $0x3ce06842 // ldr q2, [x2, x0]
-skip17:
-	WORD $0x4e229c21 // mul v1.16b, v1.16b, v2.16b
+	ADD R0<<3, R2, R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+skip11:
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x2ea08022 // umlal v2.2d, v1.2s, v0.2s
+	LSL $3, R6, R6
 	ADD R4, R6, R4
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip18:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip19
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip19:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip20
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip20:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip21
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
-skip21:
+	BEQ skip12
+	WORD $0x3d800082 // str q2, [x4, #0]
+skip12:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip22
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip22:
+	BEQ skip13
+	WORD $0xfd000082 // str d2, [x4, #0]
+skip13:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
@@ -4758,1992 +3021,6 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·divF64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
-	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·divF32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumF64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R6<<3, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumF32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumI64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4ee53429 // cmgt v9.2d, v1.2d, v5.2d
-	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
-	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
-	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
-	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
-	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
-	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
-	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
-	ADD R6<<3, R4, R8
-	WORD $0x3d800109 // str q9, [x8, #0]
-	WORD $0x3d80050a // str q10, [x8, #16]
-	WORD $0x3d80090b // str q11, [x8, #32]
-	WORD $0x3d800d0c // str q12, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	ADD R6<<3, R4, R8
-	WORD $0x3d800103 // str q3, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800082 // str q2, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000082 // str d2, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumI32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
-	WORD $0x4ea66442 // smax v2.4s, v2.4s, v6.4s
-	WORD $0x4ea76463 // smax v3.4s, v3.4s, v7.4s
-	WORD $0x4ea86484 // smax v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumI16(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $32, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e656421 // smax v1.8h, v1.8h, v5.8h
-	WORD $0x4e666442 // smax v2.8h, v2.8h, v6.8h
-	WORD $0x4e676463 // smax v3.8h, v3.8h, v7.8h
-	WORD $0x4e686484 // smax v4.8h, v4.8h, v8.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x4e626421 // smax v1.8h, v1.8h, v2.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip11:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-2, R5, R0
-	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
-skip12:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-4, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xbd400003 // ldr s3, [x0, #0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip14:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-16, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip15:
-	WORD $0x4e626421 // smax v1.8h, v1.8h, v2.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip16:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip17:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip18:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip19
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip19:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumI8(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c041 // ld1r {v1.16b}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $64, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<0, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<0, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
-	WORD $0x4e266442 // smax v2.16b, v2.16b, v6.16b
-	WORD $0x4e276463 // smax v3.16b, v3.16b, v7.16b
-	WORD $0x4e286484 // smax v4.16b, v4.16b, v8.16b
-	ADD R6<<0, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	WORD $0x3ce86801 // ldr q1, [x0, x8]
-	AND R3, R6, R8
-	WORD $0x3ce86842 // ldr q2, [x2, x8]
-	WORD $0x4e226421 // smax v1.16b, v1.16b, v2.16b
-	WORD $0x3ca66881 // str q1, [x4, x6]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip11:
-	AND $16, R5, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-32, R5, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip12:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-2, R5, R0
-	WORD $0x3c606842 // ldr b2, [x2, x0]
-skip13:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-4, R5, R0
-	WORD $0x7c606843 // ldr h3, [x2, x0]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip14:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-8, R5, R0
-	WORD $0xbc606843 // ldr s3, [x2, x0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip15:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	AND $-16, R5, R0
-	WORD $0xfc606843 // ldr d3, [x2, x0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip16:
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	AND $-32, R5, R0
-	WORD $0x3ce06842 // ldr q2, [x2, x0]
-skip17:
-	WORD $0x4e226421 // smax v1.16b, v1.16b, v2.16b
-	ADD R4, R6, R4
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip18:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip19
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip19:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip20
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip20:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip21
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
-skip21:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip22
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip22:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumU64(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6ee53429 // cmhi v9.2d, v1.2d, v5.2d
-	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
-	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
-	WORD $0x6ee8348c // cmhi v12.2d, v4.2d, v8.2d
-	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
-	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
-	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
-	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
-	ADD R6<<3, R4, R8
-	WORD $0x3d800109 // str q9, [x8, #0]
-	WORD $0x3d80050a // str q10, [x8, #16]
-	WORD $0x3d80090b // str q11, [x8, #32]
-	WORD $0x3d800d0c // str q12, [x8, #48]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $2, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<3, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	ADD R6<<3, R4, R8
-	WORD $0x3d800103 // str q3, [x8, #0]
-	ADD $2, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	AND R3, R6, R3
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip10
-	AND $-2, R5, R0
-	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
-skip10:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-4, R5, R0
-	ADD R0<<3, R2, R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-skip11:
-	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	LSL $3, R6, R6
-	ADD R4, R6, R4
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800082 // str q2, [x4, #0]
-skip12:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip13
-	WORD $0xfd000082 // str d2, [x4, #0]
-skip13:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumU32(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
-	WORD $0x6ea66442 // umax v2.4s, v2.4s, v6.4s
-	WORD $0x6ea76463 // umax v3.4s, v3.4s, v7.4s
-	WORD $0x6ea86484 // umax v4.4s, v4.4s, v8.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $4, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<2, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
-	ADD R6<<2, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip11
-	AND $-2, R5, R0
-	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
-skip11:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-4, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<2, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip13:
-	WORD $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
-	LSL $2, R6, R6
-	ADD R4, R6, R4
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip14:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip16:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumU16(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $32, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e656421 // umax v1.8h, v1.8h, v5.8h
-	WORD $0x6e666442 // umax v2.8h, v2.8h, v6.8h
-	WORD $0x6e676463 // umax v3.8h, v3.8h, v7.8h
-	WORD $0x6e686484 // umax v4.8h, v4.8h, v8.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $32, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $8, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	ADD R8<<1, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	AND R3, R6, R8
-	ADD R8<<1, R2, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-	WORD $0x6e626421 // umax v1.8h, v1.8h, v2.8h
-	ADD R6<<1, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	ADD $8, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip11:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R3, R3
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip12
-	AND $-2, R5, R0
-	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
-skip12:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-4, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xbd400003 // ldr s3, [x0, #0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400003 // ldr d3, [x0, #0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip14:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-16, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-skip15:
-	WORD $0x6e626421 // umax v1.8h, v1.8h, v2.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip16:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip17:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip18:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip19
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip19:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·maximumU8(SB), 0, $160-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD b+16(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $2, R4, R4
-	CMP $0, R4
-	BEQ skip2
-	ADD $103, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c041 // ld1r {v1.16b}, [x2]
-	WORD $0x3d800081 // str q1, [x4, #0]
-	WORD $0x3d800481 // str q1, [x4, #16]
-	WORD $0x3d800881 // str q1, [x4, #32]
-	WORD $0x3d800c81 // str q1, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip2:
-	MOVD dst+0(FP), R4
-	MOVD n+32(FP), R5
-	MOVD $0, R6
-	SUB $64, R5, R7
-	CMP R7, R6
-	BGT skip3
-loop4:
-	AND R1, R6, R8
-	ADD R8<<0, R0, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x3dc00502 // ldr q2, [x8, #16]
-	WORD $0x3dc00903 // ldr q3, [x8, #32]
-	WORD $0x3dc00d04 // ldr q4, [x8, #48]
-	AND R3, R6, R8
-	ADD R8<<0, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
-	WORD $0x3dc00506 // ldr q6, [x8, #16]
-	WORD $0x3dc00907 // ldr q7, [x8, #32]
-	WORD $0x3dc00d08 // ldr q8, [x8, #48]
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
-	WORD $0x6e266442 // umax v2.16b, v2.16b, v6.16b
-	WORD $0x6e276463 // umax v3.16b, v3.16b, v7.16b
-	WORD $0x6e286484 // umax v4.16b, v4.16b, v8.16b
-	ADD R6<<0, R4, R8
-	WORD $0x3d800101 // str q1, [x8, #0]
-	WORD $0x3d800502 // str q2, [x8, #16]
-	WORD $0x3d800903 // str q3, [x8, #32]
-	WORD $0x3d800d04 // str q4, [x8, #48]
-	ADD $64, R6, R6
-	CMP R7, R6
-	BLE loop4
-skip3:
-	SUB $16, R5, R7
-	CMP R7, R6
-	BGT skip5
-loop6:
-	AND R1, R6, R8
-	WORD $0x3ce86801 // ldr q1, [x0, x8]
-	AND R3, R6, R8
-	WORD $0x3ce86842 // ldr q2, [x2, x8]
-	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
-	WORD $0x3ca66881 // str q1, [x4, x6]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop6
-skip5:
-	CMP R5, R6
-	BGE skip7
-	SUB R6, R5, R5
-	AND R1, R6, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	ADD R0, R1, R0
-	AND $1, R5, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-2, R5, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
-skip8:
-	AND $2, R5, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-4, R5, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $4, R5, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-8, R5, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $8, R5, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-16, R5, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip11:
-	AND $16, R5, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-32, R5, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip12:
-	AND R3, R6, R3
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	ADD R2, R3, R2
-	AND $1, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-2, R5, R0
-	WORD $0x3c606842 // ldr b2, [x2, x0]
-skip13:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip14
-	AND $-4, R5, R0
-	WORD $0x7c606843 // ldr h3, [x2, x0]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip14:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip15
-	AND $-8, R5, R0
-	WORD $0xbc606843 // ldr s3, [x2, x0]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip15:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip16
-	AND $-16, R5, R0
-	WORD $0xfc606843 // ldr d3, [x2, x0]
-	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
-skip16:
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip17
-	AND $-32, R5, R0
-	WORD $0x3ce06842 // ldr q2, [x2, x0]
-skip17:
-	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
-	ADD R4, R6, R4
-	AND $16, R5, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip18:
-	AND $8, R5, R0
-	CMP $0, R0
-	BEQ skip19
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip19:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip20
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip20:
-	AND $2, R5, R0
-	CMP $0, R0
-	BEQ skip21
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
-skip21:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip22
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip22:
-skip7:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
 TEXT ·negF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00000 // ldr q0, [x0, #0]
@@ -6950,478 +3227,6 @@ skip11:
 	BEQ skip12
 	WORD $0xbd000042 // str s2, [x2, #0]
 skip12:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·negI64(SB), 0, $80-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $8, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<3, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	WORD $0x6ee18401 // sub v1.2d, v0.2d, v1.2d
-	WORD $0x6ee28402 // sub v2.2d, v0.2d, v2.2d
-	WORD $0x6ee38403 // sub v3.2d, v0.2d, v3.2d
-	WORD $0x6ee48404 // sub v4.2d, v0.2d, v4.2d
-	ADD R4<<3, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $2, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<3, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x6ee18401 // sub v1.2d, v0.2d, v1.2d
-	ADD R4<<3, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $2, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R1
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<3, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip8:
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
-	LSL $3, R4, R4
-	ADD R2, R4, R2
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip9
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip9:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip10
-	WORD $0xfd000040 // str d0, [x2, #0]
-skip10:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·negI32(SB), 0, $80-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $16, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	WORD $0x6ea18401 // sub v1.4s, v0.4s, v1.4s
-	WORD $0x6ea28402 // sub v2.4s, v0.4s, v2.4s
-	WORD $0x6ea38403 // sub v3.4s, v0.4s, v3.4s
-	WORD $0x6ea48404 // sub v4.4s, v0.4s, v4.4s
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $4, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x6ea18401 // sub v1.4s, v0.4s, v1.4s
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R3, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-8, R3, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip9:
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	LSL $2, R4, R4
-	ADD R2, R4, R2
-	AND $4, R3, R0
-	CMP $0, R0
-	BEQ skip10
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip10:
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip11
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip11:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip12
-	WORD $0xbd000040 // str s0, [x2, #0]
-skip12:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·negI16(SB), 0, $80-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $32, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<1, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	WORD $0x6e618401 // sub v1.8h, v0.8h, v1.8h
-	WORD $0x6e628402 // sub v2.8h, v0.8h, v2.8h
-	WORD $0x6e638403 // sub v3.8h, v0.8h, v3.8h
-	WORD $0x6e648404 // sub v4.8h, v0.8h, v4.8h
-	ADD R4<<1, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $32, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $8, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<1, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x6e618401 // sub v1.8h, v0.8h, v1.8h
-	ADD R4<<1, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R3, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-8, R3, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400022 // ldr d2, [x1, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $8, R3, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-16, R3, R1
-	ADD R1<<1, R0, R1
-	WORD $0x3dc00021 // ldr q1, [x1, #0]
-skip10:
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
-	LSL $1, R4, R4
-	ADD R2, R4, R2
-	AND $8, R3, R0
-	CMP $0, R0
-	BEQ skip11
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip11:
-	AND $4, R3, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip12:
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip13
-	WORD $0xbd000040 // str s0, [x2, #0]
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R2, R2
-skip13:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip14
-	WORD $0x7d000040 // str h0, [x2, #0]
-skip14:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·negI8(SB), 0, $80-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $64, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<0, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	WORD $0x6e218401 // sub v1.16b, v0.16b, v1.16b
-	WORD $0x6e228402 // sub v2.16b, v0.16b, v2.16b
-	WORD $0x6e238403 // sub v3.16b, v0.16b, v3.16b
-	WORD $0x6e248404 // sub v4.16b, v0.16b, v4.16b
-	ADD R4<<0, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $64, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $16, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	WORD $0x3ce66801 // ldr q1, [x0, x6]
-	WORD $0x6e218401 // sub v1.16b, v0.16b, v1.16b
-	WORD $0x3ca46841 // str q1, [x2, x4]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0x3c616801 // ldr b1, [x0, x1]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	WORD $0x7c616802 // ldr h2, [x0, x1]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R3, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-8, R3, R1
-	WORD $0xbc616802 // ldr s2, [x0, x1]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $8, R3, R1
-	CMP $0, R1
-	BEQ skip10
-	AND $-16, R3, R1
-	WORD $0xfc616802 // ldr d2, [x0, x1]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $16, R3, R1
-	CMP $0, R1
-	BEQ skip11
-	AND $-32, R3, R1
-	WORD $0x3ce16801 // ldr q1, [x0, x1]
-skip11:
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
-	ADD R2, R4, R2
-	AND $16, R3, R0
-	CMP $0, R0
-	BEQ skip12
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip12:
-	AND $8, R3, R0
-	CMP $0, R0
-	BEQ skip13
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip13:
-	AND $4, R3, R0
-	CMP $0, R0
-	BEQ skip14
-	WORD $0xbd000040 // str s0, [x2, #0]
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R2, R2
-skip14:
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0x7d000040 // str h0, [x2, #0]
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
-	ADD $2, R2, R2
-skip15:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip16
-	WORD $0x3d000040 // str b0, [x2, #0]
-skip16:
 skip6:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
@@ -7895,6 +3700,306 @@ skip15:
 	WORD $0x3d000040 // str b0, [x2, #0]
 skip16:
 skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·divF64(SB), 0, $160-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	WORD $0x3d800881 // str q1, [x4, #32]
+	WORD $0x3d800c81 // str q1, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $8, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<3, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	WORD $0x3dc00903 // ldr q3, [x8, #32]
+	WORD $0x3dc00d04 // ldr q4, [x8, #48]
+	AND R3, R6, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
+	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
+	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e68fc84 // fdiv v4.2d, v4.2d, v8.2d
+	ADD R6<<3, R4, R8
+	WORD $0x3d800101 // str q1, [x8, #0]
+	WORD $0x3d800502 // str q2, [x8, #16]
+	WORD $0x3d800903 // str q3, [x8, #32]
+	WORD $0x3d800d04 // str q4, [x8, #48]
+	ADD $8, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $2, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<3, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x6e62fc21 // fdiv v1.2d, v1.2d, v2.2d
+	ADD R6<<3, R4, R8
+	WORD $0x3d800101 // str q1, [x8, #0]
+	ADD $2, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	AND R3, R6, R3
+	LSL $3, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip10
+	AND $-2, R5, R0
+	WORD $0xfc607840 // ldr d0, [x2, x0, lsl #3]
+skip10:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-4, R5, R0
+	ADD R0<<3, R2, R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+skip11:
+	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
+	LSL $3, R6, R6
+	ADD R4, R6, R4
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800081 // str q1, [x4, #0]
+skip12:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip13
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip13:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·divF32(SB), 0, $160-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	WORD $0x3d800881 // str q1, [x4, #32]
+	WORD $0x3d800c81 // str q1, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<2, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	WORD $0x3dc00903 // ldr q3, [x8, #32]
+	WORD $0x3dc00d04 // ldr q4, [x8, #48]
+	AND R3, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	ADD R6<<2, R4, R8
+	WORD $0x3d800101 // str q1, [x8, #0]
+	WORD $0x3d800502 // str q2, [x8, #16]
+	WORD $0x3d800903 // str q3, [x8, #32]
+	WORD $0x3d800d04 // str q4, [x8, #48]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<2, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	ADD R6<<2, R4, R8
+	WORD $0x3d800101 // str q1, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<2, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<2, R2, R0
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+skip13:
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	LSL $2, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0x3d800081 // str q1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xfd000081 // str d1, [x4, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip16:
+skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
@@ -8571,6 +4676,1755 @@ skip15:
 	CMP $0, R3
 	BEQ skip16
 	WORD $0x3d000041 // str b1, [x2, #0]
+skip16:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·absU64(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·absU32(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·absU16(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip10:
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·absU8(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x3ca46841 // str q1, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616802 // ldr s2, [x0, x1]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616802 // ldr d2, [x0, x1]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip10:
+	AND $16, R3, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-32, R3, R1
+	WORD $0x3ce16801 // ldr q1, [x0, x1]
+skip11:
+	ADD R2, R4, R2
+	AND $16, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip12:
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip13:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip14:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip15:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip16
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip16:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4ee0f867 // fabs v7.2d, v3.2d
+	WORD $0x4ee0f888 // fabs v8.2d, v4.2d
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
+	WORD $0x4e61f508 // fmax v8.2d, v8.2d, v1.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4e61f54a // fmax v10.2d, v10.2d, v1.2d
+	WORD $0x4ee1f4e7 // fmin v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1f508 // fmin v8.2d, v8.2d, v1.2d
+	WORD $0x4ee1f529 // fmin v9.2d, v9.2d, v1.2d
+	WORD $0x4ee1f54a // fmin v10.2d, v10.2d, v1.2d
+	WORD $0x4e221c6b // and v11.16b, v3.16b, v2.16b
+	WORD $0x4e221c8c // and v12.16b, v4.16b, v2.16b
+	WORD $0x4e221cad // and v13.16b, v5.16b, v2.16b
+	WORD $0x4e221cce // and v14.16b, v6.16b, v2.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD $0x4e60e463 // fcmeq v3.2d, v3.2d, v0.2d
+	WORD $0x4e60e484 // fcmeq v4.2d, v4.2d, v0.2d
+	WORD $0x4e60e4a5 // fcmeq v5.2d, v5.2d, v0.2d
+	WORD $0x4e60e4c6 // fcmeq v6.2d, v6.2d, v0.2d
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4e261d4a // and v10.16b, v10.16b, v6.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8008c9 // str q9, [x6, #32]
+	WORD $0x3d800cca // str q10, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4e221c65 // and v5.16b, v3.16b, v2.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4e60e463 // fcmeq v3.2d, v3.2d, v0.2d
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4e60e463 // fcmeq v3.2d, v3.2d, v0.2d
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800044 // str q4, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000044 // str d4, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
+	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
+	WORD $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
+	WORD $0x4ea1f508 // fmin v8.4s, v8.4s, v1.4s
+	WORD $0x4ea1f529 // fmin v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1f54a // fmin v10.4s, v10.4s, v1.4s
+	WORD $0x4e221c6b // and v11.16b, v3.16b, v2.16b
+	WORD $0x4e221c8c // and v12.16b, v4.16b, v2.16b
+	WORD $0x4e221cad // and v13.16b, v5.16b, v2.16b
+	WORD $0x4e221cce // and v14.16b, v6.16b, v2.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x4e20e484 // fcmeq v4.4s, v4.4s, v0.4s
+	WORD $0x4e20e4a5 // fcmeq v5.4s, v5.4s, v0.4s
+	WORD $0x4e20e4c6 // fcmeq v6.4s, v6.4s, v0.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4e261d4a // and v10.16b, v10.16b, v6.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8008c9 // str q9, [x6, #32]
+	WORD $0x3d800cca // str q10, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4e221c65 // and v5.16b, v3.16b, v2.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip9:
+	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
+	WORD $0x4e21f484 // fmax v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800044 // str q4, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000044 // str d4, [x2, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000044 // str s4, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signI64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
+	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
+	WORD $0x4ee53409 // cmgt v9.2d, v0.2d, v5.2d
+	WORD $0x4ee6340a // cmgt v10.2d, v0.2d, v6.2d
+	WORD $0x6e601c67 // bsl v7.16b, v3.16b, v0.16b
+	WORD $0x6e601c88 // bsl v8.16b, v4.16b, v0.16b
+	WORD $0x6e601ca9 // bsl v9.16b, v5.16b, v0.16b
+	WORD $0x6e601cca // bsl v10.16b, v6.16b, v0.16b
+	WORD $0x4ee134e3 // cmgt v3.2d, v7.2d, v1.2d
+	WORD $0x4ee13504 // cmgt v4.2d, v8.2d, v1.2d
+	WORD $0x4ee13525 // cmgt v5.2d, v9.2d, v1.2d
+	WORD $0x4ee13546 // cmgt v6.2d, v10.2d, v1.2d
+	WORD $0x6e611ce3 // bsl v3.16b, v7.16b, v1.16b
+	WORD $0x6e611d04 // bsl v4.16b, v8.16b, v1.16b
+	WORD $0x6e611d25 // bsl v5.16b, v9.16b, v1.16b
+	WORD $0x6e611d46 // bsl v6.16b, v10.16b, v1.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	WORD $0x3d8008c5 // str q5, [x6, #32]
+	WORD $0x3d800cc6 // str q6, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
+	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	WORD $0x4ee13483 // cmgt v3.2d, v4.2d, v1.2d
+	WORD $0x6e611c83 // bsl v3.16b, v4.16b, v1.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip8:
+	WORD $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4ee13460 // cmgt v0.2d, v3.2d, v1.2d
+	WORD $0x6e611c60 // bsl v0.16b, v3.16b, v1.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signI32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4ea06c63 // smin v3.4s, v3.4s, v0.4s
+	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
+	WORD $0x4ea06ca5 // smin v5.4s, v5.4s, v0.4s
+	WORD $0x4ea06cc6 // smin v6.4s, v6.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	WORD $0x4ea16484 // smax v4.4s, v4.4s, v1.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4ea164c6 // smax v6.4s, v6.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	WORD $0x3d8008c5 // str q5, [x6, #32]
+	WORD $0x3d800cc6 // str q6, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4ea06c63 // smin v3.4s, v3.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea21c83 // orr v3.16b, v4.16b, v2.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip9:
+	WORD $0x4ea06c63 // smin v3.4s, v3.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800043 // str q3, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000043 // str d3, [x2, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signI16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c403 // ld1r {v3.8h}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4e606c63 // smin v3.8h, v3.8h, v0.8h
+	WORD $0x4e606c84 // smin v4.8h, v4.8h, v0.8h
+	WORD $0x4e606ca5 // smin v5.8h, v5.8h, v0.8h
+	WORD $0x4e606cc6 // smin v6.8h, v6.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	WORD $0x4e616484 // smax v4.8h, v4.8h, v1.8h
+	WORD $0x4e6164a5 // smax v5.8h, v5.8h, v1.8h
+	WORD $0x4e6164c6 // smax v6.8h, v6.8h, v1.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	WORD $0x3d8008c5 // str q5, [x6, #32]
+	WORD $0x3d800cc6 // str q6, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e606c63 // smin v3.8h, v3.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617803 // ldr h3, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400024 // ldr s4, [x1, #0]
+	WORD $0x6e036045 // ext v5.16b, v2.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea21c83 // orr v3.16b, v4.16b, v2.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip10:
+	WORD $0x4e606c63 // smin v3.8h, v3.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800043 // str q3, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000043 // str d3, [x2, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000043 // str s3, [x2, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signI8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c003 // ld1r {v3.16b}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
+	WORD $0x4e216c84 // smin v4.16b, v4.16b, v1.16b
+	WORD $0x4e216ca5 // smin v5.16b, v5.16b, v1.16b
+	WORD $0x4e216cc6 // smin v6.16b, v6.16b, v1.16b
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	WORD $0x4e226484 // smax v4.16b, v4.16b, v2.16b
+	WORD $0x4e2264a5 // smax v5.16b, v5.16b, v2.16b
+	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	WORD $0x3d8008c5 // str q5, [x6, #32]
+	WORD $0x3d800cc6 // str q6, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x3ce66803 // ldr q3, [x0, x6]
+	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	WORD $0x3ca46843 // str q3, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616803 // ldr b3, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616804 // ldr h4, [x0, x1]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616804 // ldr s4, [x0, x1]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616804 // ldr d4, [x0, x1]
+	WORD $0x6e034000 // ext v0.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip10:
+	AND $16, R3, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-32, R3, R1
+	WORD $0x3ce16803 // ldr q3, [x0, x1]
+skip11:
+	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
+	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
+	ADD R2, R4, R2
+	AND $16, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800043 // str q3, [x2, #0]
+skip12:
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xfd000043 // str d3, [x2, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R2, R2
+skip13:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000043 // str s3, [x2, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R2, R2
+skip14:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000043 // str h3, [x2, #0]
+	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	ADD $2, R2, R2
+skip15:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip16
+	WORD $0x3d000043 // str b3, [x2, #0]
+skip16:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signU64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ee23406 // cmhi v6.2d, v0.2d, v2.2d
+	WORD $0x6ee33407 // cmhi v7.2d, v0.2d, v3.2d
+	WORD $0x6ee43408 // cmhi v8.2d, v0.2d, v4.2d
+	WORD $0x6ee53409 // cmhi v9.2d, v0.2d, v5.2d
+	WORD $0x6e601c46 // bsl v6.16b, v2.16b, v0.16b
+	WORD $0x6e601c67 // bsl v7.16b, v3.16b, v0.16b
+	WORD $0x6e601c88 // bsl v8.16b, v4.16b, v0.16b
+	WORD $0x6e601ca9 // bsl v9.16b, v5.16b, v0.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	WORD $0x3d8004c7 // str q7, [x6, #16]
+	WORD $0x3d8008c8 // str q8, [x6, #32]
+	WORD $0x3d800cc9 // str q9, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ee23403 // cmhi v3.2d, v0.2d, v2.2d
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip8:
+	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signU32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
+	WORD $0x6ea06c63 // umin v3.4s, v3.4s, v0.4s
+	WORD $0x6ea06c84 // umin v4.4s, v4.4s, v0.4s
+	WORD $0x6ea06ca5 // umin v5.4s, v5.4s, v0.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	WORD $0x4ea11c62 // orr v2.16b, v3.16b, v1.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip9:
+	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signU16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
+	WORD $0x6e606c63 // umin v3.8h, v3.8h, v0.8h
+	WORD $0x6e606c84 // umin v4.8h, v4.8h, v0.8h
+	WORD $0x6e606ca5 // umin v5.8h, v5.8h, v0.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026024 // ext v4.16b, v1.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	WORD $0x4ea11c62 // orr v2.16b, v3.16b, v1.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip10:
+	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000042 // str h2, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·signU8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c002 // ld1r {v2.16b}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
+	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
+	WORD $0x6e216c84 // umin v4.16b, v4.16b, v1.16b
+	WORD $0x6e216ca5 // umin v5.16b, v5.16b, v1.16b
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x3ce66802 // ldr q2, [x0, x6]
+	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
+	WORD $0x3ca46842 // str q2, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616802 // ldr b2, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616803 // ldr h3, [x0, x1]
+	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616803 // ldr s3, [x0, x1]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616803 // ldr d3, [x0, x1]
+	WORD $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip10:
+	AND $16, R3, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-32, R3, R1
+	WORD $0x3ce16802 // ldr q2, [x0, x1]
+skip11:
+	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
+	ADD R2, R4, R2
+	AND $16, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip12:
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip13:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip14:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000042 // str h2, [x2, #0]
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R2, R2
+skip15:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip16
+	WORD $0x3d000042 // str b2, [x2, #0]
 skip16:
 skip6:
 	MOVD $1, R0

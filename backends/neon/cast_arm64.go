@@ -12,29 +12,341 @@ import (
 
 func init() {
 	set.Add(func(k *api.Kernels) {
-		k.Cast[api.F32][api.F64] = castF32ToF64
 		k.Cast[api.F64][api.F32] = castF64ToF32
+		k.Cast[api.F64][api.F16] = castF64ToF16
+		k.Cast[api.F64][api.BF16] = castF64ToBF16
+		k.Cast[api.F64][api.I64] = castF64ToI64
+		k.Cast[api.F64][api.I32] = castF64ToI32
+		k.Cast[api.F64][api.I16] = castF64ToI16
+		k.Cast[api.F64][api.I8] = castF64ToI8
+		k.Cast[api.F64][api.U64] = castF64ToU64
+		k.Cast[api.F64][api.U32] = castF64ToU32
+		k.Cast[api.F64][api.U16] = castF64ToU16
+		k.Cast[api.F64][api.U8] = castF64ToU8
+		k.Cast[api.F32][api.F64] = castF32ToF64
 		k.Cast[api.F32][api.F16] = castF32ToF16
-		k.Cast[api.F16][api.F32] = castF16ToF32
 		k.Cast[api.F32][api.BF16] = castF32ToBF16
+		k.Cast[api.F32][api.I64] = castF32ToI64
+		k.Cast[api.F32][api.I32] = castF32ToI32
+		k.Cast[api.F32][api.I16] = castF32ToI16
+		k.Cast[api.F32][api.I8] = castF32ToI8
+		k.Cast[api.F32][api.U64] = castF32ToU64
+		k.Cast[api.F32][api.U32] = castF32ToU32
+		k.Cast[api.F32][api.U16] = castF32ToU16
+		k.Cast[api.F32][api.U8] = castF32ToU8
+		k.Cast[api.F16][api.F32] = castF16ToF32
 		k.Cast[api.BF16][api.F32] = castBF16ToF32
+		k.Cast[api.I64][api.F64] = castI64ToF64
+		k.Cast[api.I64][api.F32] = castI64ToF32
+		k.Cast[api.I64][api.BF16] = castI64ToBF16
+		k.Cast[api.I32][api.F64] = castI32ToF64
+		k.Cast[api.I32][api.F32] = castI32ToF32
+		k.Cast[api.I32][api.BF16] = castI32ToBF16
+		k.Cast[api.I32][api.I64] = castI32ToU64
+		k.Cast[api.I32][api.U64] = castI32ToU64
+		k.Cast[api.I16][api.F64] = castI16ToF64
+		k.Cast[api.I16][api.F32] = castI16ToF32
+		k.Cast[api.I16][api.I64] = castI16ToU64
+		k.Cast[api.I16][api.U64] = castI16ToU64
+		k.Cast[api.I16][api.I32] = castI16ToU32
+		k.Cast[api.I16][api.U32] = castI16ToU32
+		k.Cast[api.I8][api.F64] = castI8ToF64
+		k.Cast[api.I8][api.F32] = castI8ToF32
+		k.Cast[api.I8][api.I64] = castI8ToU64
+		k.Cast[api.I8][api.U64] = castI8ToU64
+		k.Cast[api.I8][api.I32] = castI8ToU32
+		k.Cast[api.I8][api.U32] = castI8ToU32
+		k.Cast[api.I8][api.I16] = castI8ToU16
+		k.Cast[api.I8][api.U16] = castI8ToU16
+		k.Cast[api.U64][api.F64] = castU64ToF64
+		k.Cast[api.U64][api.F32] = castU64ToF32
+		k.Cast[api.U64][api.BF16] = castU64ToBF16
+		k.Cast[api.I64][api.U64] = castU64ToU64
+		k.Cast[api.U64][api.I64] = castU64ToU64
+		k.Cast[api.I64][api.I32] = castU64ToU32
+		k.Cast[api.I64][api.U32] = castU64ToU32
+		k.Cast[api.U64][api.I32] = castU64ToU32
+		k.Cast[api.U64][api.U32] = castU64ToU32
+		k.Cast[api.I64][api.I16] = castU64ToU16
+		k.Cast[api.I64][api.U16] = castU64ToU16
+		k.Cast[api.U64][api.I16] = castU64ToU16
+		k.Cast[api.U64][api.U16] = castU64ToU16
+		k.Cast[api.I64][api.I8] = castU64ToU8
+		k.Cast[api.I64][api.U8] = castU64ToU8
+		k.Cast[api.U64][api.I8] = castU64ToU8
+		k.Cast[api.U64][api.U8] = castU64ToU8
+		k.Cast[api.U32][api.F64] = castU32ToF64
+		k.Cast[api.U32][api.F32] = castU32ToF32
+		k.Cast[api.U32][api.BF16] = castU32ToBF16
+		k.Cast[api.U32][api.I64] = castU32ToU64
+		k.Cast[api.U32][api.U64] = castU32ToU64
+		k.Cast[api.I32][api.U32] = castU32ToU32
+		k.Cast[api.U32][api.I32] = castU32ToU32
+		k.Cast[api.I32][api.I16] = castU32ToU16
+		k.Cast[api.I32][api.U16] = castU32ToU16
+		k.Cast[api.U32][api.I16] = castU32ToU16
+		k.Cast[api.U32][api.U16] = castU32ToU16
+		k.Cast[api.I32][api.I8] = castU32ToU8
+		k.Cast[api.I32][api.U8] = castU32ToU8
+		k.Cast[api.U32][api.I8] = castU32ToU8
+		k.Cast[api.U32][api.U8] = castU32ToU8
+		k.Cast[api.U16][api.F64] = castU16ToF64
+		k.Cast[api.U16][api.F32] = castU16ToF32
+		k.Cast[api.U16][api.I64] = castU16ToU64
+		k.Cast[api.U16][api.U64] = castU16ToU64
+		k.Cast[api.U16][api.I32] = castU16ToU32
+		k.Cast[api.U16][api.U32] = castU16ToU32
+		k.Cast[api.I16][api.U16] = castU16ToU16
+		k.Cast[api.U16][api.I16] = castU16ToU16
+		k.Cast[api.I16][api.I8] = castU16ToU8
+		k.Cast[api.I16][api.U8] = castU16ToU8
+		k.Cast[api.U16][api.I8] = castU16ToU8
+		k.Cast[api.U16][api.U8] = castU16ToU8
+		k.Cast[api.U8][api.F64] = castU8ToF64
+		k.Cast[api.Bool][api.F64] = castU8ToF64
+		k.Cast[api.U8][api.F32] = castU8ToF32
+		k.Cast[api.Bool][api.F32] = castU8ToF32
+		k.Cast[api.U8][api.I64] = castU8ToU64
+		k.Cast[api.U8][api.U64] = castU8ToU64
+		k.Cast[api.Bool][api.I64] = castU8ToU64
+		k.Cast[api.Bool][api.U64] = castU8ToU64
+		k.Cast[api.U8][api.I32] = castU8ToU32
+		k.Cast[api.U8][api.U32] = castU8ToU32
+		k.Cast[api.Bool][api.I32] = castU8ToU32
+		k.Cast[api.Bool][api.U32] = castU8ToU32
+		k.Cast[api.U8][api.I16] = castU8ToU16
+		k.Cast[api.U8][api.U16] = castU8ToU16
+		k.Cast[api.Bool][api.I16] = castU8ToU16
+		k.Cast[api.Bool][api.U16] = castU8ToU16
+		k.Cast[api.I8][api.U8] = castU8ToU8
+		k.Cast[api.U8][api.I8] = castU8ToU8
+		k.Cast[api.Bool][api.I8] = castU8ToU8
+		k.Cast[api.Bool][api.U8] = castU8ToU8
+		k.Cast[api.F64][api.Bool] = castF64ToBool
+		k.Cast[api.F32][api.Bool] = castF32ToBool
+		k.Cast[api.I64][api.Bool] = castU64ToBool
+		k.Cast[api.U64][api.Bool] = castU64ToBool
+		k.Cast[api.I32][api.Bool] = castU32ToBool
+		k.Cast[api.U32][api.Bool] = castU32ToBool
+		k.Cast[api.I16][api.Bool] = castU16ToBool
+		k.Cast[api.U16][api.Bool] = castU16ToBool
+		k.Cast[api.I8][api.Bool] = castU8ToBool
+		k.Cast[api.U8][api.Bool] = castU8ToBool
 	})
 }
-
-//go:noescape
-func castF32ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func castF64ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func castF32ToF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+func castF64ToF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func castF16ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+func castF64ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func castF32ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
+func castF32ToI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToI32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToI16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToI8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF16ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
 func castBF16ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI64ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI64ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI64ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI32ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI32ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI32ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI32ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI16ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI16ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI16ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI16ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI8ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI8ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI8ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI8ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castI8ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF64ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castF32ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU64ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU32ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU16ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func castU8ToBool(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

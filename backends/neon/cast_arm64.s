@@ -4,104 +4,75 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x0000000100000001
-DATA constants<>+8(SB)/8, $0x0000000100000001
-DATA constants<>+16(SB)/8, $0x00007fff00007fff
-DATA constants<>+24(SB)/8, $0x00007fff00007fff
-DATA constants<>+32(SB)/8, $0x0040000000400000
-DATA constants<>+40(SB)/8, $0x0040000000400000
-GLOBL constants<>(SB), RODATA|NOPTR, $48
-
-TEXT ·castF32ToF64(SB), 0, $48-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $8, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x0e617823 // fcvtl v3.2d, v1.2s
-	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
-	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
-	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
-	ADD R4<<3, R2, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c1 // str q1, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc2 // str q2, [x6, #48]
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $2, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0xfd4000c1 // ldr d1, [x6, #0]
-	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
-	ADD R4<<3, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $2, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	LSL $2, R1, R1
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd400020 // ldr d0, [x1, #0]
-skip8:
-	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	LSL $3, R4, R4
-	ADD R2, R4, R2
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip9
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip9:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip10
-	WORD $0xfd000040 // str d0, [x2, #0]
-skip10:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
+DATA constants<>+0(SB)/8, $0x000000ffffffffff
+DATA constants<>+8(SB)/8, $0x000000ffffffffff
+DATA constants<>+16(SB)/8, $0x0000000100000001
+DATA constants<>+24(SB)/8, $0x0000000100000001
+DATA constants<>+32(SB)/8, $0x00007fff00007fff
+DATA constants<>+40(SB)/8, $0x00007fff00007fff
+DATA constants<>+48(SB)/8, $0x0040000000400000
+DATA constants<>+56(SB)/8, $0x0040000000400000
+DATA constants<>+64(SB)/8, $0xc3e0000000000000
+DATA constants<>+72(SB)/8, $0xc3e0000000000000
+DATA constants<>+80(SB)/8, $0x43e0000000000000
+DATA constants<>+88(SB)/8, $0x43e0000000000000
+DATA constants<>+96(SB)/8, $0x7fffffffffffffff
+DATA constants<>+104(SB)/8, $0x7fffffffffffffff
+DATA constants<>+112(SB)/8, $0xc1e0000000000000
+DATA constants<>+120(SB)/8, $0xc1e0000000000000
+DATA constants<>+128(SB)/8, $0x41dfffffffc00000
+DATA constants<>+136(SB)/8, $0x41dfffffffc00000
+DATA constants<>+144(SB)/8, $0x4338000000000000
+DATA constants<>+152(SB)/8, $0x4338000000000000
+DATA constants<>+160(SB)/8, $0xc0e0000000000000
+DATA constants<>+168(SB)/8, $0xc0e0000000000000
+DATA constants<>+176(SB)/8, $0x40dfffc000000000
+DATA constants<>+184(SB)/8, $0x40dfffc000000000
+DATA constants<>+192(SB)/8, $0xc060000000000000
+DATA constants<>+200(SB)/8, $0xc060000000000000
+DATA constants<>+208(SB)/8, $0x405fc00000000000
+DATA constants<>+216(SB)/8, $0x405fc00000000000
+DATA constants<>+224(SB)/8, $0x43f0000000000000
+DATA constants<>+232(SB)/8, $0x43f0000000000000
+DATA constants<>+240(SB)/8, $0xffffffffffffffff
+DATA constants<>+248(SB)/8, $0xffffffffffffffff
+DATA constants<>+256(SB)/8, $0x41efffffffe00000
+DATA constants<>+264(SB)/8, $0x41efffffffe00000
+DATA constants<>+272(SB)/8, $0x40efffe000000000
+DATA constants<>+280(SB)/8, $0x40efffe000000000
+DATA constants<>+288(SB)/8, $0x406fe00000000000
+DATA constants<>+296(SB)/8, $0x406fe00000000000
+DATA constants<>+304(SB)/8, $0xdf000000df000000
+DATA constants<>+312(SB)/8, $0xdf000000df000000
+DATA constants<>+320(SB)/8, $0x5f0000005f000000
+DATA constants<>+328(SB)/8, $0x5f0000005f000000
+DATA constants<>+336(SB)/8, $0xcf000000cf000000
+DATA constants<>+344(SB)/8, $0xcf000000cf000000
+DATA constants<>+352(SB)/8, $0x4f0000004f000000
+DATA constants<>+360(SB)/8, $0x4f0000004f000000
+DATA constants<>+368(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+376(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+384(SB)/8, $0xc7000000c7000000
+DATA constants<>+392(SB)/8, $0xc7000000c7000000
+DATA constants<>+400(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+408(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+416(SB)/8, $0xc3000000c3000000
+DATA constants<>+424(SB)/8, $0xc3000000c3000000
+DATA constants<>+432(SB)/8, $0x42fe000042fe0000
+DATA constants<>+440(SB)/8, $0x42fe000042fe0000
+DATA constants<>+448(SB)/8, $0x5f8000005f800000
+DATA constants<>+456(SB)/8, $0x5f8000005f800000
+DATA constants<>+464(SB)/8, $0x4f8000004f800000
+DATA constants<>+472(SB)/8, $0x4f8000004f800000
+DATA constants<>+480(SB)/8, $0x477fff00477fff00
+DATA constants<>+488(SB)/8, $0x477fff00477fff00
+DATA constants<>+496(SB)/8, $0x437f0000437f0000
+DATA constants<>+504(SB)/8, $0x437f0000437f0000
+DATA constants<>+512(SB)/8, $0x00000000000007ff
+DATA constants<>+520(SB)/8, $0x00000000000007ff
+DATA constants<>+528(SB)/8, $0x0101010101010101
+DATA constants<>+536(SB)/8, $0x0101010101010101
+GLOBL constants<>(SB), RODATA|NOPTR, $544
 
 TEXT ·castF64ToF32(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -190,6 +161,1407 @@ skip9:
 	CMP $0, R3
 	BEQ skip10
 	WORD $0xbd000040 // str s0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
+	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
+	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ea61c42 // orr v2.16b, v2.16b, v6.16b
+	WORD $0x4ea71c63 // orr v3.16b, v3.16b, v7.16b
+	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
+	WORD $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e616862 // fcvtn2 v2.4s, v3.2d
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e6168a4 // fcvtn2 v4.4s, v5.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x4e216882 // fcvtn2 v2.8h, v4.4s
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4e201c43 // and v3.16b, v2.16b, v0.16b
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip8:
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
+	WORD $0x0e616821 // fcvtn v1.2s, v1.2d
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToBF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc05 // ld1r {v5.2d}, [x0]
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x3dc004c6 // ldr q6, [x6, #16]
+	WORD $0x3dc008c7 // ldr q7, [x6, #32]
+	WORD $0x3dc00cc8 // ldr q8, [x6, #48]
+	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
+	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
+	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
+	WORD $0x4e201d0c // and v12.16b, v8.16b, v0.16b
+	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	WORD $0x4ea91ca5 // orr v5.16b, v5.16b, v9.16b
+	WORD $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD $0x4eab1ce7 // orr v7.16b, v7.16b, v11.16b
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x4e6168c5 // fcvtn2 v5.4s, v6.2d
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x4e616907 // fcvtn2 v7.4s, v8.2d
+	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
+	WORD $0x6f3004e8 // ushr v8.4s, v7.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea684a6 // add v6.4s, v5.4s, v6.4s
+	WORD $0x4ea884e8 // add v8.4s, v7.4s, v8.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e27e4ea // fcmeq v10.4s, v7.4s, v7.4s
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x4ea31ce7 // orr v7.16b, v7.16b, v3.16b
+	WORD $0x6e661ca9 // bsl v9.16b, v5.16b, v6.16b
+	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea684a6 // add v6.4s, v5.4s, v6.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e25e4a7 // fcmeq v7.4s, v5.4s, v5.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x4e4718e7 // uzp1 v7.8h, v7.8h, v7.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c7 // str s7, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617804 // ldr d4, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip8:
+	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToI64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x3dc01802 // ldr q2, [x0, #96]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x6ee4e428 // fcmgt v8.2d, v1.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e42a // fcmgt v10.2d, v1.2d, v6.2d
+	WORD $0x6ee7e42b // fcmgt v11.2d, v1.2d, v7.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
+	WORD $0x4ee1b8e7 // fcvtzs v7.2d, v7.2d
+	WORD $0x6e621c88 // bsl v8.16b, v4.16b, v2.16b
+	WORD $0x6e621ca9 // bsl v9.16b, v5.16b, v2.16b
+	WORD $0x6e621cca // bsl v10.16b, v6.16b, v2.16b
+	WORD $0x6e621ceb // bsl v11.16b, v7.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8004c9 // str q9, [x6, #16]
+	WORD $0x3d8008ca // str q10, [x6, #32]
+	WORD $0x3d800ccb // str q11, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64e485 // fcmeq v5.2d, v4.2d, v4.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ee4e425 // fcmgt v5.2d, v1.2d, v4.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToI32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1f4e7 // fmin v7.2d, v7.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e8718c6 // uzp1 v6.4s, v6.4s, v7.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64e485 // fcmeq v5.2d, v4.2d, v4.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e841884 // uzp1 v4.4s, v4.4s, v4.4s
+	ADD R4<<2, R2, R6
+	WORD $0xfd0000c4 // str d4, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xfd000043 // str d3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToI16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1f4e7 // fmin v7.2d, v7.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e8718c6 // uzp1 v6.4s, v6.4s, v7.4s
+	WORD $0x4e461884 // uzp1 v4.8h, v4.8h, v6.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64e485 // fcmeq v5.2d, v4.2d, v4.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e841884 // uzp1 v4.4s, v4.4s, v4.4s
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c4 // str s4, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToI8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc03000 // ldr q0, [x0, #192]
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1f4e7 // fmin v7.2d, v7.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e62d4e7 // fadd v7.2d, v7.2d, v2.2d
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e8718c6 // uzp1 v6.4s, v6.4s, v7.4s
+	WORD $0x4e461884 // uzp1 v4.8h, v4.8h, v6.8h
+	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
+	WORD $0xfc246844 // str d4, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64e485 // fcmeq v5.2d, v4.2d, v4.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e841884 // uzp1 v4.4s, v4.4s, v4.4s
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
+	WORD $0x7c246844 // str h4, [x2, x4]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x3d000043 // str b3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToU64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
+	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x6ee3e427 // fcmgt v7.2d, v1.2d, v3.2d
+	WORD $0x6ee4e428 // fcmgt v8.2d, v1.2d, v4.2d
+	WORD $0x6ee5e429 // fcmgt v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6e42a // fcmgt v10.2d, v1.2d, v6.2d
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6ee1b884 // fcvtzu v4.2d, v4.2d
+	WORD $0x6ee1b8a5 // fcvtzu v5.2d, v5.2d
+	WORD $0x6ee1b8c6 // fcvtzu v6.2d, v6.2d
+	WORD $0x6e621c67 // bsl v7.16b, v3.16b, v2.16b
+	WORD $0x6e621c88 // bsl v8.16b, v4.16b, v2.16b
+	WORD $0x6e621ca9 // bsl v9.16b, v5.16b, v2.16b
+	WORD $0x6e621cca // bsl v10.16b, v6.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8008c9 // str q9, [x6, #32]
+	WORD $0x3d800cca // str q10, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x6ee0e464 // fcmgt v4.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ee3e424 // fcmgt v4.2d, v1.2d, v3.2d
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6e621c64 // bsl v4.16b, v3.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToU32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	WORD $0x4e8618a5 // uzp1 v5.4s, v5.4s, v6.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x6ee0e464 // fcmgt v4.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	ADD R4<<2, R2, R6
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xfd000043 // str d3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToU16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	WORD $0x4e8618a5 // uzp1 v5.4s, v5.4s, v6.4s
+	WORD $0x4e451863 // uzp1 v3.8h, v3.8h, v5.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x6ee0e464 // fcmgt v4.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c3 // str s3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToU8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	WORD $0x6ee0e4ca // fcmgt v10.2d, v6.2d, v0.2d
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1f4c6 // fmin v6.2d, v6.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4ee19884 // frintz v4.2d, v4.2d
+	WORD $0x4ee198a5 // frintz v5.2d, v5.2d
+	WORD $0x4ee198c6 // frintz v6.2d, v6.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	WORD $0x4e8618a5 // uzp1 v5.4s, v5.4s, v6.4s
+	WORD $0x4e451863 // uzp1 v3.8h, v3.8h, v5.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0xfc246843 // str d3, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x6ee0e464 // fcmgt v4.2d, v3.2d, v0.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x7c246843 // str h3, [x2, x4]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip8:
+	WORD $0x6ee0e460 // fcmgt v0.2d, v3.2d, v0.2d
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee19863 // frintz v3.2d, v3.2d
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	WORD $0x4e831863 // uzp1 v3.4s, v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x3d000043 // str b3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToF64(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0e617823 // fcvtl v3.2d, v1.2s
+	WORD $0x4e617821 // fcvtl2 v1.2d, v1.4s
+	WORD $0x0e617844 // fcvtl v4.2d, v2.2s
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0e617821 // fcvtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+skip8:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
 skip10:
 skip6:
 	MOVD $1, R0
@@ -306,119 +1678,11 @@ skip6:
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·castF16ToF32(SB), 0, $48-49
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD a+8(FP), R0
-	MOVD $-1, R1
-	MOVD repeat+40(FP), R2
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	MOVD R2, R0
-	MOVD $0, R1
-skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $16, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<1, R0, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x0e217823 // fcvtl v3.4s, v1.4h
-	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
-	WORD $0x0e217844 // fcvtl v4.4s, v2.4h
-	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c1 // str q1, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc2 // str q2, [x6, #48]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $4, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<1, R0, R6
-	WORD $0xfd4000c1 // ldr d1, [x6, #0]
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R1
-	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
-skip7:
-	AND $2, R3, R1
-	CMP $0, R1
-	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<1, R0, R1
-	WORD $0xbd400022 // ldr s2, [x1, #0]
-	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
-skip8:
-	AND $4, R3, R1
-	CMP $0, R1
-	BEQ skip9
-	AND $-8, R3, R1
-	ADD R1<<1, R0, R1
-	WORD $0xfd400021 // ldr d1, [x1, #0]
-skip9:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	LSL $2, R4, R4
-	ADD R2, R4, R2
-	AND $4, R3, R0
-	CMP $0, R0
-	BEQ skip10
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip10:
-	AND $2, R3, R0
-	CMP $0, R0
-	BEQ skip11
-	WORD $0xfd000041 // str d1, [x2, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R2, R2
-skip11:
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip12
-	WORD $0xbd000041 // str s1, [x2, #0]
-skip12:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
 TEXT ·castF32ToBF16(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x3dc00401 // ldr q1, [x0, #16]
-	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
 	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -580,6 +1844,1201 @@ skip6:
 	MOVB R0, ok+48(FP)
 	RET
 
+TEXT ·castF32ToI64(SB), 0, $48-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	WORD $0x3dc01802 // ldr q2, [x0, #96]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c804 // ld1r {v4.4s}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a7 // fcmeq v7.4s, v5.4s, v5.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	WORD $0x6ea5e427 // fcmgt v7.4s, v1.4s, v5.4s
+	WORD $0x0f20a4c8 // sxtl v8.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x0f20a4e9 // sxtl v9.2d, v7.2s
+	WORD $0x4f20a4e7 // sxtl2 v7.2d, v7.4s
+	WORD $0x0e61788a // fcvtl v10.2d, v4.2s
+	WORD $0x4e617884 // fcvtl2 v4.2d, v4.4s
+	WORD $0x0e6178ab // fcvtl v11.2d, v5.2s
+	WORD $0x4e6178a5 // fcvtl2 v5.2d, v5.4s
+	WORD $0x4ee1b94a // fcvtzs v10.2d, v10.2d
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x4ee1b96b // fcvtzs v11.2d, v11.2d
+	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
+	WORD $0x6e621d48 // bsl v8.16b, v10.16b, v2.16b
+	WORD $0x6e621c86 // bsl v6.16b, v4.16b, v2.16b
+	WORD $0x6e621d69 // bsl v9.16b, v11.16b, v2.16b
+	WORD $0x6e621ca7 // bsl v7.16b, v5.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	WORD $0x3d8008c9 // str q9, [x6, #32]
+	WORD $0x3d800cc7 // str q7, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
+	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
+	WORD $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+skip8:
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToI32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05400 // ldr q0, [x0, #336]
+	WORD $0x3dc05801 // ldr q1, [x0, #352]
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c804 // ld1r {v4.4s}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
+	WORD $0x6ea4e428 // fcmgt v8.4s, v1.4s, v4.4s
+	WORD $0x6ea5e429 // fcmgt v9.4s, v1.4s, v5.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6ea7e42b // fcmgt v11.4s, v1.4s, v7.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x6e621c88 // bsl v8.16b, v4.16b, v2.16b
+	WORD $0x6e621ca9 // bsl v9.16b, v5.16b, v2.16b
+	WORD $0x6e621cca // bsl v10.16b, v6.16b, v2.16b
+	WORD $0x6e621ceb // bsl v11.16b, v7.16b, v2.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8004c9 // str q9, [x6, #16]
+	WORD $0x3d8008ca // str q10, [x6, #32]
+	WORD $0x3d800ccb // str q11, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	WORD $0x6ea4e425 // fcmgt v5.4s, v1.4s, v4.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e621c85 // bsl v5.16b, v4.16b, v2.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617804 // ldr s4, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400025 // ldr d5, [x1, #0]
+	WORD $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
+	WORD $0x4ea31ca4 // orr v4.16b, v5.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip9:
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
+	WORD $0x6ea4e421 // fcmgt v1.4s, v1.4s, v4.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x6e621c81 // bsl v1.16b, v4.16b, v2.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToI16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc06000 // ldr q0, [x0, #384]
+	WORD $0x3dc06401 // ldr q1, [x0, #400]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	ADD R4<<1, R2, R6
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea21c83 // orr v3.16b, v4.16b, v2.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip9:
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xfd000043 // str d3, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xbd000043 // str s3, [x2, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x7d000043 // str h3, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToI8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc06800 // ldr q0, [x0, #416]
+	WORD $0x3dc06c01 // ldr q1, [x0, #432]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
+	WORD $0x4e051863 // uzp1 v3.16b, v3.16b, v5.16b
+	WORD $0x3ca46843 // str q3, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0xbc246843 // str s3, [x2, x4]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea21c83 // orr v3.16b, v4.16b, v2.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip9:
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x7d000043 // str h3, [x2, #0]
+	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	ADD $2, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x3d000043 // str b3, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToU64(SB), 0, $48-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc07001 // ldr q1, [x0, #448]
+	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x6ea0e465 // fcmgt v5.4s, v3.4s, v0.4s
+	WORD $0x6ea0e486 // fcmgt v6.4s, v4.4s, v0.4s
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
+	WORD $0x0f20a4a7 // sxtl v7.2d, v5.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x0f20a4c8 // sxtl v8.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x0e617869 // fcvtl v9.2d, v3.2s
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x0e61788a // fcvtl v10.2d, v4.2s
+	WORD $0x4e617884 // fcvtl2 v4.2d, v4.4s
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
+	WORD $0x6ee1b884 // fcvtzu v4.2d, v4.2d
+	WORD $0x6e621d27 // bsl v7.16b, v9.16b, v2.16b
+	WORD $0x6e621c65 // bsl v5.16b, v3.16b, v2.16b
+	WORD $0x6e621d48 // bsl v8.16b, v10.16b, v2.16b
+	WORD $0x6e621c86 // bsl v6.16b, v4.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	WORD $0x3d8008c8 // str q8, [x6, #32]
+	WORD $0x3d800cc6 // str q6, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ea3e424 // fcmgt v4.4s, v1.4s, v3.4s
+	WORD $0x0f20a484 // sxtl v4.2d, v4.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6e621c64 // bsl v4.16b, v3.16b, v2.16b
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+skip8:
+	WORD $0x6ea0e460 // fcmgt v0.4s, v3.4s, v0.4s
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
+	WORD $0x6ee1b863 // fcvtzu v3.2d, v3.2d
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToU32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc07401 // ldr q1, [x0, #464]
+	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x6ea0e4ca // fcmgt v10.4s, v6.4s, v0.4s
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
+	WORD $0x6ea3e427 // fcmgt v7.4s, v1.4s, v3.4s
+	WORD $0x6ea4e428 // fcmgt v8.4s, v1.4s, v4.4s
+	WORD $0x6ea5e429 // fcmgt v9.4s, v1.4s, v5.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6ea1b863 // fcvtzu v3.4s, v3.4s
+	WORD $0x6ea1b884 // fcvtzu v4.4s, v4.4s
+	WORD $0x6ea1b8a5 // fcvtzu v5.4s, v5.4s
+	WORD $0x6ea1b8c6 // fcvtzu v6.4s, v6.4s
+	WORD $0x6e621c67 // bsl v7.16b, v3.16b, v2.16b
+	WORD $0x6e621c88 // bsl v8.16b, v4.16b, v2.16b
+	WORD $0x6e621ca9 // bsl v9.16b, v5.16b, v2.16b
+	WORD $0x6e621cca // bsl v10.16b, v6.16b, v2.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8008c9 // str q9, [x6, #32]
+	WORD $0x3d800cca // str q10, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ea3e424 // fcmgt v4.4s, v1.4s, v3.4s
+	WORD $0x6ea1b863 // fcvtzu v3.4s, v3.4s
+	WORD $0x6e621c64 // bsl v4.16b, v3.16b, v2.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617803 // ldr s3, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip9:
+	WORD $0x6ea0e460 // fcmgt v0.4s, v3.4s, v0.4s
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
+	WORD $0x6ea1b863 // fcvtzu v3.4s, v3.4s
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToU16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc07801 // ldr q1, [x0, #480]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	ADD R4<<1, R2, R6
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip9:
+	WORD $0x6ea0e440 // fcmgt v0.4s, v2.4s, v0.4s
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x7d000042 // str h2, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToU8(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc07c01 // ldr q1, [x0, #496]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x3ca46842 // str q2, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0xbc246842 // str s2, [x2, x4]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip9:
+	WORD $0x6ea0e440 // fcmgt v0.4s, v2.4s, v0.4s
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x7d000042 // str h2, [x2, #0]
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x3d000042 // str b2, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF16ToF32(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0e217823 // fcvtl v3.4s, v1.4h
+	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
+	WORD $0x0e217844 // fcvtl v4.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip9:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
 TEXT ·castBF16ToF32(SB), 0, $48-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD a+8(FP), R0
@@ -689,6 +3148,5717 @@ skip11:
 	BEQ skip12
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI64ToF64(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI64ToF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x4ee0b846 // abs v6.2d, v2.2d
+	WORD $0x4ee0b867 // abs v7.2d, v3.2d
+	WORD $0x4ee0b888 // abs v8.2d, v4.2d
+	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
+	WORD $0x6f4b04c6 // ushr v6.2d, v6.2d, #53
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x6f4b0508 // ushr v8.2d, v8.2d, #53
+	WORD $0x6f4b0529 // ushr v9.2d, v9.2d, #53
+	WORD $0x6ee18cc6 // cmeq v6.2d, v6.2d, v1.2d
+	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
+	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
+	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
+	WORD $0x4e201c4a // and v10.16b, v2.16b, v0.16b
+	WORD $0x4e201c6b // and v11.16b, v3.16b, v0.16b
+	WORD $0x4e201c8c // and v12.16b, v4.16b, v0.16b
+	WORD $0x4e201cad // and v13.16b, v5.16b, v0.16b
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
+	WORD $0x4eaa1c4a // orr v10.16b, v2.16b, v10.16b
+	WORD $0x4eab1c6b // orr v11.16b, v3.16b, v11.16b
+	WORD $0x4eac1c8c // orr v12.16b, v4.16b, v12.16b
+	WORD $0x4ead1cad // orr v13.16b, v5.16b, v13.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
+	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
+	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
+	WORD $0x6e6b1c67 // bsl v7.16b, v3.16b, v11.16b
+	WORD $0x6e6c1c88 // bsl v8.16b, v4.16b, v12.16b
+	WORD $0x6e6d1ca9 // bsl v9.16b, v5.16b, v13.16b
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x4e616928 // fcvtn2 v8.4s, v9.2d
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4ee0b843 // abs v3.2d, v2.2d
+	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
+	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e201c44 // and v4.16b, v2.16b, v0.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	ADD R4<<2, R2, R6
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip8:
+	WORD $0x4ee0b843 // abs v3.2d, v2.2d
+	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
+	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e201c41 // and v1.16b, v2.16b, v0.16b
+	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
+	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xfd000043 // str d3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI64ToBF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc00804 // ldr q4, [x0, #32]
+	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc06 // ld1r {v6.2d}, [x0]
+	WORD $0x3d800046 // str q6, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800846 // str q6, [x2, #32]
+	WORD $0x3d800c46 // str q6, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x3dc004c7 // ldr q7, [x6, #16]
+	WORD $0x3dc008c8 // ldr q8, [x6, #32]
+	WORD $0x3dc00cc9 // ldr q9, [x6, #48]
+	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
+	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
+	WORD $0x4ee0b90c // abs v12.2d, v8.2d
+	WORD $0x4ee0b92d // abs v13.2d, v9.2d
+	WORD $0x6f4b054a // ushr v10.2d, v10.2d, #53
+	WORD $0x6f4b056b // ushr v11.2d, v11.2d, #53
+	WORD $0x6f4b058c // ushr v12.2d, v12.2d, #53
+	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
+	WORD $0x6ee28d4a // cmeq v10.2d, v10.2d, v2.2d
+	WORD $0x6ee28d6b // cmeq v11.2d, v11.2d, v2.2d
+	WORD $0x6ee28d8c // cmeq v12.2d, v12.2d, v2.2d
+	WORD $0x6ee28dad // cmeq v13.2d, v13.2d, v2.2d
+	WORD $0x4e201cce // and v14.16b, v6.16b, v0.16b
+	WORD $0x4e201cef // and v15.16b, v7.16b, v0.16b
+	WORD $0x4e201d10 // and v16.16b, v8.16b, v0.16b
+	WORD $0x4e201d31 // and v17.16b, v9.16b, v0.16b
+	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
+	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4eae1cce // orr v14.16b, v6.16b, v14.16b
+	WORD $0x4eaf1cef // orr v15.16b, v7.16b, v15.16b
+	WORD $0x4eb01d10 // orr v16.16b, v8.16b, v16.16b
+	WORD $0x4eb11d31 // orr v17.16b, v9.16b, v17.16b
+	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
+	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
+	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
+	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
+	WORD $0x6e6e1cca // bsl v10.16b, v6.16b, v14.16b
+	WORD $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
+	WORD $0x6e701d0c // bsl v12.16b, v8.16b, v16.16b
+	WORD $0x6e711d2d // bsl v13.16b, v9.16b, v17.16b
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
+	WORD $0x4e61d9ad // scvtf v13.2d, v13.2d
+	WORD $0x4e211d46 // and v6.16b, v10.16b, v1.16b
+	WORD $0x4e211d67 // and v7.16b, v11.16b, v1.16b
+	WORD $0x4e211d88 // and v8.16b, v12.16b, v1.16b
+	WORD $0x4e211da9 // and v9.16b, v13.16b, v1.16b
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
+	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
+	WORD $0x4e611d4a // bic v10.16b, v10.16b, v1.16b
+	WORD $0x4e611d6b // bic v11.16b, v11.16b, v1.16b
+	WORD $0x4e611d8c // bic v12.16b, v12.16b, v1.16b
+	WORD $0x4e611dad // bic v13.16b, v13.16b, v1.16b
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e6169ac // fcvtn2 v12.4s, v13.2d
+	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
+	WORD $0x6f300587 // ushr v7.4s, v12.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD $0x4ea78587 // add v7.4s, v12.4s, v7.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4ea484e7 // add v7.4s, v7.4s, v4.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	WORD $0x4e2ce589 // fcmeq v9.4s, v12.4s, v12.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
+	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
+	WORD $0x6e671d89 // bsl v9.16b, v12.16b, v7.16b
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
+	WORD $0x4e201cc8 // and v8.16b, v6.16b, v0.16b
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ea81cc8 // orr v8.16b, v6.16b, v8.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e211ce6 // and v6.16b, v7.16b, v1.16b
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x4e481908 // uzp1 v8.8h, v8.8h, v8.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c8 // str s8, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617806 // ldr d6, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip8:
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
+	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
+	WORD $0x4e201cc2 // and v2.16b, v6.16b, v0.16b
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ea21cc2 // orr v2.16b, v6.16b, v2.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e211ce0 // and v0.16b, v7.16b, v1.16b
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x6f3004e0 // ushr v0.4s, v7.4s, #16
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD $0x4ea084e0 // add v0.4s, v7.4s, v0.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4e27e4e1 // fcmeq v1.4s, v7.4s, v7.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	WORD $0x6e601ce1 // bsl v1.16b, v7.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI32ToF64(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0f20a423 // sxtl v3.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x0f20a444 // sxtl v4.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+skip8:
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI32ToF32(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI32ToBF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c805 // ld1r {v5.4s}, [x0]
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x3dc004c6 // ldr q6, [x6, #16]
+	WORD $0x3dc008c7 // ldr q7, [x6, #32]
+	WORD $0x3dc00cc8 // ldr q8, [x6, #48]
+	WORD $0x0f20a4a9 // sxtl v9.2d, v5.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x0f20a4ca // sxtl v10.2d, v6.2s
+	WORD $0x4f20a4c6 // sxtl2 v6.2d, v6.4s
+	WORD $0x0f20a4eb // sxtl v11.2d, v7.2s
+	WORD $0x4f20a4e7 // sxtl2 v7.2d, v7.4s
+	WORD $0x0f20a50c // sxtl v12.2d, v8.2s
+	WORD $0x4f20a508 // sxtl2 v8.2d, v8.4s
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e201cae // and v14.16b, v5.16b, v0.16b
+	WORD $0x4e201d4f // and v15.16b, v10.16b, v0.16b
+	WORD $0x4e201cd0 // and v16.16b, v6.16b, v0.16b
+	WORD $0x4e201d71 // and v17.16b, v11.16b, v0.16b
+	WORD $0x4e201cf2 // and v18.16b, v7.16b, v0.16b
+	WORD $0x4e201d93 // and v19.16b, v12.16b, v0.16b
+	WORD $0x4e201d14 // and v20.16b, v8.16b, v0.16b
+	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
+	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
+	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4ee08652 // add v18.2d, v18.2d, v0.2d
+	WORD $0x4ee08673 // add v19.2d, v19.2d, v0.2d
+	WORD $0x4ee08694 // add v20.2d, v20.2d, v0.2d
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
+	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD $0x4eb01cc6 // orr v6.16b, v6.16b, v16.16b
+	WORD $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD $0x4eb21ce7 // orr v7.16b, v7.16b, v18.16b
+	WORD $0x4eb31d8c // orr v12.16b, v12.16b, v19.16b
+	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
+	WORD $0x4e601d29 // bic v9.16b, v9.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x4e6168a9 // fcvtn2 v9.4s, v5.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e6168ca // fcvtn2 v10.4s, v6.2d
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e6168eb // fcvtn2 v11.4s, v7.2d
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61690c // fcvtn2 v12.4s, v8.2d
+	WORD $0x6f300525 // ushr v5.4s, v9.4s, #16
+	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
+	WORD $0x6f300567 // ushr v7.4s, v11.4s, #16
+	WORD $0x6f300588 // ushr v8.4s, v12.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea58525 // add v5.4s, v9.4s, v5.4s
+	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	WORD $0x4ea88588 // add v8.4s, v12.4s, v8.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
+	WORD $0x4e2be56f // fcmeq v15.4s, v11.4s, v11.4s
+	WORD $0x4e2ce590 // fcmeq v16.4s, v12.4s, v12.4s
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4ea31d6b // orr v11.16b, v11.16b, v3.16b
+	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	WORD $0x6e651d2d // bsl v13.16b, v9.16b, v5.16b
+	WORD $0x6e661d4e // bsl v14.16b, v10.16b, v6.16b
+	WORD $0x6e671d6f // bsl v15.16b, v11.16b, v7.16b
+	WORD $0x6e681d90 // bsl v16.16b, v12.16b, v8.16b
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	WORD $0x4e5019ef // uzp1 v15.8h, v15.8h, v16.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004cf // str q15, [x6, #16]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x0f20a4a6 // sxtl v6.2d, v5.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e201ca8 // and v8.16b, v5.16b, v0.16b
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168a6 // fcvtn2 v6.4s, v5.2d
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e26e4c7 // fcmeq v7.4s, v6.4s, v6.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x4ea31cc6 // orr v6.16b, v6.16b, v3.16b
+	WORD $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x4e4718e7 // uzp1 v7.8h, v7.8h, v7.8h
+	ADD R4<<1, R2, R6
+	WORD $0xfd0000c7 // str d7, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617805 // ldr s5, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400026 // ldr d6, [x1, #0]
+	WORD $0x6e054084 // ext v4.16b, v4.16b, v5.16b, #8
+	WORD $0x4ea41cc5 // orr v5.16b, v6.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+skip9:
+	WORD $0x0f20a4a4 // sxtl v4.2d, v5.2s
+	WORD $0x4f20a4a5 // sxtl2 v5.2d, v5.4s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e201c86 // and v6.16b, v4.16b, v0.16b
+	WORD $0x4e201ca7 // and v7.16b, v5.16b, v0.16b
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e6168a4 // fcvtn2 v4.4s, v5.2d
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI32ToU64(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0f20a423 // sxtl v3.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x0f20a444 // sxtl v4.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+skip8:
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI16ToF64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xbd4000c1 // ldr s1, [x6, #0]
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617800 // ldr h0, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400020 // ldr s0, [x1, #0]
+skip8:
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI16ToF32(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0f10a423 // sxtl v3.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f10a444 // sxtl v4.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip9:
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI16ToU64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xbd4000c1 // ldr s1, [x6, #0]
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617800 // ldr h0, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400020 // ldr s0, [x1, #0]
+skip8:
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI16ToU32(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0f10a423 // sxtl v3.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f10a444 // sxtl v4.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip9:
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI8ToF64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x7c666801 // ldr h1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616800 // ldr b0, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616800 // ldr h0, [x0, x1]
+skip8:
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI8ToF32(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x0f08a422 // sxtl v2.8h, v1.8b
+	WORD $0x4f08a421 // sxtl2 v1.8h, v1.16b
+	WORD $0x0f10a443 // sxtl v3.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	WORD $0x0f10a424 // sxtl v4.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xbc666801 // ldr s1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017000 // ext v0.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616801 // ldr s1, [x0, x1]
+skip9:
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI8ToU64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x7c666801 // ldr h1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616800 // ldr b0, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616800 // ldr h0, [x0, x1]
+skip8:
+	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI8ToU32(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x0f08a422 // sxtl v2.8h, v1.8b
+	WORD $0x4f08a421 // sxtl2 v1.8h, v1.16b
+	WORD $0x0f10a443 // sxtl v3.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	WORD $0x0f10a424 // sxtl v4.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xbc666801 // ldr s1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017000 // ext v0.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616801 // ldr s1, [x0, x1]
+skip9:
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castI8ToU16(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x0f08a423 // sxtl v3.8h, v1.8b
+	WORD $0x4f08a421 // sxtl2 v1.8h, v1.16b
+	WORD $0x0f08a444 // sxtl v4.8h, v2.8b
+	WORD $0x4f08a442 // sxtl2 v2.8h, v2.16b
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616802 // ldr s2, [x0, x1]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616801 // ldr d1, [x0, x1]
+skip10:
+	WORD $0x0f08a421 // sxtl v1.8h, v1.8b
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToF64(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x6e61d821 // ucvtf v1.2d, v1.2d
+	WORD $0x6e61d842 // ucvtf v2.2d, v2.2d
+	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
+	WORD $0x6e61d884 // ucvtf v4.2d, v4.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x6e61d821 // ucvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	WORD $0x6e61d800 // ucvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6f4b0446 // ushr v6.2d, v2.2d, #53
+	WORD $0x6f4b0467 // ushr v7.2d, v3.2d, #53
+	WORD $0x6f4b0488 // ushr v8.2d, v4.2d, #53
+	WORD $0x6f4b04a9 // ushr v9.2d, v5.2d, #53
+	WORD $0x6ee18cc6 // cmeq v6.2d, v6.2d, v1.2d
+	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
+	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
+	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
+	WORD $0x4e201c4a // and v10.16b, v2.16b, v0.16b
+	WORD $0x4e201c6b // and v11.16b, v3.16b, v0.16b
+	WORD $0x4e201c8c // and v12.16b, v4.16b, v0.16b
+	WORD $0x4e201cad // and v13.16b, v5.16b, v0.16b
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
+	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
+	WORD $0x4eaa1c4a // orr v10.16b, v2.16b, v10.16b
+	WORD $0x4eab1c6b // orr v11.16b, v3.16b, v11.16b
+	WORD $0x4eac1c8c // orr v12.16b, v4.16b, v12.16b
+	WORD $0x4ead1cad // orr v13.16b, v5.16b, v13.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
+	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
+	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
+	WORD $0x6e6b1c67 // bsl v7.16b, v3.16b, v11.16b
+	WORD $0x6e6c1c88 // bsl v8.16b, v4.16b, v12.16b
+	WORD $0x6e6d1ca9 // bsl v9.16b, v5.16b, v13.16b
+	WORD $0x6e61d8c6 // ucvtf v6.2d, v6.2d
+	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
+	WORD $0x6e61d908 // ucvtf v8.2d, v8.2d
+	WORD $0x6e61d929 // ucvtf v9.2d, v9.2d
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x4e616928 // fcvtn2 v8.4s, v9.2d
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6f4b0443 // ushr v3.2d, v2.2d, #53
+	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e201c44 // and v4.16b, v2.16b, v0.16b
+	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
+	WORD $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	ADD R4<<2, R2, R6
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip8:
+	WORD $0x6f4b0443 // ushr v3.2d, v2.2d, #53
+	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
+	WORD $0x4e201c41 // and v1.16b, v2.16b, v0.16b
+	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
+	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
+	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
+	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xfd000043 // str d3, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xbd000043 // str s3, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToBF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc00804 // ldr q4, [x0, #32]
+	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc06 // ld1r {v6.2d}, [x0]
+	WORD $0x3d800046 // str q6, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800846 // str q6, [x2, #32]
+	WORD $0x3d800c46 // str q6, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x3dc004c7 // ldr q7, [x6, #16]
+	WORD $0x3dc008c8 // ldr q8, [x6, #32]
+	WORD $0x3dc00cc9 // ldr q9, [x6, #48]
+	WORD $0x6f4b04ca // ushr v10.2d, v6.2d, #53
+	WORD $0x6f4b04eb // ushr v11.2d, v7.2d, #53
+	WORD $0x6f4b050c // ushr v12.2d, v8.2d, #53
+	WORD $0x6f4b052d // ushr v13.2d, v9.2d, #53
+	WORD $0x6ee28d4a // cmeq v10.2d, v10.2d, v2.2d
+	WORD $0x6ee28d6b // cmeq v11.2d, v11.2d, v2.2d
+	WORD $0x6ee28d8c // cmeq v12.2d, v12.2d, v2.2d
+	WORD $0x6ee28dad // cmeq v13.2d, v13.2d, v2.2d
+	WORD $0x4e201cce // and v14.16b, v6.16b, v0.16b
+	WORD $0x4e201cef // and v15.16b, v7.16b, v0.16b
+	WORD $0x4e201d10 // and v16.16b, v8.16b, v0.16b
+	WORD $0x4e201d31 // and v17.16b, v9.16b, v0.16b
+	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
+	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4eae1cce // orr v14.16b, v6.16b, v14.16b
+	WORD $0x4eaf1cef // orr v15.16b, v7.16b, v15.16b
+	WORD $0x4eb01d10 // orr v16.16b, v8.16b, v16.16b
+	WORD $0x4eb11d31 // orr v17.16b, v9.16b, v17.16b
+	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
+	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
+	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
+	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
+	WORD $0x6e6e1cca // bsl v10.16b, v6.16b, v14.16b
+	WORD $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
+	WORD $0x6e701d0c // bsl v12.16b, v8.16b, v16.16b
+	WORD $0x6e711d2d // bsl v13.16b, v9.16b, v17.16b
+	WORD $0x6e61d94a // ucvtf v10.2d, v10.2d
+	WORD $0x6e61d96b // ucvtf v11.2d, v11.2d
+	WORD $0x6e61d98c // ucvtf v12.2d, v12.2d
+	WORD $0x6e61d9ad // ucvtf v13.2d, v13.2d
+	WORD $0x4e211d46 // and v6.16b, v10.16b, v1.16b
+	WORD $0x4e211d67 // and v7.16b, v11.16b, v1.16b
+	WORD $0x4e211d88 // and v8.16b, v12.16b, v1.16b
+	WORD $0x4e211da9 // and v9.16b, v13.16b, v1.16b
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
+	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
+	WORD $0x4e611d4a // bic v10.16b, v10.16b, v1.16b
+	WORD $0x4e611d6b // bic v11.16b, v11.16b, v1.16b
+	WORD $0x4e611d8c // bic v12.16b, v12.16b, v1.16b
+	WORD $0x4e611dad // bic v13.16b, v13.16b, v1.16b
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e6169ac // fcvtn2 v12.4s, v13.2d
+	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
+	WORD $0x6f300587 // ushr v7.4s, v12.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD $0x4ea78587 // add v7.4s, v12.4s, v7.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4ea484e7 // add v7.4s, v7.4s, v4.4s
+	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	WORD $0x4e2ce589 // fcmeq v9.4s, v12.4s, v12.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
+	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
+	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
+	WORD $0x6e671d89 // bsl v9.16b, v12.16b, v7.16b
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x6f4b04c7 // ushr v7.2d, v6.2d, #53
+	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
+	WORD $0x4e201cc8 // and v8.16b, v6.16b, v0.16b
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ea81cc8 // orr v8.16b, v6.16b, v8.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
+	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
+	WORD $0x4e211ce6 // and v6.16b, v7.16b, v1.16b
+	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
+	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x4e481908 // uzp1 v8.8h, v8.8h, v8.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c8 // str s8, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617806 // ldr d6, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip8:
+	WORD $0x6f4b04c7 // ushr v7.2d, v6.2d, #53
+	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
+	WORD $0x4e201cc2 // and v2.16b, v6.16b, v0.16b
+	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
+	WORD $0x4ea21cc2 // orr v2.16b, v6.16b, v2.16b
+	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
+	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
+	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
+	WORD $0x4e211ce0 // and v0.16b, v7.16b, v1.16b
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x6f3004e0 // ushr v0.4s, v7.4s, #16
+	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD $0x4ea084e0 // add v0.4s, v7.4s, v0.4s
+	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	WORD $0x4e27e4e1 // fcmeq v1.4s, v7.4s, v7.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	WORD $0x6e601ce1 // bsl v1.16b, v7.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToU64(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToU32(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0xfd0000c1 // str d1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	WORD $0x4e801800 // uzp1 v0.4s, v0.4s, v0.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xbd000040 // str s0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToU16(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	WORD $0x4e431821 // uzp1 v1.8h, v1.8h, v3.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	ADD R4<<1, R2, R6
+	WORD $0xbd0000c1 // str s1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	WORD $0x4e801800 // uzp1 v0.4s, v0.4s, v0.4s
+	WORD $0x4e401800 // uzp1 v0.8h, v0.8h, v0.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0xbd000040 // str s0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x7d000040 // str h0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToU8(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e821821 // uzp1 v1.4s, v1.4s, v2.4s
+	WORD $0x4e841863 // uzp1 v3.4s, v3.4s, v4.4s
+	WORD $0x4e431821 // uzp1 v1.8h, v1.8h, v3.8h
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	WORD $0xfc246841 // str d1, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e811821 // uzp1 v1.4s, v1.4s, v1.4s
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	WORD $0x7c246841 // str h1, [x2, x4]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617800 // ldr d0, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip8:
+	WORD $0x4e801800 // uzp1 v0.4s, v0.4s, v0.4s
+	WORD $0x4e401800 // uzp1 v0.8h, v0.8h, v0.8h
+	WORD $0x4e001800 // uzp1 v0.16b, v0.16b, v0.16b
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x7d000040 // str h0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x3d000040 // str b0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToF64(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x2f20a423 // uxtl v3.2d, v1.2s
+	WORD $0x6f20a421 // uxtl2 v1.2d, v1.4s
+	WORD $0x2f20a444 // uxtl v4.2d, v2.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+skip8:
+	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToF32(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	WORD $0x6e21d842 // ucvtf v2.4s, v2.4s
+	WORD $0x6e21d863 // ucvtf v3.4s, v3.4s
+	WORD $0x6e21d884 // ucvtf v4.4s, v4.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	WORD $0x6e21d821 // ucvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToBF16(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c805 // ld1r {v5.4s}, [x0]
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x3dc004c6 // ldr q6, [x6, #16]
+	WORD $0x3dc008c7 // ldr q7, [x6, #32]
+	WORD $0x3dc00cc8 // ldr q8, [x6, #48]
+	WORD $0x2f20a4a9 // uxtl v9.2d, v5.2s
+	WORD $0x6f20a4a5 // uxtl2 v5.2d, v5.4s
+	WORD $0x2f20a4ca // uxtl v10.2d, v6.2s
+	WORD $0x6f20a4c6 // uxtl2 v6.2d, v6.4s
+	WORD $0x2f20a4eb // uxtl v11.2d, v7.2s
+	WORD $0x6f20a4e7 // uxtl2 v7.2d, v7.4s
+	WORD $0x2f20a50c // uxtl v12.2d, v8.2s
+	WORD $0x6f20a508 // uxtl2 v8.2d, v8.4s
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
+	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
+	WORD $0x4e201d2d // and v13.16b, v9.16b, v0.16b
+	WORD $0x4e201cae // and v14.16b, v5.16b, v0.16b
+	WORD $0x4e201d4f // and v15.16b, v10.16b, v0.16b
+	WORD $0x4e201cd0 // and v16.16b, v6.16b, v0.16b
+	WORD $0x4e201d71 // and v17.16b, v11.16b, v0.16b
+	WORD $0x4e201cf2 // and v18.16b, v7.16b, v0.16b
+	WORD $0x4e201d93 // and v19.16b, v12.16b, v0.16b
+	WORD $0x4e201d14 // and v20.16b, v8.16b, v0.16b
+	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
+	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
+	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4ee08652 // add v18.2d, v18.2d, v0.2d
+	WORD $0x4ee08673 // add v19.2d, v19.2d, v0.2d
+	WORD $0x4ee08694 // add v20.2d, v20.2d, v0.2d
+	WORD $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
+	WORD $0x4eaf1d4a // orr v10.16b, v10.16b, v15.16b
+	WORD $0x4eb01cc6 // orr v6.16b, v6.16b, v16.16b
+	WORD $0x4eb11d6b // orr v11.16b, v11.16b, v17.16b
+	WORD $0x4eb21ce7 // orr v7.16b, v7.16b, v18.16b
+	WORD $0x4eb31d8c // orr v12.16b, v12.16b, v19.16b
+	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
+	WORD $0x4e601d29 // bic v9.16b, v9.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
+	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x4e6168a9 // fcvtn2 v9.4s, v5.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e6168ca // fcvtn2 v10.4s, v6.2d
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e6168eb // fcvtn2 v11.4s, v7.2d
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61690c // fcvtn2 v12.4s, v8.2d
+	WORD $0x6f300525 // ushr v5.4s, v9.4s, #16
+	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
+	WORD $0x6f300567 // ushr v7.4s, v11.4s, #16
+	WORD $0x6f300588 // ushr v8.4s, v12.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4ea58525 // add v5.4s, v9.4s, v5.4s
+	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
+	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	WORD $0x4ea88588 // add v8.4s, v12.4s, v8.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
+	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
+	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
+	WORD $0x4e2be56f // fcmeq v15.4s, v11.4s, v11.4s
+	WORD $0x4e2ce590 // fcmeq v16.4s, v12.4s, v12.4s
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4ea31d6b // orr v11.16b, v11.16b, v3.16b
+	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	WORD $0x6e651d2d // bsl v13.16b, v9.16b, v5.16b
+	WORD $0x6e661d4e // bsl v14.16b, v10.16b, v6.16b
+	WORD $0x6e671d6f // bsl v15.16b, v11.16b, v7.16b
+	WORD $0x6e681d90 // bsl v16.16b, v12.16b, v8.16b
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
+	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	WORD $0x4e5019ef // uzp1 v15.8h, v15.8h, v16.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004cf // str q15, [x6, #16]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x2f20a4a6 // uxtl v6.2d, v5.2s
+	WORD $0x6f20a4a5 // uxtl2 v5.2d, v5.4s
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	WORD $0x4e201ca8 // and v8.16b, v5.16b, v0.16b
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e6168a6 // fcvtn2 v6.4s, v5.2d
+	WORD $0x6f3004c5 // ushr v5.4s, v6.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea584c5 // add v5.4s, v6.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e26e4c7 // fcmeq v7.4s, v6.4s, v6.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x4ea31cc6 // orr v6.16b, v6.16b, v3.16b
+	WORD $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
+	WORD $0x6f3004e7 // ushr v7.4s, v7.4s, #16
+	WORD $0x4e4718e7 // uzp1 v7.8h, v7.8h, v7.8h
+	ADD R4<<1, R2, R6
+	WORD $0xfd0000c7 // str d7, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617805 // ldr s5, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400026 // ldr d6, [x1, #0]
+	WORD $0x6e054084 // ext v4.16b, v4.16b, v5.16b, #8
+	WORD $0x4ea41cc5 // orr v5.16b, v6.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+skip9:
+	WORD $0x2f20a4a4 // uxtl v4.2d, v5.2s
+	WORD $0x6f20a4a5 // uxtl2 v5.2d, v5.4s
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d8a5 // scvtf v5.2d, v5.2d
+	WORD $0x4e201c86 // and v6.16b, v4.16b, v0.16b
+	WORD $0x4e201ca7 // and v7.16b, v5.16b, v0.16b
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
+	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e6168a4 // fcvtn2 v4.4s, v5.2d
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToU64(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x2f20a423 // uxtl v3.2d, v1.2s
+	WORD $0x6f20a421 // uxtl2 v1.2d, v1.4s
+	WORD $0x2f20a444 // uxtl v4.2d, v2.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617800 // ldr s0, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+skip8:
+	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToU32(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToU16(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	ADD R4<<1, R2, R6
+	WORD $0xfd0000c1 // str d1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToU8(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
+	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
+	WORD $0x4e031821 // uzp1 v1.16b, v1.16b, v3.16b
+	WORD $0x3ca46841 // str q1, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	WORD $0xbc246841 // str s1, [x2, x4]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip9:
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToF64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x2f10a422 // uxtl v2.4s, v1.4h
+	WORD $0x6f10a421 // uxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xbd4000c1 // ldr s1, [x6, #0]
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617800 // ldr h0, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400020 // ldr s0, [x1, #0]
+skip8:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToF32(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x2f10a423 // uxtl v3.4s, v1.4h
+	WORD $0x6f10a421 // uxtl2 v1.4s, v1.8h
+	WORD $0x2f10a444 // uxtl v4.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip9:
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToU64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x2f10a422 // uxtl v2.4s, v1.4h
+	WORD $0x6f10a421 // uxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xbd4000c1 // ldr s1, [x6, #0]
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617800 // ldr h0, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400020 // ldr s0, [x1, #0]
+skip8:
+	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToU32(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x2f10a423 // uxtl v3.4s, v1.4h
+	WORD $0x6f10a421 // uxtl2 v1.4s, v1.8h
+	WORD $0x2f10a444 // uxtl v4.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0xfd4000c1 // ldr d1, [x6, #0]
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip9:
+	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToU16(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip10:
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToU8(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	WORD $0x4e021821 // uzp1 v1.16b, v1.16b, v2.16b
+	WORD $0x4e041863 // uzp1 v3.16b, v3.16b, v4.16b
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	WORD $0xfc246841 // str d1, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip10:
+	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToF64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x4e61d842 // scvtf v2.2d, v2.2d
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x7c666801 // ldr h1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616800 // ldr b0, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616800 // ldr h0, [x0, x1]
+skip8:
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	WORD $0x4e61d800 // scvtf v0.2d, v0.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToF32(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x2f08a422 // uxtl v2.8h, v1.8b
+	WORD $0x6f08a421 // uxtl2 v1.8h, v1.16b
+	WORD $0x0f10a443 // sxtl v3.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	WORD $0x0f10a424 // sxtl v4.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xbc666801 // ldr s1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017000 // ext v0.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616801 // ldr s1, [x0, x1]
+skip9:
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToU64(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a422 // sxtl v2.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	WORD $0x0f20a443 // sxtl v3.2d, v2.2s
+	WORD $0x4f20a442 // sxtl2 v2.2d, v2.4s
+	WORD $0x0f20a424 // sxtl v4.2d, v1.2s
+	WORD $0x4f20a421 // sxtl2 v1.2d, v1.4s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x7c666801 // ldr h1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	WORD $0x0f20a421 // sxtl v1.2d, v1.2s
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616800 // ldr b0, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616800 // ldr h0, [x0, x1]
+skip8:
+	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f20a400 // sxtl v0.2d, v0.2s
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800040 // str q0, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000040 // str d0, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToU32(SB), 0, $32-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x2f08a422 // uxtl v2.8h, v1.8b
+	WORD $0x6f08a421 // uxtl2 v1.8h, v1.16b
+	WORD $0x0f10a443 // sxtl v3.4s, v2.4h
+	WORD $0x4f10a442 // sxtl2 v2.4s, v2.8h
+	WORD $0x0f10a424 // sxtl v4.4s, v1.4h
+	WORD $0x4f10a421 // sxtl2 v1.4s, v1.8h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc1 // str q1, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xbc666801 // ldr s1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017000 // ext v0.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616801 // ldr s1, [x0, x1]
+skip9:
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToU16(SB), 0, $48-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x2f08a423 // uxtl v3.8h, v1.8b
+	WORD $0x6f08a421 // uxtl2 v1.8h, v1.16b
+	WORD $0x2f08a444 // uxtl v4.8h, v2.8b
+	WORD $0x6f08a442 // uxtl2 v2.8h, v2.16b
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c1 // str q1, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0xfc666801 // ldr d1, [x0, x6]
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	ADD R4<<1, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616802 // ldr s2, [x0, x1]
+	WORD $0x6e016000 // ext v0.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616801 // ldr d1, [x0, x1]
+skip10:
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToU8(SB), 0, $80-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c001 // ld1r {v1.16b}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x3ce66801 // ldr q1, [x0, x6]
+	WORD $0x3ca46841 // str q1, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616801 // ldr b1, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616802 // ldr h2, [x0, x1]
+	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616802 // ldr s2, [x0, x1]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616802 // ldr d2, [x0, x1]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip10:
+	AND $16, R3, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-32, R3, R1
+	WORD $0x3ce16801 // ldr q1, [x0, x1]
+skip11:
+	ADD R2, R4, R2
+	AND $16, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip12:
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip13:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip14:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip15:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip16
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip16:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF64ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD $0x4e60e463 // fcmeq v3.2d, v3.2d, v0.2d
+	WORD $0x4e60e484 // fcmeq v4.2d, v4.2d, v0.2d
+	WORD $0x4e60e4a5 // fcmeq v5.2d, v5.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e831842 // uzp1 v2.4s, v2.4s, v3.4s
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e441842 // uzp1 v2.8h, v2.8h, v4.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xfc246842 // str d2, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x7c246842 // str h2, [x2, x4]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip8:
+	WORD $0x4e60e442 // fcmeq v2.2d, v2.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castF32ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD $0x4e20e463 // fcmeq v3.4s, v3.4s, v0.4s
+	WORD $0x4e20e484 // fcmeq v4.4s, v4.4s, v0.4s
+	WORD $0x4e20e4a5 // fcmeq v5.4s, v5.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x3ca46842 // str q2, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc246842 // str s2, [x2, x4]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip9:
+	WORD $0x4e20e442 // fcmeq v2.4s, v2.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU64ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
+	WORD $0x6ee08c84 // cmeq v4.2d, v4.2d, v0.2d
+	WORD $0x6ee08ca5 // cmeq v5.2d, v5.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e831842 // uzp1 v2.4s, v2.4s, v3.4s
+	WORD $0x4e851884 // uzp1 v4.4s, v4.4s, v5.4s
+	WORD $0x4e441842 // uzp1 v2.8h, v2.8h, v4.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xfc246842 // str d2, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x7c246842 // str h2, [x2, x4]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip8:
+	WORD $0x6ee08c42 // cmeq v2.2d, v2.2d, v0.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e821842 // uzp1 v2.4s, v2.4s, v2.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x7d000041 // str h1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU32ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD $0x6ea08c63 // cmeq v3.4s, v3.4s, v0.4s
+	WORD $0x6ea08c84 // cmeq v4.4s, v4.4s, v0.4s
+	WORD $0x6ea08ca5 // cmeq v5.4s, v5.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x3ca46842 // str q2, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc246842 // str s2, [x2, x4]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip9:
+	WORD $0x6ea08c42 // cmeq v2.4s, v2.4s, v0.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU16ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6e608c42 // cmeq v2.8h, v2.8h, v0.8h
+	WORD $0x6e608c63 // cmeq v3.8h, v3.8h, v0.8h
+	WORD $0x6e608c84 // cmeq v4.8h, v4.8h, v0.8h
+	WORD $0x6e608ca5 // cmeq v5.8h, v5.8h, v0.8h
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e031842 // uzp1 v2.16b, v2.16b, v3.16b
+	WORD $0x4e051884 // uzp1 v4.16b, v4.16b, v5.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<1, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x6e608c42 // cmeq v2.8h, v2.8h, v0.8h
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xfc246842 // str d2, [x2, x4]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip10:
+	WORD $0x6e608c42 // cmeq v2.8h, v2.8h, v0.8h
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip11:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip12:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip13:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip14
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip14:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·castU8ToBool(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c002 // ld1r {v2.16b}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<0, R0, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+	WORD $0x6e208c42 // cmeq v2.16b, v2.16b, v0.16b
+	WORD $0x6e208c63 // cmeq v3.16b, v3.16b, v0.16b
+	WORD $0x6e208c84 // cmeq v4.16b, v4.16b, v0.16b
+	WORD $0x6e208ca5 // cmeq v5.16b, v5.16b, v0.16b
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
+	WORD $0x4e251c25 // and v5.16b, v1.16b, v5.16b
+	ADD R4<<0, R2, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	WORD $0x3ce66802 // ldr q2, [x0, x6]
+	WORD $0x6e208c42 // cmeq v2.16b, v2.16b, v0.16b
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0x3ca46842 // str q2, [x2, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0x3c616802 // ldr b2, [x0, x1]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	WORD $0x7c616803 // ldr h3, [x0, x1]
+	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	WORD $0xbc616803 // ldr s3, [x0, x1]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $8, R3, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-16, R3, R1
+	WORD $0xfc616803 // ldr d3, [x0, x1]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip10:
+	AND $16, R3, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-32, R3, R1
+	WORD $0x3ce16802 // ldr q2, [x0, x1]
+skip11:
+	WORD $0x6e208c42 // cmeq v2.16b, v2.16b, v0.16b
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R2, R4, R2
+	AND $16, R3, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip12:
+	AND $8, R3, R0
+	CMP $0, R0
+	BEQ skip13
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip13:
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000041 // str s1, [x2, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R2, R2
+skip14:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000041 // str h1, [x2, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R2, R2
+skip15:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip16
+	WORD $0x3d000041 // str b1, [x2, #0]
+skip16:
 skip6:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)

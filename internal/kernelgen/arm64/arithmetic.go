@@ -11,12 +11,11 @@ import (
 var orr = plain{"orr", 0x4ea01c00}
 
 func init() {
-	add, sub, mul := plain{"add", 0x4e208400}, plain{"sub", 0x6e208400}, plain{"mul", 0x4e209c00}
+	add, sub := plain{"add", 0x4e208400}, plain{"sub", 0x6e208400}
 	fmin, fmax := plain{"fmin", 0x4ea0f400}, plain{"fmax", 0x4e20f400}
 	for op, instructions := range map[vec.Op]byKind{
 		vec.Add:     {float: plain{"fadd", 0x4e20d400}, signed: add, unsigned: add},
 		vec.Sub:     {float: plain{"fsub", 0x4ea0d400}, signed: sub, unsigned: sub},
-		vec.Mul:     {float: plain{"fmul", 0x6e20dc00}, signed: mul, unsigned: mul, narrowOnly: true},
 		vec.Div:     {float: plain{"fdiv", 0x6e20fc00}},
 		vec.Min:     {float: fmin, signed: plain{"smin", 0x4e206c00}, unsigned: plain{"umin", 0x6e206c00}, narrowOnly: true},
 		vec.Max:     {float: fmax, signed: plain{"smax", 0x4e206400}, unsigned: plain{"umax", 0x6e206400}, narrowOnly: true},
@@ -32,10 +31,24 @@ func init() {
 		words[op] = instructions.lower
 	}
 	words[vec.MulAdd], words[vec.NegMulAdd] = fused(plain{"fmla", 0x4e20cc00}), fused(plain{"fmls", 0x4ea0cc00})
+	words[vec.Mul] = multiply
+	words[vec.ShiftEitherWay] = byKind{signed: plain{"sshl", 0x4e204400}, unsigned: plain{"ushl", 0x6e204400}}.lower
 	words[vec.MulAddLane] = mulAddLane
 	words[vec.And], words[vec.AndNot] = bitwise(plain{"and", 0x4e201c00}), bitwise(plain{"bic", 0x4e601c00})
 	words[vec.Or], words[vec.Xor] = bitwise(orr), bitwise(plain{"eor", 0x6e201c00})
 	words[vec.ShiftLeft], words[vec.ShiftRight] = shift, shift
+}
+
+func multiply(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+	mul := plain{"mul", 0x4e209c00}
+	if isFloat(w.Type) || w.Type.Size() < 8 {
+		return byKind{float: plain{"fmul", 0x6e20dc00}, signed: mul, unsigned: mul}.lower(e, w, in)
+	}
+	// The product of the low halves, plus both products of a low and a high one, moved up.
+	crossed := e.op(mul.of(api.U32, 2), in[0], e.op(plain{"rev64", 0x4e200800}.of(api.U32, 1), in[1]))
+	high := shift(e, vec.Word{Op: vec.ShiftLeft, Type: api.U64, Imm: 32}, []*ir.Reg{e.op(instruction{0x6ea02800, "uaddlp v%d.2d, v%d.4s"}, crossed)})
+	lowHalves := instruction{0x0ea12800, "xtn v%d.2s, v%d.2d"}
+	return e.update(instruction{0x2ea08000, "umlal v%d.2d, v%d.2s, v%d.2s"}, high, e.op(lowHalves, in[0]), e.op(lowHalves, in[1]))
 }
 
 func fused(p plain) lowering {

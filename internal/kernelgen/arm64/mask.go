@@ -19,6 +19,11 @@ func init() {
 	words[vec.Select] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
 		return e.update(plain{"bsl", 0x6e601c00}.of(api.U8, 2), in[0], in[1], in[2])
 	}
+	words[vec.NarrowMask] = narrow
+	words[vec.WidenMask] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+		w.Type = vec.Signed(w.Type)
+		return widen(e, w, in)
+	}
 	words[vec.Any] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
 		// Pairwise maxima fold the register into its low half.
 		folded := e.op(plain{"umaxp", 0x6e20a400}.of(api.U32, 2), in[0], in[0])

@@ -7,16 +7,32 @@ import (
 
 func init() {
 	Families["arithmetic"] = func(s *Family) {
-		s.binary("Add", arithmetic, add)
-		s.binary("Sub", arithmetic, func(a, b vec.Vec) vec.Vec { return a.Sub(b) })
-		s.binary("Mul", arithmetic, func(a, b vec.Vec) vec.Vec { return a.Mul(b) })
+		s.signless("Add", arithmetic, 2, func(x []vec.Vec) vec.Vec { return x[0].Add(x[1]) })
+		s.signless("Sub", arithmetic, 2, func(x []vec.Vec) vec.Vec { return x[0].Sub(x[1]) })
+		s.signless("Mul", arithmetic, 2, func(x []vec.Vec) vec.Vec { return x[0].Mul(x[1]) })
+		s.signless("Neg", arithmetic, 1, func(x []vec.Vec) vec.Vec { return x[0].Neg() })
 		s.binary("Div", wideFloats, func(a, b vec.Vec) vec.Vec { return a.Div(b) })
-		s.binary("Maximum", arithmetic, vec.Vec.Maximum)
-		s.unary("Neg", arithmetic, vec.Vec.Neg)
 		s.unary("Abs", wideFloats|api.Signed, vec.Vec.Abs)
+		for t := range api.Unsigned.All() {
+			s.unary("Abs", api.DTypesOf(t), vec.Vec.Abs)
+			s.alsoServes("Relu", api.DTypesOf(t))
+		}
+		s.unary("Sign", arithmetic, signum)
 		s.unary("Sqrt", wideFloats, vec.Vec.Sqrt)
 		s.unary("Relu", wideFloats|api.Signed, func(x vec.Vec) vec.Vec { return x.Max(0) })
 	}
 }
 
 func add(a, b vec.Vec) vec.Vec { return a.Add(b) }
+
+func signum(x vec.Vec) vec.Vec {
+	switch {
+	case api.Unsigned.Has(x.Type):
+		return x.Min(1)
+	case api.Signed.Has(x.Type):
+		return x.Min(1).Max(-1)
+	}
+	// Max and Min keep a NaN, and take all else to 1.
+	unit := x.Abs().Max(1).Min(1).Or(x.And(vec.SignBit(x.Type)))
+	return x.Ne(0).Keep(unit)
+}

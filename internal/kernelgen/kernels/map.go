@@ -16,6 +16,11 @@ var mapSignature = &vec.Signature{
 // mapBody is an [api.MapKernel] that computes a result of type out.
 func mapBody(out api.DType, in []api.DType, compute func(s vec.Step, x []vec.Vec) vec.Vec) func(*vec.Func) {
 	widest := slices.MaxFunc(append([]api.DType{out}, in...), func(a, b api.DType) int { return a.Size() - b.Size() })
+	return mapBodyIn(widest, in, compute)
+}
+
+// mapBodyIn is mapBody for a kernel whose widest type may be one that it only computes in.
+func mapBodyIn(widest api.DType, in []api.DType, compute func(s vec.Step, x []vec.Vec) vec.Vec) func(*vec.Func) {
 	return func(f *vec.Func) {
 		var inputs []mapInput
 		for i, t := range in {
@@ -53,6 +58,24 @@ func (s *Family) mapOp(op string, dtypes api.DTypeSet, inputs int, compute func(
 	for t := range dtypes.All() {
 		body := mapBody(t, slices.Repeat([]api.DType{t}, inputs), func(_ vec.Step, x []vec.Vec) vec.Vec { return compute(x) })
 		s.add(kernelName(op), t, mapSignature, body, entry("Map[api."+op+"][%s]", t))
+	}
+}
+
+// signless is mapOp for an operation that gives the same bits with a sign or
+// without, so that the integers of one size, and bool, share a kernel.
+func (s *Family) signless(op string, dtypes api.DTypeSet, inputs int, compute func(x []vec.Vec) vec.Vec) {
+	for t := range (dtypes & (wideFloats | api.Unsigned)).All() {
+		s.mapOp(op, api.DTypesOf(t), inputs, compute)
+		if api.Unsigned.Has(t) {
+			s.alsoServes(op, dtypes&sameSize(t)&^api.Floats&^api.DTypesOf(t))
+		}
+	}
+}
+
+// alsoServes installs the latest kernel for further dtypes, or another operation.
+func (s *Family) alsoServes(op string, dtypes api.DTypeSet) {
+	for _, place := range entries("Map[api."+op+"][%s]", dtypes) {
+		s.Kernels[len(s.Kernels)-1].Install += "\nk." + place + " = $"
 	}
 }
 

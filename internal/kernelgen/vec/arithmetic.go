@@ -162,6 +162,9 @@ func (v Vec) ShiftLeft(count int) Vec {
 
 // ShiftRight returns v >> count, which keeps the sign of a signed type.
 func (v Vec) ShiftRight(count int) Vec {
+	if v.Type == api.U8 {
+		return v.As(api.U16).ShiftRight(count).As(api.U8).And(0xff >> count)
+	}
 	return must(Word{Op: ShiftRight, Type: v.Type, Imm: count}, v.Type, v)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/kernelgen/ir"
 )
 
 // The words that make and use masks. And, Or, Xor and AndNot take masks too.
@@ -17,6 +18,9 @@ const (
 	Select Op = "select"
 	// Any gives a general register that is not zero if some lane is true.
 	Any Op = "any"
+	// WidenMask and NarrowMask are [Widen] and [Narrow] for masks.
+	WidenMask  Op = "widen a mask"
+	NarrowMask Op = "narrow a mask"
 )
 
 // Mask is a truth value for each lane of a Vec, and goes with any type of that
@@ -83,6 +87,28 @@ func (m Mask) Select(yes Vec, no any) Vec {
 		panic(fmt.Sprintf("a mask of %v selects %v", m.bits.Type, yes.Type))
 	}
 	return must(Word{Op: Select, Type: yes.Type}, yes.Type, m.bits, yes, yes.Like(no))
+}
+
+// For returns the same truth values, for lanes of t's size.
+func (m Mask) For(t api.DType) Mask {
+	switch size := m.bits.Type.Size(); {
+	case t.Size() > size:
+		return Mask{m.bits.widenBy(WidenMask, unsignedOfSize(2*size))}.For(t)
+	case t.Size() < size:
+		return Mask{m.bits.narrowBy(NarrowMask, unsignedOfSize(size/2))}.For(t)
+	}
+	return m
+}
+
+// Bool returns the mask as bytes that are 1 or 0.
+func (m Mask) Bool() Vec { return m.For(api.U8).Keep(m.bits.f.Const(api.U8, 1)) }
+
+// Keep returns v where m is true and 0 elsewhere.
+func (m Mask) Keep(v Vec) Vec {
+	if m.bits.regs[0].Class == ir.Mask {
+		return m.Select(v, Bits(0))
+	}
+	return v.And(m.bits.As(v.Type))
 }
 
 // Any returns a number that is not zero if some lane is true.

@@ -25,6 +25,7 @@ func init() {
 		return bitwise("ANDN")(e, w, []*ir.Reg{in[1], in[0]})
 	}
 	words[vec.ShiftLeft], words[vec.ShiftRight] = shift, shift
+	words[vec.ShiftLeftBy], words[vec.ShiftRightBy] = shiftByLanes, shiftByLanes
 }
 
 // hasWide reports whether an instruction that AVX2 lacks for 64-bit lanes exists for t.
@@ -135,6 +136,14 @@ func shift(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		return nil
 	}
 	return e.op(name+sizeLetter(w.Type), in[0], w.Imm)
+}
+
+func shiftByLanes(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+	name, size := shiftName(w.Op == vec.ShiftLeftBy, w.Type), w.Type.Size()
+	if size == 1 || !e.evex() && size == 2 || name == "VPSRA" && !e.hasWide(w.Type) {
+		return nil
+	}
+	return e.op(name+"V"+sizeLetter(w.Type), in[0], in[1])
 }
 
 func shiftName(left bool, t api.DType) string {

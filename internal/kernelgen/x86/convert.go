@@ -51,9 +51,12 @@ func narrow(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 	return e.op(e.pick("VINSERTF128", "VINSERTF64X4"), toHalf(in[0]), e.half(toHalf(in[1])), 1)
 }
 
+// piecesInOrder makes VPERMQ undo the interleaving of a pack.
+const piecesInOrder = 0b11_01_10_00
+
 // narrowByPacking serves AVX2, whose packs saturate and work within pieces.
 func (e *emitter) narrowByPacking(t api.DType, in []*ir.Reg) *ir.Reg {
-	const evenLanes, piecesInOrder = 0b10_00_10_00, 0b11_01_10_00
+	const evenLanes = 0b10_00_10_00
 	if t.Size() == 8 {
 		return e.op("VPERMQ", e.op("VSHUFPS", in[0], in[len(in)-1], evenLanes), piecesInOrder)
 	}

@@ -20,6 +20,7 @@ func init() {
 		return e.into(ir.NewReg(ir.Mask), "KNOTQ", in[0])
 	}
 	words[vec.Select] = selectLanes
+	words[vec.WidenMask], words[vec.NarrowMask] = widenMask, narrowMask
 	words[vec.Any] = func(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		// A mask register's bits past its lanes may be set, so move only those that count.
 		return e.general(e.pick("VPMOVMSKB", map[int]string{1: "KMOVQ", 2: "KMOVD", 4: "KMOVW", 8: "KMOVB"}[w.Type.Size()]), in[0])
@@ -55,4 +56,26 @@ func selectLanes(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 		return e.op("VBLENDV"+packed(w.Type), no, yes, mask)
 	}
 	return e.op("VPBLENDVB", no, yes, mask)
+}
+
+func widenMask(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+	switch {
+	case !e.evex():
+		w.Type = vec.Signed(w.Type)
+		return widen(e, w, in)
+	case w.Imm == 0:
+		return in[0]
+	}
+	return e.into(ir.NewReg(ir.Mask), "KSHIFTRQ", in[0], e.width/w.To.Size())
+}
+
+func narrowMask(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
+	switch {
+	case !e.evex():
+		// Saturation keeps all ones, whatever the lanes' size.
+		return e.op("VPERMQ", e.op("VPACKSSWB", in[0], in[len(in)-1]), piecesInOrder)
+	case len(in) == 1:
+		return in[0]
+	}
+	return e.into(ir.NewReg(ir.Mask), "KUNPCK"+map[int]string{8: "BW", 4: "WD", 2: "DQ"}[w.Type.Size()], in[1], in[0])
 }
