@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,13 +19,22 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	_, source, _, _ := runtime.Caller(0)
-	err := rootCommand(filepath.Dir(source)).ExecuteContext(ctx)
+	err := rootCommand(moduleDir()).ExecuteContext(ctx)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", conformance.Printable(err.Error()))
 		os.Exit(1)
 	}
+}
+
+// moduleDir finds this module from anywhere in the clone. Elsewhere, every peer is missing.
+func moduleDir() string {
+	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "bench", "peers")); err == nil {
+			return filepath.Join(dir, "bench")
+		}
+	}
+	return "bench"
 }
 
 // rootCommand takes the directory of this module, which holds the peers.
