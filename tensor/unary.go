@@ -11,11 +11,14 @@ func (t *Tensor) Log() *Tensor { return begin(api.Log, t).result() }
 // Sqrt returns the square root of each element.
 func (t *Tensor) Sqrt() *Tensor { return begin(api.Sqrt, t).result() }
 
-// Sin returns the sine of each element, in radians.
-func (t *Tensor) Sin() *Tensor { return begin(api.Sin, t).result() }
+// Rsqrt returns 1 over the square root of each element.
+func (t *Tensor) Rsqrt() *Tensor { return begin(api.Rsqrt, t).result() }
 
-// Cos returns the cosine of each element, in radians.
-func (t *Tensor) Cos() *Tensor { return begin(api.Cos, t).result() }
+// Reciprocal returns 1 over each element.
+func (t *Tensor) Reciprocal() *Tensor { return begin(api.Reciprocal, t).result() }
+
+// Erf returns the error function of each element.
+func (t *Tensor) Erf() *Tensor { return begin(api.Erf, t).result() }
 
 // Neg returns each element negated.
 func (t *Tensor) Neg() *Tensor { return begin(api.Neg, t).result() }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kiln/kiln/api"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -35,6 +36,8 @@ type function struct {
 	ranges [][2]float64
 	// edges are tried with both signs, and with their neighbours.
 	edges []float64
+	// landmarks are arguments, such as 0 for cos, whose results must be correctly rounded.
+	landmarks []float64
 	// anyZero allows either sign where the result is zero.
 	anyZero bool
 }
@@ -66,6 +69,19 @@ func checkSamples[T float](t *testing.T, f *function, count int) {
 	j := newJudge[T](f, len(x))
 	require.NoError(t, j.try(x, y))
 	report(t, j)
+	if f.landmarks != nil {
+		checkLandmarks[T](t, f)
+	}
+}
+
+func checkLandmarks[T float](t *testing.T, f *function) {
+	for _, landmark := range f.landmarks {
+		j, x := newJudge[T](f, 1), []T{T(landmark)}
+		require.NoError(t, j.try(x, x))
+		for b, worst := range j.worst {
+			assert.Empty(t, worst.text, "%T on %s", x[0], backends[b].Info().Name)
+		}
+	}
 }
 
 func TestEveryFloat32(t *testing.T) {

@@ -80,8 +80,6 @@ func addFloatMaps[T float](k *api.Kernels) {
 	k.Map[api.Sqrt][d] = unary(func(x T) T { return T(math.Sqrt(float64(x))) })
 	k.Map[api.Exp][d] = inFloat64[T](exponential)
 	k.Map[api.Log][d] = inFloat64[T](logarithm)
-	k.Map[api.Sin][d] = inFloat64[T](sine)
-	k.Map[api.Cos][d] = inFloat64[T](cosine)
 	k.Map[api.Gelu][d] = inFloat64[T](gelu)
 	k.Map[api.Silu][d] = inFloat64[T](silu)
 	k.GeluTanh[d] = inFloat64[T](geluTanh)

@@ -3,10 +3,18 @@ package generic
 import (
 	"math"
 	"math/bits"
+
+	"github.com/kiln/kiln/api"
 )
 
+func init() {
+	addFunction(api.Sin, sine)
+	addFunction(api.Cos, cosine)
+	addFunction(api.Tan, tangent)
+}
+
 // The math package reduces angles with too few bits of π, and loses digits near
-// the zeros of the sine. These functions call it only within an eighth of a turn.
+// the zeros of the sine. Sine and cosine call it only within an eighth of a turn.
 
 func sine(x float64) float64 {
 	if x < 0 {
@@ -32,6 +40,35 @@ func shiftedSine(x float64, quarters int) float64 {
 	}
 	return y
 }
+
+// tangent uses Lambert's continued fraction, tan r = r/(1 - w) with w = r²/(3 - r²/(5 - ...)).
+// Both the tangent and its reciprocal come out as an exact term plus a small one.
+func tangent(x float64) float64 {
+	if x == 0 {
+		return x
+	}
+	quarters, r, low := reduceAngle(math.Abs(x))
+	var w, wOverR float64
+	for odd := 19.0; odd > 1; odd -= 2 {
+		wOverR = r / (odd - w)
+		w = r * wOverR
+	}
+	sign := math.Copysign(1, x)
+	if quarters&1 == 0 {
+		rough := r / (1 - w)
+		return sign * (r + (rough*w + low*(1+rough*rough)))
+	}
+	inverse := 1 / r
+	rough := inverse - wOverR
+	lost := inverse*math.FMA(inverse, r, -1) + low*(1+rough*rough)
+	return sign * (wOverR + lost - inverse)
+}
+
+// halfPiHigh + halfPiLow is π/2 to twice the precision of a float64.
+const (
+	halfPiHigh = 0x1.921fb54442d18p0
+	halfPiLow  = math.Pi/2 - halfPiHigh
+)
 
 // twoOverPi is the bits of 2/π, from 64 places before the point.
 var twoOverPi = [...]uint64{
@@ -70,7 +107,6 @@ func reduceAngle(x float64) (quarters int, high, low float64) {
 	scale /= float64(uint64(1) << zeros)
 	first, rest := float64(top>>11)*scale, float64(top<<53|middle>>11)*scale*0x1p-64
 
-	const halfPiHigh = 0x1.921fb54442d18p0
 	high = float64(first * halfPiHigh)
-	return quarters, high, math.FMA(first, halfPiHigh, -high) + first*(math.Pi/2-halfPiHigh) + rest*halfPiHigh
+	return quarters, high, math.FMA(first, halfPiHigh, -high) + first*halfPiLow + rest*halfPiHigh
 }
