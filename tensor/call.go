@@ -141,6 +141,13 @@ func (c *call) result() *Tensor {
 	return c.appendResults(room[:0])[0]
 }
 
+// twoResults runs and ends a call that has two results. If it fails, both are the failed tensor.
+func (c *call) twoResults() (first, second *Tensor) {
+	var room [2]*Tensor
+	results := c.appendResults(room[:0])
+	return results[0], results[len(results)-1]
+}
+
 // appendResults runs and ends the call. If it fails, one failed tensor is appended.
 func (c *call) appendResults(dst []*Tensor) []*Tensor {
 	results, err := c.run(dst)

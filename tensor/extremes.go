@@ -10,12 +10,17 @@ func (t *Tensor) Min(dim int) (values, indices *Tensor) { return t.extreme("min"
 
 func (t *Tensor) extreme(op string, find api.Op, dim int) (values, indices *Tensor) {
 	indices = t.composed(op, func(x *Tensor) *Tensor { return begin(find, x).withInt(api.AttrDim, dim).result() })
+	return t.picked(op, dim, indices), indices
+}
+
+// picked returns the element that indices names in each line along dim.
+func (t *Tensor) picked(op string, dim int, indices *Tensor) *Tensor {
 	return compose(op, func(_ *Scope, in []*Tensor) *Tensor {
 		if t.Rank() == 0 {
 			return in[0].Clone()
 		}
 		return in[0].Gather(dim, in[1].Unsqueeze(dim)).Squeeze(dim)
-	}, t, indices), indices
+	}, t, indices)
 }
 
 // MaxAbs returns the largest magnitude along the given axes, or all of them.

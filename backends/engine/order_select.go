@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
+
+// selects reports whether few enough of a line are kept for selectLine to gain.
+func selects(length, keep int) bool { return length > 2*api.WordBlock && length/16 >= keep }
+
+// selectLine cuts a line into groups and finds the best element of each, in one
+// vector pass. The k best elements lie in the k groups whose own best come first,
+// so two much shorter selections remain: of those groups, and among their
+// elements. No step's cost depends on the values.
+func (s sorter) selectLine(l lines) error {
+	// Groups of about the square root of length/keep make the two equally long.
+	// Finishing a group has a cost of its own, so they lean to be larger.
+	const maxGroupBits = 10
+	groupBits := min(bits.Len(uint(l.length/l.keep))/2+1, maxGroupBits)
+	size, groups := 1<<groupBits, (l.length-1)>>groupBits+1
+
+	peaks, dtype := lines{rows: 1, length: groups, keep: l.keep}, l.src.dtype.Compute()
+	if dtype == api.Bool {
+		dtype = api.U8
+	}
+	defer borrow(&peaks.src, dtype, 1, groups).Release()
+	defer borrow(&peaks.values, dtype, 1, l.keep).Release()
+	defer borrow(&peaks.indices, api.I64, 1, l.keep).Release()
+	if err := s.findPeaks(peaks.src, l, size); err != nil {
+		return err
+	}
+	if err := s.orderLines(peaks); err != nil {
+		return err
+	}
+	// In their first order, so that ties still go to the lower index.
+	chosen := peaks.indices.words(l.keep)
+	if err := s.sortWords(chosen); err != nil {
+		return err
+	}
+
+	finalists := l
+	finalists.length = (l.keep-1)*size + min(size, l.length-int(chosen[l.keep-1])*size)
+	defer borrow(&finalists.src, l.src.dtype, 1, finalists.length).Release()
+	bytes := l.src.dtype.Size()
+	to, from := unsafe.Slice((*byte)(finalists.src.data), finalists.length*bytes), unsafe.Slice((*byte)(l.src.data), l.length*bytes)
+	for i, group := range chosen {
+		copy(to[i*size*bytes:min((i+1)*size*bytes, len(to))], from[int(group)*size*bytes:])
+	}
+	if err := s.orderLines(finalists); err != nil {
+		return err
+	}
+	indices := l.indices.words(l.keep)
+	for i, index := range indices {
+		indices[i] = chosen[index>>groupBits]<<groupBits | index&int64(size-1)
+	}
+	return nil
+}
+
+func (s sorter) findPeaks(peaks block, l lines, size int) error {
+	if l.length <= passGrain {
+		s.peaksOf(peaks, l.src, l.length, size)
+		return nil
+	}
+	return inRanges(s.call, l.length, passGrain, func(first, last int) error {
+		s.peaksOf(peaks.from(0, first/size), l.src.from(0, first), last-first, size)
+		return nil
+	})
+}
+
+// peaksOf finds the best of each group of n elements. The last group may be short.
+func (s sorter) peaksOf(peaks, src block, n, size int) {
+	if api.Halves.Has(src.dtype) {
+		w := newWorkspace()
+		for first := 0; first < n; first += stageElements {
+			count := min(stageElements, n-first)
+			wide := w.spare.matrix(peaks.dtype, 1, count)
+			s.copyBlock(wide, src.from(0, first), 1, count)
+			s.peaksOf(peaks.from(0, first/size), wide, count, size)
+		}
+		w.release()
+		return
+	}
+	best := s.kernels.LeastRows[peaks.dtype]
+	if s.descending {
+		best = s.kernels.ReduceRows[api.Amax][peaks.dtype]
+	}
+	whole := n / size
+	if whole > 0 {
+		best(peaks.data, src.data, whole, size, 1, size)
+	}
+	if rest := n % size; rest > 0 {
+		best(peaks.element(whole), src.element(n-rest), 1, rest, 1, rest)
+	}
+}
