@@ -39,7 +39,7 @@ func (t *Tensor) Median(dim int) (values, indices *Tensor) {
 		middle := lower.Narrow(dim, half-1, 1)
 		if x.dtype.Kind() == KindFloat {
 			largest, first := x.TopK(1, dim, true)
-			middle = Where(largest.IsNaN(), first, middle)
+			middle = begin(api.Where, largest.Ne(largest), first, middle).result()
 		}
 		return middle.Squeeze(dim).Clone()
 	})
