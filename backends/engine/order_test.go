@@ -47,6 +47,11 @@ func compareElements(v *api.View, i, j int) int {
 		return cmp.Compare(api.Storage[int64](v)[i], api.Storage[int64](v)[j])
 	case api.U64:
 		return cmp.Compare(api.Storage[uint64](v)[i], api.Storage[uint64](v)[j])
+	case api.U32, api.U16, api.U8:
+		size, a, b := v.DType.Size(), []uint64{0}, []uint64{0}
+		copy(api.Bytes(a), v.Data[i*size:][:size])
+		copy(api.Bytes(b), v.Data[j*size:][:size])
+		return cmp.Compare(a[0], b[0])
 	}
 	// Go puts NaN first, so compare the negatives in reverse.
 	return cmp.Compare(-numberAt(v, j), -numberAt(v, i))
