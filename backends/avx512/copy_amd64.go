@@ -18,18 +18,90 @@ func init() {
 		k.CopyRows[api.F64] = copyRowsU64
 		k.CopyRows[api.I64] = copyRowsU64
 		k.CopyRows[api.U64] = copyRowsU64
+		k.FillRows[api.F64] = fillRowsU64
+		k.FillRows[api.I64] = fillRowsU64
+		k.FillRows[api.U64] = fillRowsU64
 		k.Transpose[api.F64] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeU64}
 		k.Transpose[api.I64] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeU64}
 		k.Transpose[api.U64] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeU64}
+		k.TransposeSmall[api.F64] = api.BlockedKernel{Rows: 2, Cols: 2, Run: transposeSmallU64}
+		k.TransposeSmall[api.I64] = api.BlockedKernel{Rows: 2, Cols: 2, Run: transposeSmallU64}
+		k.TransposeSmall[api.U64] = api.BlockedKernel{Rows: 2, Cols: 2, Run: transposeSmallU64}
+		k.Reverse[api.F64] = api.BlockedKernel{Rows: 1, Cols: 8, Run: reverseU64}
+		k.Reverse[api.I64] = api.BlockedKernel{Rows: 1, Cols: 8, Run: reverseU64}
+		k.Reverse[api.U64] = api.BlockedKernel{Rows: 1, Cols: 8, Run: reverseU64}
+		k.Interleave[api.F64][2] = api.BlockedKernel{Rows: 2, Cols: 8, Run: interleave2U64}
+		k.Interleave[api.I64][2] = api.BlockedKernel{Rows: 2, Cols: 8, Run: interleave2U64}
+		k.Interleave[api.U64][2] = api.BlockedKernel{Rows: 2, Cols: 8, Run: interleave2U64}
+		k.Deinterleave[api.F64][2] = api.BlockedKernel{Rows: 8, Cols: 2, Run: deinterleave2U64}
+		k.Deinterleave[api.I64][2] = api.BlockedKernel{Rows: 8, Cols: 2, Run: deinterleave2U64}
+		k.Deinterleave[api.U64][2] = api.BlockedKernel{Rows: 8, Cols: 2, Run: deinterleave2U64}
+		k.Step[api.F64][2] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step2U64}
+		k.Step[api.I64][2] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step2U64}
+		k.Step[api.U64][2] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step2U64}
+		k.Interleave[api.F64][3] = api.BlockedKernel{Rows: 3, Cols: 8, Run: interleave3U64}
+		k.Interleave[api.I64][3] = api.BlockedKernel{Rows: 3, Cols: 8, Run: interleave3U64}
+		k.Interleave[api.U64][3] = api.BlockedKernel{Rows: 3, Cols: 8, Run: interleave3U64}
+		k.Deinterleave[api.F64][3] = api.BlockedKernel{Rows: 8, Cols: 3, Run: deinterleave3U64}
+		k.Deinterleave[api.I64][3] = api.BlockedKernel{Rows: 8, Cols: 3, Run: deinterleave3U64}
+		k.Deinterleave[api.U64][3] = api.BlockedKernel{Rows: 8, Cols: 3, Run: deinterleave3U64}
+		k.Step[api.F64][3] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step3U64}
+		k.Step[api.I64][3] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step3U64}
+		k.Step[api.U64][3] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step3U64}
+		k.Interleave[api.F64][4] = api.BlockedKernel{Rows: 4, Cols: 8, Run: interleave4U64}
+		k.Interleave[api.I64][4] = api.BlockedKernel{Rows: 4, Cols: 8, Run: interleave4U64}
+		k.Interleave[api.U64][4] = api.BlockedKernel{Rows: 4, Cols: 8, Run: interleave4U64}
+		k.Deinterleave[api.F64][4] = api.BlockedKernel{Rows: 8, Cols: 4, Run: deinterleave4U64}
+		k.Deinterleave[api.I64][4] = api.BlockedKernel{Rows: 8, Cols: 4, Run: deinterleave4U64}
+		k.Deinterleave[api.U64][4] = api.BlockedKernel{Rows: 8, Cols: 4, Run: deinterleave4U64}
+		k.Step[api.F64][4] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step4U64}
+		k.Step[api.I64][4] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step4U64}
+		k.Step[api.U64][4] = api.BlockedKernel{Rows: 1, Cols: 8, Run: step4U64}
 		k.Cast[api.F32][api.F32] = copyU32
 		k.Cast[api.I32][api.I32] = copyU32
 		k.Cast[api.U32][api.U32] = copyU32
 		k.CopyRows[api.F32] = copyRowsU32
 		k.CopyRows[api.I32] = copyRowsU32
 		k.CopyRows[api.U32] = copyRowsU32
+		k.FillRows[api.F32] = fillRowsU32
+		k.FillRows[api.I32] = fillRowsU32
+		k.FillRows[api.U32] = fillRowsU32
 		k.Transpose[api.F32] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeU32}
 		k.Transpose[api.I32] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeU32}
 		k.Transpose[api.U32] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeU32}
+		k.TransposeSmall[api.F32] = api.BlockedKernel{Rows: 4, Cols: 4, Run: transposeSmallU32}
+		k.TransposeSmall[api.I32] = api.BlockedKernel{Rows: 4, Cols: 4, Run: transposeSmallU32}
+		k.TransposeSmall[api.U32] = api.BlockedKernel{Rows: 4, Cols: 4, Run: transposeSmallU32}
+		k.Reverse[api.F32] = api.BlockedKernel{Rows: 1, Cols: 16, Run: reverseU32}
+		k.Reverse[api.I32] = api.BlockedKernel{Rows: 1, Cols: 16, Run: reverseU32}
+		k.Reverse[api.U32] = api.BlockedKernel{Rows: 1, Cols: 16, Run: reverseU32}
+		k.Interleave[api.F32][2] = api.BlockedKernel{Rows: 2, Cols: 16, Run: interleave2U32}
+		k.Interleave[api.I32][2] = api.BlockedKernel{Rows: 2, Cols: 16, Run: interleave2U32}
+		k.Interleave[api.U32][2] = api.BlockedKernel{Rows: 2, Cols: 16, Run: interleave2U32}
+		k.Deinterleave[api.F32][2] = api.BlockedKernel{Rows: 16, Cols: 2, Run: deinterleave2U32}
+		k.Deinterleave[api.I32][2] = api.BlockedKernel{Rows: 16, Cols: 2, Run: deinterleave2U32}
+		k.Deinterleave[api.U32][2] = api.BlockedKernel{Rows: 16, Cols: 2, Run: deinterleave2U32}
+		k.Step[api.F32][2] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step2U32}
+		k.Step[api.I32][2] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step2U32}
+		k.Step[api.U32][2] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step2U32}
+		k.Interleave[api.F32][3] = api.BlockedKernel{Rows: 3, Cols: 16, Run: interleave3U32}
+		k.Interleave[api.I32][3] = api.BlockedKernel{Rows: 3, Cols: 16, Run: interleave3U32}
+		k.Interleave[api.U32][3] = api.BlockedKernel{Rows: 3, Cols: 16, Run: interleave3U32}
+		k.Deinterleave[api.F32][3] = api.BlockedKernel{Rows: 16, Cols: 3, Run: deinterleave3U32}
+		k.Deinterleave[api.I32][3] = api.BlockedKernel{Rows: 16, Cols: 3, Run: deinterleave3U32}
+		k.Deinterleave[api.U32][3] = api.BlockedKernel{Rows: 16, Cols: 3, Run: deinterleave3U32}
+		k.Step[api.F32][3] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step3U32}
+		k.Step[api.I32][3] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step3U32}
+		k.Step[api.U32][3] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step3U32}
+		k.Interleave[api.F32][4] = api.BlockedKernel{Rows: 4, Cols: 16, Run: interleave4U32}
+		k.Interleave[api.I32][4] = api.BlockedKernel{Rows: 4, Cols: 16, Run: interleave4U32}
+		k.Interleave[api.U32][4] = api.BlockedKernel{Rows: 4, Cols: 16, Run: interleave4U32}
+		k.Deinterleave[api.F32][4] = api.BlockedKernel{Rows: 16, Cols: 4, Run: deinterleave4U32}
+		k.Deinterleave[api.I32][4] = api.BlockedKernel{Rows: 16, Cols: 4, Run: deinterleave4U32}
+		k.Deinterleave[api.U32][4] = api.BlockedKernel{Rows: 16, Cols: 4, Run: deinterleave4U32}
+		k.Step[api.F32][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U32}
+		k.Step[api.I32][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U32}
+		k.Step[api.U32][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U32}
 		k.Cast[api.F16][api.F16] = copyU16
 		k.Cast[api.BF16][api.BF16] = copyU16
 		k.Cast[api.I16][api.I16] = copyU16
@@ -38,19 +110,104 @@ func init() {
 		k.CopyRows[api.BF16] = copyRowsU16
 		k.CopyRows[api.I16] = copyRowsU16
 		k.CopyRows[api.U16] = copyRowsU16
+		k.FillRows[api.F16] = fillRowsU16
+		k.FillRows[api.BF16] = fillRowsU16
+		k.FillRows[api.I16] = fillRowsU16
+		k.FillRows[api.U16] = fillRowsU16
 		k.Transpose[api.F16] = api.BlockedKernel{Rows: 32, Cols: 16, Run: transposeU16}
 		k.Transpose[api.BF16] = api.BlockedKernel{Rows: 32, Cols: 16, Run: transposeU16}
 		k.Transpose[api.I16] = api.BlockedKernel{Rows: 32, Cols: 16, Run: transposeU16}
 		k.Transpose[api.U16] = api.BlockedKernel{Rows: 32, Cols: 16, Run: transposeU16}
+		k.TransposeSmall[api.F16] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeSmallU16}
+		k.TransposeSmall[api.BF16] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeSmallU16}
+		k.TransposeSmall[api.I16] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeSmallU16}
+		k.TransposeSmall[api.U16] = api.BlockedKernel{Rows: 8, Cols: 8, Run: transposeSmallU16}
+		k.Reverse[api.F16] = api.BlockedKernel{Rows: 1, Cols: 32, Run: reverseU16}
+		k.Reverse[api.BF16] = api.BlockedKernel{Rows: 1, Cols: 32, Run: reverseU16}
+		k.Reverse[api.I16] = api.BlockedKernel{Rows: 1, Cols: 32, Run: reverseU16}
+		k.Reverse[api.U16] = api.BlockedKernel{Rows: 1, Cols: 32, Run: reverseU16}
+		k.Interleave[api.F16][2] = api.BlockedKernel{Rows: 2, Cols: 32, Run: interleave2U16}
+		k.Interleave[api.BF16][2] = api.BlockedKernel{Rows: 2, Cols: 32, Run: interleave2U16}
+		k.Interleave[api.I16][2] = api.BlockedKernel{Rows: 2, Cols: 32, Run: interleave2U16}
+		k.Interleave[api.U16][2] = api.BlockedKernel{Rows: 2, Cols: 32, Run: interleave2U16}
+		k.Deinterleave[api.F16][2] = api.BlockedKernel{Rows: 32, Cols: 2, Run: deinterleave2U16}
+		k.Deinterleave[api.BF16][2] = api.BlockedKernel{Rows: 32, Cols: 2, Run: deinterleave2U16}
+		k.Deinterleave[api.I16][2] = api.BlockedKernel{Rows: 32, Cols: 2, Run: deinterleave2U16}
+		k.Deinterleave[api.U16][2] = api.BlockedKernel{Rows: 32, Cols: 2, Run: deinterleave2U16}
+		k.Step[api.F16][2] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step2U16}
+		k.Step[api.BF16][2] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step2U16}
+		k.Step[api.I16][2] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step2U16}
+		k.Step[api.U16][2] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step2U16}
+		k.Interleave[api.F16][3] = api.BlockedKernel{Rows: 3, Cols: 32, Run: interleave3U16}
+		k.Interleave[api.BF16][3] = api.BlockedKernel{Rows: 3, Cols: 32, Run: interleave3U16}
+		k.Interleave[api.I16][3] = api.BlockedKernel{Rows: 3, Cols: 32, Run: interleave3U16}
+		k.Interleave[api.U16][3] = api.BlockedKernel{Rows: 3, Cols: 32, Run: interleave3U16}
+		k.Deinterleave[api.F16][3] = api.BlockedKernel{Rows: 32, Cols: 3, Run: deinterleave3U16}
+		k.Deinterleave[api.BF16][3] = api.BlockedKernel{Rows: 32, Cols: 3, Run: deinterleave3U16}
+		k.Deinterleave[api.I16][3] = api.BlockedKernel{Rows: 32, Cols: 3, Run: deinterleave3U16}
+		k.Deinterleave[api.U16][3] = api.BlockedKernel{Rows: 32, Cols: 3, Run: deinterleave3U16}
+		k.Step[api.F16][3] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step3U16}
+		k.Step[api.BF16][3] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step3U16}
+		k.Step[api.I16][3] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step3U16}
+		k.Step[api.U16][3] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step3U16}
+		k.Interleave[api.F16][4] = api.BlockedKernel{Rows: 4, Cols: 32, Run: interleave4U16}
+		k.Interleave[api.BF16][4] = api.BlockedKernel{Rows: 4, Cols: 32, Run: interleave4U16}
+		k.Interleave[api.I16][4] = api.BlockedKernel{Rows: 4, Cols: 32, Run: interleave4U16}
+		k.Interleave[api.U16][4] = api.BlockedKernel{Rows: 4, Cols: 32, Run: interleave4U16}
+		k.Deinterleave[api.F16][4] = api.BlockedKernel{Rows: 32, Cols: 4, Run: deinterleave4U16}
+		k.Deinterleave[api.BF16][4] = api.BlockedKernel{Rows: 32, Cols: 4, Run: deinterleave4U16}
+		k.Deinterleave[api.I16][4] = api.BlockedKernel{Rows: 32, Cols: 4, Run: deinterleave4U16}
+		k.Deinterleave[api.U16][4] = api.BlockedKernel{Rows: 32, Cols: 4, Run: deinterleave4U16}
+		k.Step[api.F16][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U16}
+		k.Step[api.BF16][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U16}
+		k.Step[api.I16][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U16}
+		k.Step[api.U16][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U16}
 		k.Cast[api.I8][api.I8] = copyU8
 		k.Cast[api.U8][api.U8] = copyU8
 		k.Cast[api.Bool][api.Bool] = copyU8
 		k.CopyRows[api.I8] = copyRowsU8
 		k.CopyRows[api.U8] = copyRowsU8
 		k.CopyRows[api.Bool] = copyRowsU8
+		k.FillRows[api.I8] = fillRowsU8
+		k.FillRows[api.U8] = fillRowsU8
+		k.FillRows[api.Bool] = fillRowsU8
 		k.Transpose[api.I8] = api.BlockedKernel{Rows: 64, Cols: 16, Run: transposeU8}
 		k.Transpose[api.U8] = api.BlockedKernel{Rows: 64, Cols: 16, Run: transposeU8}
 		k.Transpose[api.Bool] = api.BlockedKernel{Rows: 64, Cols: 16, Run: transposeU8}
+		k.TransposeSmall[api.I8] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeSmallU8}
+		k.TransposeSmall[api.U8] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeSmallU8}
+		k.TransposeSmall[api.Bool] = api.BlockedKernel{Rows: 16, Cols: 16, Run: transposeSmallU8}
+		k.Reverse[api.I8] = api.BlockedKernel{Rows: 1, Cols: 64, Run: reverseU8}
+		k.Reverse[api.U8] = api.BlockedKernel{Rows: 1, Cols: 64, Run: reverseU8}
+		k.Reverse[api.Bool] = api.BlockedKernel{Rows: 1, Cols: 64, Run: reverseU8}
+		k.Interleave[api.I8][2] = api.BlockedKernel{Rows: 2, Cols: 64, Run: interleave2U8}
+		k.Interleave[api.U8][2] = api.BlockedKernel{Rows: 2, Cols: 64, Run: interleave2U8}
+		k.Interleave[api.Bool][2] = api.BlockedKernel{Rows: 2, Cols: 64, Run: interleave2U8}
+		k.Deinterleave[api.I8][2] = api.BlockedKernel{Rows: 64, Cols: 2, Run: deinterleave2U8}
+		k.Deinterleave[api.U8][2] = api.BlockedKernel{Rows: 64, Cols: 2, Run: deinterleave2U8}
+		k.Deinterleave[api.Bool][2] = api.BlockedKernel{Rows: 64, Cols: 2, Run: deinterleave2U8}
+		k.Step[api.I8][2] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step2U8}
+		k.Step[api.U8][2] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step2U8}
+		k.Step[api.Bool][2] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step2U8}
+		k.Interleave[api.I8][3] = api.BlockedKernel{Rows: 3, Cols: 64, Run: interleave3U8}
+		k.Interleave[api.U8][3] = api.BlockedKernel{Rows: 3, Cols: 64, Run: interleave3U8}
+		k.Interleave[api.Bool][3] = api.BlockedKernel{Rows: 3, Cols: 64, Run: interleave3U8}
+		k.Deinterleave[api.I8][3] = api.BlockedKernel{Rows: 64, Cols: 3, Run: deinterleave3U8}
+		k.Deinterleave[api.U8][3] = api.BlockedKernel{Rows: 64, Cols: 3, Run: deinterleave3U8}
+		k.Deinterleave[api.Bool][3] = api.BlockedKernel{Rows: 64, Cols: 3, Run: deinterleave3U8}
+		k.Step[api.I8][3] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step3U8}
+		k.Step[api.U8][3] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step3U8}
+		k.Step[api.Bool][3] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step3U8}
+		k.Interleave[api.I8][4] = api.BlockedKernel{Rows: 4, Cols: 64, Run: interleave4U8}
+		k.Interleave[api.U8][4] = api.BlockedKernel{Rows: 4, Cols: 64, Run: interleave4U8}
+		k.Interleave[api.Bool][4] = api.BlockedKernel{Rows: 4, Cols: 64, Run: interleave4U8}
+		k.Deinterleave[api.I8][4] = api.BlockedKernel{Rows: 64, Cols: 4, Run: deinterleave4U8}
+		k.Deinterleave[api.U8][4] = api.BlockedKernel{Rows: 64, Cols: 4, Run: deinterleave4U8}
+		k.Deinterleave[api.Bool][4] = api.BlockedKernel{Rows: 64, Cols: 4, Run: deinterleave4U8}
+		k.Step[api.I8][4] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step4U8}
+		k.Step[api.U8][4] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step4U8}
+		k.Step[api.Bool][4] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step4U8}
+		k.Stream = streamU8
 	})
 }
 
@@ -61,7 +218,43 @@ func copyU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func copyRowsU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func fillRowsU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func transposeU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func transposeSmallU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func reverseU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave2U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave2U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step2U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave3U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave3U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step3U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave4U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave4U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step4U64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func copyU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -70,7 +263,43 @@ func copyU32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func copyRowsU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func fillRowsU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func transposeU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func transposeSmallU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func reverseU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave2U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave2U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step2U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave3U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave3U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step3U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave4U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave4U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step4U32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func copyU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -79,7 +308,43 @@ func copyU16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func copyRowsU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func fillRowsU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func transposeU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func transposeSmallU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func reverseU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave2U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave2U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step2U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave3U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave3U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step3U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave4U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave4U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step4U16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func copyU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -88,4 +353,43 @@ func copyU8(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func copyRowsU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func fillRowsU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func transposeU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func transposeSmallU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func reverseU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave2U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave2U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step2U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave3U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave3U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step3U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func interleave4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func deinterleave4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func step4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func streamU8(dst, src unsafe.Pointer, lines int)

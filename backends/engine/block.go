@@ -44,6 +44,10 @@ func (b block) isPlain(dtype api.DType, cols int) bool {
 
 func (b block) transposed() block { return block{b.data, b.dtype, b.col, b.row} }
 
+func (b block) upsideDown(rows int) block {
+	return block{b.element((rows - 1) * b.row), b.dtype, -b.row, b.col}
+}
+
 // isDense reports whether rows by cols elements follow each other in memory.
 func (b block) isDense(rows, cols int) bool { return b.col == 1 && (rows == 1 || b.row == cols) }
 
@@ -65,24 +69,55 @@ func (e *engine) copyBlock(dst, src block, rows, cols int) {
 	if cols == 1 {
 		dst.col, src.col = 1, 1
 	}
-	sameDType := dst.dtype == src.dtype
 	switch {
 	case dst.col == 1 && src.row == 0 && cols < shortRow && rows > shortAxis && dst.row == cols:
 		e.repeatRow(dst, src, rows, cols)
-	case dst.col == 1 && src.col == 1 && sameDType && rows > 1 && cols >= shortAxis:
-		e.kernels.CopyRows[src.dtype](dst.data, src.data, rows, cols, dst.row, src.row)
-	case dst.col == 1 && (src.col == 1 || src.col == 0) && (rows == 1 || cols >= shortAxis):
+	case dst.col == 1 && (src.col == 1 || src.col == 0) && (rows == 1 || dst.dtype != src.dtype && cols >= shortRow):
 		cast, repeat := e.kernels.Cast[src.dtype][dst.dtype], api.RepeatA*api.Repeat(1-src.col)
 		for r := range rows {
 			cast(dst.element(r*dst.row), src.element(r*src.row), nil, nil, cols, repeat)
 		}
-	case !sameDType:
+	case dst.dtype != src.dtype:
 		e.castStrided(dst, src, rows, cols)
-	case dst.col == 1 && src.row == 1 && src.col != 0:
-		e.transposeBlock(dst, src, rows, cols)
-	default:
+	case dst.col != 1 || !e.gatherRows(dst, src, rows, cols):
 		copyStrided(dst, src, rows, cols)
 	}
+}
+
+// gatherRows copies to contiguous rows of src's dtype, if a kernel can read its layout.
+func (e *engine) gatherRows(dst, src block, rows, cols int) bool {
+	k, d := &e.kernels.CopyKernels, src.dtype
+	along := func(kernel *api.BlockedKernel) bool {
+		return runBlocked(kernel, dst.data, src.data, rows, cols, dst.row, src.row)
+	}
+	across := func(kernel *api.BlockedKernel) bool {
+		return runBlocked(kernel, dst.data, src.data, cols, rows, dst.row, src.col)
+	}
+	switch {
+	case src.row == 1 && cols <= api.MaxWays && dst.row == cols && across(&k.Interleave[d][cols]):
+	case src.col == 1:
+		k.CopyRows[d](dst.data, src.data, rows, cols, dst.row, src.row)
+	case src.col == 0:
+		k.FillRows[d](dst.data, src.data, rows, cols, dst.row, src.row)
+	case src.row == 1 && rows <= api.MaxWays && src.col == rows && across(&k.Deinterleave[d][rows]):
+	case src.row == 1 && (across(&k.Transpose[d]) || across(&k.TransposeSmall[d])):
+	case src.row == -1 && rows > 1 && magnitude(src.col) > 1:
+		return e.gatherRows(dst.upsideDown(rows), src.upsideDown(rows), rows, cols)
+	case src.col == -1:
+		return along(&k.Reverse[d])
+	default:
+		return uint(src.col) <= api.MaxWays && along(&k.Step[d][src.col])
+	}
+	return true
+}
+
+// runBlocked runs a kernel if it takes the block, and says whether it did.
+func runBlocked(k *api.BlockedKernel, dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) bool {
+	if !k.Takes(rows, cols) {
+		return false
+	}
+	k.Run(dst, src, rows, cols, dstStride, srcStride)
+	return true
 }
 
 // repeatRow fills a dense block with one row, by doubling what it has written.
@@ -92,23 +127,6 @@ func (e *engine) repeatRow(dst, src block, rows, cols int) {
 	bytes := unsafe.Slice((*byte)(dst.data), rows*cols*size)
 	for done := cols * size; done < len(bytes); done *= 2 {
 		copy(bytes[done:], bytes[:done])
-	}
-}
-
-// transposeBlock copies from contiguous columns to contiguous rows.
-func (e *engine) transposeBlock(dst, src block, rows, cols int) {
-	kernel := &e.kernels.Transpose[src.dtype]
-	wholeRows, wholeCols := rows-rows%kernel.Cols, cols-cols%kernel.Rows
-	if wholeRows == 0 || wholeCols == 0 {
-		copyStrided(dst, src, rows, cols)
-		return
-	}
-	kernel.Run(dst.data, src.data, wholeCols, wholeRows, dst.row, src.col)
-	if wholeCols < cols {
-		copyStrided(dst.from(0, wholeCols), src.from(0, wholeCols), wholeRows, cols-wholeCols)
-	}
-	if wholeRows < rows {
-		copyStrided(dst.from(wholeRows, 0), src.from(wholeRows, 0), rows-wholeRows, cols)
 	}
 }
 

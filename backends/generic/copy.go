@@ -21,6 +21,7 @@ func addCopies[T integer](k *api.Kernels) {
 		if d.Size() == api.DTypeOf[T]().Size() {
 			k.Cast[d][d] = copyOrFill[T]
 			k.CopyRows[d] = copyRows[T]
+			k.FillRows[d] = fillRows[T]
 			k.Transpose[d] = api.BlockedKernel{Rows: 4, Cols: 1, Run: transpose[T]}
 		}
 	}
@@ -49,10 +50,18 @@ func copyRows[T any](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride i
 	}
 }
 
-// transpose takes four rows at a time, so that its stores are neighbours.
+func fillRows[T any](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
+	for r := range rows {
+		copyOrFill[T](at[T](dst, r*dstStride), at[T](src, r*srcStride), nil, nil, cols, api.RepeatA)
+	}
+}
+
+// transpose takes four rows at a time, so that its stores are neighbours. The
+// last four overlap those before.
 func transpose[T any](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
 	row := func(r int) []T { return span[T](at[T](src, r*srcStride), cols) }
 	for r := 0; r < rows; r += 4 {
+		r = min(r, rows-4)
 		w, x, y, z := row(r), row(r+1), row(r+2), row(r+3)
 		for c := range w {
 			out := (*[4]T)(at[T](dst, c*dstStride+r))

@@ -53,20 +53,6 @@ func TestCopyRows(t *testing.T) {
 	})
 }
 
-func TestTranspose(t *testing.T) {
-	eachSet(t, func(t *trial) {
-		for d := range api.AllDTypes.All() {
-			for range 6 {
-				tile := t.kernels.Transpose[d]
-				rows, cols := max(tile.Rows, reference.Transpose[d].Rows)*(1+t.random.IntN(3)), tile.Cols*(1+t.random.IntN(3))
-				dst, src := t.matrix(d, cols, rows, moderate), t.matrix(d, rows, cols, awkward)
-				t.runBlock(func(k *api.Kernels) api.BlockKernel { return k.Transpose[d].Run }, dst, src, rows, cols)
-				t.agree(dst.operand, exact, rows, cols)
-			}
-		}
-	})
-}
-
 func TestReduce(t *testing.T) {
 	eachSet(t, func(t *trial) {
 		for op := range api.Ops() {

@@ -4,6 +4,319 @@
 
 #include "textflag.h"
 
+DATA constants<>+0(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+8(SB)/8, $0x0706050403020100
+DATA constants<>+16(SB)/8, $0x0706050403020100
+DATA constants<>+24(SB)/8, $0x8080808080808080
+DATA constants<>+32(SB)/8, $0x8080808080808080
+DATA constants<>+40(SB)/8, $0x0706050403020100
+DATA constants<>+48(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+56(SB)/8, $0x8080808080808080
+DATA constants<>+64(SB)/8, $0x8080808080808080
+DATA constants<>+72(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+80(SB)/8, $0x0b0a09080f0e0d0c
+DATA constants<>+88(SB)/8, $0x0302010007060504
+DATA constants<>+96(SB)/8, $0x8080808003020100
+DATA constants<>+104(SB)/8, $0x8080808007060504
+DATA constants<>+112(SB)/8, $0x0302010080808080
+DATA constants<>+120(SB)/8, $0x0706050480808080
+DATA constants<>+128(SB)/8, $0x808080800b0a0908
+DATA constants<>+136(SB)/8, $0x808080800f0e0d0c
+DATA constants<>+144(SB)/8, $0x0b0a090880808080
+DATA constants<>+152(SB)/8, $0x0f0e0d0c80808080
+DATA constants<>+160(SB)/8, $0x0b0a090803020100
+DATA constants<>+168(SB)/8, $0x8080808080808080
+DATA constants<>+176(SB)/8, $0x8080808080808080
+DATA constants<>+184(SB)/8, $0x0b0a090803020100
+DATA constants<>+192(SB)/8, $0x0f0e0d0c07060504
+DATA constants<>+200(SB)/8, $0x8080808080808080
+DATA constants<>+208(SB)/8, $0x8080808080808080
+DATA constants<>+216(SB)/8, $0x0f0e0d0c07060504
+DATA constants<>+224(SB)/8, $0x8080808003020100
+DATA constants<>+232(SB)/8, $0x0706050480808080
+DATA constants<>+240(SB)/8, $0x0302010080808080
+DATA constants<>+248(SB)/8, $0x8080808080808080
+DATA constants<>+256(SB)/8, $0x8080808080808080
+DATA constants<>+264(SB)/8, $0x8080808003020100
+DATA constants<>+272(SB)/8, $0x8080808080808080
+DATA constants<>+280(SB)/8, $0x808080800b0a0908
+DATA constants<>+288(SB)/8, $0x8080808007060504
+DATA constants<>+296(SB)/8, $0x0b0a090880808080
+DATA constants<>+304(SB)/8, $0x0706050480808080
+DATA constants<>+312(SB)/8, $0x8080808080808080
+DATA constants<>+320(SB)/8, $0x0f0e0d0c80808080
+DATA constants<>+328(SB)/8, $0x8080808080808080
+DATA constants<>+336(SB)/8, $0x8080808080808080
+DATA constants<>+344(SB)/8, $0x808080800f0e0d0c
+DATA constants<>+352(SB)/8, $0x808080800b0a0908
+DATA constants<>+360(SB)/8, $0x0f0e0d0c80808080
+DATA constants<>+368(SB)/8, $0x0f0e0d0c03020100
+DATA constants<>+376(SB)/8, $0x8080808080808080
+DATA constants<>+384(SB)/8, $0x8080808080808080
+DATA constants<>+392(SB)/8, $0x0706050480808080
+DATA constants<>+400(SB)/8, $0x8080808007060504
+DATA constants<>+408(SB)/8, $0x8080808080808080
+DATA constants<>+416(SB)/8, $0x0302010080808080
+DATA constants<>+424(SB)/8, $0x808080800f0e0d0c
+DATA constants<>+432(SB)/8, $0x8080808080808080
+DATA constants<>+440(SB)/8, $0x0b0a090880808080
+DATA constants<>+448(SB)/8, $0x808080800b0a0908
+DATA constants<>+456(SB)/8, $0x8080808080808080
+DATA constants<>+464(SB)/8, $0x8080808080808080
+DATA constants<>+472(SB)/8, $0x0f0e0d0c03020100
+DATA constants<>+480(SB)/8, $0x8080808080808080
+DATA constants<>+488(SB)/8, $0x0f0e0d0c80808080
+DATA constants<>+496(SB)/8, $0x8080808003020100
+DATA constants<>+504(SB)/8, $0x8080808080808080
+DATA constants<>+512(SB)/8, $0x8080808080808080
+DATA constants<>+520(SB)/8, $0x0302010080808080
+DATA constants<>+528(SB)/8, $0x8080808080808080
+DATA constants<>+536(SB)/8, $0x8080808007060504
+DATA constants<>+544(SB)/8, $0x0b0a090880808080
+DATA constants<>+552(SB)/8, $0x8080808080808080
+DATA constants<>+560(SB)/8, $0x808080800f0e0d0c
+DATA constants<>+568(SB)/8, $0x8080808080808080
+DATA constants<>+576(SB)/8, $0x09080b0a0d0c0f0e
+DATA constants<>+584(SB)/8, $0x0100030205040706
+DATA constants<>+592(SB)/8, $0x8080030280800100
+DATA constants<>+600(SB)/8, $0x8080070680800504
+DATA constants<>+608(SB)/8, $0x0302808001008080
+DATA constants<>+616(SB)/8, $0x0706808005048080
+DATA constants<>+624(SB)/8, $0x80800b0a80800908
+DATA constants<>+632(SB)/8, $0x80800f0e80800d0c
+DATA constants<>+640(SB)/8, $0x0b0a808009088080
+DATA constants<>+648(SB)/8, $0x0f0e80800d0c8080
+DATA constants<>+656(SB)/8, $0x0d0c090805040100
+DATA constants<>+664(SB)/8, $0x8080808080808080
+DATA constants<>+672(SB)/8, $0x8080808080808080
+DATA constants<>+680(SB)/8, $0x0d0c090805040100
+DATA constants<>+688(SB)/8, $0x0f0e0b0a07060302
+DATA constants<>+696(SB)/8, $0x8080808080808080
+DATA constants<>+704(SB)/8, $0x8080808080808080
+DATA constants<>+712(SB)/8, $0x0f0e0b0a07060302
+DATA constants<>+720(SB)/8, $0x0302808080800100
+DATA constants<>+728(SB)/8, $0x8080050480808080
+DATA constants<>+736(SB)/8, $0x8080808001008080
+DATA constants<>+744(SB)/8, $0x0504808080800302
+DATA constants<>+752(SB)/8, $0x8080010080808080
+DATA constants<>+760(SB)/8, $0x8080808003028080
+DATA constants<>+768(SB)/8, $0x8080808007068080
+DATA constants<>+776(SB)/8, $0x0b0a808080800908
+DATA constants<>+784(SB)/8, $0x8080070680808080
+DATA constants<>+792(SB)/8, $0x8080808009088080
+DATA constants<>+800(SB)/8, $0x0706808080800504
+DATA constants<>+808(SB)/8, $0x8080090880808080
+DATA constants<>+816(SB)/8, $0x80800d0c80808080
+DATA constants<>+824(SB)/8, $0x808080800f0e8080
+DATA constants<>+832(SB)/8, $0x0d0c808080800b0a
+DATA constants<>+840(SB)/8, $0x80800f0e80808080
+DATA constants<>+848(SB)/8, $0x808080800b0a8080
+DATA constants<>+856(SB)/8, $0x0f0e808080800d0c
+DATA constants<>+864(SB)/8, $0x80800d0c07060100
+DATA constants<>+872(SB)/8, $0x8080808080808080
+DATA constants<>+880(SB)/8, $0x0302808080808080
+DATA constants<>+888(SB)/8, $0x808080800f0e0908
+DATA constants<>+896(SB)/8, $0x8080808080808080
+DATA constants<>+904(SB)/8, $0x0b0a050480808080
+DATA constants<>+912(SB)/8, $0x80800f0e09080302
+DATA constants<>+920(SB)/8, $0x8080808080808080
+DATA constants<>+928(SB)/8, $0x0504808080808080
+DATA constants<>+936(SB)/8, $0x8080808080800b0a
+DATA constants<>+944(SB)/8, $0x8080808080808080
+DATA constants<>+952(SB)/8, $0x0d0c070601008080
+DATA constants<>+960(SB)/8, $0x808080800b0a0504
+DATA constants<>+968(SB)/8, $0x8080808080808080
+DATA constants<>+976(SB)/8, $0x0706010080808080
+DATA constants<>+984(SB)/8, $0x8080808080800d0c
+DATA constants<>+992(SB)/8, $0x8080808080808080
+DATA constants<>+1000(SB)/8, $0x0f0e090803028080
+DATA constants<>+1008(SB)/8, $0x8080808080808080
+DATA constants<>+1016(SB)/8, $0x0f0e090880808080
+DATA constants<>+1024(SB)/8, $0x8080808080800100
+DATA constants<>+1032(SB)/8, $0x8080808080800302
+DATA constants<>+1040(SB)/8, $0x8080808001008080
+DATA constants<>+1048(SB)/8, $0x8080808003028080
+DATA constants<>+1056(SB)/8, $0x8080010080808080
+DATA constants<>+1064(SB)/8, $0x8080030280808080
+DATA constants<>+1072(SB)/8, $0x0100808080808080
+DATA constants<>+1080(SB)/8, $0x0302808080808080
+DATA constants<>+1088(SB)/8, $0x8080808080800504
+DATA constants<>+1096(SB)/8, $0x8080808080800706
+DATA constants<>+1104(SB)/8, $0x8080808005048080
+DATA constants<>+1112(SB)/8, $0x8080808007068080
+DATA constants<>+1120(SB)/8, $0x8080050480808080
+DATA constants<>+1128(SB)/8, $0x8080070680808080
+DATA constants<>+1136(SB)/8, $0x0504808080808080
+DATA constants<>+1144(SB)/8, $0x0706808080808080
+DATA constants<>+1152(SB)/8, $0x8080808080800908
+DATA constants<>+1160(SB)/8, $0x8080808080800b0a
+DATA constants<>+1168(SB)/8, $0x8080808009088080
+DATA constants<>+1176(SB)/8, $0x808080800b0a8080
+DATA constants<>+1184(SB)/8, $0x8080090880808080
+DATA constants<>+1192(SB)/8, $0x80800b0a80808080
+DATA constants<>+1200(SB)/8, $0x0908808080808080
+DATA constants<>+1208(SB)/8, $0x0b0a808080808080
+DATA constants<>+1216(SB)/8, $0x8080808080800d0c
+DATA constants<>+1224(SB)/8, $0x8080808080800f0e
+DATA constants<>+1232(SB)/8, $0x808080800d0c8080
+DATA constants<>+1240(SB)/8, $0x808080800f0e8080
+DATA constants<>+1248(SB)/8, $0x80800d0c80808080
+DATA constants<>+1256(SB)/8, $0x80800f0e80808080
+DATA constants<>+1264(SB)/8, $0x0d0c808080808080
+DATA constants<>+1272(SB)/8, $0x0f0e808080808080
+DATA constants<>+1280(SB)/8, $0x8080808009080100
+DATA constants<>+1288(SB)/8, $0x8080808080808080
+DATA constants<>+1296(SB)/8, $0x0908010080808080
+DATA constants<>+1304(SB)/8, $0x8080808080808080
+DATA constants<>+1312(SB)/8, $0x8080808080808080
+DATA constants<>+1320(SB)/8, $0x8080808009080100
+DATA constants<>+1328(SB)/8, $0x8080808080808080
+DATA constants<>+1336(SB)/8, $0x0908010080808080
+DATA constants<>+1344(SB)/8, $0x808080800b0a0302
+DATA constants<>+1352(SB)/8, $0x8080808080808080
+DATA constants<>+1360(SB)/8, $0x0b0a030280808080
+DATA constants<>+1368(SB)/8, $0x8080808080808080
+DATA constants<>+1376(SB)/8, $0x8080808080808080
+DATA constants<>+1384(SB)/8, $0x808080800b0a0302
+DATA constants<>+1392(SB)/8, $0x8080808080808080
+DATA constants<>+1400(SB)/8, $0x0b0a030280808080
+DATA constants<>+1408(SB)/8, $0x808080800d0c0504
+DATA constants<>+1416(SB)/8, $0x8080808080808080
+DATA constants<>+1424(SB)/8, $0x0d0c050480808080
+DATA constants<>+1432(SB)/8, $0x8080808080808080
+DATA constants<>+1440(SB)/8, $0x8080808080808080
+DATA constants<>+1448(SB)/8, $0x808080800d0c0504
+DATA constants<>+1456(SB)/8, $0x8080808080808080
+DATA constants<>+1464(SB)/8, $0x0d0c050480808080
+DATA constants<>+1472(SB)/8, $0x808080800f0e0706
+DATA constants<>+1480(SB)/8, $0x8080808080808080
+DATA constants<>+1488(SB)/8, $0x0f0e070680808080
+DATA constants<>+1496(SB)/8, $0x8080808080808080
+DATA constants<>+1504(SB)/8, $0x8080808080808080
+DATA constants<>+1512(SB)/8, $0x808080800f0e0706
+DATA constants<>+1520(SB)/8, $0x8080808080808080
+DATA constants<>+1528(SB)/8, $0x0f0e070680808080
+DATA constants<>+1536(SB)/8, $0x08090a0b0c0d0e0f
+DATA constants<>+1544(SB)/8, $0x0001020304050607
+DATA constants<>+1552(SB)/8, $0x8003800280018000
+DATA constants<>+1560(SB)/8, $0x8007800680058004
+DATA constants<>+1568(SB)/8, $0x0380028001800080
+DATA constants<>+1576(SB)/8, $0x0780068005800480
+DATA constants<>+1584(SB)/8, $0x800b800a80098008
+DATA constants<>+1592(SB)/8, $0x800f800e800d800c
+DATA constants<>+1600(SB)/8, $0x0b800a8009800880
+DATA constants<>+1608(SB)/8, $0x0f800e800d800c80
+DATA constants<>+1616(SB)/8, $0x0e0c0a0806040200
+DATA constants<>+1624(SB)/8, $0x8080808080808080
+DATA constants<>+1632(SB)/8, $0x8080808080808080
+DATA constants<>+1640(SB)/8, $0x0e0c0a0806040200
+DATA constants<>+1648(SB)/8, $0x0f0d0b0907050301
+DATA constants<>+1656(SB)/8, $0x8080808080808080
+DATA constants<>+1664(SB)/8, $0x8080808080808080
+DATA constants<>+1672(SB)/8, $0x0f0d0b0907050301
+DATA constants<>+1680(SB)/8, $0x8002808001808000
+DATA constants<>+1688(SB)/8, $0x0580800480800380
+DATA constants<>+1696(SB)/8, $0x0280800180800080
+DATA constants<>+1704(SB)/8, $0x8080048080038080
+DATA constants<>+1712(SB)/8, $0x8080018080008080
+DATA constants<>+1720(SB)/8, $0x8004808003808002
+DATA constants<>+1728(SB)/8, $0x8080078080068080
+DATA constants<>+1736(SB)/8, $0x800a808009808008
+DATA constants<>+1744(SB)/8, $0x8007808006808005
+DATA constants<>+1752(SB)/8, $0x0a80800980800880
+DATA constants<>+1760(SB)/8, $0x0780800680800580
+DATA constants<>+1768(SB)/8, $0x8080098080088080
+DATA constants<>+1776(SB)/8, $0x0d80800c80800b80
+DATA constants<>+1784(SB)/8, $0x80800f80800e8080
+DATA constants<>+1792(SB)/8, $0x80800c80800b8080
+DATA constants<>+1800(SB)/8, $0x800f80800e80800d
+DATA constants<>+1808(SB)/8, $0x800c80800b80800a
+DATA constants<>+1816(SB)/8, $0x0f80800e80800d80
+DATA constants<>+1824(SB)/8, $0x80800f0c09060300
+DATA constants<>+1832(SB)/8, $0x8080808080808080
+DATA constants<>+1840(SB)/8, $0x0502808080808080
+DATA constants<>+1848(SB)/8, $0x80808080800e0b08
+DATA constants<>+1856(SB)/8, $0x8080808080808080
+DATA constants<>+1864(SB)/8, $0x0d0a070401808080
+DATA constants<>+1872(SB)/8, $0x8080800d0a070401
+DATA constants<>+1880(SB)/8, $0x8080808080808080
+DATA constants<>+1888(SB)/8, $0x0603008080808080
+DATA constants<>+1896(SB)/8, $0x80808080800f0c09
+DATA constants<>+1904(SB)/8, $0x8080808080808080
+DATA constants<>+1912(SB)/8, $0x0e0b080502808080
+DATA constants<>+1920(SB)/8, $0x8080800e0b080502
+DATA constants<>+1928(SB)/8, $0x8080808080808080
+DATA constants<>+1936(SB)/8, $0x0704018080808080
+DATA constants<>+1944(SB)/8, $0x8080808080800d0a
+DATA constants<>+1952(SB)/8, $0x8080808080808080
+DATA constants<>+1960(SB)/8, $0x0f0c090603008080
+DATA constants<>+1968(SB)/8, $0x8080808080808080
+DATA constants<>+1976(SB)/8, $0x0f0c090603808080
+DATA constants<>+1984(SB)/8, $0x8080800180808000
+DATA constants<>+1992(SB)/8, $0x8080800380808002
+DATA constants<>+2000(SB)/8, $0x8080018080800080
+DATA constants<>+2008(SB)/8, $0x8080038080800280
+DATA constants<>+2016(SB)/8, $0x8001808080008080
+DATA constants<>+2024(SB)/8, $0x8003808080028080
+DATA constants<>+2032(SB)/8, $0x0180808000808080
+DATA constants<>+2040(SB)/8, $0x0380808002808080
+DATA constants<>+2048(SB)/8, $0x8080800580808004
+DATA constants<>+2056(SB)/8, $0x8080800780808006
+DATA constants<>+2064(SB)/8, $0x8080058080800480
+DATA constants<>+2072(SB)/8, $0x8080078080800680
+DATA constants<>+2080(SB)/8, $0x8005808080048080
+DATA constants<>+2088(SB)/8, $0x8007808080068080
+DATA constants<>+2096(SB)/8, $0x0580808004808080
+DATA constants<>+2104(SB)/8, $0x0780808006808080
+DATA constants<>+2112(SB)/8, $0x8080800980808008
+DATA constants<>+2120(SB)/8, $0x8080800b8080800a
+DATA constants<>+2128(SB)/8, $0x8080098080800880
+DATA constants<>+2136(SB)/8, $0x80800b8080800a80
+DATA constants<>+2144(SB)/8, $0x8009808080088080
+DATA constants<>+2152(SB)/8, $0x800b8080800a8080
+DATA constants<>+2160(SB)/8, $0x0980808008808080
+DATA constants<>+2168(SB)/8, $0x0b8080800a808080
+DATA constants<>+2176(SB)/8, $0x8080800d8080800c
+DATA constants<>+2184(SB)/8, $0x8080800f8080800e
+DATA constants<>+2192(SB)/8, $0x80800d8080800c80
+DATA constants<>+2200(SB)/8, $0x80800f8080800e80
+DATA constants<>+2208(SB)/8, $0x800d8080800c8080
+DATA constants<>+2216(SB)/8, $0x800f8080800e8080
+DATA constants<>+2224(SB)/8, $0x0d8080800c808080
+DATA constants<>+2232(SB)/8, $0x0f8080800e808080
+DATA constants<>+2240(SB)/8, $0x808080800c080400
+DATA constants<>+2248(SB)/8, $0x8080808080808080
+DATA constants<>+2256(SB)/8, $0x0c08040080808080
+DATA constants<>+2264(SB)/8, $0x8080808080808080
+DATA constants<>+2272(SB)/8, $0x8080808080808080
+DATA constants<>+2280(SB)/8, $0x808080800c080400
+DATA constants<>+2288(SB)/8, $0x8080808080808080
+DATA constants<>+2296(SB)/8, $0x0c08040080808080
+DATA constants<>+2304(SB)/8, $0x808080800d090501
+DATA constants<>+2312(SB)/8, $0x8080808080808080
+DATA constants<>+2320(SB)/8, $0x0d09050180808080
+DATA constants<>+2328(SB)/8, $0x8080808080808080
+DATA constants<>+2336(SB)/8, $0x8080808080808080
+DATA constants<>+2344(SB)/8, $0x808080800d090501
+DATA constants<>+2352(SB)/8, $0x8080808080808080
+DATA constants<>+2360(SB)/8, $0x0d09050180808080
+DATA constants<>+2368(SB)/8, $0x808080800e0a0602
+DATA constants<>+2376(SB)/8, $0x8080808080808080
+DATA constants<>+2384(SB)/8, $0x0e0a060280808080
+DATA constants<>+2392(SB)/8, $0x8080808080808080
+DATA constants<>+2400(SB)/8, $0x8080808080808080
+DATA constants<>+2408(SB)/8, $0x808080800e0a0602
+DATA constants<>+2416(SB)/8, $0x8080808080808080
+DATA constants<>+2424(SB)/8, $0x0e0a060280808080
+DATA constants<>+2432(SB)/8, $0x808080800f0b0703
+DATA constants<>+2440(SB)/8, $0x8080808080808080
+DATA constants<>+2448(SB)/8, $0x0f0b070380808080
+DATA constants<>+2456(SB)/8, $0x8080808080808080
+DATA constants<>+2464(SB)/8, $0x8080808080808080
+DATA constants<>+2472(SB)/8, $0x808080800f0b0703
+DATA constants<>+2480(SB)/8, $0x8080808080808080
+DATA constants<>+2488(SB)/8, $0x0f0b070380808080
+GLOBL constants<>(SB), RODATA|NOPTR, $2496
 
 TEXT ·copyU64(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -95,75 +408,331 @@ skip6:
 	RET
 
 TEXT ·copyRowsU64(SB), 0, $0-48
-	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop5:
+	MOVD $0, R6
+	SUB $4, R2, R7
+loop6:
+	CMP R7, R6
+	BLE skip7
+	MOVD R7, R6
+skip7:
+	ADD R6<<3, R4, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	WORD $0x3dc00501 // ldr q1, [x8, #16]
+	ADD R6<<3, R3, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	WORD $0x3d800501 // str q1, [x8, #16]
+	ADD $4, R6, R6
+	CMP R2, R6
+	BLT loop6
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop5
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip9
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop10:
+	ADD R2<<3, R4, R6
+	WORD $0x3dc000c0 // ldr q0, [x6, #0]
+	ADD R2<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop10
+	B done8
+skip9:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop11:
+	ADD R2<<3, R4, R6
+	WORD $0x3dc000c0 // ldr q0, [x6, #0]
+	ADD R2<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	ADD R1<<3, R4, R6
+	WORD $0x3dc000c0 // ldr q0, [x6, #0]
+	ADD R1<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop11
+done8:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip13
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop14:
+	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
+	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop14
+	B done12
+skip13:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop15:
+	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
+	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
+	WORD $0xfc607860 // ldr d0, [x3, x0, lsl #3]
+	WORD $0xfc207840 // str d0, [x2, x0, lsl #3]
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop15
+done12:
+done1:
+	RET
+
+TEXT ·fillRowsU64(SB), 0, $0-48
+	MOVD cols+24(FP), R0
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop5:
+	MOVD $0, R6
+	SUB $4, R2, R7
+loop6:
+	CMP R7, R6
+	BLE skip7
+	MOVD R7, R6
+skip7:
+	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
+	ADD R6<<3, R3, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	WORD $0x3d800500 // str q0, [x8, #16]
+	ADD $4, R6, R6
+	CMP R2, R6
+	BLT loop6
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop5
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip9
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop10:
+	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
+	ADD R2<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop10
+	B done8
+skip9:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop11:
+	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
+	ADD R2<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
+	ADD R1<<3, R3, R6
+	WORD $0x3d8000c0 // str q0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop11
+done8:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip13
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop14:
+	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
+	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop14
+	B done12
+skip13:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop15:
+	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
+	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
+	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
+	WORD $0xfc207840 // str d0, [x2, x0, lsl #3]
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop15
+done12:
+done1:
+	RET
+
+TEXT ·transposeU64(SB), 0, $0-48
+	MOVD srcStride+40(FP), R0
+	LSL $3, R0, R0
+	MOVD dstStride+32(FP), R1
+	LSL $3, R1, R1
+	MOVD rows+16(FP), R2
+	MOVD $0, R3
+	SUB $2, R2, R4
+loop1:
+	CMP R4, R3
+	BLE skip2
+	MOVD R4, R3
+skip2:
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $2, R5, R7
+loop3:
+	CMP R7, R6
+	BLE skip4
+	MOVD R7, R6
+skip4:
+	MOVD src+8(FP), R8
+	MUL R0, R3, R9
+	ADD R9, R8, R9
+	LSL $3, R6, R8
+	ADD R8, R9, R8
+	MOVD dst+0(FP), R9
+	MUL R1, R6, R10
+	ADD R10, R9, R10
+	LSL $3, R3, R9
+	ADD R9, R10, R9
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R0, R8, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x3d800122 // str q2, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R1, R9, R9
+	ADD $2, R6, R6
+	CMP R5, R6
+	BLT loop3
+	ADD $2, R3, R3
+	CMP R2, R3
+	BLT loop1
+	RET
+
+TEXT ·reverseU64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
 	MOVD rows+16(FP), R3
 loop1:
 	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	ADD R4<<3, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
 	SUB $2, R0, R5
+loop2:
 	CMP R5, R4
-	BGT skip4
-loop5:
-	ADD R4<<3, R2, R6
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	ADD $1, R4, R6
+	LSL $3, R6, R6
+	SUB R6, R2, R6
 	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD R4<<3, R1, R6
 	WORD $0x3d8000c1 // str q1, [x6, #0]
 	ADD $2, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
 	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R5, R7
-	WORD $0xfc6778c1 // ldr d1, [x6, x7, lsl #3]
-skip7:
-	AND $2, R5, R7
-	CMP $0, R7
-	BEQ skip8
-	AND $-4, R5, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000e1 // ldr q1, [x7, #0]
-skip8:
-	LSL $3, R4, R4
-	ADD R1, R4, R4
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip9
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip9:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip10
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip10:
-skip6:
+	BLT loop2
 	MOVD dstStride+32(FP), R4
 	LSL $3, R4, R4
 	ADD R4, R1, R1
@@ -175,40 +744,402 @@ skip6:
 	BNE loop1
 	RET
 
-TEXT ·transposeU64(SB), 0, $0-48
-	MOVD srcStride+40(FP), R0
-	LSL $3, R0, R0
+TEXT ·interleave2U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $3, R1, R1
+	ADD R1, R0, R1
+	MOVD dst+0(FP), R2
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $2, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	ADD R4<<3, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	ADD R4<<3, R1, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	LSL $4, R4, R6
+	ADD R6, R2, R6
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $2, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·deinterleave2U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD dst+0(FP), R0
 	MOVD dstStride+32(FP), R1
 	LSL $3, R1, R1
-	MOVD $0, R2
+	ADD R1, R0, R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD $0, R4
+	SUB $2, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	LSL $4, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	ADD R4<<3, R0, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $2, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·step2U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
 	MOVD rows+16(FP), R3
 loop1:
-	MOVD src+8(FP), R4
-	MUL R0, R2, R5
-	ADD R5, R4, R5
-	MOVD dst+0(FP), R4
-	LSL $3, R2, R6
-	ADD R6, R4, R6
 	MOVD $0, R4
-	MOVD cols+24(FP), R7
+	SUB $2, R0, R5
 loop2:
-	MOVD R5, R8
-	WORD $0x3dc00100 // ldr q0, [x8, #0]
-	ADD R0, R8, R8
-	WORD $0x3dc00101 // ldr q1, [x8, #0]
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	ADD R1, R6, R6
-	ADD $16, R5, R5
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $4, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	ADD $8, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
 	ADD $2, R4, R4
-	CMP R7, R4
+	CMP R0, R4
 	BLT loop2
-	ADD $2, R2, R2
-	CMP R3, R2
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave3U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $3, R1, R2
+	ADD R2, R0, R2
+	LSL $3, R1, R1
+	ADD R1, R2, R1
+	MOVD dst+0(FP), R3
+	MOVD cols+24(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	ADD R5<<3, R0, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	ADD R5<<3, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	MOVD $24, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x4e000087 // tbl v7.16b, {v4.16b}, v0.16b
+	WORD $0x4e0200a8 // tbl v8.16b, {v5.16b}, v2.16b
+	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD $0x4e0000c7 // tbl v7.16b, {v6.16b}, v0.16b
+	WORD $0x4ea41ce7 // orr v7.16b, v7.16b, v4.16b
+	WORD $0x3d8004e7 // str q7, [x7, #16]
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4e0100c6 // tbl v6.16b, {v6.16b}, v1.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x3d8008e6 // str q6, [x7, #32]
+	ADD $2, R5, R5
+	CMP R4, R5
 	BLT loop1
+	RET
+
+TEXT ·deinterleave3U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $3, R1, R2
+	ADD R2, R0, R2
+	LSL $3, R1, R1
+	ADD R1, R2, R1
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	MOVD $24, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x3dc008e6 // ldr q6, [x7, #32]
+	WORD $0x4e000087 // tbl v7.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a8 // tbl v8.16b, {v5.16b}, v1.16b
+	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	ADD R5<<3, R0, R7
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300c7 // tbl v7.16b, {v6.16b}, v3.16b
+	WORD $0x4ea41ce7 // orr v7.16b, v7.16b, v4.16b
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	WORD $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD $0x4e0100c6 // tbl v6.16b, {v6.16b}, v1.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	ADD $2, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·step3U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $2, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	MOVD $24, R6
+	MUL R6, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave4U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $3, R1, R2
+	ADD R2, R0, R2
+	LSL $3, R1, R3
+	ADD R3, R2, R3
+	LSL $3, R1, R1
+	ADD R1, R3, R1
+	MOVD dst+0(FP), R4
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $2, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	ADD R6<<3, R0, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R6<<3, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R6<<3, R1, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	LSL $5, R6, R8
+	ADD R8, R4, R8
+	WORD $0x4e000088 // tbl v8.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a9 // tbl v9.16b, {v5.16b}, v1.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x4e0000c8 // tbl v8.16b, {v6.16b}, v0.16b
+	WORD $0x4e0100e9 // tbl v9.16b, {v7.16b}, v1.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x3d800509 // str q9, [x8, #16]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3d800905 // str q5, [x8, #32]
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3d800d07 // str q7, [x8, #48]
+	ADD $2, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·deinterleave4U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $3, R1, R2
+	ADD R2, R0, R2
+	LSL $3, R1, R3
+	ADD R3, R2, R3
+	LSL $3, R1, R1
+	ADD R1, R3, R1
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+	MOVD $0, R6
+	SUB $2, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	LSL $5, R6, R8
+	ADD R8, R4, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x3dc00906 // ldr q6, [x8, #32]
+	WORD $0x3dc00d07 // ldr q7, [x8, #48]
+	WORD $0x4e000088 // tbl v8.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100c9 // tbl v9.16b, {v6.16b}, v1.16b
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	ADD R6<<3, R0, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
+	ADD R6<<3, R2, R8
+	WORD $0x3d800106 // str q6, [x8, #0]
+	WORD $0x4e0000a4 // tbl v4.16b, {v5.16b}, v0.16b
+	WORD $0x4e0100e6 // tbl v6.16b, {v7.16b}, v1.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
+	ADD R6<<3, R3, R8
+	WORD $0x3d800106 // str q6, [x8, #0]
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
+	ADD R6<<3, R1, R8
+	WORD $0x3d800107 // str q7, [x8, #0]
+	ADD $2, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·step4U64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $2, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $5, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	ADD $24, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $2, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
 	RET
 
 TEXT ·copyU32(SB), 0, $80-49
@@ -318,100 +1249,355 @@ skip6:
 	RET
 
 TEXT ·copyRowsU32(SB), 0, $0-48
-	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
-loop1:
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	ADD R4<<2, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $4, R0, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	ADD R4<<2, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R5, R7
-	WORD $0xbc6778c1 // ldr s1, [x6, x7, lsl #2]
-skip7:
-	AND $2, R5, R7
-	CMP $0, R7
-	BEQ skip8
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e2 // ldr d2, [x7, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R5, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-8, R5, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e1 // ldr q1, [x7, #0]
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop7:
+	MOVD $0, R7
+	SUB $8, R3, R8
+loop8:
+	CMP R8, R7
+	BLE skip9
+	MOVD R8, R7
 skip9:
-	LSL $2, R4, R4
-	ADD R1, R4, R4
-	AND $4, R5, R6
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	WORD $0x3dc00521 // ldr q1, [x9, #16]
+	ADD R7<<2, R4, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	WORD $0x3d800521 // str q1, [x9, #16]
+	ADD $8, R7, R7
+	CMP R3, R7
+	BLT loop8
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
 	CMP $0, R6
-	BEQ skip10
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip10:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip11
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip11:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip12
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip12:
+	BNE loop7
+	B done5
 skip6:
-	MOVD dstStride+32(FP), R4
-	LSL $2, R4, R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	LSL $2, R4, R4
-	ADD R4, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BNE loop1
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip11
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop12:
+	ADD R3<<2, R5, R7
+	WORD $0x3dc000e0 // ldr q0, [x7, #0]
+	ADD R3<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop12
+	B done10
+skip11:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop13:
+	ADD R3<<2, R5, R7
+	WORD $0x3dc000e0 // ldr q0, [x7, #0]
+	ADD R3<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000e0 // ldr q0, [x7, #0]
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop13
+done10:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip15
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop16:
+	ADD R2<<2, R4, R6
+	WORD $0xfd4000c0 // ldr d0, [x6, #0]
+	ADD R2<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop16
+	B done14
+skip15:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop17:
+	ADD R2<<2, R4, R6
+	WORD $0xfd4000c0 // ldr d0, [x6, #0]
+	ADD R2<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	ADD R1<<2, R4, R6
+	WORD $0xfd4000c0 // ldr d0, [x6, #0]
+	ADD R1<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop17
+done14:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip19
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop20:
+	WORD $0xbc617860 // ldr s0, [x3, x1, lsl #2]
+	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop20
+	B done18
+skip19:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop21:
+	WORD $0xbc617860 // ldr s0, [x3, x1, lsl #2]
+	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
+	WORD $0xbc607860 // ldr s0, [x3, x0, lsl #2]
+	WORD $0xbc207840 // str s0, [x2, x0, lsl #2]
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop21
+done18:
+done1:
+	RET
+
+TEXT ·fillRowsU32(SB), 0, $0-48
+	MOVD cols+24(FP), R0
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop7:
+	MOVD $0, R7
+	SUB $8, R3, R8
+loop8:
+	CMP R8, R7
+	BLE skip9
+	MOVD R8, R7
+skip9:
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	ADD R7<<2, R4, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	WORD $0x3d800520 // str q0, [x9, #16]
+	ADD $8, R7, R7
+	CMP R3, R7
+	BLT loop8
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop7
+	B done5
+skip6:
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip11
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop12:
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	ADD R3<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop12
+	B done10
+skip11:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop13:
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	ADD R3<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop13
+done10:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip15
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop16:
+	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
+	ADD R2<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop16
+	B done14
+skip15:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop17:
+	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
+	ADD R2<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
+	ADD R1<<2, R3, R6
+	WORD $0xfd0000c0 // str d0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop17
+done14:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip19
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop20:
+	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
+	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop20
+	B done18
+skip19:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop21:
+	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
+	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
+	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
+	WORD $0xbc207840 // str s0, [x2, x0, lsl #2]
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop21
+done18:
+done1:
 	RET
 
 TEXT ·transposeU32(SB), 0, $0-48
@@ -419,19 +1605,32 @@ TEXT ·transposeU32(SB), 0, $0-48
 	LSL $2, R0, R0
 	MOVD dstStride+32(FP), R1
 	LSL $2, R1, R1
-	MOVD $0, R2
-	MOVD rows+16(FP), R3
+	MOVD rows+16(FP), R2
+	MOVD $0, R3
+	SUB $4, R2, R4
 loop1:
-	MOVD src+8(FP), R4
-	MUL R0, R2, R5
-	ADD R5, R4, R5
-	MOVD dst+0(FP), R4
-	LSL $2, R2, R6
-	ADD R6, R4, R6
-	MOVD $0, R4
-	MOVD cols+24(FP), R7
-loop2:
-	MOVD R5, R8
+	CMP R4, R3
+	BLE skip2
+	MOVD R4, R3
+skip2:
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+loop3:
+	CMP R7, R6
+	BLE skip4
+	MOVD R7, R6
+skip4:
+	MOVD src+8(FP), R8
+	MUL R0, R3, R9
+	ADD R9, R8, R9
+	LSL $2, R6, R8
+	ADD R8, R9, R8
+	MOVD dst+0(FP), R9
+	MUL R1, R6, R10
+	ADD R10, R9, R10
+	LSL $2, R3, R9
+	ADD R9, R10, R9
 	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	ADD R0, R8, R8
 	WORD $0x3dc00101 // ldr q1, [x8, #0]
@@ -447,21 +1646,545 @@ loop2:
 	WORD $0x4e827884 // zip2 v4.4s, v4.4s, v2.4s
 	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
 	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	ADD R1, R6, R6
-	ADD $16, R5, R5
-	ADD $4, R4, R4
-	CMP R7, R4
-	BLT loop2
-	ADD $4, R2, R2
-	CMP R3, R2
+	WORD $0x3d800123 // str q3, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800124 // str q4, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800122 // str q2, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R1, R9, R9
+	ADD $4, R6, R6
+	CMP R5, R6
+	BLT loop3
+	ADD $4, R3, R3
+	CMP R2, R3
 	BLT loop1
+	RET
+
+TEXT ·reverseU32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01400 // ldr q0, [x0, #80]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $4, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	ADD $3, R4, R6
+	LSL $2, R6, R6
+	SUB R6, R2, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave2U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
+	WORD $0x3dc02403 // ldr q3, [x0, #144]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $2, R1, R1
+	ADD R1, R0, R1
+	MOVD dst+0(FP), R2
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	ADD R4<<2, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	ADD R4<<2, R1, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	LSL $3, R4, R6
+	ADD R6, R2, R6
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $4, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·deinterleave2U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	WORD $0x3dc03002 // ldr q2, [x0, #192]
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $2, R1, R1
+	ADD R1, R0, R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	LSL $3, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	ADD R4<<2, R0, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $4, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·step2U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $4, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $3, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	ADD $12, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $4, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave3U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x3dc04804 // ldr q4, [x0, #288]
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x3dc05006 // ldr q6, [x0, #320]
+	WORD $0x3dc05407 // ldr q7, [x0, #336]
+	WORD $0x3dc05808 // ldr q8, [x0, #352]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $2, R1, R2
+	ADD R2, R0, R2
+	LSL $2, R1, R1
+	ADD R1, R2, R1
+	MOVD dst+0(FP), R3
+	MOVD cols+24(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	ADD R5<<2, R0, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	MOVD $12, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	WORD $0x3d8008eb // str q11, [x7, #32]
+	ADD $4, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·deinterleave3U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	WORD $0x3dc06002 // ldr q2, [x0, #384]
+	WORD $0x3dc06403 // ldr q3, [x0, #400]
+	WORD $0x3dc06804 // ldr q4, [x0, #416]
+	WORD $0x3dc06c05 // ldr q5, [x0, #432]
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x3dc04c07 // ldr q7, [x0, #304]
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $2, R1, R2
+	ADD R2, R0, R2
+	LSL $2, R1, R1
+	ADD R1, R2, R1
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	MOVD $12, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x3dc004ea // ldr q10, [x7, #16]
+	WORD $0x3dc008eb // ldr q11, [x7, #32]
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	ADD R5<<2, R0, R7
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD $4, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·step3U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	WORD $0x3dc07802 // ldr q2, [x0, #480]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $4, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	MOVD $12, R6
+	MUL R6, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	ADD $24, R6, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e000063 // tbl v3.16b, {v3.16b}, v0.16b
+	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $4, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave4U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc07c00 // ldr q0, [x0, #496]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x3dc08003 // ldr q3, [x0, #512]
+	WORD $0x3dc06404 // ldr q4, [x0, #400]
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x3dc08406 // ldr q6, [x0, #528]
+	WORD $0x3dc06007 // ldr q7, [x0, #384]
+	WORD $0x3dc07008 // ldr q8, [x0, #448]
+	WORD $0x3dc08809 // ldr q9, [x0, #544]
+	WORD $0x3dc0440a // ldr q10, [x0, #272]
+	WORD $0x3dc06c0b // ldr q11, [x0, #432]
+	WORD $0x3dc08c0c // ldr q12, [x0, #560]
+	WORD $0x3dc0500d // ldr q13, [x0, #320]
+	WORD $0x3dc0540e // ldr q14, [x0, #336]
+	WORD $0x3dc0780f // ldr q15, [x0, #480]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $2, R1, R2
+	ADD R2, R0, R2
+	LSL $2, R1, R3
+	ADD R3, R2, R3
+	LSL $2, R1, R1
+	ADD R1, R3, R1
+	MOVD dst+0(FP), R4
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	ADD R6<<2, R0, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+	ADD R6<<2, R3, R8
+	WORD $0x3dc00112 // ldr q18, [x8, #0]
+	ADD R6<<2, R1, R8
+	WORD $0x3dc00113 // ldr q19, [x8, #0]
+	LSL $4, R6, R8
+	ADD R8, R4, R8
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800515 // str q21, [x8, #16]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800915 // str q21, [x8, #32]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3d800d13 // str q19, [x8, #48]
+	ADD $4, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·deinterleave4U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc07c00 // ldr q0, [x0, #496]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x3dc08003 // ldr q3, [x0, #512]
+	WORD $0x3dc06404 // ldr q4, [x0, #400]
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x3dc08406 // ldr q6, [x0, #528]
+	WORD $0x3dc06007 // ldr q7, [x0, #384]
+	WORD $0x3dc07008 // ldr q8, [x0, #448]
+	WORD $0x3dc08809 // ldr q9, [x0, #544]
+	WORD $0x3dc0440a // ldr q10, [x0, #272]
+	WORD $0x3dc06c0b // ldr q11, [x0, #432]
+	WORD $0x3dc08c0c // ldr q12, [x0, #560]
+	WORD $0x3dc0500d // ldr q13, [x0, #320]
+	WORD $0x3dc0540e // ldr q14, [x0, #336]
+	WORD $0x3dc0780f // ldr q15, [x0, #480]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $2, R1, R2
+	ADD R2, R0, R2
+	LSL $2, R1, R3
+	ADD R3, R2, R3
+	LSL $2, R1, R1
+	ADD R1, R3, R1
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	LSL $4, R6, R8
+	ADD R8, R4, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+	WORD $0x3dc00511 // ldr q17, [x8, #16]
+	WORD $0x3dc00912 // ldr q18, [x8, #32]
+	WORD $0x3dc00d13 // ldr q19, [x8, #48]
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<2, R0, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<2, R2, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<2, R3, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	ADD R6<<2, R1, R8
+	WORD $0x3d800113 // str q19, [x8, #0]
+	ADD $4, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·step4U32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc07c00 // ldr q0, [x0, #496]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x3dc07803 // ldr q3, [x0, #480]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $4, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $4, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	ADD $36, R6, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e000084 // tbl v4.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	ADD $4, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
 	RET
 
 TEXT ·copyU16(SB), 0, $80-49
@@ -587,116 +2310,454 @@ skip6:
 	RET
 
 TEXT ·copyRowsU16(SB), 0, $0-48
-	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
-loop1:
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	ADD R4<<1, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $32, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $8, R0, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	ADD R4<<1, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R5, R7
-	WORD $0x7c6778c1 // ldr h1, [x6, x7, lsl #1]
-skip7:
-	AND $2, R5, R7
-	CMP $0, R7
-	BEQ skip8
-	AND $-4, R5, R7
-	ADD R7<<1, R6, R7
-	WORD $0xbd4000e2 // ldr s2, [x7, #0]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R5, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-8, R5, R7
-	ADD R7<<1, R6, R7
-	WORD $0xfd4000e2 // ldr d2, [x7, #0]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $8, R5, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-16, R5, R7
-	ADD R7<<1, R6, R7
-	WORD $0x3dc000e1 // ldr q1, [x7, #0]
-skip10:
-	LSL $1, R4, R4
-	ADD R1, R4, R4
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip11
-	WORD $0x3d800081 // str q1, [x4, #0]
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	CMP $15, R3
+	BLE skip8
+	MOVD cols+24(FP), R4
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop9:
+	MOVD $0, R8
+	SUB $16, R4, R9
+loop10:
+	CMP R9, R8
+	BLE skip11
+	MOVD R9, R8
 skip11:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip12
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip12:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip13
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip13:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip14
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip14:
-skip6:
-	MOVD dstStride+32(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R2, R2
-	ADD $-1, R3, R3
+	ADD R8<<1, R6, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	WORD $0x3dc00541 // ldr q1, [x10, #16]
+	ADD R8<<1, R5, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	WORD $0x3d800541 // str q1, [x10, #16]
+	ADD $16, R8, R8
+	CMP R4, R8
+	BLT loop10
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop9
+	B done7
+skip8:
+	MOVD $0, R4
+	SUB $8, R3, R3
 	CMP $0, R3
-	BNE loop1
+	BNE skip13
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop14:
+	ADD R4<<1, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R4<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop14
+	B done12
+skip13:
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop15:
+	ADD R4<<1, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R4<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R3<<1, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R3<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop15
+done12:
+done7:
+	B done5
+skip6:
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip17
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop18:
+	ADD R3<<1, R5, R7
+	WORD $0xfd4000e0 // ldr d0, [x7, #0]
+	ADD R3<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop18
+	B done16
+skip17:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop19:
+	ADD R3<<1, R5, R7
+	WORD $0xfd4000e0 // ldr d0, [x7, #0]
+	ADD R3<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	ADD R2<<1, R5, R7
+	WORD $0xfd4000e0 // ldr d0, [x7, #0]
+	ADD R2<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop19
+done16:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip21
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop22:
+	ADD R2<<1, R4, R6
+	WORD $0xbd4000c0 // ldr s0, [x6, #0]
+	ADD R2<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop22
+	B done20
+skip21:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop23:
+	ADD R2<<1, R4, R6
+	WORD $0xbd4000c0 // ldr s0, [x6, #0]
+	ADD R2<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	ADD R1<<1, R4, R6
+	WORD $0xbd4000c0 // ldr s0, [x6, #0]
+	ADD R1<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop23
+done20:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip25
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop26:
+	WORD $0x7c617860 // ldr h0, [x3, x1, lsl #1]
+	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop26
+	B done24
+skip25:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop27:
+	WORD $0x7c617860 // ldr h0, [x3, x1, lsl #1]
+	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
+	WORD $0x7c607860 // ldr h0, [x3, x0, lsl #1]
+	WORD $0x7c207840 // str h0, [x2, x0, lsl #1]
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop27
+done24:
+done1:
+	RET
+
+TEXT ·fillRowsU16(SB), 0, $0-48
+	MOVD cols+24(FP), R0
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	CMP $15, R3
+	BLE skip8
+	MOVD cols+24(FP), R4
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop9:
+	MOVD $0, R8
+	SUB $16, R4, R9
+loop10:
+	CMP R9, R8
+	BLE skip11
+	MOVD R9, R8
+skip11:
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R8<<1, R5, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	WORD $0x3d800540 // str q0, [x10, #16]
+	ADD $16, R8, R8
+	CMP R4, R8
+	BLT loop10
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop9
+	B done7
+skip8:
+	MOVD $0, R4
+	SUB $8, R3, R3
+	CMP $0, R3
+	BNE skip13
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop14:
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R4<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop14
+	B done12
+skip13:
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop15:
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R4<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R3<<1, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	MOVD dstStride+32(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	LSL $1, R8, R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop15
+done12:
+done7:
+	B done5
+skip6:
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip17
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop18:
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	ADD R3<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop18
+	B done16
+skip17:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop19:
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	ADD R3<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	ADD R2<<1, R4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	MOVD dstStride+32(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $1, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop19
+done16:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip21
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop22:
+	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
+	ADD R2<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop22
+	B done20
+skip21:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop23:
+	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
+	ADD R2<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
+	ADD R1<<1, R3, R6
+	WORD $0xbd0000c0 // str s0, [x6, #0]
+	MOVD dstStride+32(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop23
+done20:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip25
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop26:
+	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
+	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop26
+	B done24
+skip25:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop27:
+	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
+	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
+	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
+	WORD $0x7c207840 // str h0, [x2, x0, lsl #1]
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop27
+done24:
+done1:
 	RET
 
 TEXT ·transposeU16(SB), 0, $0-48
@@ -704,19 +2765,32 @@ TEXT ·transposeU16(SB), 0, $0-48
 	LSL $1, R0, R0
 	MOVD dstStride+32(FP), R1
 	LSL $1, R1, R1
-	MOVD $0, R2
-	MOVD rows+16(FP), R3
+	MOVD rows+16(FP), R2
+	MOVD $0, R3
+	SUB $8, R2, R4
 loop1:
-	MOVD src+8(FP), R4
-	MUL R0, R2, R5
-	ADD R5, R4, R5
-	MOVD dst+0(FP), R4
-	LSL $1, R2, R6
-	ADD R6, R4, R6
-	MOVD $0, R4
-	MOVD cols+24(FP), R7
-loop2:
-	MOVD R5, R8
+	CMP R4, R3
+	BLE skip2
+	MOVD R4, R3
+skip2:
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $8, R5, R7
+loop3:
+	CMP R7, R6
+	BLE skip4
+	MOVD R7, R6
+skip4:
+	MOVD src+8(FP), R8
+	MUL R0, R3, R9
+	ADD R9, R8, R9
+	LSL $1, R6, R8
+	ADD R8, R9, R8
+	MOVD dst+0(FP), R9
+	MUL R1, R6, R10
+	ADD R10, R9, R10
+	LSL $1, R3, R9
+	ADD R9, R10, R9
 	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	ADD R0, R8, R8
 	WORD $0x3dc00101 // ldr q1, [x8, #0]
@@ -756,29 +2830,553 @@ loop2:
 	WORD $0x4e4678a5 // zip2 v5.8h, v5.8h, v6.8h
 	WORD $0x4e413806 // zip1 v6.8h, v0.8h, v1.8h
 	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c8 // str q8, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	ADD R1, R6, R6
-	ADD $16, R5, R5
-	ADD $8, R4, R4
-	CMP R7, R4
-	BLT loop2
-	ADD $8, R2, R2
-	CMP R3, R2
+	WORD $0x3d800123 // str q3, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800122 // str q2, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800128 // str q8, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800124 // str q4, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800125 // str q5, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800126 // str q6, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R1, R9, R9
+	ADD $8, R6, R6
+	CMP R5, R6
+	BLT loop3
+	ADD $8, R3, R3
+	CMP R2, R3
 	BLT loop1
+	RET
+
+TEXT ·reverseU16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc09000 // ldr q0, [x0, #576]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $8, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	ADD $7, R4, R6
+	LSL $1, R6, R6
+	SUB R6, R2, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD R4<<1, R1, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave2U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc09400 // ldr q0, [x0, #592]
+	WORD $0x3dc09801 // ldr q1, [x0, #608]
+	WORD $0x3dc09c02 // ldr q2, [x0, #624]
+	WORD $0x3dc0a003 // ldr q3, [x0, #640]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $1, R1, R1
+	ADD R1, R0, R1
+	MOVD dst+0(FP), R2
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	ADD R4<<1, R0, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	ADD R4<<1, R1, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	LSL $2, R4, R6
+	ADD R6, R2, R6
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $8, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·deinterleave2U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0a400 // ldr q0, [x0, #656]
+	WORD $0x3dc0a801 // ldr q1, [x0, #672]
+	WORD $0x3dc0ac02 // ldr q2, [x0, #688]
+	WORD $0x3dc0b003 // ldr q3, [x0, #704]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $1, R1, R1
+	ADD R1, R0, R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	LSL $2, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	ADD R4<<1, R0, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD R4<<1, R1, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $8, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·step2U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0a400 // ldr q0, [x0, #656]
+	WORD $0x3dc0b001 // ldr q1, [x0, #704]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $8, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $2, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	ADD $14, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R4<<1, R1, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD $8, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave3U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0b400 // ldr q0, [x0, #720]
+	WORD $0x3dc0b801 // ldr q1, [x0, #736]
+	WORD $0x3dc0bc02 // ldr q2, [x0, #752]
+	WORD $0x3dc0c003 // ldr q3, [x0, #768]
+	WORD $0x3dc0c404 // ldr q4, [x0, #784]
+	WORD $0x3dc0c805 // ldr q5, [x0, #800]
+	WORD $0x3dc0cc06 // ldr q6, [x0, #816]
+	WORD $0x3dc0d007 // ldr q7, [x0, #832]
+	WORD $0x3dc0d408 // ldr q8, [x0, #848]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $1, R1, R2
+	ADD R2, R0, R2
+	LSL $1, R1, R1
+	ADD R1, R2, R1
+	MOVD dst+0(FP), R3
+	MOVD cols+24(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	ADD R5<<1, R0, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	ADD R5<<1, R1, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	MOVD $6, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	WORD $0x3d8008eb // str q11, [x7, #32]
+	ADD $8, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·deinterleave3U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0d800 // ldr q0, [x0, #864]
+	WORD $0x3dc0dc01 // ldr q1, [x0, #880]
+	WORD $0x3dc0e002 // ldr q2, [x0, #896]
+	WORD $0x3dc0e403 // ldr q3, [x0, #912]
+	WORD $0x3dc0e804 // ldr q4, [x0, #928]
+	WORD $0x3dc0ec05 // ldr q5, [x0, #944]
+	WORD $0x3dc0f006 // ldr q6, [x0, #960]
+	WORD $0x3dc0f407 // ldr q7, [x0, #976]
+	WORD $0x3dc0f808 // ldr q8, [x0, #992]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $1, R1, R2
+	ADD R2, R0, R2
+	LSL $1, R1, R1
+	ADD R1, R2, R1
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	MOVD $6, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x3dc004ea // ldr q10, [x7, #16]
+	WORD $0x3dc008eb // ldr q11, [x7, #32]
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	ADD R5<<1, R0, R7
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	ADD R5<<1, R2, R7
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	ADD R5<<1, R1, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD $8, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·step3U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0d800 // ldr q0, [x0, #864]
+	WORD $0x3dc0dc01 // ldr q1, [x0, #880]
+	WORD $0x3dc0fc02 // ldr q2, [x0, #1008]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $8, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	MOVD $6, R6
+	MUL R6, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	ADD $28, R6, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e000063 // tbl v3.16b, {v3.16b}, v0.16b
+	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD R4<<1, R1, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD $8, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave4U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc10000 // ldr q0, [x0, #1024]
+	WORD $0x3dc10401 // ldr q1, [x0, #1040]
+	WORD $0x3dc10802 // ldr q2, [x0, #1056]
+	WORD $0x3dc10c03 // ldr q3, [x0, #1072]
+	WORD $0x3dc11004 // ldr q4, [x0, #1088]
+	WORD $0x3dc11405 // ldr q5, [x0, #1104]
+	WORD $0x3dc11806 // ldr q6, [x0, #1120]
+	WORD $0x3dc11c07 // ldr q7, [x0, #1136]
+	WORD $0x3dc12008 // ldr q8, [x0, #1152]
+	WORD $0x3dc12409 // ldr q9, [x0, #1168]
+	WORD $0x3dc1280a // ldr q10, [x0, #1184]
+	WORD $0x3dc12c0b // ldr q11, [x0, #1200]
+	WORD $0x3dc1300c // ldr q12, [x0, #1216]
+	WORD $0x3dc1340d // ldr q13, [x0, #1232]
+	WORD $0x3dc1380e // ldr q14, [x0, #1248]
+	WORD $0x3dc13c0f // ldr q15, [x0, #1264]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	LSL $1, R1, R2
+	ADD R2, R0, R2
+	LSL $1, R1, R3
+	ADD R3, R2, R3
+	LSL $1, R1, R1
+	ADD R1, R3, R1
+	MOVD dst+0(FP), R4
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $8, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	ADD R6<<1, R0, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+	ADD R6<<1, R2, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+	ADD R6<<1, R3, R8
+	WORD $0x3dc00112 // ldr q18, [x8, #0]
+	ADD R6<<1, R1, R8
+	WORD $0x3dc00113 // ldr q19, [x8, #0]
+	LSL $3, R6, R8
+	ADD R8, R4, R8
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800515 // str q21, [x8, #16]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800915 // str q21, [x8, #32]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3d800d13 // str q19, [x8, #48]
+	ADD $8, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·deinterleave4U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc14000 // ldr q0, [x0, #1280]
+	WORD $0x3dc14401 // ldr q1, [x0, #1296]
+	WORD $0x3dc14802 // ldr q2, [x0, #1312]
+	WORD $0x3dc14c03 // ldr q3, [x0, #1328]
+	WORD $0x3dc15004 // ldr q4, [x0, #1344]
+	WORD $0x3dc15405 // ldr q5, [x0, #1360]
+	WORD $0x3dc15806 // ldr q6, [x0, #1376]
+	WORD $0x3dc15c07 // ldr q7, [x0, #1392]
+	WORD $0x3dc16008 // ldr q8, [x0, #1408]
+	WORD $0x3dc16409 // ldr q9, [x0, #1424]
+	WORD $0x3dc1680a // ldr q10, [x0, #1440]
+	WORD $0x3dc16c0b // ldr q11, [x0, #1456]
+	WORD $0x3dc1700c // ldr q12, [x0, #1472]
+	WORD $0x3dc1740d // ldr q13, [x0, #1488]
+	WORD $0x3dc1780e // ldr q14, [x0, #1504]
+	WORD $0x3dc17c0f // ldr q15, [x0, #1520]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	LSL $1, R1, R2
+	ADD R2, R0, R2
+	LSL $1, R1, R3
+	ADD R3, R2, R3
+	LSL $1, R1, R1
+	ADD R1, R3, R1
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+	MOVD $0, R6
+	SUB $8, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	LSL $3, R6, R8
+	ADD R8, R4, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+	WORD $0x3dc00511 // ldr q17, [x8, #16]
+	WORD $0x3dc00912 // ldr q18, [x8, #32]
+	WORD $0x3dc00d13 // ldr q19, [x8, #48]
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<1, R0, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<1, R2, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	ADD R6<<1, R3, R8
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	ADD R6<<1, R1, R8
+	WORD $0x3d800113 // str q19, [x8, #0]
+	ADD $8, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·step4U16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc14000 // ldr q0, [x0, #1280]
+	WORD $0x3dc14401 // ldr q1, [x0, #1296]
+	WORD $0x3dc14802 // ldr q2, [x0, #1312]
+	WORD $0x3dc17c03 // ldr q3, [x0, #1520]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $8, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $3, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	ADD $42, R6, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e000084 // tbl v4.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	ADD R4<<1, R1, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	ADD $8, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
 	RET
 
 TEXT ·copyU8(SB), 0, $80-49
@@ -912,141 +3510,504 @@ skip6:
 	RET
 
 TEXT ·copyRowsU8(SB), 0, $0-48
-	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
-loop1:
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c1 // ldr q1, [x6, #0]
-	WORD $0x3dc004c2 // ldr q2, [x6, #16]
-	WORD $0x3dc008c3 // ldr q3, [x6, #32]
-	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
-	ADD R4<<0, R1, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	WORD $0x3d8008c3 // str q3, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	ADD $64, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $16, R0, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	WORD $0x3ce46841 // ldr q1, [x2, x4]
-	WORD $0x3ca46821 // str q1, [x1, x4]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R5, R7
-	WORD $0x3c6768c1 // ldr b1, [x6, x7]
-skip7:
-	AND $2, R5, R7
-	CMP $0, R7
-	BEQ skip8
-	AND $-4, R5, R7
-	WORD $0x7c6768c2 // ldr h2, [x6, x7]
-	WORD $0x6e017003 // ext v3.16b, v0.16b, v1.16b, #14
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip8:
-	AND $4, R5, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-8, R5, R7
-	WORD $0xbc6768c2 // ldr s2, [x6, x7]
-	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip9:
-	AND $8, R5, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-16, R5, R7
-	WORD $0xfc6768c2 // ldr d2, [x6, x7]
-	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
-	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
-skip10:
-	AND $16, R5, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-32, R5, R7
-	WORD $0x3ce768c1 // ldr q1, [x6, x7]
-skip11:
-	ADD R1, R4, R4
-	AND $16, R5, R6
-	CMP $0, R6
-	BEQ skip12
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip13
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	CMP $15, R3
+	BLE skip8
+	MOVD cols+24(FP), R4
+	CMP $31, R4
+	BLE skip10
+	MOVD cols+24(FP), R5
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop11:
+	MOVD $0, R9
+	SUB $32, R5, R10
+loop12:
+	CMP R10, R9
+	BLE skip13
+	MOVD R10, R9
 skip13:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip14
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
-skip14:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip15
-	WORD $0x7d000081 // str h1, [x4, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R4, R4
+	ADD R9<<0, R7, R11
+	WORD $0x3dc00160 // ldr q0, [x11, #0]
+	WORD $0x3dc00561 // ldr q1, [x11, #16]
+	ADD R9<<0, R6, R11
+	WORD $0x3d800160 // str q0, [x11, #0]
+	WORD $0x3d800561 // str q1, [x11, #16]
+	ADD $32, R9, R9
+	CMP R5, R9
+	BLT loop12
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop11
+	B done9
+skip10:
+	MOVD $0, R5
+	SUB $16, R4, R4
+	CMP $0, R4
+	BNE skip15
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop16:
+	WORD $0x3ce568e0 // ldr q0, [x7, x5]
+	WORD $0x3ca568c0 // str q0, [x6, x5]
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop16
+	B done14
 skip15:
-	AND $1, R5, R5
-	CMP $0, R5
-	BEQ skip16
-	WORD $0x3d000081 // str b1, [x4, #0]
-skip16:
-skip6:
-	MOVD dstStride+32(FP), R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	ADD R4, R2, R2
-	ADD $-1, R3, R3
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop17:
+	WORD $0x3ce568e0 // ldr q0, [x7, x5]
+	WORD $0x3ca568c0 // str q0, [x6, x5]
+	WORD $0x3ce468e0 // ldr q0, [x7, x4]
+	WORD $0x3ca468c0 // str q0, [x6, x4]
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop17
+done14:
+done9:
+	B done7
+skip8:
+	MOVD $0, R4
+	SUB $8, R3, R3
 	CMP $0, R3
-	BNE loop1
+	BNE skip19
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop20:
+	WORD $0xfc6468c0 // ldr d0, [x6, x4]
+	WORD $0xfc2468a0 // str d0, [x5, x4]
+	MOVD dstStride+32(FP), R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop20
+	B done18
+skip19:
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop21:
+	WORD $0xfc6468c0 // ldr d0, [x6, x4]
+	WORD $0xfc2468a0 // str d0, [x5, x4]
+	WORD $0xfc6368c0 // ldr d0, [x6, x3]
+	WORD $0xfc2368a0 // str d0, [x5, x3]
+	MOVD dstStride+32(FP), R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop21
+done18:
+done7:
+	B done5
+skip6:
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip23
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop24:
+	WORD $0xbc6368a0 // ldr s0, [x5, x3]
+	WORD $0xbc236880 // str s0, [x4, x3]
+	MOVD dstStride+32(FP), R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop24
+	B done22
+skip23:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop25:
+	WORD $0xbc6368a0 // ldr s0, [x5, x3]
+	WORD $0xbc236880 // str s0, [x4, x3]
+	WORD $0xbc6268a0 // ldr s0, [x5, x2]
+	WORD $0xbc226880 // str s0, [x4, x2]
+	MOVD dstStride+32(FP), R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop25
+done22:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip27
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop28:
+	WORD $0x7c626880 // ldr h0, [x4, x2]
+	WORD $0x7c226860 // str h0, [x3, x2]
+	MOVD dstStride+32(FP), R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop28
+	B done26
+skip27:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop29:
+	WORD $0x7c626880 // ldr h0, [x4, x2]
+	WORD $0x7c226860 // str h0, [x3, x2]
+	WORD $0x7c616880 // ldr h0, [x4, x1]
+	WORD $0x7c216860 // str h0, [x3, x1]
+	MOVD dstStride+32(FP), R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop29
+done26:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip31
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop32:
+	WORD $0x3c616860 // ldr b0, [x3, x1]
+	WORD $0x3c216840 // str b0, [x2, x1]
+	MOVD dstStride+32(FP), R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop32
+	B done30
+skip31:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop33:
+	WORD $0x3c616860 // ldr b0, [x3, x1]
+	WORD $0x3c216840 // str b0, [x2, x1]
+	WORD $0x3c606860 // ldr b0, [x3, x0]
+	WORD $0x3c206840 // str b0, [x2, x0]
+	MOVD dstStride+32(FP), R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop33
+done30:
+done1:
+	RET
+
+TEXT ·fillRowsU8(SB), 0, $0-48
+	MOVD cols+24(FP), R0
+	CMP $1, R0
+	BLE skip2
+	MOVD cols+24(FP), R1
+	CMP $3, R1
+	BLE skip4
+	MOVD cols+24(FP), R2
+	CMP $7, R2
+	BLE skip6
+	MOVD cols+24(FP), R3
+	CMP $15, R3
+	BLE skip8
+	MOVD cols+24(FP), R4
+	CMP $31, R4
+	BLE skip10
+	MOVD cols+24(FP), R5
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop11:
+	MOVD $0, R9
+	SUB $32, R5, R10
+loop12:
+	CMP R10, R9
+	BLE skip13
+	MOVD R10, R9
+skip13:
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	ADD R9<<0, R6, R11
+	WORD $0x3d800160 // str q0, [x11, #0]
+	WORD $0x3d800560 // str q0, [x11, #16]
+	ADD $32, R9, R9
+	CMP R5, R9
+	BLT loop12
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop11
+	B done9
+skip10:
+	MOVD $0, R5
+	SUB $16, R4, R4
+	CMP $0, R4
+	BNE skip15
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop16:
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0x3ca568c0 // str q0, [x6, x5]
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop16
+	B done14
+skip15:
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
+loop17:
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0x3ca568c0 // str q0, [x6, x5]
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0x3ca468c0 // str q0, [x6, x4]
+	MOVD dstStride+32(FP), R9
+	ADD R9, R6, R6
+	MOVD srcStride+40(FP), R9
+	ADD R9, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop17
+done14:
+done9:
+	B done7
+skip8:
+	MOVD $0, R4
+	SUB $8, R3, R3
+	CMP $0, R3
+	BNE skip19
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop20:
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0xfc2468a0 // str d0, [x5, x4]
+	MOVD dstStride+32(FP), R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop20
+	B done18
+skip19:
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
+loop21:
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0xfc2468a0 // str d0, [x5, x4]
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0xfc2368a0 // str d0, [x5, x3]
+	MOVD dstStride+32(FP), R8
+	ADD R8, R5, R5
+	MOVD srcStride+40(FP), R8
+	ADD R8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop21
+done18:
+done7:
+	B done5
+skip6:
+	MOVD $0, R3
+	SUB $4, R2, R2
+	CMP $0, R2
+	BNE skip23
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop24:
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0xbc236880 // str s0, [x4, x3]
+	MOVD dstStride+32(FP), R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop24
+	B done22
+skip23:
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop25:
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0xbc236880 // str s0, [x4, x3]
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0xbc226880 // str s0, [x4, x2]
+	MOVD dstStride+32(FP), R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop25
+done22:
+done5:
+	B done3
+skip4:
+	MOVD $0, R2
+	SUB $2, R1, R1
+	CMP $0, R1
+	BNE skip27
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop28:
+	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
+	WORD $0x7c226860 // str h0, [x3, x2]
+	MOVD dstStride+32(FP), R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop28
+	B done26
+skip27:
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop29:
+	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
+	WORD $0x7c226860 // str h0, [x3, x2]
+	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
+	WORD $0x7c216860 // str h0, [x3, x1]
+	MOVD dstStride+32(FP), R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop29
+done26:
+done3:
+	B done1
+skip2:
+	MOVD $0, R1
+	SUB $1, R0, R0
+	CMP $0, R0
+	BNE skip31
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop32:
+	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
+	WORD $0x3c216840 // str b0, [x2, x1]
+	MOVD dstStride+32(FP), R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop32
+	B done30
+skip31:
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop33:
+	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
+	WORD $0x3c216840 // str b0, [x2, x1]
+	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
+	WORD $0x3c206840 // str b0, [x2, x0]
+	MOVD dstStride+32(FP), R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop33
+done30:
+done1:
 	RET
 
 TEXT ·transposeU8(SB), 0, $0-48
 	MOVD srcStride+40(FP), R0
 	MOVD dstStride+32(FP), R1
-	MOVD $0, R2
-	MOVD rows+16(FP), R3
+	MOVD rows+16(FP), R2
+	MOVD $0, R3
+	SUB $16, R2, R4
 loop1:
-	MOVD src+8(FP), R4
-	MUL R0, R2, R5
-	ADD R5, R4, R5
-	MOVD dst+0(FP), R4
-	MOVD R2, R6
-	ADD R6, R4, R6
-	MOVD $0, R4
-	MOVD cols+24(FP), R7
-loop2:
-	MOVD R5, R8
+	CMP R4, R3
+	BLE skip2
+	MOVD R4, R3
+skip2:
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+loop3:
+	CMP R7, R6
+	BLE skip4
+	MOVD R7, R6
+skip4:
+	MOVD src+8(FP), R8
+	MUL R0, R3, R9
+	ADD R9, R8, R9
+	MOVD R6, R8
+	ADD R8, R9, R8
+	MOVD dst+0(FP), R9
+	MUL R1, R6, R10
+	ADD R10, R9, R10
+	MOVD R3, R9
+	ADD R9, R10, R9
 	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	ADD R0, R8, R8
 	WORD $0x3dc00101 // ldr q1, [x8, #0]
@@ -1142,43 +4103,530 @@ loop2:
 	WORD $0x4e0e79ad // zip2 v13.16b, v13.16b, v14.16b
 	WORD $0x4e01380e // zip1 v14.16b, v0.16b, v1.16b
 	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000cf // str q15, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000d0 // str q16, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c8 // str q8, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c9 // str q9, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000ca // str q10, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000cb // str q11, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000cc // str q12, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000cd // str q13, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000ce // str q14, [x6, #0]
-	ADD R1, R6, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	ADD R1, R6, R6
-	ADD $16, R5, R5
-	ADD $16, R4, R4
-	CMP R7, R4
-	BLT loop2
-	ADD $16, R2, R2
-	CMP R3, R2
+	WORD $0x3d800123 // str q3, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800122 // str q2, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012f // str q15, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800124 // str q4, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800125 // str q5, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800126 // str q6, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800130 // str q16, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800128 // str q8, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800129 // str q9, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012a // str q10, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012b // str q11, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012c // str q12, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012d // str q13, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d80012e // str q14, [x9, #0]
+	ADD R1, R9, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R1, R9, R9
+	ADD $16, R6, R6
+	CMP R5, R6
+	BLT loop3
+	ADD $16, R3, R3
+	CMP R2, R3
 	BLT loop1
+	RET
+
+TEXT ·reverseU8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc18000 // ldr q0, [x0, #1536]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $16, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	ADD $15, R4, R6
+	SUB R6, R2, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	WORD $0x3ca46821 // str q1, [x1, x4]
+	ADD $16, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave2U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc18400 // ldr q0, [x0, #1552]
+	WORD $0x3dc18801 // ldr q1, [x0, #1568]
+	WORD $0x3dc18c02 // ldr q2, [x0, #1584]
+	WORD $0x3dc19003 // ldr q3, [x0, #1600]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	ADD R1, R0, R1
+	MOVD dst+0(FP), R2
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	WORD $0x3ce46804 // ldr q4, [x0, x4]
+	WORD $0x3ce46825 // ldr q5, [x1, x4]
+	LSL $1, R4, R6
+	ADD R6, R2, R6
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3d8004c5 // str q5, [x6, #16]
+	ADD $16, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·deinterleave2U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc19400 // ldr q0, [x0, #1616]
+	WORD $0x3dc19801 // ldr q1, [x0, #1632]
+	WORD $0x3dc19c02 // ldr q2, [x0, #1648]
+	WORD $0x3dc1a003 // ldr q3, [x0, #1664]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	ADD R1, R0, R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+loop1:
+	CMP R5, R4
+	BLE skip2
+	MOVD R5, R4
+skip2:
+	LSL $1, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a7 // tbl v7.16b, {v5.16b}, v1.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3ca46807 // str q7, [x0, x4]
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0300a5 // tbl v5.16b, {v5.16b}, v3.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3ca46825 // str q5, [x1, x4]
+	ADD $16, R4, R4
+	CMP R3, R4
+	BLT loop1
+	RET
+
+TEXT ·step2U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc19400 // ldr q0, [x0, #1616]
+	WORD $0x3dc1a001 // ldr q1, [x0, #1664]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $16, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $1, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	ADD $15, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4e000042 // tbl v2.16b, {v2.16b}, v0.16b
+	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	WORD $0x3ca46823 // str q3, [x1, x4]
+	ADD $16, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave3U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc1a400 // ldr q0, [x0, #1680]
+	WORD $0x3dc1a801 // ldr q1, [x0, #1696]
+	WORD $0x3dc1ac02 // ldr q2, [x0, #1712]
+	WORD $0x3dc1b003 // ldr q3, [x0, #1728]
+	WORD $0x3dc1b404 // ldr q4, [x0, #1744]
+	WORD $0x3dc1b805 // ldr q5, [x0, #1760]
+	WORD $0x3dc1bc06 // ldr q6, [x0, #1776]
+	WORD $0x3dc1c007 // ldr q7, [x0, #1792]
+	WORD $0x3dc1c408 // ldr q8, [x0, #1808]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	MOVD R1, R2
+	ADD R2, R0, R2
+	ADD R1, R2, R1
+	MOVD dst+0(FP), R3
+	MOVD cols+24(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	WORD $0x3ce56809 // ldr q9, [x0, x5]
+	WORD $0x3ce5684a // ldr q10, [x2, x5]
+	WORD $0x3ce5682b // ldr q11, [x1, x5]
+	MOVD $3, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8000ec // str q12, [x7, #0]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	WORD $0x3d8008eb // str q11, [x7, #32]
+	ADD $16, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·deinterleave3U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc1c800 // ldr q0, [x0, #1824]
+	WORD $0x3dc1cc01 // ldr q1, [x0, #1840]
+	WORD $0x3dc1d002 // ldr q2, [x0, #1856]
+	WORD $0x3dc1d403 // ldr q3, [x0, #1872]
+	WORD $0x3dc1d804 // ldr q4, [x0, #1888]
+	WORD $0x3dc1dc05 // ldr q5, [x0, #1904]
+	WORD $0x3dc1e006 // ldr q6, [x0, #1920]
+	WORD $0x3dc1e407 // ldr q7, [x0, #1936]
+	WORD $0x3dc1e808 // ldr q8, [x0, #1952]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	MOVD R1, R2
+	ADD R2, R0, R2
+	ADD R1, R2, R1
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+loop1:
+	CMP R6, R5
+	BLE skip2
+	MOVD R6, R5
+skip2:
+	MOVD $3, R7
+	MUL R7, R5, R7
+	ADD R7, R3, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x3dc004ea // ldr q10, [x7, #16]
+	WORD $0x3dc008eb // ldr q11, [x7, #32]
+	WORD $0x4e00012c // tbl v12.16b, {v9.16b}, v0.16b
+	WORD $0x4e01014d // tbl v13.16b, {v10.16b}, v1.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e02016c // tbl v12.16b, {v11.16b}, v2.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3ca5680c // str q12, [x0, x5]
+	WORD $0x4e03012c // tbl v12.16b, {v9.16b}, v3.16b
+	WORD $0x4e04014d // tbl v13.16b, {v10.16b}, v4.16b
+	WORD $0x4eac1dad // orr v13.16b, v13.16b, v12.16b
+	WORD $0x4e05016c // tbl v12.16b, {v11.16b}, v5.16b
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x3ca5684c // str q12, [x2, x5]
+	WORD $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
+	WORD $0x4e07014a // tbl v10.16b, {v10.16b}, v7.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x4e08016b // tbl v11.16b, {v11.16b}, v8.16b
+	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
+	WORD $0x3ca5682b // str q11, [x1, x5]
+	ADD $16, R5, R5
+	CMP R4, R5
+	BLT loop1
+	RET
+
+TEXT ·step3U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc1c800 // ldr q0, [x0, #1824]
+	WORD $0x3dc1cc01 // ldr q1, [x0, #1840]
+	WORD $0x3dc1ec02 // ldr q2, [x0, #1968]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $16, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	MOVD $3, R6
+	MUL R6, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	ADD $30, R6, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e000063 // tbl v3.16b, {v3.16b}, v0.16b
+	WORD $0x4e010084 // tbl v4.16b, {v4.16b}, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x3ca46825 // str q5, [x1, x4]
+	ADD $16, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·interleave4U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc1f000 // ldr q0, [x0, #1984]
+	WORD $0x3dc1f401 // ldr q1, [x0, #2000]
+	WORD $0x3dc1f802 // ldr q2, [x0, #2016]
+	WORD $0x3dc1fc03 // ldr q3, [x0, #2032]
+	WORD $0x3dc20004 // ldr q4, [x0, #2048]
+	WORD $0x3dc20405 // ldr q5, [x0, #2064]
+	WORD $0x3dc20806 // ldr q6, [x0, #2080]
+	WORD $0x3dc20c07 // ldr q7, [x0, #2096]
+	WORD $0x3dc21008 // ldr q8, [x0, #2112]
+	WORD $0x3dc21409 // ldr q9, [x0, #2128]
+	WORD $0x3dc2180a // ldr q10, [x0, #2144]
+	WORD $0x3dc21c0b // ldr q11, [x0, #2160]
+	WORD $0x3dc2200c // ldr q12, [x0, #2176]
+	WORD $0x3dc2240d // ldr q13, [x0, #2192]
+	WORD $0x3dc2280e // ldr q14, [x0, #2208]
+	WORD $0x3dc22c0f // ldr q15, [x0, #2224]
+	MOVD src+8(FP), R0
+	MOVD srcStride+40(FP), R1
+	MOVD R1, R2
+	ADD R2, R0, R2
+	MOVD R1, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R1
+	MOVD dst+0(FP), R4
+	MOVD cols+24(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	WORD $0x3ce66810 // ldr q16, [x0, x6]
+	WORD $0x3ce66851 // ldr q17, [x2, x6]
+	WORD $0x3ce66872 // ldr q18, [x3, x6]
+	WORD $0x3ce66833 // ldr q19, [x1, x6]
+	LSL $2, R6, R8
+	ADD R8, R4, R8
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800115 // str q21, [x8, #0]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800515 // str q21, [x8, #16]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3d800915 // str q21, [x8, #32]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3d800d13 // str q19, [x8, #48]
+	ADD $16, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·deinterleave4U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc23000 // ldr q0, [x0, #2240]
+	WORD $0x3dc23401 // ldr q1, [x0, #2256]
+	WORD $0x3dc23802 // ldr q2, [x0, #2272]
+	WORD $0x3dc23c03 // ldr q3, [x0, #2288]
+	WORD $0x3dc24004 // ldr q4, [x0, #2304]
+	WORD $0x3dc24405 // ldr q5, [x0, #2320]
+	WORD $0x3dc24806 // ldr q6, [x0, #2336]
+	WORD $0x3dc24c07 // ldr q7, [x0, #2352]
+	WORD $0x3dc25008 // ldr q8, [x0, #2368]
+	WORD $0x3dc25409 // ldr q9, [x0, #2384]
+	WORD $0x3dc2580a // ldr q10, [x0, #2400]
+	WORD $0x3dc25c0b // ldr q11, [x0, #2416]
+	WORD $0x3dc2600c // ldr q12, [x0, #2432]
+	WORD $0x3dc2640d // ldr q13, [x0, #2448]
+	WORD $0x3dc2680e // ldr q14, [x0, #2464]
+	WORD $0x3dc26c0f // ldr q15, [x0, #2480]
+	MOVD dst+0(FP), R0
+	MOVD dstStride+32(FP), R1
+	MOVD R1, R2
+	ADD R2, R0, R2
+	MOVD R1, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R1
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+loop1:
+	CMP R7, R6
+	BLE skip2
+	MOVD R7, R6
+skip2:
+	LSL $2, R6, R8
+	ADD R8, R4, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+	WORD $0x3dc00511 // ldr q17, [x8, #16]
+	WORD $0x3dc00912 // ldr q18, [x8, #32]
+	WORD $0x3dc00d13 // ldr q19, [x8, #48]
+	WORD $0x4e000214 // tbl v20.16b, {v16.16b}, v0.16b
+	WORD $0x4e010235 // tbl v21.16b, {v17.16b}, v1.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e020254 // tbl v20.16b, {v18.16b}, v2.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e030275 // tbl v21.16b, {v19.16b}, v3.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3ca66815 // str q21, [x0, x6]
+	WORD $0x4e040214 // tbl v20.16b, {v16.16b}, v4.16b
+	WORD $0x4e050235 // tbl v21.16b, {v17.16b}, v5.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e060254 // tbl v20.16b, {v18.16b}, v6.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e070275 // tbl v21.16b, {v19.16b}, v7.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3ca66855 // str q21, [x2, x6]
+	WORD $0x4e080214 // tbl v20.16b, {v16.16b}, v8.16b
+	WORD $0x4e090235 // tbl v21.16b, {v17.16b}, v9.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x4e0a0254 // tbl v20.16b, {v18.16b}, v10.16b
+	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	WORD $0x4e0b0275 // tbl v21.16b, {v19.16b}, v11.16b
+	WORD $0x4eb41eb5 // orr v21.16b, v21.16b, v20.16b
+	WORD $0x3ca66875 // str q21, [x3, x6]
+	WORD $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD $0x4e0d0231 // tbl v17.16b, {v17.16b}, v13.16b
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
+	WORD $0x4eb11e52 // orr v18.16b, v18.16b, v17.16b
+	WORD $0x4e0f0273 // tbl v19.16b, {v19.16b}, v15.16b
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3ca66833 // str q19, [x1, x6]
+	ADD $16, R6, R6
+	CMP R5, R6
+	BLT loop1
+	RET
+
+TEXT ·step4U8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc23000 // ldr q0, [x0, #2240]
+	WORD $0x3dc23401 // ldr q1, [x0, #2256]
+	WORD $0x3dc23802 // ldr q2, [x0, #2272]
+	WORD $0x3dc26c03 // ldr q3, [x0, #2480]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD $0, R4
+	SUB $16, R0, R5
+loop2:
+	CMP R5, R4
+	BLE skip3
+	MOVD R5, R4
+skip3:
+	LSL $2, R4, R6
+	ADD R6, R2, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	ADD $45, R6, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e000084 // tbl v4.16b, {v4.16b}, v0.16b
+	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
+	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
+	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
+	WORD $0x3ca46827 // str q7, [x1, x4]
+	ADD $16, R4, R4
+	CMP R0, R4
+	BLT loop2
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
 	RET

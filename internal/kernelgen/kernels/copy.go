@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/internal/kernelgen/ir"
 	"github.com/kiln/kiln/internal/kernelgen/vec"
 )
 
@@ -14,86 +13,74 @@ func init() {
 		for t := range api.Unsigned.All() {
 			s.add("copy", t, mapSignature, unaryBody(t, t, func(x vec.Vec) vec.Vec { return x }), entries("Cast[%s][%[1]s]", sameSize(t))...)
 			s.add("copyRows", t, blockSignature, copyRows(t), entries("CopyRows[%s]", sameSize(t))...)
-			s.addTranspose(t)
+			s.add("fillRows", t, blockSignature, fillRows(t), entries("FillRows[%s]", sameSize(t))...)
+			s.addTransposes(t)
+			s.addWeaves(t)
 		}
+		s.add("stream", api.U8, signature(blockPointers, "lines int"), stream, "Stream")
 	}
+}
+
+// addBlocked defines an [api.BlockedKernel] for the dtypes of t's size.
+func (s *Family) addBlocked(name string, t api.DType, rows, cols int, body func(*vec.Func), format string) {
+	kernel := s.add(name, t, blockSignature, body, entries(format, sameSize(t))...)
+	kernel.Install = strings.ReplaceAll(kernel.Install, "$", fmt.Sprintf("api.BlockedKernel{Rows: %d, Cols: %d, Run: $}", rows, cols))
+}
+
+// cover runs body at the start of each block of a range that holds at least one.
+// The last block overlaps the one before, so that no tail is left.
+func cover(f *vec.Func, n vec.Int, block int, body func(start vec.Int)) {
+	start, last := f.Int(0), n.Sub(block)
+	f.DoWhile(start.Is(vec.Less, n), func() {
+		f.If(start.Is(vec.Greater, last), func() { start.Set(last) })
+		body(start)
+		start.Advance(block)
+	})
 }
 
 func copyRows(t api.DType) func(*vec.Func) {
 	return func(f *vec.Func) {
-		cols := f.Arg("cols")
-		eachRow(f, t, func(dst, src vec.Int) {
-			f.Sweep(cols, t, func(s vec.Step) { s.Store(dst, s.Load(t, src)) })
-		})
+		writeRows(f, t, 1, func(src, col vec.Int, lanes int) vec.Vec { return f.Load(t, lanes, src.Index(col, t.Size())) })
 	}
 }
 
-// transposeTile is a tile whose columns each fill a register.
-type transposeTile struct {
-	t          api.DType
-	rows, cols int
+func fillRows(t api.DType) func(*vec.Func) {
+	return func(f *vec.Func) {
+		writeRows(f, t, 1, func(src, _ vec.Int, lanes int) vec.Vec { return f.Broadcast(t, src.At(0)).First(lanes) })
+	}
 }
 
-func (s *Family) addTranspose(t api.DType) {
-	side, registers := vec.PieceBytes/t.Size(), len(s.Target.Registers[ir.Vector])
-	if side >= registers {
+// writeRows writes rows of at least the given lanes. A short row takes two moves
+// that overlap, of the largest power of two that fits it.
+func writeRows(f *vec.Func, t api.DType, lanes int, read func(src, col vec.Int, lanes int) vec.Vec) {
+	cols := f.Arg("cols")
+	move := func(dst, src, col vec.Int) { read(src, col, lanes).Store(dst.Index(col, t.Size())) }
+	if lanes == 2*f.Lanes(t) {
+		eachRow(f, t, func(dst, src vec.Int) { cover(f, cols, lanes, func(col vec.Int) { move(dst, src, col) }) })
 		return
 	}
-	// As wide as the registers allow, so that a cache line of a row is used up at once.
-	tile := transposeTile{t, s.Target.Width / t.Size(), max(side, min(s.Target.Width/t.Size(), registers/2))}
-	kernel := s.add("transpose", t, blockSignature, tile.body, entries("Transpose[%s]", sameSize(t))...)
-	kernel.Install = strings.ReplaceAll(kernel.Install, "$", fmt.Sprintf("api.BlockedKernel{Rows: %d, Cols: %d, Run: $}", tile.rows, tile.cols))
-}
-
-func (tile transposeTile) body(f *vec.Func) {
-	size := tile.t.Size()
-	srcStep, dstStep := f.Arg("srcStride").Mul(size), f.Arg("dstStride").Mul(size)
-	row := f.Int(0)
-	f.DoWhile(row.Is(vec.Less, f.Arg("rows")), func() {
-		src, dst, col := f.Arg("src").Add(row.Mul(srcStep)), f.Arg("dst").Add(row.Mul(size)), f.Int(0)
-		f.DoWhile(col.Is(vec.Less, f.Arg("cols")), func() {
-			for _, square := range tile.load(f, src.Var(), srcStep) {
-				for _, column := range transposePieces(square) {
-					column.Store(dst.At(0))
-					dst.Advance(dstStep)
-				}
+	f.IfElse(cols.Is(vec.Greater, 2*lanes-1), func() { writeRows(f, t, 2*lanes, read) }, func() {
+		first, last := f.Int(0), cols.Sub(lanes)
+		row := func(starts ...vec.Int) func() {
+			return func() {
+				eachRow(f, t, func(dst, src vec.Int) {
+					for _, col := range starts {
+						move(dst, src, col)
+					}
+				})
 			}
-			src.Advance(tile.cols * size)
-			col.Advance(tile.cols)
-		})
-		row.Advance(tile.rows)
+		}
+		f.IfElse(last.Is(vec.Equal, 0), row(first), row(first, last))
 	})
 }
 
-// load reads a tile as groups of registers, each piece of which holds a square.
-// Loading by pieces leaves only the cheap moves, those within a piece, to do.
-func (tile transposeTile) load(f *vec.Func, src, step vec.Int) [][]vec.Vec {
-	side := vec.PieceBytes / tile.t.Size()
-	squares := make([][]vec.Vec, tile.cols/side)
-	for row := range tile.rows {
-		for i := range squares {
-			if at := src.At(i * vec.PieceBytes); row < side {
-				squares[i] = append(squares[i], f.Load(tile.t, side, at))
-			} else {
-				squares[i][row%side] = squares[i][row%side].WithPiece(row/side, at)
-			}
-		}
-		if row+1 < tile.rows {
-			src.Advance(step)
-		}
-	}
-	return squares
-}
-
-// transposePieces transposes the square in each piece, by perfect shuffles.
-func transposePieces(rows []vec.Vec) []vec.Vec {
-	for done := 1; done < len(rows); done *= 2 {
-		var next []vec.Vec
-		for i, row := range rows[:len(rows)/2] {
-			low, high := row.Zip(rows[i+len(rows)/2])
-			next = append(next, low, high)
-		}
-		rows = next
-	}
-	return rows
+func stream(f *vec.Func) {
+	const lineBytes = 64
+	dst, src := f.Arg("dst"), f.Arg("src")
+	f.Times(f.Arg("lines"), func() {
+		f.Load(api.U8, lineBytes, src.At(0)).Stream(dst.At(0))
+		dst.Advance(lineBytes)
+		src.Advance(lineBytes)
+	})
+	f.Fence()
 }
