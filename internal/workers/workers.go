@@ -25,9 +25,8 @@ const (
 )
 
 var pool struct {
-	// board holds the jobs that can take helpers; bit i of posted says that
-	// board[i] is one. Idle workers poll posted alone.
-	board  [maxJobs]atomic.Pointer[job]
+	// Bit i of posted says that board[i] can take helpers. Idle workers poll posted alone.
+	board  [maxJobs]job
 	posted atomic.Uint64
 	_      [cacheLine]byte
 
@@ -62,11 +61,28 @@ func Run(ctx context.Context, threads, n int, task func(int)) error {
 	pool.callers.Add(1)
 	defer pool.callers.Add(-1)
 
-	j := newJob(ctx, min(threads, n), n, task)
-	slot := post(j)
+	for slot := range pool.board {
+		if j := &pool.board[slot]; j.taken.CompareAndSwap(false, true) {
+			j.open(ctx, min(threads, n), n, task)
+			return lead(slot)
+		}
+	}
+	return runAlone(ctx, n, task)
+}
+
+// lead offers an open job to the workers, and works on it until it is done.
+func lead(slot int) error {
+	j := &pool.board[slot]
+	helpers := len(j.shares) - 1
+	pool.posted.Or(1 << slot)
+	for range helpers - int(pool.awake.Load()) {
+		wake()
+	}
 	j.work(0)
-	withdraw(slot)
-	return j.wait()
+	pool.posted.And(^uint64(1 << slot))
+	err := j.close()
+	j.taken.Store(false)
+	return err
 }
 
 func runAlone(ctx context.Context, n int, task func(int)) (err error) {
@@ -86,27 +102,6 @@ func runAlone(ctx context.Context, n int, task func(int)) (err error) {
 
 func panicError(cause any) error {
 	return fmt.Errorf("a task panicked: %v\n%s", cause, debug.Stack())
-}
-
-// post offers j to the workers and returns its place on the board, or -1.
-func post(j *job) int {
-	for slot := range pool.board {
-		if pool.board[slot].CompareAndSwap(nil, j) {
-			pool.posted.Or(1 << slot)
-			for range len(j.shares) - 1 - int(pool.awake.Load()) {
-				wake()
-			}
-			return slot
-		}
-	}
-	return -1
-}
-
-func withdraw(slot int) {
-	if slot >= 0 {
-		pool.posted.And(^uint64(1 << slot))
-		pool.board[slot].Store(nil)
-	}
 }
 
 // spare is the number of threads that neither a caller nor a worker is using.
@@ -158,7 +153,7 @@ func help() bool {
 
 func findJob() *job {
 	for posted := pool.posted.Load(); posted != 0; posted &= posted - 1 {
-		if j := pool.board[bits.TrailingZeros64(posted)].Load(); j != nil && j.hasSeat() {
+		if j := &pool.board[bits.TrailingZeros64(posted)]; j.hasSeat() {
 			return j
 		}
 	}
