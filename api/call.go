@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/kiln/kiln/internal/workers"
@@ -38,7 +37,9 @@ func (c *Call) Reset(op Op) {
 	for i := range c.Out {
 		c.Out[i].Data = nil
 	}
-	c.Op, c.In, c.Out = op, c.In[:0], c.Out[:0]
+	c.Op = op
+	c.In = c.In[:0]
+	c.Out = c.Out[:0]
 	c.Attrs.present = 0
 	c.Context, c.Threads = nil, 0
 }
@@ -79,8 +80,12 @@ func (c *Call) String() string {
 
 // result adds an output with a copy of shape, for a shape rule to finish.
 func (c *Call) result(dtype DType, shape []int) *View {
-	c.Out = slices.Grow(c.Out, 1)[:len(c.Out)+1]
+	resize(&c.Out, len(c.Out)+1)
 	out := &c.Out[len(c.Out)-1]
-	out.DType, out.Shape = dtype, append(out.Shape[:0], shape...)
+	out.DType = dtype
+	resize(&out.Shape, len(shape))
+	for axis, size := range shape { //nolint:staticcheck // For a few sizes a call of copy costs more.
+		out.Shape[axis] = size
+	}
 	return out
 }

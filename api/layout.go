@@ -55,8 +55,17 @@ func (l *Layout) SetDense(order []int) {
 }
 
 func (l *Layout) resetStrides() {
-	l.Strides = slices.Grow(l.Strides[:0], len(l.Shape))[:len(l.Shape)]
+	resize(&l.Strides, len(l.Shape))
 	l.Offset = 0
+}
+
+// resize gives a slice n elements of any value. It writes a pointer, which the
+// collector may have to be told of, only if the slice is too small.
+func resize[T any](s *[]T, n int) {
+	if n > cap(*s) {
+		*s = slices.Grow((*s)[:cap(*s)], n-cap(*s))
+	}
+	*s = (*s)[:n]
 }
 
 // Rank is the number of axes.

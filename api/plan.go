@@ -14,7 +14,8 @@ func (c *Call) Plan() error {
 	if spec.rule == nil {
 		return Errorf(ErrArgument, "%v is not an operation", c.Op)
 	}
-	c.Out, c.given, c.mixed = c.Out[:0], 0, false
+	c.Out = c.Out[:0]
+	c.given, c.mixed = 0, false
 	if err := c.planInputs(spec); err != nil {
 		return err
 	}

@@ -63,6 +63,10 @@ func (c *Call) unifyDTypes(first int) error {
 // data stays channels-last.
 func (c *Call) broadcastResult(dtype DType) error {
 	out := c.result(dtype, c.In[0].Shape)
+	if c.inputsAreAlike() {
+		out.SetRowMajor()
+		return nil
+	}
 	for i := 1; i < len(c.In); i++ {
 		var ok bool
 		if out.Shape, ok = broadcast(out.Shape, c.In[i].Shape); !ok {
@@ -77,6 +81,18 @@ func (c *Call) broadcastResult(dtype DType) error {
 	}
 	out.SetRowMajor()
 	return nil
+}
+
+// inputsAreAlike finds the usual case cheaply: the first input is contiguous, and
+// the others have its shape or none.
+func (c *Call) inputsAreAlike() bool {
+	first := &c.In[0]
+	for i := 1; i < len(c.In); i++ {
+		if shape := c.In[i].Shape; len(shape) > 0 && !slices.Equal(shape, first.Shape) {
+			return false
+		}
+	}
+	return !slices.Contains(first.Strides, 0) && first.IsContiguous()
 }
 
 // broadcast widens shape in place to cover other. If it cannot, it changes nothing.

@@ -211,7 +211,9 @@ func (c *call) end() {
 		t.Release()
 		c.temporaries[i] = nil
 	}
-	c.pinned, c.temporaries, c.scope, c.err = c.pinned[:0], c.temporaries[:0], nil, nil
+	c.pinned = c.pinned[:0]
+	c.temporaries = c.temporaries[:0]
+	c.scope, c.err = nil, nil
 	c.Reset(0)
 	calls.Put(c)
 }

@@ -2,10 +2,12 @@ package tensor
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"sync"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/dispatch"
 	"github.com/kiln/kiln/internal/workers"
 )
 
@@ -124,9 +126,7 @@ func (s *Scope) Arange(dtype DType, start, stop, step Number) *Tensor {
 	}
 	n := int(min(max(steps, 0), 2*api.MaxElements))
 	return s.generateFloats("arange", dtype, []int{n}, func(first int, values []float64) {
-		for i := range values {
-			values[i] = from.float + float64(float64(first+i)*by.float)
-		}
+		countFloats(values, float64(first), from.float, by.float)
 	})
 }
 
@@ -149,42 +149,87 @@ func (s *Scope) arangeIntegers(dtype DType, from, to, by number) *Tensor {
 	if err != nil {
 		return failed("arange", err)
 	}
-	return generate(s, "arange", dtype, []int{int(min(n, math.MaxInt))}, storeIntegers, func(first int, values []uint64) {
-		for i := range values {
-			values[i] = start + uint64(first+i)*step
-		}
+	return generate(s, "arange", dtype, []int{int(min(n, math.MaxInt))}, func(first int, values []uint64) {
+		countIntegers(values, start+uint64(first)*step, step)
 	})
+}
+
+// countFloats sets values[i] to start + (first+i)*step. It counts in floats, four
+// at a time, which is exact and spares a conversion for each.
+func countFloats(values []float64, first, start, step float64) {
+	at := func(i float64) float64 { return start + float64(i*step) }
+	for ; len(values) >= 4; values, first = values[4:], first+4 {
+		values[0], values[1], values[2], values[3] = at(first), at(first+1), at(first+2), at(first+3)
+	}
+	for i := range values {
+		values[i] = at(first + float64(i))
+	}
+}
+
+func countIntegers(values []uint64, next, step uint64) {
+	for ; len(values) >= 4; values, next = values[4:], next+4*step {
+		values[0], values[1], values[2], values[3] = next, next+step, next+2*step, next+3*step
+	}
+	for i := range values {
+		values[i] = next + uint64(i)*step
+	}
 }
 
 func (s *Scope) generateFloats(op string, dtype DType, shape []int, produce func(first int, values []float64)) *Tensor {
 	if dtype.Kind() != KindFloat {
 		return notCreated(op, dtype, shape, api.Errorf(ErrDType, "%s does not take %v, only %v", op, dtype, api.Floats))
 	}
-	return generate(s, op, dtype, shape, storeFloats, produce)
+	return generate(s, op, dtype, shape, produce)
 }
 
 // batch is the memory for the values that generate has in L1 at a time.
-type batch [1024]uint64
+type batch struct {
+	words [batchElements]uint64
+	// length and stride lay the values out. They would escape as local variables.
+	length, stride [1]int
+}
+
+const batchElements = 2048
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // generate makes a tensor whose elements depend on their position alone. produce
-// gives those from first on in a wide type, and store narrows them.
-func generate[T float64 | uint64](s *Scope, op string, dtype DType, shape []int,
-	store func([]byte, DType, []T), produce func(first int, values []T),
-) *Tensor {
-	const taskElements = 8 * len(batch{})
+// gives those from first on in a wide type: floats are then rounded, and integers
+// keep their low bits.
+func generate[T float64 | uint64](s *Scope, op string, dtype DType, shape []int, produce func(first int, values []T)) *Tensor {
+	const taskElements = 8 * batchElements
 	return s.create(op, dtype, shape, func(dst []byte) error {
 		return s.inTasks(len(dst)/dtype.Size(), taskElements, func(first, last int) {
+			if dtype.Size() == 8 {
+				produce(first, elementsOf[T](dst)[first:last])
+				return
+			}
 			b := batches.Get().(*batch)
 			defer batches.Put(b)
-			for ; first < last; first += len(b) {
-				values := elementsOf[T](api.Bytes(b[:min(len(b), last-first)]))
+			for ; first < last; first += batchElements {
+				values := elementsOf[T](api.Bytes(b.words[:min(batchElements, last-first)]))
 				produce(first, values)
-				store(dst[first*dtype.Size():], dtype, values)
+				b.narrow(dst[first*dtype.Size():], dtype, api.DTypeOf[T](), len(values))
 			}
 		})
 	})
+}
+
+// narrow writes the batch's first n values to the start of dst.
+func (b *batch) narrow(dst []byte, dtype, wide DType, n int) {
+	// Fewer values than this do not pay for a call of the vector casts.
+	const fewest = 256
+	words := b.words[:n]
+	if wide == U64 {
+		storeIntegers(dst, dtype, words)
+		return
+	}
+	b.length[0], b.stride[0] = n, 1
+	layout := api.Layout{Shape: b.length[:], Strides: b.stride[:]}
+	to, from := api.View{DType: dtype, Layout: layout, Data: dst}, api.View{DType: wide, Layout: layout, Data: api.Bytes(words)}
+	if n < fewest || dispatch.Copy(context.Background(), 1, &to, &from) != nil {
+		storeFloats(dst, dtype, elementsOf[float64](from.Data))
+	}
 }
 
 // inTasks cuts [0, n) into ranges of the given length and shares them out.

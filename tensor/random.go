@@ -96,7 +96,7 @@ func (g *Generator) Bernoulli(dtype DType, p float64, shape ...int) *Tensor {
 		one = floatOnes[dtype]
 	}
 	words, threshold := g.reserve(shape), uint64(p*(1<<53))
-	return generate(g.scope, "bernoulli", dtype, shape, storeIntegers, func(first int, values []uint64) {
+	return generate(g.scope, "bernoulli", dtype, shape, func(first int, values []uint64) {
 		words := words.skip(first)
 		for i := range values {
 			// The borrow of a subtraction, since a branch would be unpredictable.
@@ -119,7 +119,7 @@ func (g *Generator) Integers(dtype DType, low, high int64, shape ...int) *Tensor
 	words, width := g.reserve(shape), uint64(high)-uint64(low)
 	// Lemire's method: the few words that would favour some values are drawn again.
 	biased := -width % width
-	return generate(g.scope, "integers", dtype, shape, storeIntegers, func(first int, values []uint64) {
+	return generate(g.scope, "integers", dtype, shape, func(first int, values []uint64) {
 		words := words.skip(first)
 		for i := range values {
 			word := words.next()
