@@ -31,6 +31,8 @@ type CopyKernels struct {
 	Reverse [NumDTypes]BlockedKernel
 	// Stream copies lines of 64 bytes to a dst that is aligned to them, passing by the caches.
 	Stream func(dst, src unsafe.Pointer, lines int)
+	// Fence comes with Stream. Other threads may read what was streamed only after it.
+	Fence func()
 }
 
 // BlockedKernel is a [BlockKernel] that needs at least Rows and Cols.

@@ -208,6 +208,7 @@ func init() {
 		k.Step[api.U8][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U8}
 		k.Step[api.Bool][4] = api.BlockedKernel{Rows: 1, Cols: 32, Run: step4U8}
 		k.Stream = streamU8
+		k.Fence = fenceU8
 	})
 }
 
@@ -393,3 +394,6 @@ func step4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func streamU8(dst, src unsafe.Pointer, lines int)
+
+//go:noescape
+func fenceU8()

@@ -7337,6 +7337,10 @@ loop1:
 	ADDQ $-1, CX
 	CMPQ CX, $0
 	JNE loop1
+	VZEROUPPER
+	RET
+
+TEXT ·fenceU8(SB), 0, $0-0
 	SFENCE
 	VZEROUPPER
 	RET

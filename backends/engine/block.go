@@ -120,6 +120,23 @@ func runBlocked(k *api.BlockedKernel, dst, src unsafe.Pointer, rows, cols, dstSt
 	return true
 }
 
+// streamBlock copies contiguous rows of one dtype, and writes their whole lines past the caches.
+func (e *engine) streamBlock(dst, src block, rows, cols int) {
+	if dst.isDense(rows, cols) && src.isDense(rows, cols) {
+		rows, cols = 1, rows*cols
+	}
+	bytes := cols * dst.dtype.Size()
+	for r := range rows {
+		to, from := unsafe.Slice((*byte)(dst.element(r*dst.row)), bytes), unsafe.Slice((*byte)(src.element(r*src.row)), bytes)
+		head := copy(to[:min(int(-uintptr(unsafe.Pointer(&to[0]))%lineBytes), bytes)], from)
+		lines := (bytes - head) / lineBytes
+		copy(to[head+lines*lineBytes:], from[head+lines*lineBytes:])
+		if lines > 0 {
+			e.kernels.Stream(unsafe.Pointer(&to[head]), unsafe.Pointer(&from[head]), lines)
+		}
+	}
+}
+
 // repeatRow fills a dense block with one row, by doubling what it has written.
 func (e *engine) repeatRow(dst, src block, rows, cols int) {
 	e.copyBlock(dst, src, 1, cols)

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -10,13 +12,20 @@ import (
 const (
 	// lineBytes is the size of a cache line.
 	lineBytes = 64
+	// stageBytes is the size of a tile of the widest operand, if any passes through a buffer.
+	stageBytes = 4 * stageElements
+	// flatBytes is the size of a row below which a kernel call for each costs more
+	// than spelling out the broadcasts for a single call.
+	flatBytes = 384
 )
 
 // A transposed operand is read down a tile while the others are read across
 // it, and both need runs long enough for the prefetcher. The tile fits L2.
-var (
-	TransposedElements = 1 << 14
-	TransposedCols     = 256
+const (
+	transposedBytes    = 64 << 10
+	transposedRowBytes = 512
+	// crowdedPitch divides the distances between rows that share few cache sets.
+	crowdedPitch = 512
 )
 
 // mapper walks an elementwise operation tile by tile. Operands that the kernel
@@ -33,7 +42,21 @@ type mapper struct {
 	repeat api.Repeat
 	// padding is the elements between the rows of a buffer.
 	padding int
+	// streams says that the result would only push other data out of the caches.
+	streams bool
 }
+
+// sharedMapper is a mapper that several threads can reach, with its run as a value.
+type sharedMapper struct {
+	mapper
+	runTiles func(first, last int) error
+}
+
+var sharedMappers = sync.Pool{New: func() any {
+	m := new(sharedMapper)
+	m.runTiles = m.run
+	return m
+}}
 
 func (e *engine) mapTiles(c *api.Call, mapping *mapping, dst *api.View, in []*api.View) error {
 	if dst.Len() == 0 {
@@ -48,23 +71,32 @@ func (e *engine) mapTiles(c *api.Call, mapping *mapping, dst *api.View, in []*ap
 	}
 	m.follow(0)
 	m.pad(2)
-	m.plan()
+	m.plan(dst.Len())
 	if length := m.tilesPerTask(m.grain); length < m.tiles {
-		shared := m
-		return inRanges(c, m.tiles, length, shared.run)
+		shared := sharedMappers.Get().(*sharedMapper)
+		shared.mapper = m
+		err := inRanges(c, m.tiles, length, shared.runTiles)
+		shared.data = [maxOperands]unsafe.Pointer{}
+		sharedMappers.Put(shared)
+		return err
 	}
 	return m.run(0, m.tiles)
 }
 
 // plan chooses the tiles, and how each operand reaches the kernel.
-func (m *mapper) plan() {
-	cols := m.axes[0].size
+func (m *mapper) plan(elements int) {
+	cols, size := m.axes[0].size, 1
+	for _, d := range m.takes[:m.operands] {
+		size = max(size, d.Size())
+	}
 	rowAxis, transposed := m.transposedAxis()
 	if !transposed {
 		rowAxis = m.longAxis(1, 4*shortRow/cols)
 	}
 	rows := &m.axes[rowAxis]
-	m.flat = cols < shortRow && rows.size > shortAxis
+	m.flat = (cols < shortRow || cols*size < flatBytes) && rows.size > shortAxis
+	m.streams = !m.flat && elements*m.dtype[0].Size() >= lastCacheBytes() && m.canStream()
+	m.copies = m.copies && !m.streams
 
 	anyStaged := false
 	for i := range m.operands {
@@ -73,24 +105,38 @@ func (m *mapper) plan() {
 		if repeats {
 			m.repeat |= api.RepeatA << (i - 1)
 		}
-		m.staged[i] = m.dtype[i] != m.takes[i] || !repeats && (col != 1 || m.flat && row != cols)
+		m.staged[i] = i == 0 && m.streams || m.dtype[i] != m.takes[i] || !repeats && (col != 1 || m.flat && row != cols)
 		anyStaged = anyStaged || m.staged[i]
 	}
 
 	switch {
 	case transposed && !m.flat:
-		// Rows a power of two apart share a few cache sets, so even a copy is
-		// transposed into a buffer whose rows are not.
-		m.copies, m.padding = false, lineBytes/m.takes[0].Size()
-		m.cut(rowAxis, TransposedElements, TransposedCols)
+		// Where the result's rows are crowded, even a copy goes through a buffer.
+		m.copies = m.copies && rows.stride[0]*size%crowdedPitch != 0
+		m.padding = lineBytes / m.takes[0].Size()
+		m.cut(rowAxis, transposedBytes/size, transposedRowBytes/size)
+	case transposed:
+		// Whole cache lines of the transposed operand, however wide the rows are.
+		m.cut(rowAxis, max(stageBytes/size/cols&^(lineBytes-1), lineBytes)*cols, cols)
 	case anyStaged:
-		m.cut(rowAxis, stageElements, stageElements)
+		m.cut(rowAxis, stageBytes/size, stageBytes/size)
 	default:
+		if m.grain == lightGrain {
+			// The grain is reckoned in f32, and such a kernel's time goes by bytes.
+			m.grain = lightGrain * 4 / size
+		}
 		m.cut(rowAxis, m.grain, m.grain)
 	}
 	if anyStaged {
-		m.grain = heavyGrain
+		m.grain = min(m.grain, 2*heavyGrain)
 	}
+}
+
+// canStream reports whether the result's rows can be streamed. One that is also
+// an input is in the cache by then.
+func (m *mapper) canStream() bool {
+	return m.engine.kernels.Stream != nil && m.axes[0].stride[0] == 1 && m.dtype[0] == m.takes[0] &&
+		!slices.Contains(m.data[1:], m.data[0])
 }
 
 // transposedAxis finds an axis other than the result's innermost along which an
@@ -122,6 +168,9 @@ func (m *mapper) run(first, last int) error {
 	if m.staged != [maxOperands]bool{} {
 		buffer := m.allocate(&stages)
 		defer buffer.Release()
+	}
+	if m.streams {
+		defer m.engine.kernels.Fence()
 	}
 	for tile := first; ; m.advance(&at) {
 		if !m.runTile(&at, &stages) {
@@ -182,7 +231,9 @@ func (m *mapper) runTile(at *tileCursor, stages *[maxOperands]stage) (ok bool) {
 			return false
 		}
 	}
-	if m.staged[0] {
+	if m.streams {
+		m.engine.streamBlock(m.tileOf(at, 0), result, at.rows, at.cols)
+	} else if m.staged[0] {
 		m.engine.copyBlock(m.tileOf(at, 0), result, at.rows, at.cols)
 	}
 	return true

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"sync/atomic"
+	"sync"
 
 	"github.com/kiln/kiln/api"
 )
@@ -118,21 +118,41 @@ func (t *tiling) tileOf(at *tileCursor, operand int) block {
 // Whatever run refers to moves to the heap, so callers run small jobs directly
 // and pass a copy of large ones.
 func inRanges(c *api.Call, n, length int, run func(first, last int) error) error {
-	type failure struct {
-		task int
-		err  error
+	r := idleRanges.Get().(*ranges)
+	r.n, r.length, r.run = n, length, run
+	err := c.Parallel((n-1)/length+1, r.task)
+	if r.err != nil {
+		err = r.err
 	}
-	var earliest atomic.Pointer[failure]
-	err := c.Parallel((n-1)/length+1, func(task int) {
-		err := run(task*length, min(task*length+length, n))
-		for err != nil {
-			if old := earliest.Load(); old != nil && old.task < task || earliest.CompareAndSwap(old, &failure{task, err}) {
-				return
-			}
-		}
-	})
-	if f := earliest.Load(); f != nil {
-		return f.err
-	}
+	r.run, r.err = nil, nil
+	idleRanges.Put(r)
 	return err
+}
+
+// ranges is the state of one inRanges. It is pooled with its task, since making
+// a method into a value allocates.
+type ranges struct {
+	n, length int
+	run       func(first, last int) error
+	task      func(int)
+
+	mutex    sync.Mutex
+	err      error
+	failedAt int
+}
+
+var idleRanges = sync.Pool{New: func() any {
+	r := new(ranges)
+	r.task = r.runRange
+	return r
+}}
+
+func (r *ranges) runRange(i int) {
+	if err := r.run(i*r.length, min(i*r.length+r.length, r.n)); err != nil {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		if r.err == nil || i < r.failedAt {
+			r.err, r.failedAt = err, i
+		}
+	}
 }

@@ -93,6 +93,7 @@ func TestStream(t *testing.T) {
 		for lines := 1; lines < 6 && t.kernels.Stream != nil; lines++ {
 			dst, src := t.operand(api.U8, lines*lineBytes, awkward), t.operand(api.U8, lines*lineBytes, awkward)
 			t.kernels.Stream(dst.pointer(true), src.pointer(true), lines)
+			t.kernels.Fence()
 			dst.plain, t.used = slices.Clone(src.plain), 0
 			t.agree(dst, exact, lines)
 		}

@@ -195,6 +195,7 @@ func init() {
 		k.Step[api.U8][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U8}
 		k.Step[api.Bool][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U8}
 		// streamU8 stays generic: neon has no stream of u8.
+		// fenceU8 stays generic: neon has no fence of none.
 	})
 }
 

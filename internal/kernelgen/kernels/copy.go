@@ -18,6 +18,7 @@ func init() {
 			s.addWeaves(t)
 		}
 		s.add("stream", api.U8, signature(blockPointers, "lines int"), stream, "Stream")
+		s.add("fence", api.U8, signature(), (*vec.Func).Fence, "Fence")
 	}
 }
 
@@ -82,5 +83,4 @@ func stream(f *vec.Func) {
 		dst.Advance(lineBytes)
 		src.Advance(lineBytes)
 	})
-	f.Fence()
 }
