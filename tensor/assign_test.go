@@ -43,7 +43,7 @@ func TestWritesOfEachKind(t *testing.T) {
 	holds(t, x.Neg(), []int{2, 2}, 1, -16, -16, 1)
 }
 
-func TestARefusedWriteChangesNothing(t *testing.T) {
+func TestARefusedAssignmentChangesNothing(t *testing.T) {
 	x, whole := counting(2), ids(6, 8)
 	assert.ErrorIs(t, x.ReadOnly().SetAdd(x, x), tensor.ErrReadOnly)
 	assert.ErrorIs(t, x.Expand(2, 2).SetAdd(counting(2, 2), x), tensor.ErrReadOnly)
