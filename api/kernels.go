@@ -16,11 +16,13 @@ import "unsafe"
 //   - The engine sizes each call to about 100 µs at most, since assembly cannot
 //     be preempted.
 //
-// Arithmetic has no entries for f16 and bf16: the engine widens them to f32.
+// Arithmetic needs no entries for f16 and bf16: the engine widens them to f32.
 type Kernels struct {
 	// Map holds the elementwise operations, by the dtype of the call. An
 	// operation's numeric attributes follow its inputs, as inputs that repeat.
 	// Comparisons and tests write bool, and the first input of Where is bool.
+	// Clamp always gets both bounds. A set may add entries for f16 and bf16,
+	// which compute in f32 and serve calls whose operands all have that dtype.
 	Map [NumOps][NumDTypes]MapKernel
 	// GeluTanh is gelu with the tanh approximation.
 	GeluTanh [NumDTypes]MapKernel

@@ -54,6 +54,14 @@ func init() {
 		k.Map[api.Neg][api.I8] = negU8
 		k.Map[api.Div][api.F64] = divF64
 		k.Map[api.Div][api.F32] = divF32
+		k.Map[api.Add][api.F16] = addF16
+		k.Map[api.Sub][api.F16] = subF16
+		k.Map[api.Mul][api.F16] = mulF16
+		k.Map[api.Div][api.F16] = divF16
+		k.Map[api.Add][api.BF16] = addBF16
+		k.Map[api.Sub][api.BF16] = subBF16
+		k.Map[api.Mul][api.BF16] = mulBF16
+		k.Map[api.Div][api.BF16] = divBF16
 		k.Map[api.Abs][api.F64] = absF64
 		k.Map[api.Abs][api.F32] = absF32
 		k.Map[api.Abs][api.I64] = absI64
@@ -166,6 +174,30 @@ func divF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func divF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func addF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func subF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func mulF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func divF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func addBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func subBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func mulBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func divBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func absF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

@@ -61,7 +61,20 @@ func uniformMapping(kernel api.MapKernel, d api.DType, grain int) mapping {
 }
 
 func (e *engine) elementwise(c *api.Call) error {
-	return e.mapCall(c, e.kernels.Map[c.Op][c.DType().Compute()])
+	d := c.DType()
+	if kernel := e.kernels.Map[c.Op][d]; kernel != nil && api.Halves.Has(d) && allOfDType(c.In, d) {
+		return e.mapCallIn(c, kernel, d)
+	}
+	return e.mapCall(c, e.kernels.Map[c.Op][d.Compute()])
+}
+
+func allOfDType(views []api.View, d api.DType) bool {
+	for i := range views {
+		if views[i].DType != d {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *engine) gelu(c *api.Call) error {
@@ -73,13 +86,10 @@ func (e *engine) gelu(c *api.Call) error {
 
 // where moves 16-bit floats as bits, unless it has an f32 to round.
 func (e *engine) where(c *api.Call) error {
-	d := c.DType()
-	if !api.Halves.Has(d) || c.In[1].DType != c.In[2].DType {
-		return e.elementwise(c)
+	if d := c.DType(); api.Halves.Has(d) && allOfDType(c.In[1:], d) {
+		return e.mapCallIn(c, e.kernels.Map[api.Where][api.U16], d)
 	}
-	m := uniformMapping(e.kernels.Map[api.Where][api.U16], d, lightGrain)
-	m.takes[1] = api.Bool
-	return e.mapViews(c, &m, &c.Out[0], &c.In[0], &c.In[1], &c.In[2])
+	return e.elementwise(c)
 }
 
 // Swapped returns kernel with its first two inputs exchanged, which makes "greater" of "less".
@@ -91,6 +101,9 @@ func Swapped(kernel api.MapKernel) api.MapKernel {
 
 // clamp puts the ends of the dtype's range in place of absent bounds.
 func (e *engine) clamp(c *api.Call) error {
+	if c.In[1].Present() && c.In[2].Present() {
+		return e.elementwise(c)
+	}
 	return e.mapWithNumbers(c, math.Inf(-1), math.Inf(1))
 }
 
@@ -127,27 +140,34 @@ func (e *engine) mapWithNumbers(c *api.Call, numbers ...float64) error {
 		e.kernels.Cast[api.F64][d](scalars[i].Pointer(), wide, nil, nil, 1, 0)
 		in[i+1] = &scalars[i]
 	}
-	return e.mapInputs(c, e.kernels.Map[c.Op][d], in[:1+len(numbers)])
+	return e.mapInputs(c, e.kernels.Map[c.Op][d], d, in[:1+len(numbers)])
 }
 
-// mapCall runs kernel on the call's own inputs.
+// mapCall runs kernel on the call's own inputs, in the dtype that the call computes in.
 func (e *engine) mapCall(c *api.Call, kernel api.MapKernel) error {
+	return e.mapCallIn(c, kernel, c.DType().Compute())
+}
+
+func (e *engine) mapCallIn(c *api.Call, kernel api.MapKernel, d api.DType) error {
 	var in [maxOperands - 1]*api.View
 	for i := range c.In {
 		in[i] = &c.In[i]
 	}
-	return e.mapInputs(c, kernel, in[:len(c.In)])
+	return e.mapInputs(c, kernel, d, in[:len(c.In)])
 }
 
-// mapInputs computes the call's result, with each operand in the dtype that it computes in.
-func (e *engine) mapInputs(c *api.Call, kernel api.MapKernel, in []*api.View) error {
-	m := mapping{kernel: kernel, grain: heavyGrain}
+// mapInputs computes the call's result with a kernel whose operands are d, or bool where the call's are.
+func (e *engine) mapInputs(c *api.Call, kernel api.MapKernel, d api.DType, in []*api.View) error {
+	m := uniformMapping(kernel, d, heavyGrain)
 	if lightOps[c.Op] {
-		m.grain = lightGrain
+		// These go by bytes, so a task takes more of the narrow elements.
+		m.grain = lightGrain * max(api.F32.Size()/d.Size(), 1)
 	}
-	m.takes[0] = c.Out[0].DType.Compute()
-	for i, v := range in {
-		m.takes[i+1] = v.DType.Compute()
+	if c.Out[0].DType == api.Bool {
+		m.takes[0] = api.Bool
+	}
+	if in[0].DType == api.Bool {
+		m.takes[1] = api.Bool
 	}
 	return e.mapViews(c, &m, &c.Out[0], in...)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/kiln/kiln/api"
 	"github.com/stretchr/testify/require"
@@ -85,6 +86,29 @@ func TestMap(t *testing.T) {
 		}
 		for dtype := range api.Floats.All() {
 			t.checkMap("gelu with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanh[dtype] }, mapTolerance(api.Gelu), dtype, dtype)
+		}
+	})
+}
+
+// widened is what the engine makes of a binary f32 kernel, for a 16-bit float that has none of its own.
+func widened(op api.Op, dtype api.DType) api.MapKernel {
+	return func(dst, a, b, _ unsafe.Pointer, n int, repeat api.Repeat) bool {
+		x, y := unsafe.Pointer(&make([]float32, n)[0]), unsafe.Pointer(&make([]float32, n)[0])
+		reference.Cast[dtype][api.F32](x, a, nil, nil, n, repeat&api.RepeatA)
+		reference.Cast[dtype][api.F32](y, b, nil, nil, n, repeat>>1)
+		return reference.Map[op][api.F32](x, x, y, nil, n, 0) && reference.Cast[api.F32][dtype](dst, x, nil, nil, n, 0)
+	}
+}
+
+func TestMapOfHalves(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		for op := range api.Ops() {
+			for dtype := range api.Halves.All() {
+				if own := t.kernels.Map[op][dtype]; own != nil {
+					kernels := map[*api.Kernels]api.MapKernel{t.kernels: own, reference: widened(op, dtype)}
+					t.checkMap(op.String(), func(k *api.Kernels) api.MapKernel { return kernels[k] }, exact, dtype, dtype, dtype)
+				}
+			}
 		}
 	})
 }

@@ -8,21 +8,25 @@ DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x8000000000000000
 DATA constants<>+16(SB)/8, $0x8000000080000000
 DATA constants<>+24(SB)/8, $0x8000000080000000
-DATA constants<>+32(SB)/8, $0x3ff0000000000000
-DATA constants<>+40(SB)/8, $0x3ff0000000000000
-DATA constants<>+48(SB)/8, $0x3f8000003f800000
-DATA constants<>+56(SB)/8, $0x3f8000003f800000
-DATA constants<>+64(SB)/8, $0x0000000000000001
-DATA constants<>+72(SB)/8, $0x0000000000000001
-DATA constants<>+80(SB)/8, $0xffffffffffffffff
-DATA constants<>+88(SB)/8, $0xffffffffffffffff
-DATA constants<>+96(SB)/8, $0x0000000100000001
-DATA constants<>+104(SB)/8, $0x0000000100000001
-DATA constants<>+112(SB)/8, $0x0001000100010001
-DATA constants<>+120(SB)/8, $0x0001000100010001
-DATA constants<>+128(SB)/8, $0x0101010101010101
-DATA constants<>+136(SB)/8, $0x0101010101010101
-GLOBL constants<>(SB), RODATA|NOPTR, $144
+DATA constants<>+32(SB)/8, $0x0000000100000001
+DATA constants<>+40(SB)/8, $0x0000000100000001
+DATA constants<>+48(SB)/8, $0x00007fff00007fff
+DATA constants<>+56(SB)/8, $0x00007fff00007fff
+DATA constants<>+64(SB)/8, $0x0040000000400000
+DATA constants<>+72(SB)/8, $0x0040000000400000
+DATA constants<>+80(SB)/8, $0x3ff0000000000000
+DATA constants<>+88(SB)/8, $0x3ff0000000000000
+DATA constants<>+96(SB)/8, $0x3f8000003f800000
+DATA constants<>+104(SB)/8, $0x3f8000003f800000
+DATA constants<>+112(SB)/8, $0x0000000000000001
+DATA constants<>+120(SB)/8, $0x0000000000000001
+DATA constants<>+128(SB)/8, $0xffffffffffffffff
+DATA constants<>+136(SB)/8, $0xffffffffffffffff
+DATA constants<>+144(SB)/8, $0x0001000100010001
+DATA constants<>+152(SB)/8, $0x0001000100010001
+DATA constants<>+160(SB)/8, $0x0101010101010101
+DATA constants<>+168(SB)/8, $0x0101010101010101
+GLOBL constants<>(SB), RODATA|NOPTR, $176
 
 TEXT ·addF64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -4004,6 +4008,1646 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
+TEXT ·addF16(SB), 0, $96-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	WORD $0x3dc00504 // ldr q4, [x8, #16]
+	WORD $0x0e217825 // fcvtl v5.4s, v1.4h
+	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x4e216825 // fcvtn2 v5.8h, v1.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x4e216846 // fcvtn2 v6.8h, v2.4s
+	ADD R6<<1, R4, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400101 // ldr d1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R6<<1, R4, R8
+	WORD $0xfd000101 // str d1, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400003 // ldr s3, [x0, #0]
+	WORD $0x6e026000 // ext v0.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400002 // ldr d2, [x0, #0]
+skip13:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·subF16(SB), 0, $96-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	WORD $0x3dc00504 // ldr q4, [x8, #16]
+	WORD $0x0e217825 // fcvtl v5.4s, v1.4h
+	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x4e216825 // fcvtn2 v5.8h, v1.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x4e216846 // fcvtn2 v6.8h, v2.4s
+	ADD R6<<1, R4, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400101 // ldr d1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R6<<1, R4, R8
+	WORD $0xfd000101 // str d1, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400003 // ldr s3, [x0, #0]
+	WORD $0x6e026000 // ext v0.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400002 // ldr d2, [x0, #0]
+skip13:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·mulF16(SB), 0, $96-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	WORD $0x3dc00504 // ldr q4, [x8, #16]
+	WORD $0x0e217825 // fcvtl v5.4s, v1.4h
+	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x4e216825 // fcvtn2 v5.8h, v1.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x4e216846 // fcvtn2 v6.8h, v2.4s
+	ADD R6<<1, R4, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400101 // ldr d1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R6<<1, R4, R8
+	WORD $0xfd000101 // str d1, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400003 // ldr s3, [x0, #0]
+	WORD $0x6e026000 // ext v0.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400002 // ldr d2, [x0, #0]
+skip13:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·divF16(SB), 0, $96-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c401 // ld1r {v1.8h}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c441 // ld1r {v1.8h}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	WORD $0x3dc00504 // ldr q4, [x8, #16]
+	WORD $0x0e217825 // fcvtl v5.4s, v1.4h
+	WORD $0x4e217821 // fcvtl2 v1.4s, v1.8h
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	WORD $0x4e216825 // fcvtn2 v5.8h, v1.4s
+	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
+	WORD $0x4e216846 // fcvtn2 v6.8h, v2.4s
+	ADD R6<<1, R4, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400101 // ldr d1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	ADD R6<<1, R4, R8
+	WORD $0xfd000101 // str d1, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617801 // ldr h1, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400022 // ldr s2, [x1, #0]
+	WORD $0x6e016003 // ext v3.16b, v0.16b, v1.16b, #12
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400021 // ldr d1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607842 // ldr h2, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400003 // ldr s3, [x0, #0]
+	WORD $0x6e026000 // ext v0.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea01c62 // orr v2.16b, v3.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400002 // ldr d2, [x0, #0]
+skip13:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·addBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
+	WORD $0x3d800084 // str q4, [x4, #0]
+	WORD $0x3d800484 // str q4, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
+	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
+	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
+	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
+	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
+	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
+	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
+	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
+	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
+	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
+	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	ADD R6<<1, R4, R8
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050e // str q14, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	ADD R6<<1, R4, R8
+	WORD $0xfd000106 // str d6, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617804 // ldr h4, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400025 // ldr s5, [x1, #0]
+	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400006 // ldr s6, [x0, #0]
+	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
+	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400005 // ldr d5, [x0, #0]
+skip13:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·subBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
+	WORD $0x3d800084 // str q4, [x4, #0]
+	WORD $0x3d800484 // str q4, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
+	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
+	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
+	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
+	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
+	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
+	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
+	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
+	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
+	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
+	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	ADD R6<<1, R4, R8
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050e // str q14, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	ADD R6<<1, R4, R8
+	WORD $0xfd000106 // str d6, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617804 // ldr h4, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400025 // ldr s5, [x1, #0]
+	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400006 // ldr s6, [x0, #0]
+	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
+	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400005 // ldr d5, [x0, #0]
+skip13:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·mulBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
+	WORD $0x3d800084 // str q4, [x4, #0]
+	WORD $0x3d800484 // str q4, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
+	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
+	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
+	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
+	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
+	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
+	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
+	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
+	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
+	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
+	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	ADD R6<<1, R4, R8
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050e // str q14, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	ADD R6<<1, R4, R8
+	WORD $0xfd000106 // str d6, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617804 // ldr h4, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400025 // ldr s5, [x1, #0]
+	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400006 // ldr s6, [x0, #0]
+	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
+	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400005 // ldr d5, [x0, #0]
+skip13:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·divBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
+	WORD $0x3d800084 // str q4, [x4, #0]
+	WORD $0x3d800484 // str q4, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
+	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
+	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
+	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
+	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
+	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
+	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
+	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
+	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
+	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
+	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
+	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
+	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
+	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
+	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
+	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
+	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
+	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
+	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
+	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
+	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
+	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
+	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	ADD R6<<1, R4, R8
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050e // str q14, [x8, #16]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	ADD R6<<1, R4, R8
+	WORD $0xfd000106 // str d6, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617804 // ldr h4, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400025 // ldr s5, [x1, #0]
+	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400024 // ldr d4, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400006 // ldr s6, [x0, #0]
+	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
+	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400005 // ldr d5, [x0, #0]
+skip13:
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
+	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
+	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
+	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000081 // str d1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xbd000081 // str s1, [x4, #0]
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x7d000081 // str h1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
 TEXT ·absF64(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD a+8(FP), R0
@@ -5132,7 +6776,7 @@ skip6:
 TEXT ·signF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
 	WORD $0x3dc00002 // ldr q2, [x0, #0]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -5273,7 +6917,7 @@ skip6:
 TEXT ·signF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01801 // ldr q1, [x0, #96]
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -5429,8 +7073,8 @@ skip6:
 
 TEXT ·signI64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
-	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -5545,8 +7189,8 @@ skip6:
 
 TEXT ·signI32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01800 // ldr q0, [x0, #96]
-	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -5666,8 +7310,8 @@ skip6:
 
 TEXT ·signI16(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01c00 // ldr q0, [x0, #112]
-	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x3dc02400 // ldr q0, [x0, #144]
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -5804,8 +7448,8 @@ skip6:
 TEXT ·signI8(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc02801 // ldr q1, [x0, #160]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5948,7 +7592,7 @@ skip6:
 
 TEXT ·signU64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -6051,7 +7695,7 @@ skip6:
 
 TEXT ·signU32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -6165,7 +7809,7 @@ skip6:
 
 TEXT ·signU16(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01c00 // ldr q0, [x0, #112]
+	WORD $0x3dc02400 // ldr q0, [x0, #144]
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
@@ -6296,7 +7940,7 @@ skip6:
 TEXT ·signU8(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
+	WORD $0x3dc02801 // ldr q1, [x0, #160]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2

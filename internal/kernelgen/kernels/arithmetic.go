@@ -12,6 +12,12 @@ func init() {
 		s.signless("Mul", arithmetic, 2, func(x []vec.Vec) vec.Vec { return x[0].Mul(x[1]) })
 		s.signless("Neg", arithmetic, 1, func(x []vec.Vec) vec.Vec { return x[0].Neg() })
 		s.binary("Div", wideFloats, func(a, b vec.Vec) vec.Vec { return a.Div(b) })
+		for t := range api.Halves.All() {
+			s.inF32("Add", t, vec.Vec.Add)
+			s.inF32("Sub", t, vec.Vec.Sub)
+			s.inF32("Mul", t, vec.Vec.Mul)
+			s.inF32("Div", t, vec.Vec.Div)
+		}
 		s.unary("Abs", wideFloats|api.Signed, vec.Vec.Abs)
 		for t := range api.Unsigned.All() {
 			s.unary("Abs", api.DTypesOf(t), vec.Vec.Abs)
@@ -24,6 +30,15 @@ func init() {
 }
 
 func add(a, b vec.Vec) vec.Vec { return a.Add(b) }
+
+// inF32 widens 16-bit floats in registers, for an operation so cheap that a
+// pass through the engine's buffers would cost more.
+func (s *Family) inF32(op string, t api.DType, compute func(a vec.Vec, b any) vec.Vec) {
+	body := mapBodyIn(api.F32, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec {
+		return compute(x[0].To(api.F32), x[1].To(api.F32)).To(t)
+	})
+	s.add(kernelName(op), t, mapSignature, body, entry("Map[api."+op+"][%s]", t))
+}
 
 func signum(x vec.Vec) vec.Vec {
 	switch {
