@@ -754,41 +754,37 @@ skip9:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $3, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $3, DI
 	CMPQ CX, $0
 	JNE skip11
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop12:
-	VMOVUPS (DI)(DX*8), Y0
-	VMOVUPS Y0, (SI)(DX*8)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVUPS (R9)(DX*8), Y0
+	VMOVUPS Y0, (R8)(DX*8)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop12
 	JMP done10
 skip11:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop13:
-	VMOVUPS (DI)(DX*8), Y0
-	VMOVUPS Y0, (SI)(DX*8)
-	VMOVUPS (DI)(CX*8), Y0
-	VMOVUPS Y0, (SI)(CX*8)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVUPS (R9)(DX*8), Y0
+	VMOVUPS Y0, (R8)(DX*8)
+	VMOVUPS (R9)(CX*8), Y0
+	VMOVUPS Y0, (R8)(CX*8)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop13
 done10:
 done5:
@@ -796,41 +792,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $3, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $3, SI
 	CMPQ BX, $0
 	JNE skip15
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop16:
-	VMOVUPS (SI)(CX*8), X0
-	VMOVUPS X0, (DX)(CX*8)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVUPS (R8)(CX*8), X0
+	VMOVUPS X0, (DI)(CX*8)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop16
 	JMP done14
 skip15:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop17:
-	VMOVUPS (SI)(CX*8), X0
-	VMOVUPS X0, (DX)(CX*8)
-	VMOVUPS (SI)(BX*8), X0
-	VMOVUPS X0, (DX)(BX*8)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVUPS (R8)(CX*8), X0
+	VMOVUPS X0, (DI)(CX*8)
+	VMOVUPS (R8)(BX*8), X0
+	VMOVUPS X0, (DI)(BX*8)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop17
 done14:
 done3:
@@ -838,41 +830,37 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $3, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $3, DX
 	CMPQ AX, $0
 	JNE skip19
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop20:
-	VMOVSD (DX)(BX*8), X0
-	VMOVSD X0, (CX)(BX*8)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VMOVSD (DI)(BX*8), X0
+	VMOVSD X0, (SI)(BX*8)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop20
 	JMP done18
 skip19:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop21:
-	VMOVSD (DX)(BX*8), X0
-	VMOVSD X0, (CX)(BX*8)
-	VMOVSD (DX)(AX*8), X0
-	VMOVSD X0, (CX)(AX*8)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VMOVSD (DI)(BX*8), X0
+	VMOVSD X0, (SI)(BX*8)
+	VMOVSD (DI)(AX*8), X0
+	VMOVSD X0, (SI)(AX*8)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop21
 done18:
 done1:
@@ -921,41 +909,37 @@ skip9:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $3, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $3, DI
 	CMPQ CX, $0
 	JNE skip11
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop12:
-	VBROADCASTSD (DI), Y0
-	VMOVUPS Y0, (SI)(DX*8)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VBROADCASTSD (R9), Y0
+	VMOVUPS Y0, (R8)(DX*8)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop12
 	JMP done10
 skip11:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop13:
-	VBROADCASTSD (DI), Y0
-	VMOVUPS Y0, (SI)(DX*8)
-	VBROADCASTSD (DI), Y0
-	VMOVUPS Y0, (SI)(CX*8)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $3, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VBROADCASTSD (R9), Y0
+	VMOVUPS Y0, (R8)(DX*8)
+	VBROADCASTSD (R9), Y0
+	VMOVUPS Y0, (R8)(CX*8)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop13
 done10:
 done5:
@@ -963,41 +947,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $3, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $3, SI
 	CMPQ BX, $0
 	JNE skip15
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop16:
-	VBROADCASTSD (SI), Y0
-	VMOVUPS X0, (DX)(CX*8)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VBROADCASTSD (R8), Y0
+	VMOVUPS X0, (DI)(CX*8)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop16
 	JMP done14
 skip15:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop17:
-	VBROADCASTSD (SI), Y0
-	VMOVUPS X0, (DX)(CX*8)
-	VBROADCASTSD (SI), Y0
-	VMOVUPS X0, (DX)(BX*8)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $3, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VBROADCASTSD (R8), Y0
+	VMOVUPS X0, (DI)(CX*8)
+	VBROADCASTSD (R8), Y0
+	VMOVUPS X0, (DI)(BX*8)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop17
 done14:
 done3:
@@ -1005,41 +985,37 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $3, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $3, DX
 	CMPQ AX, $0
 	JNE skip19
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop20:
-	VBROADCASTSD (DX), Y0
-	VMOVSD X0, (CX)(BX*8)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VBROADCASTSD (DI), Y0
+	VMOVSD X0, (SI)(BX*8)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop20
 	JMP done18
 skip19:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop21:
-	VBROADCASTSD (DX), Y0
-	VMOVSD X0, (CX)(BX*8)
-	VBROADCASTSD (DX), Y0
-	VMOVSD X0, (CX)(AX*8)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $3, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VBROADCASTSD (DI), Y0
+	VMOVSD X0, (SI)(BX*8)
+	VBROADCASTSD (DI), Y0
+	VMOVSD X0, (SI)(AX*8)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop21
 done18:
 done1:
@@ -1766,41 +1742,37 @@ skip11:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	SHLQ $2, DI
+	MOVQ srcStride+40(FP), R8
+	SHLQ $2, R8
 	CMPQ DX, $0
 	JNE skip13
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop14:
-	VMOVUPS (R8)(SI*4), Y0
-	VMOVUPS Y0, (DI)(SI*4)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVUPS (R10)(SI*4), Y0
+	VMOVUPS Y0, (R9)(SI*4)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop14
 	JMP done12
 skip13:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop15:
-	VMOVUPS (R8)(SI*4), Y0
-	VMOVUPS Y0, (DI)(SI*4)
-	VMOVUPS (R8)(DX*4), Y0
-	VMOVUPS Y0, (DI)(DX*4)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVUPS (R10)(SI*4), Y0
+	VMOVUPS Y0, (R9)(SI*4)
+	VMOVUPS (R10)(DX*4), Y0
+	VMOVUPS Y0, (R9)(DX*4)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop15
 done12:
 done7:
@@ -1808,41 +1780,37 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $2, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $2, DI
 	CMPQ CX, $0
 	JNE skip17
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop18:
-	VMOVUPS (DI)(DX*4), X0
-	VMOVUPS X0, (SI)(DX*4)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVUPS (R9)(DX*4), X0
+	VMOVUPS X0, (R8)(DX*4)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop18
 	JMP done16
 skip17:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop19:
-	VMOVUPS (DI)(DX*4), X0
-	VMOVUPS X0, (SI)(DX*4)
-	VMOVUPS (DI)(CX*4), X0
-	VMOVUPS X0, (SI)(CX*4)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVUPS (R9)(DX*4), X0
+	VMOVUPS X0, (R8)(DX*4)
+	VMOVUPS (R9)(CX*4), X0
+	VMOVUPS X0, (R8)(CX*4)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop19
 done16:
 done5:
@@ -1850,41 +1818,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $2, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $2, SI
 	CMPQ BX, $0
 	JNE skip21
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop22:
-	VMOVSD (SI)(CX*4), X0
-	VMOVSD X0, (DX)(CX*4)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVSD (R8)(CX*4), X0
+	VMOVSD X0, (DI)(CX*4)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop22
 	JMP done20
 skip21:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop23:
-	VMOVSD (SI)(CX*4), X0
-	VMOVSD X0, (DX)(CX*4)
-	VMOVSD (SI)(BX*4), X0
-	VMOVSD X0, (DX)(BX*4)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVSD (R8)(CX*4), X0
+	VMOVSD X0, (DI)(CX*4)
+	VMOVSD (R8)(BX*4), X0
+	VMOVSD X0, (DI)(BX*4)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop23
 done20:
 done3:
@@ -1892,41 +1856,37 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $2, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $2, DX
 	CMPQ AX, $0
 	JNE skip25
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop26:
-	VMOVSS (DX)(BX*4), X0
-	VMOVSS X0, (CX)(BX*4)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VMOVSS (DI)(BX*4), X0
+	VMOVSS X0, (SI)(BX*4)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop26
 	JMP done24
 skip25:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop27:
-	VMOVSS (DX)(BX*4), X0
-	VMOVSS X0, (CX)(BX*4)
-	VMOVSS (DX)(AX*4), X0
-	VMOVSS X0, (CX)(AX*4)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VMOVSS (DI)(BX*4), X0
+	VMOVSS X0, (SI)(BX*4)
+	VMOVSS (DI)(AX*4), X0
+	VMOVSS X0, (SI)(AX*4)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop27
 done24:
 done1:
@@ -1978,41 +1938,37 @@ skip11:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	SHLQ $2, DI
+	MOVQ srcStride+40(FP), R8
+	SHLQ $2, R8
 	CMPQ DX, $0
 	JNE skip13
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop14:
-	VBROADCASTSS (R8), Y0
-	VMOVUPS Y0, (DI)(SI*4)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VBROADCASTSS (R10), Y0
+	VMOVUPS Y0, (R9)(SI*4)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop14
 	JMP done12
 skip13:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop15:
-	VBROADCASTSS (R8), Y0
-	VMOVUPS Y0, (DI)(SI*4)
-	VBROADCASTSS (R8), Y0
-	VMOVUPS Y0, (DI)(DX*4)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $2, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VBROADCASTSS (R10), Y0
+	VMOVUPS Y0, (R9)(SI*4)
+	VBROADCASTSS (R10), Y0
+	VMOVUPS Y0, (R9)(DX*4)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop15
 done12:
 done7:
@@ -2020,41 +1976,37 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $2, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $2, DI
 	CMPQ CX, $0
 	JNE skip17
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop18:
-	VBROADCASTSS (DI), Y0
-	VMOVUPS X0, (SI)(DX*4)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VBROADCASTSS (R9), Y0
+	VMOVUPS X0, (R8)(DX*4)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop18
 	JMP done16
 skip17:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop19:
-	VBROADCASTSS (DI), Y0
-	VMOVUPS X0, (SI)(DX*4)
-	VBROADCASTSS (DI), Y0
-	VMOVUPS X0, (SI)(CX*4)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $2, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VBROADCASTSS (R9), Y0
+	VMOVUPS X0, (R8)(DX*4)
+	VBROADCASTSS (R9), Y0
+	VMOVUPS X0, (R8)(CX*4)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop19
 done16:
 done5:
@@ -2062,41 +2014,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $2, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $2, SI
 	CMPQ BX, $0
 	JNE skip21
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop22:
-	VBROADCASTSS (SI), Y0
-	VMOVSD X0, (DX)(CX*4)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VBROADCASTSS (R8), Y0
+	VMOVSD X0, (DI)(CX*4)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop22
 	JMP done20
 skip21:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop23:
-	VBROADCASTSS (SI), Y0
-	VMOVSD X0, (DX)(CX*4)
-	VBROADCASTSS (SI), Y0
-	VMOVSD X0, (DX)(BX*4)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $2, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VBROADCASTSS (R8), Y0
+	VMOVSD X0, (DI)(CX*4)
+	VBROADCASTSS (R8), Y0
+	VMOVSD X0, (DI)(BX*4)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop23
 done20:
 done3:
@@ -2104,41 +2052,37 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $2, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $2, DX
 	CMPQ AX, $0
 	JNE skip25
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop26:
-	VBROADCASTSS (DX), Y0
-	VMOVSS X0, (CX)(BX*4)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VBROADCASTSS (DI), Y0
+	VMOVSS X0, (SI)(BX*4)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop26
 	JMP done24
 skip25:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop27:
-	VBROADCASTSS (DX), Y0
-	VMOVSS X0, (CX)(BX*4)
-	VBROADCASTSS (DX), Y0
-	VMOVSS X0, (CX)(AX*4)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $2, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VBROADCASTSS (DI), Y0
+	VMOVSS X0, (SI)(BX*4)
+	VBROADCASTSS (DI), Y0
+	VMOVSS X0, (SI)(AX*4)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop27
 done24:
 done1:
@@ -3093,41 +3037,37 @@ skip13:
 skip10:
 	MOVQ $0, DI
 	SUBQ $16, SI
+	MOVQ dstStride+32(FP), R8
+	SHLQ $1, R8
+	MOVQ srcStride+40(FP), R9
+	SHLQ $1, R9
 	CMPQ SI, $0
 	JNE skip15
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop16:
-	VMOVUPS (R9)(DI*2), Y0
-	VMOVUPS Y0, (R8)(DI*2)
-	MOVQ dstStride+32(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VMOVUPS (R11)(DI*2), Y0
+	VMOVUPS Y0, (R10)(DI*2)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop16
 	JMP done14
 skip15:
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop17:
-	VMOVUPS (R9)(DI*2), Y0
-	VMOVUPS Y0, (R8)(DI*2)
-	VMOVUPS (R9)(SI*2), Y0
-	VMOVUPS Y0, (R8)(SI*2)
-	MOVQ dstStride+32(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VMOVUPS (R11)(DI*2), Y0
+	VMOVUPS Y0, (R10)(DI*2)
+	VMOVUPS (R11)(SI*2), Y0
+	VMOVUPS Y0, (R10)(SI*2)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop17
 done14:
 done9:
@@ -3135,41 +3075,37 @@ done9:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	SHLQ $1, DI
+	MOVQ srcStride+40(FP), R8
+	SHLQ $1, R8
 	CMPQ DX, $0
 	JNE skip19
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop20:
-	VMOVUPS (R8)(SI*2), X0
-	VMOVUPS X0, (DI)(SI*2)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVUPS (R10)(SI*2), X0
+	VMOVUPS X0, (R9)(SI*2)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop20
 	JMP done18
 skip19:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop21:
-	VMOVUPS (R8)(SI*2), X0
-	VMOVUPS X0, (DI)(SI*2)
-	VMOVUPS (R8)(DX*2), X0
-	VMOVUPS X0, (DI)(DX*2)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVUPS (R10)(SI*2), X0
+	VMOVUPS X0, (R9)(SI*2)
+	VMOVUPS (R10)(DX*2), X0
+	VMOVUPS X0, (R9)(DX*2)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop21
 done18:
 done7:
@@ -3177,41 +3113,37 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $1, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $1, DI
 	CMPQ CX, $0
 	JNE skip23
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop24:
-	VMOVSD (DI)(DX*2), X0
-	VMOVSD X0, (SI)(DX*2)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVSD (R9)(DX*2), X0
+	VMOVSD X0, (R8)(DX*2)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop24
 	JMP done22
 skip23:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop25:
-	VMOVSD (DI)(DX*2), X0
-	VMOVSD X0, (SI)(DX*2)
-	VMOVSD (DI)(CX*2), X0
-	VMOVSD X0, (SI)(CX*2)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVSD (R9)(DX*2), X0
+	VMOVSD X0, (R8)(DX*2)
+	VMOVSD (R9)(CX*2), X0
+	VMOVSD X0, (R8)(CX*2)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop25
 done22:
 done5:
@@ -3219,41 +3151,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $1, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $1, SI
 	CMPQ BX, $0
 	JNE skip27
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop28:
-	VMOVSS (SI)(CX*2), X0
-	VMOVSS X0, (DX)(CX*2)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVSS (R8)(CX*2), X0
+	VMOVSS X0, (DI)(CX*2)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop28
 	JMP done26
 skip27:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop29:
-	VMOVSS (SI)(CX*2), X0
-	VMOVSS X0, (DX)(CX*2)
-	VMOVSS (SI)(BX*2), X0
-	VMOVSS X0, (DX)(BX*2)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VMOVSS (R8)(CX*2), X0
+	VMOVSS X0, (DI)(CX*2)
+	VMOVSS (R8)(BX*2), X0
+	VMOVSS X0, (DI)(BX*2)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop29
 done26:
 done3:
@@ -3261,44 +3189,40 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $1, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $1, DX
 	CMPQ AX, $0
 	JNE skip31
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop32:
 	VXORPS X0, X0, X0
-	VPINSRW $0, (DX)(BX*2), X0, X0
-	VPEXTRW $0, X0, (CX)(BX*2)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPINSRW $0, (DI)(BX*2), X0, X0
+	VPEXTRW $0, X0, (SI)(BX*2)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop32
 	JMP done30
 skip31:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop33:
 	VXORPS X0, X0, X0
-	VPINSRW $0, (DX)(BX*2), X0, X0
-	VPEXTRW $0, X0, (CX)(BX*2)
+	VPINSRW $0, (DI)(BX*2), X0, X0
+	VPEXTRW $0, X0, (SI)(BX*2)
 	VXORPS X0, X0, X0
-	VPINSRW $0, (DX)(AX*2), X0, X0
-	VPEXTRW $0, X0, (CX)(AX*2)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPINSRW $0, (DI)(AX*2), X0, X0
+	VPEXTRW $0, X0, (SI)(AX*2)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop33
 done30:
 done1:
@@ -3353,41 +3277,37 @@ skip13:
 skip10:
 	MOVQ $0, DI
 	SUBQ $16, SI
+	MOVQ dstStride+32(FP), R8
+	SHLQ $1, R8
+	MOVQ srcStride+40(FP), R9
+	SHLQ $1, R9
 	CMPQ SI, $0
 	JNE skip15
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop16:
-	VPBROADCASTW (R9), Y0
-	VMOVUPS Y0, (R8)(DI*2)
-	MOVQ dstStride+32(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VPBROADCASTW (R11), Y0
+	VMOVUPS Y0, (R10)(DI*2)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop16
 	JMP done14
 skip15:
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop17:
-	VPBROADCASTW (R9), Y0
-	VMOVUPS Y0, (R8)(DI*2)
-	VPBROADCASTW (R9), Y0
-	VMOVUPS Y0, (R8)(SI*2)
-	MOVQ dstStride+32(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	SHLQ $1, R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VPBROADCASTW (R11), Y0
+	VMOVUPS Y0, (R10)(DI*2)
+	VPBROADCASTW (R11), Y0
+	VMOVUPS Y0, (R10)(SI*2)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop17
 done14:
 done9:
@@ -3395,41 +3315,37 @@ done9:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	SHLQ $1, DI
+	MOVQ srcStride+40(FP), R8
+	SHLQ $1, R8
 	CMPQ DX, $0
 	JNE skip19
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop20:
-	VPBROADCASTW (R8), Y0
-	VMOVUPS X0, (DI)(SI*2)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VPBROADCASTW (R10), Y0
+	VMOVUPS X0, (R9)(SI*2)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop20
 	JMP done18
 skip19:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop21:
-	VPBROADCASTW (R8), Y0
-	VMOVUPS X0, (DI)(SI*2)
-	VPBROADCASTW (R8), Y0
-	VMOVUPS X0, (DI)(DX*2)
-	MOVQ dstStride+32(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	SHLQ $1, R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VPBROADCASTW (R10), Y0
+	VMOVUPS X0, (R9)(SI*2)
+	VPBROADCASTW (R10), Y0
+	VMOVUPS X0, (R9)(DX*2)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop21
 done18:
 done7:
@@ -3437,41 +3353,37 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $1, SI
+	MOVQ srcStride+40(FP), DI
+	SHLQ $1, DI
 	CMPQ CX, $0
 	JNE skip23
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop24:
-	VPBROADCASTW (DI), Y0
-	VMOVSD X0, (SI)(DX*2)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VPBROADCASTW (R9), Y0
+	VMOVSD X0, (R8)(DX*2)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop24
 	JMP done22
 skip23:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop25:
-	VPBROADCASTW (DI), Y0
-	VMOVSD X0, (SI)(DX*2)
-	VPBROADCASTW (DI), Y0
-	VMOVSD X0, (SI)(CX*2)
-	MOVQ dstStride+32(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	SHLQ $1, R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VPBROADCASTW (R9), Y0
+	VMOVSD X0, (R8)(DX*2)
+	VPBROADCASTW (R9), Y0
+	VMOVSD X0, (R8)(CX*2)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop25
 done22:
 done5:
@@ -3479,41 +3391,37 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	SHLQ $1, DX
+	MOVQ srcStride+40(FP), SI
+	SHLQ $1, SI
 	CMPQ BX, $0
 	JNE skip27
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop28:
-	VPBROADCASTW (SI), Y0
-	VMOVSS X0, (DX)(CX*2)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPBROADCASTW (R8), Y0
+	VMOVSS X0, (DI)(CX*2)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop28
 	JMP done26
 skip27:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop29:
-	VPBROADCASTW (SI), Y0
-	VMOVSS X0, (DX)(CX*2)
-	VPBROADCASTW (SI), Y0
-	VMOVSS X0, (DX)(BX*2)
-	MOVQ dstStride+32(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	SHLQ $1, R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPBROADCASTW (R8), Y0
+	VMOVSS X0, (DI)(CX*2)
+	VPBROADCASTW (R8), Y0
+	VMOVSS X0, (DI)(BX*2)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop29
 done26:
 done3:
@@ -3521,41 +3429,37 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	SHLQ $1, CX
+	MOVQ srcStride+40(FP), DX
+	SHLQ $1, DX
 	CMPQ AX, $0
 	JNE skip31
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop32:
-	VPBROADCASTW (DX), Y0
-	VPEXTRW $0, X0, (CX)(BX*2)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPBROADCASTW (DI), Y0
+	VPEXTRW $0, X0, (SI)(BX*2)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop32
 	JMP done30
 skip31:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop33:
-	VPBROADCASTW (DX), Y0
-	VPEXTRW $0, X0, (CX)(BX*2)
-	VPBROADCASTW (DX), Y0
-	VPEXTRW $0, X0, (CX)(AX*2)
-	MOVQ dstStride+32(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	SHLQ $1, DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPBROADCASTW (DI), Y0
+	VPEXTRW $0, X0, (SI)(BX*2)
+	VPBROADCASTW (DI), Y0
+	VPEXTRW $0, X0, (SI)(AX*2)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop33
 done30:
 done1:
@@ -4578,37 +4482,35 @@ skip15:
 skip12:
 	MOVQ $0, R8
 	SUBQ $32, DI
+	MOVQ dstStride+32(FP), R9
+	MOVQ srcStride+40(FP), R10
 	CMPQ DI, $0
 	JNE skip17
-	MOVQ dst+0(FP), R9
-	MOVQ src+8(FP), R10
-	MOVQ rows+16(FP), R11
+	MOVQ dst+0(FP), R11
+	MOVQ src+8(FP), R12
+	MOVQ rows+16(FP), R13
 loop18:
-	VMOVUPS (R10)(R8*1), Y0
-	VMOVUPS Y0, (R9)(R8*1)
-	MOVQ dstStride+32(FP), R12
-	ADDQ R12, R9
-	MOVQ srcStride+40(FP), R12
-	ADDQ R12, R10
-	ADDQ $-1, R11
-	CMPQ R11, $0
+	VMOVUPS (R12)(R8*1), Y0
+	VMOVUPS Y0, (R11)(R8*1)
+	ADDQ R9, R11
+	ADDQ R10, R12
+	ADDQ $-1, R13
+	CMPQ R13, $0
 	JNE loop18
 	JMP done16
 skip17:
-	MOVQ dst+0(FP), R9
-	MOVQ src+8(FP), R10
-	MOVQ rows+16(FP), R11
+	MOVQ dst+0(FP), R11
+	MOVQ src+8(FP), R12
+	MOVQ rows+16(FP), R13
 loop19:
-	VMOVUPS (R10)(R8*1), Y0
-	VMOVUPS Y0, (R9)(R8*1)
-	VMOVUPS (R10)(DI*1), Y0
-	VMOVUPS Y0, (R9)(DI*1)
-	MOVQ dstStride+32(FP), R12
-	ADDQ R12, R9
-	MOVQ srcStride+40(FP), R12
-	ADDQ R12, R10
-	ADDQ $-1, R11
-	CMPQ R11, $0
+	VMOVUPS (R12)(R8*1), Y0
+	VMOVUPS Y0, (R11)(R8*1)
+	VMOVUPS (R12)(DI*1), Y0
+	VMOVUPS Y0, (R11)(DI*1)
+	ADDQ R9, R11
+	ADDQ R10, R12
+	ADDQ $-1, R13
+	CMPQ R13, $0
 	JNE loop19
 done16:
 done11:
@@ -4616,37 +4518,35 @@ done11:
 skip10:
 	MOVQ $0, DI
 	SUBQ $16, SI
+	MOVQ dstStride+32(FP), R8
+	MOVQ srcStride+40(FP), R9
 	CMPQ SI, $0
 	JNE skip21
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop22:
-	VMOVUPS (R9)(DI*1), X0
-	VMOVUPS X0, (R8)(DI*1)
-	MOVQ dstStride+32(FP), R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VMOVUPS (R11)(DI*1), X0
+	VMOVUPS X0, (R10)(DI*1)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop22
 	JMP done20
 skip21:
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop23:
-	VMOVUPS (R9)(DI*1), X0
-	VMOVUPS X0, (R8)(DI*1)
-	VMOVUPS (R9)(SI*1), X0
-	VMOVUPS X0, (R8)(SI*1)
-	MOVQ dstStride+32(FP), R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VMOVUPS (R11)(DI*1), X0
+	VMOVUPS X0, (R10)(DI*1)
+	VMOVUPS (R11)(SI*1), X0
+	VMOVUPS X0, (R10)(SI*1)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop23
 done20:
 done9:
@@ -4654,37 +4554,35 @@ done9:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	MOVQ srcStride+40(FP), R8
 	CMPQ DX, $0
 	JNE skip25
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop26:
-	VMOVSD (R8)(SI*1), X0
-	VMOVSD X0, (DI)(SI*1)
-	MOVQ dstStride+32(FP), R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVSD (R10)(SI*1), X0
+	VMOVSD X0, (R9)(SI*1)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop26
 	JMP done24
 skip25:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop27:
-	VMOVSD (R8)(SI*1), X0
-	VMOVSD X0, (DI)(SI*1)
-	VMOVSD (R8)(DX*1), X0
-	VMOVSD X0, (DI)(DX*1)
-	MOVQ dstStride+32(FP), R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VMOVSD (R10)(SI*1), X0
+	VMOVSD X0, (R9)(SI*1)
+	VMOVSD (R10)(DX*1), X0
+	VMOVSD X0, (R9)(DX*1)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop27
 done24:
 done7:
@@ -4692,37 +4590,35 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	MOVQ srcStride+40(FP), DI
 	CMPQ CX, $0
 	JNE skip29
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop30:
-	VMOVSS (DI)(DX*1), X0
-	VMOVSS X0, (SI)(DX*1)
-	MOVQ dstStride+32(FP), R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVSS (R9)(DX*1), X0
+	VMOVSS X0, (R8)(DX*1)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop30
 	JMP done28
 skip29:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop31:
-	VMOVSS (DI)(DX*1), X0
-	VMOVSS X0, (SI)(DX*1)
-	VMOVSS (DI)(CX*1), X0
-	VMOVSS X0, (SI)(CX*1)
-	MOVQ dstStride+32(FP), R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VMOVSS (R9)(DX*1), X0
+	VMOVSS X0, (R8)(DX*1)
+	VMOVSS (R9)(CX*1), X0
+	VMOVSS X0, (R8)(CX*1)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop31
 done28:
 done5:
@@ -4730,40 +4626,38 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	MOVQ srcStride+40(FP), SI
 	CMPQ BX, $0
 	JNE skip33
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop34:
 	VXORPS X0, X0, X0
-	VPINSRW $0, (SI)(CX*1), X0, X0
-	VPEXTRW $0, X0, (DX)(CX*1)
-	MOVQ dstStride+32(FP), R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPINSRW $0, (R8)(CX*1), X0, X0
+	VPEXTRW $0, X0, (DI)(CX*1)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop34
 	JMP done32
 skip33:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop35:
 	VXORPS X0, X0, X0
-	VPINSRW $0, (SI)(CX*1), X0, X0
-	VPEXTRW $0, X0, (DX)(CX*1)
+	VPINSRW $0, (R8)(CX*1), X0, X0
+	VPEXTRW $0, X0, (DI)(CX*1)
 	VXORPS X0, X0, X0
-	VPINSRW $0, (SI)(BX*1), X0, X0
-	VPEXTRW $0, X0, (DX)(BX*1)
-	MOVQ dstStride+32(FP), R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPINSRW $0, (R8)(BX*1), X0, X0
+	VPEXTRW $0, X0, (DI)(BX*1)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop35
 done32:
 done3:
@@ -4771,40 +4665,38 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	MOVQ srcStride+40(FP), DX
 	CMPQ AX, $0
 	JNE skip37
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop38:
 	VXORPS X0, X0, X0
-	VPINSRB $0, (DX)(BX*1), X0, X0
-	VPEXTRB $0, X0, (CX)(BX*1)
-	MOVQ dstStride+32(FP), DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPINSRB $0, (DI)(BX*1), X0, X0
+	VPEXTRB $0, X0, (SI)(BX*1)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop38
 	JMP done36
 skip37:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop39:
 	VXORPS X0, X0, X0
-	VPINSRB $0, (DX)(BX*1), X0, X0
-	VPEXTRB $0, X0, (CX)(BX*1)
+	VPINSRB $0, (DI)(BX*1), X0, X0
+	VPEXTRB $0, X0, (SI)(BX*1)
 	VXORPS X0, X0, X0
-	VPINSRB $0, (DX)(AX*1), X0, X0
-	VPEXTRB $0, X0, (CX)(AX*1)
-	MOVQ dstStride+32(FP), DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPINSRB $0, (DI)(AX*1), X0, X0
+	VPEXTRB $0, X0, (SI)(AX*1)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop39
 done36:
 done1:
@@ -4860,37 +4752,35 @@ skip15:
 skip12:
 	MOVQ $0, R8
 	SUBQ $32, DI
+	MOVQ dstStride+32(FP), R9
+	MOVQ srcStride+40(FP), R10
 	CMPQ DI, $0
 	JNE skip17
-	MOVQ dst+0(FP), R9
-	MOVQ src+8(FP), R10
-	MOVQ rows+16(FP), R11
+	MOVQ dst+0(FP), R11
+	MOVQ src+8(FP), R12
+	MOVQ rows+16(FP), R13
 loop18:
-	VPBROADCASTB (R10), Y0
-	VMOVUPS Y0, (R9)(R8*1)
-	MOVQ dstStride+32(FP), R12
-	ADDQ R12, R9
-	MOVQ srcStride+40(FP), R12
-	ADDQ R12, R10
-	ADDQ $-1, R11
-	CMPQ R11, $0
+	VPBROADCASTB (R12), Y0
+	VMOVUPS Y0, (R11)(R8*1)
+	ADDQ R9, R11
+	ADDQ R10, R12
+	ADDQ $-1, R13
+	CMPQ R13, $0
 	JNE loop18
 	JMP done16
 skip17:
-	MOVQ dst+0(FP), R9
-	MOVQ src+8(FP), R10
-	MOVQ rows+16(FP), R11
+	MOVQ dst+0(FP), R11
+	MOVQ src+8(FP), R12
+	MOVQ rows+16(FP), R13
 loop19:
-	VPBROADCASTB (R10), Y0
-	VMOVUPS Y0, (R9)(R8*1)
-	VPBROADCASTB (R10), Y0
-	VMOVUPS Y0, (R9)(DI*1)
-	MOVQ dstStride+32(FP), R12
-	ADDQ R12, R9
-	MOVQ srcStride+40(FP), R12
-	ADDQ R12, R10
-	ADDQ $-1, R11
-	CMPQ R11, $0
+	VPBROADCASTB (R12), Y0
+	VMOVUPS Y0, (R11)(R8*1)
+	VPBROADCASTB (R12), Y0
+	VMOVUPS Y0, (R11)(DI*1)
+	ADDQ R9, R11
+	ADDQ R10, R12
+	ADDQ $-1, R13
+	CMPQ R13, $0
 	JNE loop19
 done16:
 done11:
@@ -4898,37 +4788,35 @@ done11:
 skip10:
 	MOVQ $0, DI
 	SUBQ $16, SI
+	MOVQ dstStride+32(FP), R8
+	MOVQ srcStride+40(FP), R9
 	CMPQ SI, $0
 	JNE skip21
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop22:
-	VPBROADCASTB (R9), Y0
-	VMOVUPS X0, (R8)(DI*1)
-	MOVQ dstStride+32(FP), R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VPBROADCASTB (R11), Y0
+	VMOVUPS X0, (R10)(DI*1)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop22
 	JMP done20
 skip21:
-	MOVQ dst+0(FP), R8
-	MOVQ src+8(FP), R9
-	MOVQ rows+16(FP), R10
+	MOVQ dst+0(FP), R10
+	MOVQ src+8(FP), R11
+	MOVQ rows+16(FP), R12
 loop23:
-	VPBROADCASTB (R9), Y0
-	VMOVUPS X0, (R8)(DI*1)
-	VPBROADCASTB (R9), Y0
-	VMOVUPS X0, (R8)(SI*1)
-	MOVQ dstStride+32(FP), R11
-	ADDQ R11, R8
-	MOVQ srcStride+40(FP), R11
-	ADDQ R11, R9
-	ADDQ $-1, R10
-	CMPQ R10, $0
+	VPBROADCASTB (R11), Y0
+	VMOVUPS X0, (R10)(DI*1)
+	VPBROADCASTB (R11), Y0
+	VMOVUPS X0, (R10)(SI*1)
+	ADDQ R8, R10
+	ADDQ R9, R11
+	ADDQ $-1, R12
+	CMPQ R12, $0
 	JNE loop23
 done20:
 done9:
@@ -4936,37 +4824,35 @@ done9:
 skip8:
 	MOVQ $0, SI
 	SUBQ $8, DX
+	MOVQ dstStride+32(FP), DI
+	MOVQ srcStride+40(FP), R8
 	CMPQ DX, $0
 	JNE skip25
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop26:
-	VPBROADCASTB (R8), Y0
-	VMOVSD X0, (DI)(SI*1)
-	MOVQ dstStride+32(FP), R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VPBROADCASTB (R10), Y0
+	VMOVSD X0, (R9)(SI*1)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop26
 	JMP done24
 skip25:
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), R8
-	MOVQ rows+16(FP), R9
+	MOVQ dst+0(FP), R9
+	MOVQ src+8(FP), R10
+	MOVQ rows+16(FP), R11
 loop27:
-	VPBROADCASTB (R8), Y0
-	VMOVSD X0, (DI)(SI*1)
-	VPBROADCASTB (R8), Y0
-	VMOVSD X0, (DI)(DX*1)
-	MOVQ dstStride+32(FP), R10
-	ADDQ R10, DI
-	MOVQ srcStride+40(FP), R10
-	ADDQ R10, R8
-	ADDQ $-1, R9
-	CMPQ R9, $0
+	VPBROADCASTB (R10), Y0
+	VMOVSD X0, (R9)(SI*1)
+	VPBROADCASTB (R10), Y0
+	VMOVSD X0, (R9)(DX*1)
+	ADDQ DI, R9
+	ADDQ R8, R10
+	ADDQ $-1, R11
+	CMPQ R11, $0
 	JNE loop27
 done24:
 done7:
@@ -4974,37 +4860,35 @@ done7:
 skip6:
 	MOVQ $0, DX
 	SUBQ $4, CX
+	MOVQ dstStride+32(FP), SI
+	MOVQ srcStride+40(FP), DI
 	CMPQ CX, $0
 	JNE skip29
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop30:
-	VPBROADCASTB (DI), Y0
-	VMOVSS X0, (SI)(DX*1)
-	MOVQ dstStride+32(FP), R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VPBROADCASTB (R9), Y0
+	VMOVSS X0, (R8)(DX*1)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop30
 	JMP done28
 skip29:
-	MOVQ dst+0(FP), SI
-	MOVQ src+8(FP), DI
-	MOVQ rows+16(FP), R8
+	MOVQ dst+0(FP), R8
+	MOVQ src+8(FP), R9
+	MOVQ rows+16(FP), R10
 loop31:
-	VPBROADCASTB (DI), Y0
-	VMOVSS X0, (SI)(DX*1)
-	VPBROADCASTB (DI), Y0
-	VMOVSS X0, (SI)(CX*1)
-	MOVQ dstStride+32(FP), R9
-	ADDQ R9, SI
-	MOVQ srcStride+40(FP), R9
-	ADDQ R9, DI
-	ADDQ $-1, R8
-	CMPQ R8, $0
+	VPBROADCASTB (R9), Y0
+	VMOVSS X0, (R8)(DX*1)
+	VPBROADCASTB (R9), Y0
+	VMOVSS X0, (R8)(CX*1)
+	ADDQ SI, R8
+	ADDQ DI, R9
+	ADDQ $-1, R10
+	CMPQ R10, $0
 	JNE loop31
 done28:
 done5:
@@ -5012,37 +4896,35 @@ done5:
 skip4:
 	MOVQ $0, CX
 	SUBQ $2, BX
+	MOVQ dstStride+32(FP), DX
+	MOVQ srcStride+40(FP), SI
 	CMPQ BX, $0
 	JNE skip33
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop34:
-	VPBROADCASTB (SI), Y0
-	VPEXTRW $0, X0, (DX)(CX*1)
-	MOVQ dstStride+32(FP), R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPBROADCASTB (R8), Y0
+	VPEXTRW $0, X0, (DI)(CX*1)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop34
 	JMP done32
 skip33:
-	MOVQ dst+0(FP), DX
-	MOVQ src+8(FP), SI
-	MOVQ rows+16(FP), DI
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows+16(FP), R9
 loop35:
-	VPBROADCASTB (SI), Y0
-	VPEXTRW $0, X0, (DX)(CX*1)
-	VPBROADCASTB (SI), Y0
-	VPEXTRW $0, X0, (DX)(BX*1)
-	MOVQ dstStride+32(FP), R8
-	ADDQ R8, DX
-	MOVQ srcStride+40(FP), R8
-	ADDQ R8, SI
-	ADDQ $-1, DI
-	CMPQ DI, $0
+	VPBROADCASTB (R8), Y0
+	VPEXTRW $0, X0, (DI)(CX*1)
+	VPBROADCASTB (R8), Y0
+	VPEXTRW $0, X0, (DI)(BX*1)
+	ADDQ DX, DI
+	ADDQ SI, R8
+	ADDQ $-1, R9
+	CMPQ R9, $0
 	JNE loop35
 done32:
 done3:
@@ -5050,37 +4932,35 @@ done3:
 skip2:
 	MOVQ $0, BX
 	SUBQ $1, AX
+	MOVQ dstStride+32(FP), CX
+	MOVQ srcStride+40(FP), DX
 	CMPQ AX, $0
 	JNE skip37
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop38:
-	VPBROADCASTB (DX), Y0
-	VPEXTRB $0, X0, (CX)(BX*1)
-	MOVQ dstStride+32(FP), DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPBROADCASTB (DI), Y0
+	VPEXTRB $0, X0, (SI)(BX*1)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop38
 	JMP done36
 skip37:
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), SI
+	MOVQ dst+0(FP), SI
+	MOVQ src+8(FP), DI
+	MOVQ rows+16(FP), R8
 loop39:
-	VPBROADCASTB (DX), Y0
-	VPEXTRB $0, X0, (CX)(BX*1)
-	VPBROADCASTB (DX), Y0
-	VPEXTRB $0, X0, (CX)(AX*1)
-	MOVQ dstStride+32(FP), DI
-	ADDQ DI, CX
-	MOVQ srcStride+40(FP), DI
-	ADDQ DI, DX
-	ADDQ $-1, SI
-	CMPQ SI, $0
+	VPBROADCASTB (DI), Y0
+	VPEXTRB $0, X0, (SI)(BX*1)
+	VPBROADCASTB (DI), Y0
+	VPEXTRB $0, X0, (SI)(AX*1)
+	ADDQ CX, SI
+	ADDQ DX, DI
+	ADDQ $-1, R8
+	CMPQ R8, $0
 	JNE loop39
 done36:
 done1:

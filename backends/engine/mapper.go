@@ -117,7 +117,11 @@ func (m *mapper) plan(elements int) {
 		m.cut(rowAxis, transposedBytes/size, transposedRowBytes/size)
 	case transposed:
 		// Whole cache lines of the transposed operand, however wide the rows are.
-		m.cut(rowAxis, max(stageBytes/size/cols&^(lineBytes-1), lineBytes)*cols, cols)
+		tileRows := max(stageBytes/size/cols&^(lineBytes-1), lineBytes)
+		if rows.size < 2*tileRows {
+			tileRows = rows.size
+		}
+		m.cut(rowAxis, tileRows*cols, cols)
 	case anyStaged:
 		m.cut(rowAxis, stageBytes/size, stageBytes/size)
 	default:

@@ -448,47 +448,43 @@ skip7:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $3, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
 	CMP $0, R1
 	BNE skip9
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop10:
-	ADD R2<<3, R4, R6
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
-	ADD R2<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<3, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R2<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop10
 	B done8
 skip9:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop11:
-	ADD R2<<3, R4, R6
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
-	ADD R2<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	ADD R1<<3, R4, R6
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
-	ADD R1<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<3, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R2<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R1<<3, R6, R8
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	ADD R1<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop11
 done8:
 done3:
@@ -496,41 +492,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $3, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $3, R3, R3
 	CMP $0, R0
 	BNE skip13
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop14:
-	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0xfc6178a0 // ldr d0, [x5, x1, lsl #3]
+	WORD $0xfc217880 // str d0, [x4, x1, lsl #3]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop14
 	B done12
 skip13:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop15:
-	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
-	WORD $0xfc607860 // ldr d0, [x3, x0, lsl #3]
-	WORD $0xfc207840 // str d0, [x2, x0, lsl #3]
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0xfc6178a0 // ldr d0, [x5, x1, lsl #3]
+	WORD $0xfc217880 // str d0, [x4, x1, lsl #3]
+	WORD $0xfc6078a0 // ldr d0, [x5, x0, lsl #3]
+	WORD $0xfc207880 // str d0, [x4, x0, lsl #3]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop15
 done12:
 done1:
@@ -575,44 +567,40 @@ skip7:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $3, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
 	CMP $0, R1
 	BNE skip9
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop10:
-	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
-	ADD R2<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40ccc0 // ld1r {v0.2d}, [x6]
+	ADD R2<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop10
 	B done8
 skip9:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop11:
-	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
-	ADD R2<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	WORD $0x4d40cc80 // ld1r {v0.2d}, [x4]
-	ADD R1<<3, R3, R6
-	WORD $0x3d8000c0 // str q0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40ccc0 // ld1r {v0.2d}, [x6]
+	ADD R2<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	WORD $0x4d40ccc0 // ld1r {v0.2d}, [x6]
+	ADD R1<<3, R5, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop11
 done8:
 done3:
@@ -620,41 +608,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $3, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $3, R3, R3
 	CMP $0, R0
 	BNE skip13
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop14:
-	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
-	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40cca0 // ld1r {v0.2d}, [x5]
+	WORD $0xfc217880 // str d0, [x4, x1, lsl #3]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop14
 	B done12
 skip13:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop15:
-	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
-	WORD $0xfc217840 // str d0, [x2, x1, lsl #3]
-	WORD $0x4d40cc60 // ld1r {v0.2d}, [x3]
-	WORD $0xfc207840 // str d0, [x2, x0, lsl #3]
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40cca0 // ld1r {v0.2d}, [x5]
+	WORD $0xfc217880 // str d0, [x4, x1, lsl #3]
+	WORD $0x4d40cca0 // ld1r {v0.2d}, [x5]
+	WORD $0xfc207880 // str d0, [x4, x0, lsl #3]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop15
 done12:
 done1:
@@ -1292,47 +1276,43 @@ skip9:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
 	CMP $0, R2
 	BNE skip11
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop12:
-	ADD R3<<2, R5, R7
-	WORD $0x3dc000e0 // ldr q0, [x7, #0]
-	ADD R3<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R3<<2, R7, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	ADD R3<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop12
 	B done10
 skip11:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop13:
-	ADD R3<<2, R5, R7
-	WORD $0x3dc000e0 // ldr q0, [x7, #0]
-	ADD R3<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	ADD R2<<2, R5, R7
-	WORD $0x3dc000e0 // ldr q0, [x7, #0]
-	ADD R2<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R3<<2, R7, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	ADD R3<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R2<<2, R7, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	ADD R2<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop13
 done10:
 done5:
@@ -1340,47 +1320,43 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $2, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
 	CMP $0, R1
 	BNE skip15
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop16:
-	ADD R2<<2, R4, R6
-	WORD $0xfd4000c0 // ldr d0, [x6, #0]
-	ADD R2<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<2, R6, R8
+	WORD $0xfd400100 // ldr d0, [x8, #0]
+	ADD R2<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop16
 	B done14
 skip15:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop17:
-	ADD R2<<2, R4, R6
-	WORD $0xfd4000c0 // ldr d0, [x6, #0]
-	ADD R2<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	ADD R1<<2, R4, R6
-	WORD $0xfd4000c0 // ldr d0, [x6, #0]
-	ADD R1<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<2, R6, R8
+	WORD $0xfd400100 // ldr d0, [x8, #0]
+	ADD R2<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	ADD R1<<2, R6, R8
+	WORD $0xfd400100 // ldr d0, [x8, #0]
+	ADD R1<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop17
 done14:
 done3:
@@ -1388,41 +1364,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $2, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $2, R3, R3
 	CMP $0, R0
 	BNE skip19
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop20:
-	WORD $0xbc617860 // ldr s0, [x3, x1, lsl #2]
-	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0xbc6178a0 // ldr s0, [x5, x1, lsl #2]
+	WORD $0xbc217880 // str s0, [x4, x1, lsl #2]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop20
 	B done18
 skip19:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop21:
-	WORD $0xbc617860 // ldr s0, [x3, x1, lsl #2]
-	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
-	WORD $0xbc607860 // ldr s0, [x3, x0, lsl #2]
-	WORD $0xbc207840 // str s0, [x2, x0, lsl #2]
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0xbc6178a0 // ldr s0, [x5, x1, lsl #2]
+	WORD $0xbc217880 // str s0, [x4, x1, lsl #2]
+	WORD $0xbc6078a0 // ldr s0, [x5, x0, lsl #2]
+	WORD $0xbc207880 // str s0, [x4, x0, lsl #2]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop21
 done18:
 done1:
@@ -1470,44 +1442,40 @@ skip9:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
 	CMP $0, R2
 	BNE skip11
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop12:
-	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
-	ADD R3<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
+	ADD R3<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop12
 	B done10
 skip11:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop13:
-	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
-	ADD R3<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
-	ADD R2<<2, R4, R7
-	WORD $0x3d8000e0 // str q0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
+	ADD R3<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	WORD $0x4d40c8e0 // ld1r {v0.4s}, [x7]
+	ADD R2<<2, R6, R9
+	WORD $0x3d800120 // str q0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop13
 done10:
 done5:
@@ -1515,44 +1483,40 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $2, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
 	CMP $0, R1
 	BNE skip15
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop16:
-	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
-	ADD R2<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c8c0 // ld1r {v0.4s}, [x6]
+	ADD R2<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop16
 	B done14
 skip15:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop17:
-	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
-	ADD R2<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	WORD $0x4d40c880 // ld1r {v0.4s}, [x4]
-	ADD R1<<2, R3, R6
-	WORD $0xfd0000c0 // str d0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c8c0 // ld1r {v0.4s}, [x6]
+	ADD R2<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	WORD $0x4d40c8c0 // ld1r {v0.4s}, [x6]
+	ADD R1<<2, R5, R8
+	WORD $0xfd000100 // str d0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop17
 done14:
 done3:
@@ -1560,41 +1524,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $2, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $2, R3, R3
 	CMP $0, R0
 	BNE skip19
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop20:
-	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
-	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	WORD $0xbc217880 // str s0, [x4, x1, lsl #2]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop20
 	B done18
 skip19:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop21:
-	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
-	WORD $0xbc217840 // str s0, [x2, x1, lsl #2]
-	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
-	WORD $0xbc207840 // str s0, [x2, x0, lsl #2]
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	WORD $0xbc217880 // str s0, [x4, x1, lsl #2]
+	WORD $0x4d40c8a0 // ld1r {v0.4s}, [x5]
+	WORD $0xbc207880 // str s0, [x4, x0, lsl #2]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop21
 done18:
 done1:
@@ -2356,47 +2316,43 @@ skip11:
 skip8:
 	MOVD $0, R4
 	SUB $8, R3, R3
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
 	CMP $0, R3
 	BNE skip13
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop14:
-	ADD R4<<1, R6, R8
-	WORD $0x3dc00100 // ldr q0, [x8, #0]
-	ADD R4<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	MOVD dstStride+32(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4<<1, R8, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	ADD R4<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop14
 	B done12
 skip13:
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop15:
-	ADD R4<<1, R6, R8
-	WORD $0x3dc00100 // ldr q0, [x8, #0]
-	ADD R4<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	ADD R3<<1, R6, R8
-	WORD $0x3dc00100 // ldr q0, [x8, #0]
-	ADD R3<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	MOVD dstStride+32(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4<<1, R8, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	ADD R4<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD R3<<1, R8, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	ADD R3<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop15
 done12:
 done7:
@@ -2404,47 +2360,43 @@ done7:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
 	CMP $0, R2
 	BNE skip17
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop18:
-	ADD R3<<1, R5, R7
-	WORD $0xfd4000e0 // ldr d0, [x7, #0]
-	ADD R3<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R3<<1, R7, R9
+	WORD $0xfd400120 // ldr d0, [x9, #0]
+	ADD R3<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop18
 	B done16
 skip17:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop19:
-	ADD R3<<1, R5, R7
-	WORD $0xfd4000e0 // ldr d0, [x7, #0]
-	ADD R3<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	ADD R2<<1, R5, R7
-	WORD $0xfd4000e0 // ldr d0, [x7, #0]
-	ADD R2<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD R3<<1, R7, R9
+	WORD $0xfd400120 // ldr d0, [x9, #0]
+	ADD R3<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	ADD R2<<1, R7, R9
+	WORD $0xfd400120 // ldr d0, [x9, #0]
+	ADD R2<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop19
 done16:
 done5:
@@ -2452,47 +2404,43 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $1, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
 	CMP $0, R1
 	BNE skip21
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop22:
-	ADD R2<<1, R4, R6
-	WORD $0xbd4000c0 // ldr s0, [x6, #0]
-	ADD R2<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<1, R6, R8
+	WORD $0xbd400100 // ldr s0, [x8, #0]
+	ADD R2<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop22
 	B done20
 skip21:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop23:
-	ADD R2<<1, R4, R6
-	WORD $0xbd4000c0 // ldr s0, [x6, #0]
-	ADD R2<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	ADD R1<<1, R4, R6
-	WORD $0xbd4000c0 // ldr s0, [x6, #0]
-	ADD R1<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD R2<<1, R6, R8
+	WORD $0xbd400100 // ldr s0, [x8, #0]
+	ADD R2<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	ADD R1<<1, R6, R8
+	WORD $0xbd400100 // ldr s0, [x8, #0]
+	ADD R1<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop23
 done20:
 done3:
@@ -2500,41 +2448,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $1, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $1, R3, R3
 	CMP $0, R0
 	BNE skip25
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop26:
-	WORD $0x7c617860 // ldr h0, [x3, x1, lsl #1]
-	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x7c6178a0 // ldr h0, [x5, x1, lsl #1]
+	WORD $0x7c217880 // str h0, [x4, x1, lsl #1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop26
 	B done24
 skip25:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop27:
-	WORD $0x7c617860 // ldr h0, [x3, x1, lsl #1]
-	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
-	WORD $0x7c607860 // ldr h0, [x3, x0, lsl #1]
-	WORD $0x7c207840 // str h0, [x2, x0, lsl #1]
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x7c6178a0 // ldr h0, [x5, x1, lsl #1]
+	WORD $0x7c217880 // str h0, [x4, x1, lsl #1]
+	WORD $0x7c6078a0 // ldr h0, [x5, x0, lsl #1]
+	WORD $0x7c207880 // str h0, [x4, x0, lsl #1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop27
 done24:
 done1:
@@ -2585,44 +2529,40 @@ skip11:
 skip8:
 	MOVD $0, R4
 	SUB $8, R3, R3
+	MOVD dstStride+32(FP), R5
+	LSL $1, R5, R5
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
 	CMP $0, R3
 	BNE skip13
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop14:
-	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
-	ADD R4<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	MOVD dstStride+32(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0x4d40c500 // ld1r {v0.8h}, [x8]
+	ADD R4<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop14
 	B done12
 skip13:
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop15:
-	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
-	ADD R4<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
-	ADD R3<<1, R5, R8
-	WORD $0x3d800100 // str q0, [x8, #0]
-	MOVD dstStride+32(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	LSL $1, R8, R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0x4d40c500 // ld1r {v0.8h}, [x8]
+	ADD R4<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	WORD $0x4d40c500 // ld1r {v0.8h}, [x8]
+	ADD R3<<1, R7, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop15
 done12:
 done7:
@@ -2630,44 +2570,40 @@ done7:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
 	CMP $0, R2
 	BNE skip17
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop18:
-	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
-	ADD R3<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c4e0 // ld1r {v0.8h}, [x7]
+	ADD R3<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop18
 	B done16
 skip17:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop19:
-	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
-	ADD R3<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
-	ADD R2<<1, R4, R7
-	WORD $0xfd0000e0 // str d0, [x7, #0]
-	MOVD dstStride+32(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	LSL $1, R7, R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c4e0 // ld1r {v0.8h}, [x7]
+	ADD R3<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	WORD $0x4d40c4e0 // ld1r {v0.8h}, [x7]
+	ADD R2<<1, R6, R9
+	WORD $0xfd000120 // str d0, [x9, #0]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop19
 done16:
 done5:
@@ -2675,44 +2611,40 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	LSL $1, R3, R3
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
 	CMP $0, R1
 	BNE skip21
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop22:
-	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
-	ADD R2<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R2<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop22
 	B done20
 skip21:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop23:
-	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
-	ADD R2<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	WORD $0x4d40c480 // ld1r {v0.8h}, [x4]
-	ADD R1<<1, R3, R6
-	WORD $0xbd0000c0 // str s0, [x6, #0]
-	MOVD dstStride+32(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	LSL $1, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R2<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	WORD $0x4d40c4c0 // ld1r {v0.8h}, [x6]
+	ADD R1<<1, R5, R8
+	WORD $0xbd000100 // str s0, [x8, #0]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop23
 done20:
 done3:
@@ -2720,41 +2652,37 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	LSL $1, R2, R2
+	MOVD srcStride+40(FP), R3
+	LSL $1, R3, R3
 	CMP $0, R0
 	BNE skip25
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop26:
-	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
-	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	WORD $0x7c217880 // str h0, [x4, x1, lsl #1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop26
 	B done24
 skip25:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop27:
-	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
-	WORD $0x7c217840 // str h0, [x2, x1, lsl #1]
-	WORD $0x4d40c460 // ld1r {v0.8h}, [x3]
-	WORD $0x7c207840 // str h0, [x2, x0, lsl #1]
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $1, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	WORD $0x7c217880 // str h0, [x4, x1, lsl #1]
+	WORD $0x4d40c4a0 // ld1r {v0.8h}, [x5]
+	WORD $0x7c207880 // str h0, [x4, x0, lsl #1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop27
 done24:
 done1:
@@ -3557,37 +3485,35 @@ skip13:
 skip10:
 	MOVD $0, R5
 	SUB $16, R4, R4
+	MOVD dstStride+32(FP), R6
+	MOVD srcStride+40(FP), R7
 	CMP $0, R4
 	BNE skip15
-	MOVD dst+0(FP), R6
-	MOVD src+8(FP), R7
-	MOVD rows+16(FP), R8
+	MOVD dst+0(FP), R8
+	MOVD src+8(FP), R9
+	MOVD rows+16(FP), R10
 loop16:
-	WORD $0x3ce568e0 // ldr q0, [x7, x5]
-	WORD $0x3ca568c0 // str q0, [x6, x5]
-	MOVD dstStride+32(FP), R9
-	ADD R9, R6, R6
-	MOVD srcStride+40(FP), R9
-	ADD R9, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	WORD $0x3ce56920 // ldr q0, [x9, x5]
+	WORD $0x3ca56900 // str q0, [x8, x5]
+	ADD R6, R8, R8
+	ADD R7, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop16
 	B done14
 skip15:
-	MOVD dst+0(FP), R6
-	MOVD src+8(FP), R7
-	MOVD rows+16(FP), R8
+	MOVD dst+0(FP), R8
+	MOVD src+8(FP), R9
+	MOVD rows+16(FP), R10
 loop17:
-	WORD $0x3ce568e0 // ldr q0, [x7, x5]
-	WORD $0x3ca568c0 // str q0, [x6, x5]
-	WORD $0x3ce468e0 // ldr q0, [x7, x4]
-	WORD $0x3ca468c0 // str q0, [x6, x4]
-	MOVD dstStride+32(FP), R9
-	ADD R9, R6, R6
-	MOVD srcStride+40(FP), R9
-	ADD R9, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	WORD $0x3ce56920 // ldr q0, [x9, x5]
+	WORD $0x3ca56900 // str q0, [x8, x5]
+	WORD $0x3ce46920 // ldr q0, [x9, x4]
+	WORD $0x3ca46900 // str q0, [x8, x4]
+	ADD R6, R8, R8
+	ADD R7, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop17
 done14:
 done9:
@@ -3595,37 +3521,35 @@ done9:
 skip8:
 	MOVD $0, R4
 	SUB $8, R3, R3
+	MOVD dstStride+32(FP), R5
+	MOVD srcStride+40(FP), R6
 	CMP $0, R3
 	BNE skip19
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop20:
-	WORD $0xfc6468c0 // ldr d0, [x6, x4]
-	WORD $0xfc2468a0 // str d0, [x5, x4]
-	MOVD dstStride+32(FP), R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0xfc646900 // ldr d0, [x8, x4]
+	WORD $0xfc2468e0 // str d0, [x7, x4]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop20
 	B done18
 skip19:
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop21:
-	WORD $0xfc6468c0 // ldr d0, [x6, x4]
-	WORD $0xfc2468a0 // str d0, [x5, x4]
-	WORD $0xfc6368c0 // ldr d0, [x6, x3]
-	WORD $0xfc2368a0 // str d0, [x5, x3]
-	MOVD dstStride+32(FP), R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0xfc646900 // ldr d0, [x8, x4]
+	WORD $0xfc2468e0 // str d0, [x7, x4]
+	WORD $0xfc636900 // ldr d0, [x8, x3]
+	WORD $0xfc2368e0 // str d0, [x7, x3]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop21
 done18:
 done7:
@@ -3633,37 +3557,35 @@ done7:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	MOVD srcStride+40(FP), R5
 	CMP $0, R2
 	BNE skip23
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop24:
-	WORD $0xbc6368a0 // ldr s0, [x5, x3]
-	WORD $0xbc236880 // str s0, [x4, x3]
-	MOVD dstStride+32(FP), R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0xbc6368e0 // ldr s0, [x7, x3]
+	WORD $0xbc2368c0 // str s0, [x6, x3]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop24
 	B done22
 skip23:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop25:
-	WORD $0xbc6368a0 // ldr s0, [x5, x3]
-	WORD $0xbc236880 // str s0, [x4, x3]
-	WORD $0xbc6268a0 // ldr s0, [x5, x2]
-	WORD $0xbc226880 // str s0, [x4, x2]
-	MOVD dstStride+32(FP), R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0xbc6368e0 // ldr s0, [x7, x3]
+	WORD $0xbc2368c0 // str s0, [x6, x3]
+	WORD $0xbc6268e0 // ldr s0, [x7, x2]
+	WORD $0xbc2268c0 // str s0, [x6, x2]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop25
 done22:
 done5:
@@ -3671,37 +3593,35 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	MOVD srcStride+40(FP), R4
 	CMP $0, R1
 	BNE skip27
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop28:
-	WORD $0x7c626880 // ldr h0, [x4, x2]
-	WORD $0x7c226860 // str h0, [x3, x2]
-	MOVD dstStride+32(FP), R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x7c6268c0 // ldr h0, [x6, x2]
+	WORD $0x7c2268a0 // str h0, [x5, x2]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop28
 	B done26
 skip27:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop29:
-	WORD $0x7c626880 // ldr h0, [x4, x2]
-	WORD $0x7c226860 // str h0, [x3, x2]
-	WORD $0x7c616880 // ldr h0, [x4, x1]
-	WORD $0x7c216860 // str h0, [x3, x1]
-	MOVD dstStride+32(FP), R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x7c6268c0 // ldr h0, [x6, x2]
+	WORD $0x7c2268a0 // str h0, [x5, x2]
+	WORD $0x7c6168c0 // ldr h0, [x6, x1]
+	WORD $0x7c2168a0 // str h0, [x5, x1]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop29
 done26:
 done3:
@@ -3709,37 +3629,35 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	MOVD srcStride+40(FP), R3
 	CMP $0, R0
 	BNE skip31
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop32:
-	WORD $0x3c616860 // ldr b0, [x3, x1]
-	WORD $0x3c216840 // str b0, [x2, x1]
-	MOVD dstStride+32(FP), R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x3c6168a0 // ldr b0, [x5, x1]
+	WORD $0x3c216880 // str b0, [x4, x1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop32
 	B done30
 skip31:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop33:
-	WORD $0x3c616860 // ldr b0, [x3, x1]
-	WORD $0x3c216840 // str b0, [x2, x1]
-	WORD $0x3c606860 // ldr b0, [x3, x0]
-	WORD $0x3c206840 // str b0, [x2, x0]
-	MOVD dstStride+32(FP), R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x3c6168a0 // ldr b0, [x5, x1]
+	WORD $0x3c216880 // str b0, [x4, x1]
+	WORD $0x3c6068a0 // ldr b0, [x5, x0]
+	WORD $0x3c206880 // str b0, [x4, x0]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop33
 done30:
 done1:
@@ -3791,37 +3709,35 @@ skip13:
 skip10:
 	MOVD $0, R5
 	SUB $16, R4, R4
+	MOVD dstStride+32(FP), R6
+	MOVD srcStride+40(FP), R7
 	CMP $0, R4
 	BNE skip15
-	MOVD dst+0(FP), R6
-	MOVD src+8(FP), R7
-	MOVD rows+16(FP), R8
+	MOVD dst+0(FP), R8
+	MOVD src+8(FP), R9
+	MOVD rows+16(FP), R10
 loop16:
-	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
-	WORD $0x3ca568c0 // str q0, [x6, x5]
-	MOVD dstStride+32(FP), R9
-	ADD R9, R6, R6
-	MOVD srcStride+40(FP), R9
-	ADD R9, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	WORD $0x4d40c120 // ld1r {v0.16b}, [x9]
+	WORD $0x3ca56900 // str q0, [x8, x5]
+	ADD R6, R8, R8
+	ADD R7, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop16
 	B done14
 skip15:
-	MOVD dst+0(FP), R6
-	MOVD src+8(FP), R7
-	MOVD rows+16(FP), R8
+	MOVD dst+0(FP), R8
+	MOVD src+8(FP), R9
+	MOVD rows+16(FP), R10
 loop17:
-	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
-	WORD $0x3ca568c0 // str q0, [x6, x5]
-	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
-	WORD $0x3ca468c0 // str q0, [x6, x4]
-	MOVD dstStride+32(FP), R9
-	ADD R9, R6, R6
-	MOVD srcStride+40(FP), R9
-	ADD R9, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	WORD $0x4d40c120 // ld1r {v0.16b}, [x9]
+	WORD $0x3ca56900 // str q0, [x8, x5]
+	WORD $0x4d40c120 // ld1r {v0.16b}, [x9]
+	WORD $0x3ca46900 // str q0, [x8, x4]
+	ADD R6, R8, R8
+	ADD R7, R9, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop17
 done14:
 done9:
@@ -3829,37 +3745,35 @@ done9:
 skip8:
 	MOVD $0, R4
 	SUB $8, R3, R3
+	MOVD dstStride+32(FP), R5
+	MOVD srcStride+40(FP), R6
 	CMP $0, R3
 	BNE skip19
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop20:
-	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
-	WORD $0xfc2468a0 // str d0, [x5, x4]
-	MOVD dstStride+32(FP), R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0x4d40c100 // ld1r {v0.16b}, [x8]
+	WORD $0xfc2468e0 // str d0, [x7, x4]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop20
 	B done18
 skip19:
-	MOVD dst+0(FP), R5
-	MOVD src+8(FP), R6
-	MOVD rows+16(FP), R7
+	MOVD dst+0(FP), R7
+	MOVD src+8(FP), R8
+	MOVD rows+16(FP), R9
 loop21:
-	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
-	WORD $0xfc2468a0 // str d0, [x5, x4]
-	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
-	WORD $0xfc2368a0 // str d0, [x5, x3]
-	MOVD dstStride+32(FP), R8
-	ADD R8, R5, R5
-	MOVD srcStride+40(FP), R8
-	ADD R8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0x4d40c100 // ld1r {v0.16b}, [x8]
+	WORD $0xfc2468e0 // str d0, [x7, x4]
+	WORD $0x4d40c100 // ld1r {v0.16b}, [x8]
+	WORD $0xfc2368e0 // str d0, [x7, x3]
+	ADD R5, R7, R7
+	ADD R6, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop21
 done18:
 done7:
@@ -3867,37 +3781,35 @@ done7:
 skip6:
 	MOVD $0, R3
 	SUB $4, R2, R2
+	MOVD dstStride+32(FP), R4
+	MOVD srcStride+40(FP), R5
 	CMP $0, R2
 	BNE skip23
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop24:
-	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
-	WORD $0xbc236880 // str s0, [x4, x3]
-	MOVD dstStride+32(FP), R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0xbc2368c0 // str s0, [x6, x3]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop24
 	B done22
 skip23:
-	MOVD dst+0(FP), R4
-	MOVD src+8(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	MOVD src+8(FP), R7
+	MOVD rows+16(FP), R8
 loop25:
-	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
-	WORD $0xbc236880 // str s0, [x4, x3]
-	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
-	WORD $0xbc226880 // str s0, [x4, x2]
-	MOVD dstStride+32(FP), R7
-	ADD R7, R4, R4
-	MOVD srcStride+40(FP), R7
-	ADD R7, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0xbc2368c0 // str s0, [x6, x3]
+	WORD $0x4d40c0e0 // ld1r {v0.16b}, [x7]
+	WORD $0xbc2268c0 // str s0, [x6, x2]
+	ADD R4, R6, R6
+	ADD R5, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop25
 done22:
 done5:
@@ -3905,37 +3817,35 @@ done5:
 skip4:
 	MOVD $0, R2
 	SUB $2, R1, R1
+	MOVD dstStride+32(FP), R3
+	MOVD srcStride+40(FP), R4
 	CMP $0, R1
 	BNE skip27
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop28:
-	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
-	WORD $0x7c226860 // str h0, [x3, x2]
-	MOVD dstStride+32(FP), R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0x7c2268a0 // str h0, [x5, x2]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop28
 	B done26
 skip27:
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	MOVD dst+0(FP), R5
+	MOVD src+8(FP), R6
+	MOVD rows+16(FP), R7
 loop29:
-	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
-	WORD $0x7c226860 // str h0, [x3, x2]
-	WORD $0x4d40c080 // ld1r {v0.16b}, [x4]
-	WORD $0x7c216860 // str h0, [x3, x1]
-	MOVD dstStride+32(FP), R6
-	ADD R6, R3, R3
-	MOVD srcStride+40(FP), R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
-	CMP $0, R5
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0x7c2268a0 // str h0, [x5, x2]
+	WORD $0x4d40c0c0 // ld1r {v0.16b}, [x6]
+	WORD $0x7c2168a0 // str h0, [x5, x1]
+	ADD R3, R5, R5
+	ADD R4, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop29
 done26:
 done3:
@@ -3943,37 +3853,35 @@ done3:
 skip2:
 	MOVD $0, R1
 	SUB $1, R0, R0
+	MOVD dstStride+32(FP), R2
+	MOVD srcStride+40(FP), R3
 	CMP $0, R0
 	BNE skip31
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop32:
-	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
-	WORD $0x3c216840 // str b0, [x2, x1]
-	MOVD dstStride+32(FP), R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0x3c216880 // str b0, [x4, x1]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop32
 	B done30
 skip31:
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
 loop33:
-	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
-	WORD $0x3c216840 // str b0, [x2, x1]
-	WORD $0x4d40c060 // ld1r {v0.16b}, [x3]
-	WORD $0x3c206840 // str b0, [x2, x0]
-	MOVD dstStride+32(FP), R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0x3c216880 // str b0, [x4, x1]
+	WORD $0x4d40c0a0 // ld1r {v0.16b}, [x5]
+	WORD $0x3c206880 // str b0, [x4, x0]
+	ADD R2, R4, R4
+	ADD R3, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop33
 done30:
 done1:

@@ -62,16 +62,20 @@ func writeRows(f *vec.Func, t api.DType, lanes int, read func(src, col vec.Int, 
 	}
 	f.IfElse(cols.Is(vec.Greater, 2*lanes-1), func() { writeRows(f, t, 2*lanes, read) }, func() {
 		first, last := f.Int(0), cols.Sub(lanes)
-		row := func(starts ...vec.Int) func() {
+		dstStep, srcStep := f.Arg("dstStride").Mul(t.Size()), f.Arg("srcStride").Mul(t.Size())
+		rowsOf := func(starts ...vec.Int) func() {
 			return func() {
-				eachRow(f, t, func(dst, src vec.Int) {
+				dst, src := f.Arg("dst"), f.Arg("src")
+				f.Times(f.Arg("rows"), func() {
 					for _, col := range starts {
 						move(dst, src, col)
 					}
+					dst.Advance(dstStep)
+					src.Advance(srcStep)
 				})
 			}
 		}
-		f.IfElse(last.Is(vec.Equal, 0), row(first), row(first, last))
+		f.IfElse(last.Is(vec.Equal, 0), rowsOf(first), rowsOf(first, last))
 	})
 }
 
