@@ -23,7 +23,7 @@ const (
 // it, and both need runs long enough for the prefetcher. The tile fits L2.
 const (
 	transposedBytes    = 64 << 10
-	transposedRowBytes = 512
+	transposedRowBytes = 1 << 10
 	// crowdedPitch divides the distances between rows that share few cache sets.
 	crowdedPitch = 512
 )
