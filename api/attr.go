@@ -67,6 +67,8 @@ const (
 	textAttr
 	intsAttr
 	dtypeAttr
+	pairsAttr // a list that case files spell two at a time
+	numberAttr
 )
 
 var attrTable = [numAttrs]struct {
@@ -107,14 +109,14 @@ var attrTable = [numAttrs]struct {
 	AttrPadding:         {"padding", intsAttr},
 	AttrPaddingEnd:      {"padding_end", intsAttr},
 	AttrPaddingMode:     {"padding_mode", textAttr},
-	AttrPads:            {"pads", intsAttr},
+	AttrPads:            {"pads", pairsAttr},
 	AttrReduce:          {"reduce", textAttr},
 	AttrReturnIndices:   {"return_indices", boolAttr},
 	AttrScale:           {"scale", floatAttr},
 	AttrSize:            {"size", intsAttr},
 	AttrSoftcap:         {"softcap", floatAttr},
 	AttrStride:          {"stride", intsAttr},
-	AttrValue:           {"value", floatAttr},
+	AttrValue:           {"value", numberAttr},
 }
 
 // The values of text attributes.
@@ -182,6 +184,7 @@ type Attrs struct {
 
 type attrValue struct {
 	bits uint64
+	form DType // of a Number
 	text string
 	ints []int
 }
@@ -206,6 +209,9 @@ func (s *Attrs) Ints(a Attr) []int { return s.values[a].ints }
 
 // DType returns an attribute that names a dtype.
 func (s *Attrs) DType(a Attr) DType { return DType(s.values[a].bits) }
+
+// Number returns an attribute that stands for an element.
+func (s *Attrs) Number(a Attr) Number { return Number{s.values[a].form, s.values[a].bits} }
 
 // SetInt sets an integer attribute.
 func (s *Attrs) SetInt(a Attr, value int) { s.mark(a).bits = uint64(value) }
@@ -232,12 +238,17 @@ func (s *Attrs) SetInts(a Attr, values []int) {
 // SetDType sets an attribute that names a dtype.
 func (s *Attrs) SetDType(a Attr, value DType) { s.mark(a).bits = uint64(value) }
 
+// SetNumber sets an attribute that stands for an element.
+func (s *Attrs) SetNumber(a Attr, value Number) {
+	s.mark(a).bits, s.values[a].form = value.bits, value.form
+}
+
 // CopyFrom makes s a copy of other that shares no memory with it.
 func (s *Attrs) CopyFrom(other *Attrs) {
 	s.present = other.present
 	for a := range other.present.All() {
 		from := &other.values[a]
-		s.values[a] = attrValue{from.bits, from.text, append(s.values[a].ints[:0], from.ints...)}
+		s.values[a] = attrValue{from.bits, from.form, from.text, append(s.values[a].ints[:0], from.ints...)}
 	}
 }
 

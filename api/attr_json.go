@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -27,6 +28,10 @@ func (s Attrs) MarshalJSON() ([]byte, error) {
 			value = append([]int{}, s.Ints(a)...)
 		case dtypeAttr:
 			value = s.DType(a)
+		case pairsAttr:
+			value = slices.AppendSeq([][]int{}, slices.Chunk(s.Ints(a), 2))
+		case numberAttr:
+			value = s.Number(a)
 		}
 		object[a.String()] = value
 	}
@@ -67,9 +72,23 @@ func (s *Attrs) decode(a Attr, data []byte) error {
 		return decodeInto(s.SetText, a, data)
 	case intsAttr:
 		return decodeInto(s.SetInts, a, data)
+	case pairsAttr:
+		return decodeInto(func(a Attr, pairs []jsonPair) { s.SetInts(a, slices.Concat(pairs...)) }, a, data)
+	case numberAttr:
+		return decodeInto(s.SetNumber, a, data)
 	default:
 		return decodeInto(s.SetDType, a, data)
 	}
+}
+
+// jsonPair is a list of exactly two integers.
+type jsonPair []int
+
+func (p *jsonPair) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*[]int)(p)) != nil || len(*p) != 2 {
+		return fmt.Errorf("%s is not a pair of integers", data)
+	}
+	return nil
 }
 
 func decodeInto[T any](set func(Attr, T), a Attr, data []byte) error {

@@ -6,6 +6,12 @@ func init() {
 	opTable[Cat] = define("cat(x...)", AllDTypes, planCat, intOr(AttrDim, 0))
 	opTable[Gather] = define("gather(x, index)", AllDTypes, planGather, required(AttrDim))
 	opTable[IndexSelect] = define("index_select(x, index)", AllDTypes, planIndexSelect, required(AttrDim))
+	opTable[GatherND] = define("gather_nd(x, index)", AllDTypes, planGatherND)
+
+	reduce := oneOf(AttrReduce, ReduceAssign, ReduceAdd, ReduceMul, ReduceMin, ReduceMax)
+	opTable[Scatter] = define("scatter(x, index, src)", AllDTypes, planScatter, required(AttrDim), reduce)
+	opTable[IndexAssign] = define("index_assign(x, index, src)", AllDTypes, planIndexAssign, required(AttrDim), reduce)
+	opTable[ScatterND] = define("scatter_nd(x, index, src)", AllDTypes, planScatterND, reduce)
 }
 
 func planCat(c *Call) error {
@@ -31,24 +37,70 @@ func planCat(c *Call) error {
 }
 
 func planGather(c *Call) error {
-	x, index := &c.In[0], &c.In[1]
-	dim, err := c.resolveIndexedAxis()
-	if err != nil {
+	if err := c.checkElementIndex(); err != nil {
 		return err
 	}
-	if index.Rank() != x.Rank() {
-		return Errorf(ErrShape, "index has rank %d but must have the rank of x, %d", index.Rank(), x.Rank())
-	}
-	for axis, size := range index.Shape {
-		if axis != dim && size > x.Shape[axis] {
-			return Errorf(ErrShape, "index %s is larger than x %s along axis %d", FormatShape(index.Shape), FormatShape(x.Shape), axis)
-		}
-	}
-	c.result(c.dtype, index.Shape).SetRowMajor()
+	c.result(c.dtype, c.In[1].Shape).SetRowMajor()
 	return nil
 }
 
-func planIndexSelect(c *Call) error {
+func planIndexSelect(c *Call) error { return c.planSelection(c.slicesShape) }
+
+func planGatherND(c *Call) error { return c.planSelection(c.coordinatesShape) }
+
+func planScatter(c *Call) error {
+	if err := c.checkElementIndex(); err != nil {
+		return err
+	}
+	if err := c.needIndexWithin(2, -1); err != nil {
+		return err
+	}
+	dim := c.Attrs.Int(AttrDim)
+	return c.scatterResult(dim, dim+1)
+}
+
+func planIndexAssign(c *Call) error {
+	if err := c.needSelection(c.slicesShape); err != nil {
+		return err
+	}
+	dim := c.Attrs.Int(AttrDim)
+	return c.scatterResult(dim, dim+1)
+}
+
+func planScatterND(c *Call) error {
+	if err := c.needSelection(c.coordinatesShape); err != nil {
+		return err
+	}
+	index := &c.In[1]
+	if err := c.scatterResult(0, index.Shape[index.Rank()-1]); err != nil {
+		return err
+	}
+	c.Out[0].SetRowMajor()
+	return nil
+}
+
+// A selection checks the index against x, and gives out the shape of what it picks.
+type selection func(out *View) error
+
+func (c *Call) planSelection(pick selection) error {
+	out := c.result(c.dtype, nil)
+	err := pick(out)
+	out.SetRowMajor()
+	return err
+}
+
+// needSelection checks that src has the shape of what the index picks.
+func (c *Call) needSelection(pick selection) error {
+	if err := c.planSelection(pick); err != nil {
+		return err
+	}
+	shape := c.Out[0].Shape
+	c.Out = c.Out[:0]
+	return c.needShape(2, shape)
+}
+
+// slicesShape is the selection of a vector of indices along one axis.
+func (c *Call) slicesShape(out *View) error {
 	x, index := &c.In[0], &c.In[1]
 	dim, err := c.resolveIndexedAxis()
 	if err != nil {
@@ -57,16 +109,70 @@ func planIndexSelect(c *Call) error {
 	if index.Rank() > 1 {
 		return Errorf(ErrShape, "index has shape %s but must be a vector", FormatShape(index.Shape))
 	}
-	out := c.result(c.dtype, x.Shape)
+	out.Shape = append(out.Shape, x.Shape...)
 	out.Shape[dim] = index.Len()
-	out.SetRowMajor()
 	return nil
+}
+
+// coordinatesShape is the selection of an index whose last axis holds coordinates.
+func (c *Call) coordinatesShape(out *View) error {
+	x, index := &c.In[0], &c.In[1]
+	last := index.Rank() - 1
+	if last < 0 || index.Shape[last] < 1 || index.Shape[last] > x.Rank() {
+		return Errorf(ErrShape, "index has shape %s, but its last axis must hold from 1 to %d coordinates, the rank of x",
+			FormatShape(index.Shape), x.Rank())
+	}
+	out.Shape = append(append(out.Shape, index.Shape[:last]...), x.Shape[index.Shape[last]:]...)
+	return c.needIntegerIndex()
+}
+
+// checkElementIndex checks an index that has an entry for each element picked.
+func (c *Call) checkElementIndex() error {
+	dim, err := c.resolveIndexedAxis()
+	if err != nil {
+		return err
+	}
+	return c.needIndexWithin(0, dim)
+}
+
+// needIndexWithin checks that the index has the rank of input i, and is no
+// larger along any axis but the free one.
+func (c *Call) needIndexWithin(i, free int) error {
+	in, index := &c.In[i], &c.In[1]
+	if index.Rank() != in.Rank() {
+		return Errorf(ErrShape, "index has rank %d but must have the rank of %s, %d", index.Rank(), c.inputName(i), in.Rank())
+	}
+	for axis, size := range index.Shape {
+		if axis != free && size > in.Shape[axis] {
+			return Errorf(ErrShape, "index %s is larger than %s %s along axis %d",
+				FormatShape(index.Shape), c.inputName(i), FormatShape(in.Shape), axis)
+		}
+	}
+	return nil
+}
+
+// scatterResult adds the result of a scatter that indexes the axes from first up to last.
+func (c *Call) scatterResult(first, last int) error {
+	x := &c.In[0]
+	// No backend runs for an empty result, so none could find this.
+	if axis := slices.Index(x.Shape[first:last], 0); axis >= 0 && c.In[1].Len() > 0 {
+		return Errorf(ErrIndex, "axis %d is empty, so every index is out of range", first+axis)
+	}
+	layOutLike(c.result(c.dtype, x.Shape), x)
+	return c.needDType(2)
 }
 
 // resolveIndexedAxis checks that the second input can index an axis of the first.
 func (c *Call) resolveIndexedAxis() (int, error) {
-	if d := c.In[1].DType; !Integers.Has(d) {
-		return 0, Errorf(ErrDType, "index is %v but must have an integer dtype", d)
+	if err := c.needIntegerIndex(); err != nil {
+		return 0, err
 	}
 	return c.resolveDim(c.In[0].Rank())
+}
+
+func (c *Call) needIntegerIndex() error {
+	if d := c.In[1].DType; !Integers.Has(d) {
+		return Errorf(ErrDType, "index is %v but must have an integer dtype", d)
+	}
+	return nil
 }

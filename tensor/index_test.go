@@ -1,0 +1,42 @@
+package tensor_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/kiln/kiln/tensor"
+	"github.com/stretchr/testify/assert"
+)
+
+func init() {
+	methodChecks = append(methodChecks, func(s *tensor.Scope, check checker) {
+		x, square := tensor.FromSliceIn(s, []float32{1, 2, 3, 4}, 2, 2), []int{2, 2}
+		index, src := tensor.FromSlice([]uint8{1, 0}, 2, 1), vector(10, 20).View(2, 1)
+		check(x.Scatter(1, index, src), square, 1, 10, 20, 4)
+		check(x.ScatterReduce(1, index, src, tensor.ReduceAdd), square, 1, 12, 23, 4)
+		check(x.IndexAssign(0, index.View(2), x), square, 3, 4, 1, 2)
+		check(x.IndexReduce(1, index.View(2), x, tensor.ReduceMul), square, 2, 2, 12, 12)
+		check(x.GatherND(index.View(1, 2)), []int{1}, 3)
+		check(x.ScatterND(index.View(1, 2), vector(0)), square, 1, 2, 0, 4)
+		check(x.ScatterNDReduce(index, x, tensor.ReduceMax), square, 3, 4, 3, 4)
+		check(x.Pad([2]int{1, -1}), square, 0, 1, 0, 3)
+		check(x.PadWith(tensor.PadOptions{Value: -0.5}, [2]int{0, 1}, [2]int{-1, 0}), []int{3, 1}, 2, 4, -0.5)
+		check(x.PadWith(tensor.PadOptions{Mode: tensor.PadReflect}, [2]int{0, 1}), []int{2, 3}, 1, 2, 1, 3, 4, 3)
+		check(x.Tril(0), square, 1, 0, 3, 4)
+		check(x.Triu(1), square, 0, 2, 0, 0)
+	})
+}
+
+func TestPadValuesAreExact(t *testing.T) {
+	border := func(dtype tensor.DType, value tensor.Number) *tensor.Tensor {
+		return tensor.Zeros(dtype, 0).PadWith(tensor.PadOptions{Value: value}, [2]int{1, 0})
+	}
+	assert.Equal(t, []uint64{math.MaxUint64 - 1}, valuesOf[uint64](t, border(tensor.U64, uint64(math.MaxUint64-1))))
+	for _, value := range []int64{math.MinInt64, math.MinInt64 + 1, math.MaxInt64} {
+		assert.Equal(t, []int64{value}, valuesOf[int64](t, border(tensor.I64, value)))
+	}
+	assert.Equal(t, []bool{true}, valuesOf[bool](t, border(tensor.Bool, true)))
+	for _, value := range []tensor.Number{128, -129, 0.5, math.NaN(), math.Inf(1), "one"} {
+		assert.ErrorIs(t, border(tensor.I8, value).Err(), tensor.ErrArgument, value)
+	}
+}
