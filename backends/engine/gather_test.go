@@ -35,7 +35,7 @@ func TestIndexingOnAnyLayout(t *testing.T) {
 		for i, start := range slices.Collect(starts.Positions()) {
 			want[i] = numberAt(&x, start+int(want[i])*x.Strides[dim])
 		}
-		requireResult(t, c, want)
+		requireResultOn(t, oneOf(s, allBackends...), c, want)
 	})
 }
 
