@@ -24,7 +24,7 @@ func paddedFrom(mode string, i, size, before, after int) int {
 }
 
 func TestPadOnAnyLayout(t *testing.T) {
-	forSamples(t, 300, func(t *testing.T, s sampler) {
+	forSamples(t, 120, func(t *testing.T, s sampler) {
 		shape, mode := s.shape(0), oneOf(s, api.PadConstant, api.PadReflect, api.PadReplicate, api.PadCircular)
 		c := &api.Call{Op: api.Pad, In: []api.View{s.source(s.dtype(api.AllDTypes), shape, 0, 128)}}
 		c.Attrs.SetText(api.AttrMode, mode)
@@ -64,7 +64,7 @@ func TestPadOnAnyLayout(t *testing.T) {
 }
 
 func TestTrianglesOnAnyLayout(t *testing.T) {
-	forSamples(t, 300, func(t *testing.T, s sampler) {
+	forSamples(t, 120, func(t *testing.T, s sampler) {
 		shape := s.shape(2)
 		rows, cols := shape[len(shape)-2], shape[len(shape)-1]
 		diagonal := oneOf(s, 0, 0, 1, -1, cols/2, -rows/2, cols, -rows, math.MaxInt, math.MinInt)

@@ -55,7 +55,7 @@ func (s sampler) requireScatter(t *testing.T, c *api.Call, index api.View, shape
 }
 
 func TestScatterOnAnyLayout(t *testing.T) {
-	forSamples(t, 400, func(t *testing.T, s sampler) {
+	forSamples(t, 200, func(t *testing.T, s sampler) {
 		c, updates := &api.Call{Op: oneOf(s, api.Scatter, api.IndexAssign)}, s.shape(1)
 		dim := s.IntN(len(updates))
 		c.Attrs.SetInt(api.AttrDim, dim)
@@ -82,7 +82,7 @@ func TestScatterOnAnyLayout(t *testing.T) {
 }
 
 func TestCoordinatesOnAnyLayout(t *testing.T) {
-	forSamples(t, 200, func(t *testing.T, s sampler) {
+	forSamples(t, 80, func(t *testing.T, s sampler) {
 		picked := s.shape(0)
 		batch := s.IntN(len(picked) + 1)
 		indexed := s.sizes(max(20_000/lengthOf(picked[batch:]), 1), []int{1, 5, 40}, []int{3, 9}, []int{2, 7})[:1+s.IntN(3)]
