@@ -5,13 +5,23 @@ import "slices"
 func init() {
 	reduced := []attrSpec{optional(AttrDims), boolOr(AttrKeepDim, false)}
 	opTable[Sum] = define("sum(x)", AllDTypes, planSum, reduced...)
+	opTable[Prod] = define("prod(x)", AllDTypes, planSum, reduced...)
+	opTable[Var] = define("var(x)", Floats, planMean, append(reduced, floatOr(AttrCorrection, 1))...)
+	opTable[Any] = define("any(x)", AllDTypes, planLogical, reduced...)
+	opTable[All] = define("all(x)", AllDTypes, planLogical, reduced...)
 	opTable[Mean] = define("mean(x)", Numbers, planMean, reduced...)
 	opTable[Amax] = define("amax(x)", AllDTypes, planExtreme, reduced...)
+	opTable[Amin] = define("amin(x)", AllDTypes, planExtreme, reduced...)
+	opTable[ArgMin] = define("argmin(x)", Numbers, planArgExtreme, optional(AttrDim), boolOr(AttrKeepDim, false))
 	opTable[ArgMax] = define("argmax(x)", Numbers, planArgExtreme, optional(AttrDim), boolOr(AttrKeepDim, false))
+	opTable[CumSum] = define("cumsum(x)", AllDTypes, planRunningTotal, required(AttrDim))
+	opTable[CumProd] = define("cumprod(x)", AllDTypes, planRunningTotal, required(AttrDim))
+	opTable[CumMax] = define("cummax(x)", AllDTypes, planAlongAxis, required(AttrDim))
+	opTable[CumMin] = define("cummin(x)", AllDTypes, planAlongAxis, required(AttrDim))
 	opTable[Softmax] = define("softmax(x)", Floats, planAlongAxis, required(AttrDim))
 }
 
-// SumDType is the dtype of a sum of elements of dtype d: 64 bits wide for
+// SumDType is the dtype of a sum or product of elements of dtype d: 64 bits wide for
 // integers and booleans.
 func SumDType(d DType) DType {
 	if Floats.Has(d) || d == U64 {
@@ -35,6 +45,8 @@ func planSum(c *Call) error { return c.reduceTo(SumDType(c.dtype), true) }
 
 // planMean allows the mean of nothing only where there is a NaN to give.
 func planMean(c *Call) error { return c.reduceTo(c.dtype, Floats.Has(c.dtype)) }
+
+func planLogical(c *Call) error { return c.reduceTo(Bool, true) }
 
 func planExtreme(c *Call) error { return c.reduceTo(c.dtype, false) }
 
@@ -83,6 +95,12 @@ func (c *Call) resolveReducedAxes(rank int) (err error) {
 		}
 	}
 	return nil
+}
+
+func planRunningTotal(c *Call) error {
+	err := planAlongAxis(c)
+	c.Out[0].DType = SumDType(c.dtype)
+	return err
 }
 
 // planAlongAxis is for operations that transform each line along one axis. As in

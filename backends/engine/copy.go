@@ -18,3 +18,11 @@ func (e *engine) convert(c *api.Call, dst, src *api.View) error {
 	}
 	return e.mapViews(c, &m, dst, src)
 }
+
+// convertNest is convert from operand 1 of a nest to operand 0.
+func (e *engine) convertNest(c *api.Call, n *nest) error {
+	m := mapper{engine: e, operands: 2}
+	m.nest = *n
+	m.mapping = mapping{kernel: e.kernels.Cast[n.dtype[1]][n.dtype[0]], takes: n.dtype, grain: lightGrain, copies: true}
+	return m.launch(c, n.elements())
+}

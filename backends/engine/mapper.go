@@ -69,12 +69,17 @@ func (e *engine) mapTiles(c *api.Call, mapping *mapping, dst *api.View, in []*ap
 	for i, v := range in {
 		m.bind(i+1, v)
 	}
+	return m.launch(c, dst.Len())
+}
+
+// launch maps a nest that has the given number of elements.
+func (m *mapper) launch(c *api.Call, elements int) error {
 	m.follow(0)
 	m.pad(2)
-	m.plan(dst.Len())
+	m.plan(elements)
 	if length := m.tilesPerTask(m.grain); length < m.tiles {
 		shared := sharedMappers.Get().(*sharedMapper)
-		shared.mapper = m
+		shared.mapper = *m
 		err := inRanges(c, m.tiles, length, shared.runTiles)
 		shared.data = [maxOperands]unsafe.Pointer{}
 		sharedMappers.Put(shared)

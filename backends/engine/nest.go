@@ -55,6 +55,14 @@ func (n *nest) add(a loopAxis) {
 	n.rank++
 }
 
+func (n *nest) elements() int {
+	count := 1
+	for i := range n.rank {
+		count *= n.axes[i].size
+	}
+	return count
+}
+
 // skip moves an operand's start by the given number of elements.
 func (n *nest) skip(operand, elements int) {
 	n.data[operand] = unsafe.Add(n.data[operand], elements*n.dtype[operand].Size())

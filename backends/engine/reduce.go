@@ -1,23 +1,12 @@
 package engine
 
 import (
+	"cmp"
+	"math/bits"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
-)
-
-// A reduction is a tree. Each pass folds runs of one axis into partial results,
-// and the last writes the result. Where the runs start depends on the layout
-// alone, so the bits do not depend on the threads.
-const (
-	// rowRun is the longest run along memory. A kernel spreads it over the lanes
-	// of several vectors, so that no one sum gets many terms.
-	rowRun = 2048
-	// columnRun is the longest run across memory, whose terms are added in turn.
-	columnRun = 64
-	// foldedWidth is how wide a narrow matrix is made before its columns are folded.
-	foldedWidth = 256
 )
 
 // The operands of a reduction's nest.
@@ -27,9 +16,9 @@ const (
 )
 
 func init() {
-	drivers[api.Sum] = (*engine).reduction
-	drivers[api.Amax] = (*engine).reduction
-	drivers[api.Mean] = (*engine).reduction
+	for _, op := range []api.Op{api.Sum, api.Prod, api.Mean, api.Amax, api.Amin, api.Any, api.All} {
+		drivers[op] = (*engine).reduction
+	}
 }
 
 func (e *engine) reduction(c *api.Call) error {
@@ -56,175 +45,151 @@ func withReducedAxes(c *api.Call, w *workspace) api.View {
 	return api.View{DType: out.DType, Layout: layout, Data: out.Data}
 }
 
-// reduce sets dst to the Sum, Mean or Amax of src over the axes where dst,
-// which has the same rank, has size 1.
+// reduce sets dst to the Sum, Prod, Mean, Amax, Amin, Any or All of src over the
+// axes where dst, which has the same rank, has size 1.
 func (e *engine) reduce(c *api.Call, op api.Op, dst, src *api.View) error {
 	if dst.Len() == 0 {
 		return nil
 	}
-	r := reducer{engine: e, call: c, op: op, dtype: src.DType.Compute()}
-	if op == api.Sum || op == api.Mean {
-		r.op, r.dtype = api.Sum, api.SumDType(r.dtype)
+	r := e.reducerFor(c, op, src.DType)
+	terms, copies := countTerms(dst, src)
+	if terms == 0 {
+		return r.fillEmpty(op, dst)
 	}
-	terms, copies := 1, 1
+	if op != api.Mean && (copies == 1 || r.isExtreme()) {
+		return r.fold(dst, src)
+	}
+
+	totals := *dst
+	if dst.DType != r.dtype || op == api.Prod {
+		buffer := bufpool.Get(dst.Len() * r.dtype.Size())
+		defer buffer.Release()
+		totals = api.View{DType: r.dtype, Layout: api.RowMajor(dst.Shape...), Data: buffer.Bytes}
+	}
+	if err := r.fold(&totals, src); err != nil {
+		return err
+	}
+	switch op {
+	case api.Sum:
+		return r.scale(api.Mul, dst, &totals, copies)
+	case api.Prod:
+		return r.raise(dst, &totals, copies)
+	}
+	return r.scale(api.Div, dst, &totals, terms/copies)
+}
+
+// countTerms returns how many elements make each result, and how many times
+// expanded axes repeat each of them.
+func countTerms(dst, src *api.View) (terms, copies int) {
+	terms, copies = 1, 1
 	for axis, size := range src.Shape {
 		if dst.Shape[axis] == 1 {
 			terms *= size
-			if src.Strides[axis] == 0 && r.op == api.Sum {
+			if src.Strides[axis] == 0 {
 				copies *= size
 			}
 		}
 	}
-	if terms == 0 {
-		return r.fillEmpty(op, dst)
-	}
-	if op != api.Mean && copies == 1 {
-		return r.fold(dst, src)
-	}
-
-	sums := *dst
-	if dst.DType != r.dtype {
-		buffer := bufpool.Get(dst.Len() * r.dtype.Size())
-		defer buffer.Release()
-		sums = api.View{DType: r.dtype, Layout: api.RowMajor(dst.Shape...), Data: buffer.Bytes}
-	}
-	if err := r.fold(&sums, src); err != nil {
-		return err
-	}
-	if op == api.Sum {
-		return r.scale(api.Mul, dst, &sums, copies)
-	}
-	return r.scale(api.Div, dst, &sums, terms/copies)
+	return terms, copies
 }
 
-// reducer is one reduction, with the dtype that it accumulates in.
+// reducer is one reduction or scan, with the kernels' operation and the dtype that it accumulates in.
 type reducer struct {
 	engine *engine
 	call   *api.Call
 	op     api.Op
 	dtype  api.DType
+	// second is the distance in elements from a pair kernel's first result to its
+	// second. It is 0 for other kernels.
+	second int
 }
 
-// fillEmpty writes the sum of nothing, 0, or its mean, 0/0.
-func (r *reducer) fillEmpty(op api.Op, dst *api.View) error {
-	zero := api.ViewOf([]int64{0})
-	if op == api.Mean {
-		return r.scale(api.Div, dst, &zero, 0)
+func (e *engine) reducerFor(c *api.Call, op api.Op, input api.DType) reducer {
+	r := reducer{engine: e, call: c, op: op, dtype: input.Compute()}
+	switch op {
+	case api.Sum, api.Mean, api.CumSum:
+		r.op, r.dtype = api.Sum, api.SumDType(r.dtype)
+	case api.Prod, api.CumProd:
+		r.op, r.dtype = api.Prod, api.SumDType(r.dtype)
+	case api.CumMax:
+		r.op = api.Amax
+	case api.CumMin:
+		r.op = api.Amin
+	case api.Any:
+		r.op, r.dtype = api.Amax, api.Bool
+	case api.All:
+		r.op, r.dtype = api.Amin, api.Bool
 	}
-	return r.engine.convert(r.call, dst, &zero)
+	return r
+}
+
+func (r *reducer) isExtreme() bool { return r.op == api.Amax || r.op == api.Amin }
+
+// fillEmpty writes the reduction of nothing: 0, 1, or for a mean 0/0.
+func (r *reducer) fillEmpty(op api.Op, dst *api.View) error {
+	neutral := api.ViewOf([]int64{0})
+	switch op {
+	case api.Mean:
+		return r.scale(api.Div, dst, &neutral, 0)
+	case api.Prod, api.All:
+		neutral = api.ViewOf([]int64{1})
+	}
+	return r.engine.convert(r.call, dst, &neutral)
 }
 
 // scale multiplies or divides sums by a count.
 func (r *reducer) scale(op api.Op, dst, sums *api.View, count int) error {
+	return r.withNumber(r.engine.kernels.Map[op][r.dtype], float64(count), dst, sums)
+}
+
+// withNumber sets dst to kernel of the inputs and, last, a number.
+func (r *reducer) withNumber(kernel api.MapKernel, number float64, dst *api.View, in ...*api.View) error {
 	buffer := bufpool.Get(2 * 8)
 	defer buffer.Release()
-	given := wordAt[int64](bufferStart(buffer), 1)
-	*given = int64(count)
-	r.engine.kernels.Cast[api.I64][r.dtype](bufferStart(buffer), unsafe.Pointer(given), nil, nil, 1, 0)
-	m := uniformMapping(r.engine.kernels.Map[op][r.dtype], r.dtype, lightGrain)
-	return r.engine.mapViews(r.call, &m, dst, sums, &api.View{DType: r.dtype, Data: buffer.Bytes})
+	given := wordAt[float64](bufferStart(buffer), 1)
+	*given = number
+	r.engine.kernels.Cast[api.F64][r.dtype](bufferStart(buffer), unsafe.Pointer(given), nil, nil, 1, 0)
+	var operands [maxOperands - 1]*api.View
+	operands[copy(operands[:], in)] = &api.View{DType: r.dtype, Data: buffer.Bytes}
+	m := uniformMapping(kernel, r.dtype, lightGrain)
+	return r.engine.mapViews(r.call, &m, dst, operands[:len(in)+1]...)
+}
+
+// raise sets dst to a power of base, by squaring.
+func (r *reducer) raise(dst, base *api.View, exponent int) error {
+	buffer := bufpool.Get(len(base.Data))
+	defer buffer.Release()
+	power := api.View{DType: r.dtype, Layout: base.Layout, Data: buffer.Bytes}
+	multiply := r.engine.kernels.Map[api.Mul][r.dtype]
+	err := r.engine.convert(r.call, &power, base)
+	for bit := bits.Len(uint(exponent)) - 2; bit >= 0 && err == nil; bit-- {
+		if err = r.engine.apply(r.call, multiply, &power, &power, &power); err == nil && exponent>>bit&1 == 1 {
+			err = r.engine.apply(r.call, multiply, &power, &power, base)
+		}
+	}
+	return cmp.Or(err, r.engine.convert(r.call, dst, &power))
 }
 
 // fold reduces src into dst, taking one element of each expanded axis.
 func (r *reducer) fold(dst, src *api.View) error {
 	var n nest
+	n.setReduction(dst, src)
+	return r.foldNest(&n)
+}
+
+func (n *nest) setReduction(dst, src *api.View) {
 	n.setShape(src.Shape)
 	n.bind(reducedTo, dst)
 	n.bind(reducedFrom, src)
+	n.followDistinct()
+}
+
+// followDistinct follows the source, through one element of each expanded axis that is reduced.
+func (n *nest) followDistinct() {
 	for i := range n.rank {
 		if a := &n.axes[i]; a.stride[reducedTo] == 0 && a.stride[reducedFrom] == 0 {
 			a.size = 1
 		}
 	}
 	n.follow(reducedFrom)
-	return r.foldNest(&n)
-}
-
-// foldNest reduces the axes along which the result stands still.
-func (r *reducer) foldNest(n *nest) error {
-	axis, reduced := nextReducedAxis(n)
-	if reduced == 0 {
-		return r.foldAxis(n)
-	}
-	size, run, lanes := n.axes[axis].size, columnRun, 1
-	if axis == 0 {
-		run = rowRun
-	} else if width := n.axes[axis].stride[reducedFrom]; width > 0 {
-		lanes = max(min(foldedWidth/width, size/run), 1)
-	}
-	if reduced == 1 && size <= run {
-		return r.foldAxis(n)
-	}
-
-	// The partial results are dense, in the order of the source.
-	pass, elements := *n, 1
-	n.axes[axis].size = 0
-	for done := 0; done < size; {
-		s := nextStretch(size-done, run, lanes)
-		n.axes[axis].size += s.blocks * s.lanes
-		done += s.length()
-	}
-	for i := range n.rank {
-		pass.axes[i].stride[reducedTo], n.axes[i].stride[reducedFrom] = elements, elements
-		elements *= n.axes[i].size
-	}
-	buffer := bufpool.Get(elements * r.dtype.Size())
-	defer buffer.Release()
-	pass.data[reducedTo], pass.dtype[reducedTo] = bufferStart(buffer), r.dtype
-	if err := r.foldRuns(&pass, axis, run, lanes); err != nil {
-		return err
-	}
-	n.data[reducedFrom], n.dtype[reducedFrom] = bufferStart(buffer), r.dtype
-	n.merge()
-	return r.foldNest(n)
-}
-
-// nextReducedAxis counts the reduced axes and picks the one to fold first: the
-// innermost axis if it fills a few vectors, or else the longest.
-func nextReducedAxis(n *nest) (axis, count int) {
-	for i := range n.rank {
-		if n.axes[i].stride[reducedTo] != 0 {
-			continue
-		}
-		if count == 0 || n.axes[i].size > n.axes[axis].size && (axis > 0 || n.axes[0].size < shortRow) {
-			axis = i
-		}
-		count++
-	}
-	return axis, count
-}
-
-// stretch is a part of an axis seen as [blocks, run, lanes], to be folded along
-// run. Lanes widen a narrow matrix: [N, 3] is summed as [N/85, 255].
-type stretch struct{ blocks, run, lanes int }
-
-func (s stretch) length() int { return s.blocks * s.run * s.lanes }
-
-// nextStretch takes as much as it can of the rest of an axis.
-func nextStretch(rest, run, lanes int) stretch {
-	if rest < 2*lanes {
-		lanes = 1
-	}
-	run = min(run, rest/lanes)
-	return stretch{rest / (run * lanes), run, lanes}
-}
-
-// foldRuns does one pass along an axis, writing a partial result for each run.
-func (r *reducer) foldRuns(n *nest, axis, run, lanes int) error {
-	size := n.axes[axis].size
-	to, from := n.axes[axis].stride[reducedTo], n.axes[axis].stride[reducedFrom]
-	for done, written := 0, 0; done < size; {
-		s, part := nextStretch(size-done, run, lanes), *n
-		part.skip(reducedTo, written*to)
-		part.skip(reducedFrom, done*from)
-		part.axes[axis].size = s.lanes
-		part.add(loopAxis{s.run, [maxOperands]int{0, s.lanes * from}})
-		part.add(loopAxis{s.blocks, [maxOperands]int{s.lanes * to, s.run * s.lanes * from}})
-		part.follow(reducedFrom)
-		if err := r.foldAxis(&part); err != nil {
-			return err
-		}
-		done, written = done+s.length(), written+s.blocks*s.lanes
-	}
-	return nil
 }

@@ -30,7 +30,7 @@ func reducedGroups(c *api.Call) [][]float64 {
 func (s sampler) reduction(op api.Op, x api.View) *api.Call {
 	c := &api.Call{Op: op, In: []api.View{x}}
 	c.Attrs.SetBool(api.AttrKeepDim, s.IntN(2) == 0)
-	if op != api.ArgMax {
+	if op != api.ArgMax && op != api.ArgMin {
 		c.Attrs.SetInts(api.AttrDims, s.Perm(x.Rank())[:s.IntN(x.Rank()+1)])
 	} else if s.IntN(3) > 0 {
 		c.Attrs.SetInt(api.AttrDim, s.IntN(max(x.Rank(), 1)))
@@ -40,7 +40,7 @@ func (s sampler) reduction(op api.Op, x api.View) *api.Call {
 
 func TestReductionsOnAnyLayout(t *testing.T) {
 	forSamples(t, 1500, func(t *testing.T, s sampler) {
-		op := oneOf(s, api.Sum, api.Sum, api.Mean, api.Amax, api.ArgMax)
+		op := oneOf(s, api.Sum, api.Mean, api.Amax, api.Amin, api.ArgMax, api.ArgMin, api.Any, api.All)
 		d := s.dtype(op.DTypes())
 		x := s.source(d, s.shape(0), -50, 100)
 		if d != api.Bool {
@@ -63,15 +63,22 @@ func TestReductionsOnAnyLayout(t *testing.T) {
 
 // plainReduction is exact for whole numbers whose sums an f32 holds.
 func plainReduction(op api.Op, d api.DType, group []float64) float64 {
-	sum, greatest := 0.0, slices.Max(group)
+	sum, extreme := 0.0, slices.Max(group)
 	for _, x := range group {
 		sum += x
 	}
+	if op == api.Amin || op == api.ArgMin {
+		extreme = slices.Min(group)
+	}
 	switch {
-	case op == api.Amax:
-		return greatest
-	case op == api.ArgMax:
-		return float64(slices.IndexFunc(group, func(x float64) bool { return x == greatest || math.IsNaN(x) }))
+	case op == api.Any && slices.ContainsFunc(group, func(x float64) bool { return x != 0 }), op == api.All && !slices.Contains(group, 0):
+		return 1
+	case op == api.Any || op == api.All:
+		return 0
+	case op == api.Amax || op == api.Amin:
+		return extreme
+	case op == api.ArgMax || op == api.ArgMin:
+		return float64(slices.IndexFunc(group, func(x float64) bool { return x == extreme || math.IsNaN(x) }))
 	case op == api.Sum:
 		return sum
 	case d.Compute() == api.F32:
@@ -100,4 +107,46 @@ func TestReductionsOfNothing(t *testing.T) {
 		planCall(t, c)
 		requireResult(t, c, []float64{want, want})
 	}
+}
+
+func TestScansOnAnyLayout(t *testing.T) {
+	steps := map[api.Op]func(a, b float64) float64{
+		api.CumSum: func(a, b float64) float64 { return a + b }, api.CumProd: func(a, b float64) float64 { return a * b },
+		api.CumMax: math.Max, api.CumMin: math.Min,
+	}
+	forSamples(t, 500, func(t *testing.T, s sampler) {
+		op := oneOf(s, api.CumSum, api.CumProd, api.CumMax, api.CumMin)
+		low, high := -50, 100
+		if op == api.CumProd {
+			low, high = -1, 2
+		}
+		x := s.source(s.dtype(op.DTypes()), s.shape(1), low, high)
+		c, dim := &api.Call{Op: op, In: []api.View{x}}, s.IntN(x.Rank())
+		c.Attrs.SetInt(api.AttrDim, dim)
+		planCall(t, c)
+		want, step := numbersAs(&x, x.Shape), api.RowMajor(x.Shape...).Strides[dim]
+		for i := range want {
+			if x.Shape[dim] > 1 && i/step%x.Shape[dim] > 0 {
+				want[i] = steps[op](want[i-step], want[i])
+			}
+		}
+		requireResult(t, c, want)
+	})
+}
+
+func TestVarianceOnAnyLayoutAtALargeMean(t *testing.T) {
+	forSamples(t, 300, func(t *testing.T, s sampler) {
+		c := s.reduction(api.Var, s.source(api.F32, s.shape(0), 1<<23, 1<<23+9))
+		c.Attrs.SetFloat(api.AttrCorrection, 0)
+		out := planCall(t, c)
+		require.NoError(t, genericBackend.Run(c))
+		got := numbersAs(out, out.Shape)
+		for i, group := range reducedGroups(c) {
+			mean, want := plainReduction(api.Mean, api.F64, group), 0.0
+			for _, x := range group {
+				want += (x - mean) * (x - mean) / float64(len(group))
+			}
+			require.InDelta(t, want, got[i], 1e-5*want)
+		}
+	})
 }

@@ -10,27 +10,33 @@ import (
 func init() { families = append(families, addReduceKernels) }
 
 func addReduceKernels(k *api.Kernels) {
-	addReductions[float64](k, api.F64)
-	addReductions[float32](k, api.F32)
-	addReductions[int64](k, api.I64)
-	addReductions[int32](k, api.I32)
-	addReductions[int16](k, api.I16)
-	addReductions[int8](k, api.I8)
-	addReductions[uint64](k, api.U64)
-	addReductions[uint32](k, api.U32)
-	addReductions[uint16](k, api.U16)
-	addReductions[uint8](k, api.U8)
-	addReductions[uint8](k, api.Bool)
+	addReductions[float64, uint64](k, api.F64)
+	addReductions[float32, uint32](k, api.F32)
+	addReductions[int64, uint64](k, api.I64)
+	addReductions[int32, uint32](k, api.I32)
+	addReductions[int16, uint16](k, api.I16)
+	addReductions[int8, uint8](k, api.I8)
+	addReductions[uint64, uint64](k, api.U64)
+	addReductions[uint32, uint32](k, api.U32)
+	addReductions[uint16, uint16](k, api.U16)
+	addReductions[uint8, uint8](k, api.U8)
+	addReductions[uint8, uint8](k, api.Bool)
+	addVariance[float64](k, api.F64)
+	addVariance[float32](k, api.F32)
 }
 
-func addReductions[T number](k *api.Kernels, d api.DType) {
-	// The engine widens the terms of every other sum.
-	if api.SumDType(d) == d {
-		k.ReduceRows[api.Sum][d] = reduceRows(pairwiseSum[T])
-		k.ReduceColumns[api.Sum][d] = reduceColumns(addInto[T])
+func addReductions[T number, Position integer](k *api.Kernels, d api.DType) {
+	add := func(op api.Op, reduce func([]T) T, combine func(dst, row []T), running func(dst, row []T, carry T) T) {
+		k.ReduceRows[op][d], k.ReduceColumns[op][d] = reduceRows(reduce), reduceColumns(combine)
+		k.ScanRows[op][d], k.ScanColumns[op][d] = scanRows(running), scanColumns(combine)
 	}
-	k.ReduceRows[api.Amax][d] = reduceRows(slices.Max[[]T])
-	k.ReduceColumns[api.Amax][d] = reduceColumns(maxInto[T])
+	if api.SumDType(d) == d {
+		add(api.Sum, pairwiseSum, addInto, runningSum)
+		add(api.Prod, productOf, mulInto, runningProduct)
+	}
+	add(api.Amax, slices.Max, maxInto, runningMax)
+	add(api.Amin, slices.Min, minInto, runningMin)
+	addSearches[T, Position](k, d)
 }
 
 func reduceRows[T any](reduce func([]T) T) api.BlockKernel {
@@ -66,14 +72,34 @@ func pairwiseSum[T number](x []T) T {
 	return sum
 }
 
+func productOf[T number](factors []T) T {
+	product := T(1)
+	for _, x := range factors {
+		product *= x
+	}
+	return product
+}
+
 func addInto[T number](dst, row []T) {
 	for c, x := range row[:len(dst)] {
 		dst[c] += x
 	}
 }
 
+func mulInto[T number](dst, row []T) {
+	for c, x := range row[:len(dst)] {
+		dst[c] *= x
+	}
+}
+
 func maxInto[T number](dst, row []T) {
 	for c, x := range row[:len(dst)] {
 		dst[c] = max(dst[c], x)
+	}
+}
+
+func minInto[T number](dst, row []T) {
+	for c, x := range row[:len(dst)] {
+		dst[c] = min(dst[c], x)
 	}
 }
