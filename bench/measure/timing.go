@@ -13,7 +13,7 @@ import (
 const (
 	// A contestant has mostBatches, or fewer if single calls use up its time.
 	mostBatches, fewestBatches = 5, 3
-	// A peer that is farBehind times as slow as Kiln, and whose call outlasts
+	// A peer that is farBehind times as slow as Kiln on an operation, and whose call outlasts
 	// its whole time, is timed once. Such calls would be most of a run.
 	farBehind = 10
 	// leastWarmUp lets a process that was stopped wake its workers, and the system
@@ -63,7 +63,7 @@ func (s *stopwatch) calibrate(kiln *stopwatch) {
 	perCall := s.ask(0, 1)
 	if perCall > max(s.length*mostBatches, longCall) {
 		s.times, s.batches = []float64{perCall}, fewestBatches
-		if report.IsPeer(s.Name) && perCall > farBehind*kiln.best {
+		if report.IsPeer(s.Name) && s.request.Op != peer.ModelOp && perCall > farBehind*kiln.best {
 			s.batches = 1
 		}
 		return
