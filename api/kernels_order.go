@@ -20,6 +20,8 @@ const (
 	LastWord = 1 << WordBits
 	// WordBlock divides the number of words that SortRuns gets.
 	WordBlock = 128
+	// PeakBlock divides both counts that a PeakKernel gets.
+	PeakBlock = 16
 )
 
 // OrderKernels is the part of [Kernels] for sorting and selection.
@@ -39,6 +41,11 @@ type OrderKernels struct {
 	// SortRuns sorts n words in runs whose length is a power of two, and at least 2.
 	// The last run may be shorter.
 	SortRuns func(words unsafe.Pointer, n, run int)
-	// LeastRows is dst[r*dstStride] = the least src[r*srcStride+c], which is NaN only if all are.
+	// LeastRows, for dtypes of 4 and 8 bytes, is dst[r*dstStride] = the least src[r*srcStride+c], which is NaN only if all are.
 	LeastRows [NumDTypes]BlockKernel
+	// LeastPeaks and GreatestPeaks are for dtypes of 4 and 8 bytes. NaN is greatest.
+	LeastPeaks, GreatestPeaks [NumDTypes]PeakKernel
 }
+
+// PeakKernel is dst[g] = the extreme of src[g*size:][:size], for each of the groups.
+type PeakKernel func(dst, src unsafe.Pointer, groups, size int)

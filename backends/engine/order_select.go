@@ -8,7 +8,7 @@ import (
 )
 
 // selects reports whether few enough of a line are kept for selectLine to gain.
-func selects(length, keep int) bool { return length > 2*api.WordBlock && length/16 >= keep }
+func selects(length, keep int) bool { return length > 2*api.WordBlock && length/(2*api.PeakBlock) >= keep }
 
 // selectLine cuts a line into groups and finds the best element of each, in one
 // vector pass. The k best elements lie in the k groups whose own best come first,
@@ -16,14 +16,13 @@ func selects(length, keep int) bool { return length > 2*api.WordBlock && length/
 // elements. No step's cost depends on the values.
 func (s sorter) selectLine(l lines) error {
 	// Groups of about the square root of length/keep make the two equally long.
-	// Finishing a group has a cost of its own, so they lean to be larger.
-	const maxGroupBits = 10
-	groupBits := min(bits.Len(uint(l.length/l.keep))/2+1, maxGroupBits)
+	const minGroupBits, maxGroupBits = 4, 7
+	groupBits := min(max((bits.Len(uint(l.length/l.keep))+1)/2, minGroupBits), maxGroupBits)
 	size, groups := 1<<groupBits, (l.length-1)>>groupBits+1
 
 	peaks, dtype := lines{rows: 1, length: groups, keep: l.keep}, l.src.dtype.Compute()
-	if dtype == api.Bool {
-		dtype = api.U8
+	if dtype.Size() < 4 {
+		dtype = api.I32
 	}
 	defer borrow(&peaks.src, dtype, 1, groups).Release()
 	defer borrow(&peaks.values, dtype, 1, l.keep).Release()
@@ -71,7 +70,7 @@ func (s sorter) findPeaks(peaks block, l lines, size int) error {
 
 // peaksOf finds the best of each group of n elements. The last group may be short.
 func (s sorter) peaksOf(peaks, src block, n, size int) {
-	if api.Halves.Has(src.dtype) {
+	if src.dtype != peaks.dtype {
 		w := newWorkspace()
 		for first := 0; first < n; first += stageElements {
 			count := min(stageElements, n-first)
@@ -82,15 +81,21 @@ func (s sorter) peaksOf(peaks, src block, n, size int) {
 		w.release()
 		return
 	}
-	best := s.kernels.LeastRows[peaks.dtype]
+	together, alone := s.kernels.LeastPeaks[peaks.dtype], s.kernels.LeastRows[peaks.dtype]
 	if s.descending {
-		best = s.kernels.ReduceRows[api.Amax][peaks.dtype]
+		together, alone = s.kernels.GreatestPeaks[peaks.dtype], s.kernels.ReduceRows[api.Amax][peaks.dtype]
 	}
 	whole := n / size
-	if whole > 0 {
-		best(peaks.data, src.data, whole, size, 1, size)
+	if last := whole - api.PeakBlock; last >= 0 {
+		together(peaks.data, src.data, whole-whole%api.PeakBlock, size)
+		if whole%api.PeakBlock > 0 {
+			// This block overlaps the one before.
+			together(peaks.element(last), src.element(last*size), api.PeakBlock, size)
+		}
+	} else if whole > 0 {
+		alone(peaks.data, src.data, whole, size, 1, size)
 	}
 	if rest := n % size; rest > 0 {
-		best(peaks.element(whole), src.element(n-rest), 1, rest, 1, rest)
+		alone(peaks.element(whole), src.element(n-rest), 1, rest, 1, rest)
 	}
 }

@@ -126,7 +126,7 @@ func TestOrderOfLongLines(t *testing.T) {
 		n := oneOf(s, 5000, 8192, 8193, 9000, 20_001, 33_000, 70_001)
 		x := s.source(oneOf(s, api.F32, api.F64, s.dtype(api.AllDTypes)), []int{n}, 0, 2)
 		s.fillToOrder(&x)
-		c, descending := s.ordering(t, x, 0, 1, 50, n/16, n/2)
+		c, descending := s.ordering(t, x, 0, 1, 50, n/32, n/2)
 		require.NoError(t, oneOf(s, allBackends...).Run(c))
 		requireOrdered(t, c, descending)
 	})

@@ -16,7 +16,8 @@ func addOrderKernels(k *api.Kernels) {
 	keying[int16]{infinity: 0x1f << 10}.install(k, api.F16)
 	keying[int16]{infinity: 0xff << 7}.install(k, api.BF16)
 	keying[uint8]{}.install(k, api.Bool)
-	k.LeastRows[api.F64], k.LeastRows[api.F32] = leastRows[float64], leastRows[float32]
+	addPeaks[float64](k)
+	addPeaks[float32](k)
 	addIntegerOrder[int64](k)
 	addIntegerOrder[int32](k)
 	addIntegerOrder[int16](k)
@@ -29,7 +30,15 @@ func addOrderKernels(k *api.Kernels) {
 
 func addIntegerOrder[T integer](k *api.Kernels) {
 	keying[T]{}.install(k, api.DTypeOf[T]())
-	k.LeastRows[api.DTypeOf[T]()] = leastRows[T]
+	if api.DTypeOf[T]().Size() >= 4 {
+		addPeaks[T](k)
+	}
+}
+
+func addPeaks[T number](k *api.Kernels) {
+	d := api.DTypeOf[T]()
+	k.LeastRows[d], k.GreatestPeaks[d] = leastRows[T], greatestPeaks[T]
+	k.LeastPeaks[d] = func(dst, src unsafe.Pointer, groups, size int) { leastRows[T](dst, src, groups, size, 1, size) }
 }
 
 // keying makes keys of elements whose bits it reads as a T.
@@ -96,6 +105,19 @@ func (y keying[T]) unpack(values, indices, words unsafe.Pointer, rows, cols, dst
 func sortRuns(words unsafe.Pointer, n, run int) {
 	for part := range slices.Chunk(span[int64](words, n), run) {
 		slices.Sort(part)
+	}
+}
+
+func greatestPeaks[T number](dst, src unsafe.Pointer, groups, size int) {
+	for g := range groups {
+		group := span[T](at[T](src, g*size), size)
+		greatest := group[0]
+		for _, x := range group {
+			if x > greatest || x != x {
+				greatest = x
+			}
+		}
+		*(*T)(at[T](dst, g)) = greatest
 	}
 }
 

@@ -72,3 +72,20 @@ func TestLeastRows(t *testing.T) {
 		})
 	})
 }
+
+func TestPeaks(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		for _, d := range []api.DType{api.F64, api.F32, api.I64, api.I32, api.U64, api.U32} {
+			for size := api.PeakBlock; size <= 4*api.PeakBlock; size += api.PeakBlock {
+				groups := api.PeakBlock * (1 + t.random.IntN(3))
+				least, greatest, src := t.operand(d, groups, moderate), t.operand(d, groups, moderate), t.operand(d, groups*size, awkward)
+				t.both(func(k *api.Kernels, fenced bool) {
+					k.LeastPeaks[d](least.pointer(fenced), src.pointer(fenced), groups, size)
+					k.GreatestPeaks[d](greatest.pointer(fenced), src.pointer(fenced), groups, size)
+				})
+				t.agree(least, exact, "least", groups, size)
+				t.agree(greatest, exact, "greatest", groups, size)
+			}
+		}
+	})
+}

@@ -36,16 +36,24 @@ func init() {
 		k.PackWords[api.Bool] = packWordsU8
 		k.UnpackWords[api.U8] = unpackWordsU8
 		k.UnpackWords[api.Bool] = unpackWordsU8
+		k.LeastPeaks[api.F64] = leastPeaksF64
+		k.GreatestPeaks[api.F64] = greatestPeaksF64
 		k.LeastRows[api.F64] = rowsLeastF64
+		k.LeastPeaks[api.F32] = leastPeaksF32
+		k.GreatestPeaks[api.F32] = greatestPeaksF32
 		k.LeastRows[api.F32] = rowsLeastF32
+		k.LeastPeaks[api.I64] = leastPeaksI64
+		k.GreatestPeaks[api.I64] = greatestPeaksI64
 		k.LeastRows[api.I64] = rowsLeastI64
+		k.LeastPeaks[api.I32] = leastPeaksI32
+		k.GreatestPeaks[api.I32] = greatestPeaksI32
 		k.LeastRows[api.I32] = rowsLeastI32
-		k.LeastRows[api.I16] = rowsLeastI16
-		k.LeastRows[api.I8] = rowsLeastI8
+		k.LeastPeaks[api.U64] = leastPeaksU64
+		k.GreatestPeaks[api.U64] = greatestPeaksU64
 		k.LeastRows[api.U64] = rowsLeastU64
+		k.LeastPeaks[api.U32] = leastPeaksU32
+		k.GreatestPeaks[api.U32] = greatestPeaksU32
 		k.LeastRows[api.U32] = rowsLeastU32
-		k.LeastRows[api.U16] = rowsLeastU16
-		k.LeastRows[api.U8] = rowsLeastU8
 	})
 }
 
@@ -116,31 +124,55 @@ func packWordsU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, 
 func unpackWordsU8(values, indices, words unsafe.Pointer, rows, cols, dstStride, srcStride int, flip int64) (ok bool)
 
 //go:noescape
+func leastPeaksF64(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
+func greatestPeaksF64(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
 func rowsLeastF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func leastPeaksF32(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
+func greatestPeaksF32(dst, src unsafe.Pointer, groups, size int)
 
 //go:noescape
 func rowsLeastF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func leastPeaksI64(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
+func greatestPeaksI64(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
 func rowsLeastI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func leastPeaksI32(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
+func greatestPeaksI32(dst, src unsafe.Pointer, groups, size int)
 
 //go:noescape
 func rowsLeastI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func rowsLeastI16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func leastPeaksU64(dst, src unsafe.Pointer, groups, size int)
 
 //go:noescape
-func rowsLeastI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func greatestPeaksU64(dst, src unsafe.Pointer, groups, size int)
 
 //go:noescape
 func rowsLeastU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func leastPeaksU32(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
+func greatestPeaksU32(dst, src unsafe.Pointer, groups, size int)
+
+//go:noescape
 func rowsLeastU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
-
-//go:noescape
-func rowsLeastU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
-
-//go:noescape
-func rowsLeastU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)

@@ -56,13 +56,9 @@ DATA constants<>+384(SB)/8, $0x7ff8000000000001
 DATA constants<>+392(SB)/8, $0x7ff8000000000001
 DATA constants<>+400(SB)/8, $0x7fc000007fc00000
 DATA constants<>+408(SB)/8, $0x7fc000007fc00000
-DATA constants<>+416(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA constants<>+424(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA constants<>+432(SB)/8, $0x0706050403020100
-DATA constants<>+440(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+448(SB)/8, $0xffffffffffffffff
-DATA constants<>+456(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $464
+DATA constants<>+416(SB)/8, $0xffffffffffffffff
+DATA constants<>+424(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $432
 
 TEXT ·sortRunsI64(SB), 0, $0-24
 	MOVD $constants<>(SB), R0
@@ -3860,6 +3856,104 @@ skip13:
 	MOVB R0, ok+64(FP)
 	RET
 
+TEXT ·leastPeaksF64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee0e422 // fcmgt v2.2d, v1.2d, v0.2d
+	WORD $0x4e61e423 // fcmeq v3.2d, v1.2d, v1.2d
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee1e443 // fcmgt v3.2d, v2.2d, v1.2d
+	WORD $0x4e62e444 // fcmeq v4.2d, v2.2d, v2.2d
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
+skip4:
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee2e401 // fcmgt v1.2d, v0.2d, v2.2d
+	WORD $0x4e60e403 // fcmeq v3.2d, v0.2d, v0.2d
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·greatestPeaksF64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	CMP R4, R1
+	BLT loop5
+skip4:
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x3d800002 // str q2, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
 TEXT ·rowsLeastF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc06000 // ldr q0, [x0, #384]
@@ -3985,6 +4079,182 @@ skip6:
 	MOVD srcStride+40(FP), R4
 	LSL $3, R4, R4
 	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·leastPeaksF32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea0e422 // fcmgt v2.4s, v1.4s, v0.4s
+	WORD $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea1e443 // fcmgt v3.4s, v2.4s, v1.4s
+	WORD $0x4e22e444 // fcmeq v4.4s, v2.4s, v2.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea2e464 // fcmgt v4.4s, v3.4s, v2.4s
+	WORD $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea3e485 // fcmgt v5.4s, v4.4s, v3.4s
+	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	WORD $0x4ea51ca3 // orr v3.16b, v5.16b, v5.16b
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x6ea4e402 // fcmgt v2.4s, v0.4s, v4.4s
+	WORD $0x4e20e405 // fcmeq v5.4s, v0.4s, v0.4s
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	WORD $0x4e21e424 // fcmeq v4.4s, v1.4s, v1.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	WORD $0x4e833840 // zip1 v0.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·greatestPeaksF32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
 	ADD $-1, R3, R3
 	CMP $0, R3
 	BNE loop1
@@ -4135,6 +4405,100 @@ skip6:
 	BNE loop1
 	RET
 
+TEXT ·leastPeaksI64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
+skip4:
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·greatestPeaksI64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
+skip4:
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
 TEXT ·rowsLeastI64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00400 // ldr q0, [x0, #16]
@@ -4235,6 +4599,150 @@ skip6:
 	BNE loop1
 	RET
 
+TEXT ·leastPeaksI32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4ea46c21 // smin v1.4s, v1.4s, v4.4s
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·greatestPeaksI32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x4ea46421 // smax v1.4s, v1.4s, v4.4s
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
 TEXT ·rowsLeastI32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc01400 // ldr q0, [x0, #80]
@@ -4330,216 +4838,95 @@ skip6:
 	BNE loop1
 	RET
 
-TEXT ·rowsLeastI16(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03801 // ldr q1, [x0, #224]
-	WORD $0x3dc04802 // ldr q2, [x0, #288]
-	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
+TEXT ·leastPeaksU64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
 loop1:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
-	BGT skip2
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
 loop3:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
-	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
-	WORD $0x4e686c84 // smin v4.8h, v4.8h, v8.8h
-	WORD $0x4e696ca5 // smin v5.8h, v5.8h, v9.8h
-	WORD $0x4e6a6cc6 // smin v6.8h, v6.8h, v10.8h
-	ADD $32, R4, R4
-	CMP R5, R4
-	BLE loop3
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
 skip2:
-	SUB $8, R0, R5
-	CMP R5, R4
-	BGT skip4
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
 loop5:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop5
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
 skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4e020ca7 // dup v7.8h, w5
-	WORD $0x4e6234e7 // cmgt v7.8h, v7.8h, v2.8h
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $1, R4, R4
-	ADD R2, R4, R4
-	AND $1, R5, R6
-	CMP $0, R6
-	BEQ skip7
-	AND $-2, R5, R6
-	WORD $0x7c667888 // ldr h8, [x4, x6, lsl #1]
-skip7:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip8
-	AND $-4, R5, R6
-	ADD R6<<1, R4, R6
-	WORD $0xbd4000c9 // ldr s9, [x6, #0]
-	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip8:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip9
-	AND $-8, R5, R6
-	ADD R6<<1, R4, R6
-	WORD $0xfd4000c9 // ldr d9, [x6, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip9:
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip10
-	AND $-16, R5, R5
-	ADD R5<<1, R4, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
-skip10:
-	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
-	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
-skip6:
-	WORD $0x4e656c63 // smin v3.8h, v3.8h, v5.8h
-	WORD $0x4e666c84 // smin v4.8h, v4.8h, v6.8h
-	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
-	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
-	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
-	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
-	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
-	WORD $0x7d000023 // str h3, [x1, #0]
-	MOVD dstStride+32(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R2, R2
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
 	ADD $-1, R3, R3
 	CMP $0, R3
 	BNE loop1
 	RET
 
-TEXT ·rowsLeastI8(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc06801 // ldr q1, [x0, #416]
-	WORD $0x3dc06c02 // ldr q2, [x0, #432]
-	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
+TEXT ·greatestPeaksU64(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $3, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $1, R3, R3
 loop1:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
-	BGT skip2
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
 loop3:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
-	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
-	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
-	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
-	WORD $0x4e2a6cc6 // smin v6.16b, v6.16b, v10.16b
-	ADD $64, R4, R4
-	CMP R5, R4
-	BLE loop3
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
+	WORD $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	CMP R4, R1
+	BLT loop3
 skip2:
-	SUB $16, R0, R5
-	CMP R5, R4
-	BGT skip4
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
 loop5:
-	WORD $0x3ce46847 // ldr q7, [x2, x4]
-	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop5
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	CMP R4, R1
+	BLT loop5
 skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4e010ca7 // dup v7.16b, w5
-	WORD $0x4e2234e7 // cmgt v7.16b, v7.16b, v2.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD R2, R4, R4
-	AND $1, R5, R6
-	CMP $0, R6
-	BEQ skip7
-	AND $-2, R5, R6
-	WORD $0x3c666888 // ldr b8, [x4, x6]
-skip7:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip8
-	AND $-4, R5, R6
-	WORD $0x7c666889 // ldr h9, [x4, x6]
-	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip8:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip9
-	AND $-8, R5, R6
-	WORD $0xbc666889 // ldr s9, [x4, x6]
-	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip9:
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip10
-	AND $-16, R5, R6
-	WORD $0xfc666889 // ldr d9, [x4, x6]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip10:
-	AND $16, R5, R6
-	CMP $0, R6
-	BEQ skip11
-	AND $-32, R5, R5
-	WORD $0x3ce56888 // ldr q8, [x4, x5]
-skip11:
-	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
-	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
-skip6:
-	WORD $0x4e256c63 // smin v3.16b, v3.16b, v5.16b
-	WORD $0x4e266c84 // smin v4.16b, v4.16b, v6.16b
-	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
-	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
-	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
-	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
-	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
-	WORD $0x6e030864 // ext v4.16b, v3.16b, v3.16b, #1
-	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
-	WORD $0x3d000023 // str b3, [x1, #0]
-	MOVD dstStride+32(FP), R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	ADD R4, R2, R2
+	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	WORD $0x6ee03441 // cmhi v1.2d, v2.2d, v0.2d
+	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
 	ADD $-1, R3, R3
 	CMP $0, R3
 	BNE loop1
@@ -4547,7 +4934,7 @@ skip6:
 
 TEXT ·rowsLeastU64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc07000 // ldr q0, [x0, #448]
+	WORD $0x3dc06800 // ldr q0, [x0, #416]
 	WORD $0x3dc02401 // ldr q1, [x0, #144]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD cols+24(FP), R0
@@ -4645,9 +5032,153 @@ skip6:
 	BNE loop1
 	RET
 
+TEXT ·leastPeaksU32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea26c21 // umin v1.4s, v1.4s, v2.4s
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea46c63 // umin v3.4s, v3.4s, v4.4s
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x6ea06c84 // umin v4.4s, v4.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x6ea16c00 // umin v0.4s, v0.4s, v1.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x6ea46c21 // umin v1.4s, v1.4s, v4.4s
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·greatestPeaksU32(SB), 0, $0-32
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD size+24(FP), R2
+	LSL $2, R2, R2
+	MOVD groups+16(FP), R3
+	ASR $2, R3, R3
+loop1:
+	ADD R2, R1, R4
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip2
+loop3:
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	CMP R4, R1
+	BLT loop3
+skip2:
+	ADD R2, R1, R4
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip4
+loop5:
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
+	CMP R4, R1
+	BLT loop5
+skip4:
+	ADD R2, R1, R4
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip6
+loop7:
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea36442 // umax v2.4s, v2.4s, v3.4s
+	CMP R4, R1
+	BLT loop7
+skip6:
+	ADD R2, R1, R4
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+	ADD $16, R1, R1
+	CMP R4, R1
+	BGE skip8
+loop9:
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+	ADD $16, R1, R1
+	WORD $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	CMP R4, R1
+	BLT loop9
+skip8:
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	WORD $0x6ea06484 // umax v4.4s, v4.4s, v0.4s
+	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
+	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	WORD $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	WORD $0x3d800001 // str q1, [x0, #0]
+	ADD $16, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
 TEXT ·rowsLeastU32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc07000 // ldr q0, [x0, #448]
+	WORD $0x3dc06800 // ldr q0, [x0, #416]
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x3dc02c02 // ldr q2, [x0, #176]
 	MOVD cols+24(FP), R0
@@ -4734,221 +5265,6 @@ skip6:
 	ADD R4, R1, R1
 	MOVD srcStride+40(FP), R4
 	LSL $2, R4, R4
-	ADD R4, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BNE loop1
-	RET
-
-TEXT ·rowsLeastU16(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc07001 // ldr q1, [x0, #448]
-	WORD $0x3dc04802 // ldr q2, [x0, #288]
-	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
-loop1:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
-	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
-	WORD $0x6e686c84 // umin v4.8h, v4.8h, v8.8h
-	WORD $0x6e696ca5 // umin v5.8h, v5.8h, v9.8h
-	WORD $0x6e6a6cc6 // umin v6.8h, v6.8h, v10.8h
-	ADD $32, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $8, R0, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
-	ADD $8, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4e020ca7 // dup v7.8h, w5
-	WORD $0x4e6234e7 // cmgt v7.8h, v7.8h, v2.8h
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $1, R4, R4
-	ADD R2, R4, R4
-	AND $1, R5, R6
-	CMP $0, R6
-	BEQ skip7
-	AND $-2, R5, R6
-	WORD $0x7c667888 // ldr h8, [x4, x6, lsl #1]
-skip7:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip8
-	AND $-4, R5, R6
-	ADD R6<<1, R4, R6
-	WORD $0xbd4000c9 // ldr s9, [x6, #0]
-	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip8:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip9
-	AND $-8, R5, R6
-	ADD R6<<1, R4, R6
-	WORD $0xfd4000c9 // ldr d9, [x6, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip9:
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip10
-	AND $-16, R5, R5
-	ADD R5<<1, R4, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
-skip10:
-	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
-	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
-skip6:
-	WORD $0x6e656c63 // umin v3.8h, v3.8h, v5.8h
-	WORD $0x6e666c84 // umin v4.8h, v4.8h, v6.8h
-	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
-	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
-	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
-	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
-	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
-	WORD $0x7d000023 // str h3, [x1, #0]
-	MOVD dstStride+32(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
-	LSL $1, R4, R4
-	ADD R4, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BNE loop1
-	RET
-
-TEXT ·rowsLeastU8(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc07001 // ldr q1, [x0, #448]
-	WORD $0x3dc06c02 // ldr q2, [x0, #432]
-	MOVD cols+24(FP), R0
-	MOVD dst+0(FP), R1
-	MOVD src+8(FP), R2
-	MOVD rows+16(FP), R3
-loop1:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
-	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
-	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
-	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a6cc6 // umin v6.16b, v6.16b, v10.16b
-	ADD $64, R4, R4
-	CMP R5, R4
-	BLE loop3
-skip2:
-	SUB $16, R0, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	WORD $0x3ce46847 // ldr q7, [x2, x4]
-	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R0, R4
-	BGE skip6
-	SUB R4, R0, R5
-	WORD $0x4e010ca7 // dup v7.16b, w5
-	WORD $0x4e2234e7 // cmgt v7.16b, v7.16b, v2.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD R2, R4, R4
-	AND $1, R5, R6
-	CMP $0, R6
-	BEQ skip7
-	AND $-2, R5, R6
-	WORD $0x3c666888 // ldr b8, [x4, x6]
-skip7:
-	AND $2, R5, R6
-	CMP $0, R6
-	BEQ skip8
-	AND $-4, R5, R6
-	WORD $0x7c666889 // ldr h9, [x4, x6]
-	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip8:
-	AND $4, R5, R6
-	CMP $0, R6
-	BEQ skip9
-	AND $-8, R5, R6
-	WORD $0xbc666889 // ldr s9, [x4, x6]
-	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip9:
-	AND $8, R5, R6
-	CMP $0, R6
-	BEQ skip10
-	AND $-16, R5, R6
-	WORD $0xfc666889 // ldr d9, [x4, x6]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip10:
-	AND $16, R5, R6
-	CMP $0, R6
-	BEQ skip11
-	AND $-32, R5, R5
-	WORD $0x3ce56888 // ldr q8, [x4, x5]
-skip11:
-	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
-	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
-skip6:
-	WORD $0x6e256c63 // umin v3.16b, v3.16b, v5.16b
-	WORD $0x6e266c84 // umin v4.16b, v4.16b, v6.16b
-	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
-	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
-	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
-	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
-	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
-	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
-	WORD $0x6e030864 // ext v4.16b, v3.16b, v3.16b, #1
-	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
-	WORD $0x3d000023 // str b3, [x1, #0]
-	MOVD dstStride+32(FP), R4
-	ADD R4, R1, R1
-	MOVD srcStride+40(FP), R4
 	ADD R4, R2, R2
 	ADD $-1, R3, R3
 	CMP $0, R3

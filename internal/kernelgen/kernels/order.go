@@ -24,7 +24,10 @@ func init() {
 			s.add("packWords", t, signature(blockPointers, blockCounts, "first int64"), y.pack, entries("PackWords[%s]", serves)...)
 			s.add("unpackWords", t, unpackSignature, y.unpack, entries("UnpackWords[%s]", serves)...)
 		}
-		for t := range arithmetic.All() {
+		peakSignature := signature(blockPointers, "groups size int")
+		for t := range (wideFloats | api.DTypesOf(api.I64, api.U64, api.I32, api.U32)).All() {
+			s.add("leastPeaks", t, peakSignature, peaks(t, least(t).combine), entry("LeastPeaks[%s]", t))
+			s.add("greatestPeaks", t, peakSignature, peaks(t, vec.Vec.Maximum), entry("GreatestPeaks[%s]", t))
 			s.add("rowsLeast", t, blockSignature, least(t).rows, entry("LeastRows[%s]", t))
 		}
 	}
@@ -39,6 +42,43 @@ func least(t api.DType) fold {
 		return fold{t: t, neutral: vec.SignBit(t) - 1, combine: vec.Vec.Minimum}
 	}
 	return fold{t: t, neutral: -1, combine: vec.Vec.Minimum}
+}
+
+// peaks folds each group into a register, and then a register's worth of groups
+// together. That takes one step for each, where folding each alone takes several.
+func peaks(t api.DType, combine func(a, b vec.Vec) vec.Vec) func(*vec.Func) {
+	return func(f *vec.Func) {
+		dst, src, step := f.Arg("dst"), f.Arg("src"), f.Arg("size").Mul(t.Size())
+		lanes, inPiece := f.Lanes(t), vec.PieceBytes/t.Size()
+		next := func() vec.Vec {
+			v := f.Load(t, lanes, src.At(0))
+			src.Advance(lanes * t.Size())
+			return v
+		}
+		var fold func(groups int) vec.Vec
+		fold = func(groups int) vec.Vec {
+			if groups > inPiece {
+				return combine(fold(groups / 2).UnzipPieces(fold(groups / 2)))
+			}
+			var parts []vec.Vec
+			for range groups {
+				end := src.Add(step)
+				peak := next().Var(lanes)
+				f.While(src.Is(vec.Less, end), func() { peak.Set(combine(peak, next())) })
+				parts = append(parts, peak)
+			}
+			for half := groups / 2; half > 0; half /= 2 {
+				for i := range half {
+					parts[i] = combine(parts[i].Zip(parts[i+half]))
+				}
+			}
+			return parts[0]
+		}
+		f.Times(f.Arg("groups").ShiftRight(log2(lanes)), func() {
+			fold(lanes).Store(dst.At(0))
+			dst.Advance(lanes * t.Size())
+		})
+	}
 }
 
 // keying makes keys of elements whose bits it reads as integers of type t.
