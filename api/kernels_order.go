@@ -35,6 +35,7 @@ type OrderKernels struct {
 	PackWords [NumDTypes]func(words, src unsafe.Pointer, rows, cols, dstStride, srcStride int, first int64)
 	// UnpackWords gives back the element and the index of each word ^ flip. It
 	// returns false if an element is a float's zero or NaN, whose bits are lost.
+	// indices may be words.
 	UnpackWords [NumDTypes]func(values, indices, words unsafe.Pointer, rows, cols, dstStride, srcStride int, flip int64) (ok bool)
 	// Keys, for dtypes of 8 bytes, is keys[i] = key(src[i]) ^ flip. keys may be src.
 	Keys [NumDTypes]func(keys, src unsafe.Pointer, n int, flip int64)

@@ -25,6 +25,8 @@ type sorter struct {
 	*engine
 	call       *api.Call
 	descending bool
+	// alone says that the other threads have work of their own.
+	alone bool
 }
 
 // lines is dense rows of some length, and dense results that keep the first of each row's order.
@@ -45,7 +47,12 @@ const (
 )
 
 func (e *engine) order(c *api.Call) error {
-	s := sorter{e, c, c.Op == api.Sort && c.Attrs.Bool(api.AttrDescending) || c.Op == api.TopK && c.Attrs.Bool(api.AttrLargest)}
+	s := sorter{engine: e, call: c}
+	if c.Op == api.Sort {
+		s.descending = c.Attrs.Bool(api.AttrDescending)
+	} else {
+		s.descending = c.Attrs.Bool(api.AttrLargest)
+	}
 	var t tiling
 	keep := tileLines(&t, c)
 	grain := orderGrain
@@ -53,8 +60,11 @@ func (e *engine) order(c *api.Call) error {
 		grain = passGrain
 	}
 	if perTask := t.tilesPerTask(grain); perTask < t.tiles {
-		shared := t
-		return inRanges(c, t.tiles, perTask, func(first, last int) error { return s.orderTiles(&shared, keep, first, last) })
+		shared, tasks := t, partsOfAtMost(t.tiles, perTask)
+		return s.eachPart(tasks.parts, func(int) int { return shared.tileCols }, func(s sorter, task int) error {
+			first, count := tasks.part(task)
+			return s.orderTiles(&shared, keep, first, first+count)
+		})
 	}
 	return s.orderTiles(&t, keep, 0, t.tiles)
 }
@@ -134,7 +144,7 @@ func (s sorter) copyLines(dst, src block, rows, cols int) error {
 		s.copyBlock(dst, src, rows, cols)
 		return nil
 	}
-	return inRanges(s.call, cols, passGrain, func(first, last int) error {
+	return s.ranges(cols, passGrain, func(first, last int) error {
 		s.copyBlock(dst.from(0, first), src.from(0, first), rows, last-first)
 		return nil
 	})
@@ -151,7 +161,7 @@ func (s sorter) orderLines(l lines) (err error) {
 	case l.src.dtype.Size() == 8 || l.length > 1<<api.IndexBits:
 		err = s.sortWide(l)
 	case l.length > networkWords:
-		err = (&wordSort{sorter: s, line: l}).sort(wordRange{n: l.length})
+		err = wordSort{sorter: s, line: l}.sort(wordRange{n: l.length})
 	default:
 		w := newWorkspace()
 		words := s.paddedWords(w, l.rows, l.length)

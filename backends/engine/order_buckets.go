@@ -51,7 +51,7 @@ func (d *distribution) deal(dst []int64, chunk int, words []int64) {
 // formBuckets lays out n counted words. Its tables are in the buffer that it returns.
 func (d *distribution) formBuckets(n int) *bufpool.Buffer {
 	// The cache must hold a line of each bucket while words are dealt.
-	const smallest, wantedBuckets = 1024, 512
+	const smallest, wantedBuckets = 1024, 256
 	capacity := max(smallest, 1<<bits.Len(uint((n-1)/wantedBuckets)))
 	// Any two neighbours hold more than capacity.
 	most := 2*(n/capacity) + 2

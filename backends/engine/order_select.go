@@ -62,7 +62,7 @@ func (s sorter) findPeaks(peaks block, l lines, size int) error {
 		s.peaksOf(peaks, l.src, l.length, size)
 		return nil
 	}
-	return inRanges(s.call, l.length, passGrain, func(first, last int) error {
+	return s.ranges(l.length, passGrain, func(first, last int) error {
 		s.peaksOf(peaks.from(0, first/size), l.src.from(0, first), last-first, size)
 		return nil
 	})

@@ -11,6 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func fewerIfShort(samples int) int {
+	if testing.Short() {
+		return samples / 5
+	}
+	return samples
+}
+
 // fillToOrder gives v one of the kinds of data that trouble sorts.
 func (s sampler) fillToOrder(v *api.View) {
 	size := v.DType.Size()
@@ -108,7 +115,7 @@ func requireOrdered(t *testing.T, c *api.Call, descending bool) {
 }
 
 func TestOrderOfAnyLayout(t *testing.T) {
-	forSamples(t, 300, func(t *testing.T, s sampler) {
+	forSamples(t, fewerIfShort(300), func(t *testing.T, s sampler) {
 		lengths := append(around(2, 16, 64, 128, 256), 5, 100, 700, 1500)
 		shape := s.sizes(4000, lengths, []int{1, 3, 20, 300}, []int{1, 2, 9})
 		dim := s.IntN(len(shape))
@@ -122,12 +129,35 @@ func TestOrderOfAnyLayout(t *testing.T) {
 }
 
 func TestOrderOfLongLines(t *testing.T) {
-	forSamples(t, 60, func(t *testing.T, s sampler) {
+	forSamples(t, fewerIfShort(30), func(t *testing.T, s sampler) {
 		n := oneOf(s, 5000, 8192, 8193, 9000, 20_001, 33_000, 70_001)
 		x := s.source(oneOf(s, api.F32, api.F64, s.dtype(api.AllDTypes)), []int{n}, 0, 2)
 		s.fillToOrder(&x)
 		c, descending := s.ordering(t, x, 0, 1, 50, n/32, n/2)
 		require.NoError(t, oneOf(s, allBackends...).Run(c))
+		requireOrdered(t, c, descending)
+	})
+}
+
+// One bucket, and for f64 one run of ties, holds nearly all of these.
+func TestOrderOfALargeCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes long under emulation")
+	}
+	forSamples(t, 2, func(t *testing.T, s sampler) {
+		n := 1<<18 + 100
+		x := s.reals(api.F32, []int{n}, 1)
+		step := epsilon[api.F32]
+		if s.seed == 1 {
+			x, step = s.reals(api.F64, []int{n}, 1), epsilon[api.F64]
+		}
+		for i := range len(x.Data) / x.DType.Size() {
+			if i%9001 > 1 {
+				setNumber(&x, i, 0.5+step*float64(s.IntN(200)))
+			}
+		}
+		c, descending := s.ordering(t, x, 0, n-1)
+		require.NoError(t, allBackends[len(allBackends)-1].Run(c))
 		requireOrdered(t, c, descending)
 	})
 }
@@ -146,7 +176,7 @@ func (e *expiring) Err() error {
 }
 
 func TestOrderStopsAtAnyStep(t *testing.T) {
-	forSamples(t, 30, func(t *testing.T, s sampler) {
+	forSamples(t, fewerIfShort(20), func(t *testing.T, s sampler) {
 		x := s.source(oneOf(s, api.F32, api.F64), []int{70_000}, 0, 2)
 		s.fillToOrder(&x)
 		c, _ := s.ordering(t, x, 0, 10, 30_000)

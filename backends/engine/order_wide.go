@@ -9,6 +9,9 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+// wideGrain is the elements in a task of one of wideSort's passes.
+const wideGrain = 1 << 14
+
 // wideSort sorts elements whose keys may not fit a word beside their indices.
 // It sorts by as many leading bits as fit, and then each run of ties by the next ones.
 type wideSort struct {
@@ -46,46 +49,37 @@ func (s sorter) sortWide(l lines) error {
 }
 
 func (s sorter) sortWideLong(l lines, keyBlock block) error {
-	const grain = 4 * orderGrain
-	var wordBlock block
-	defer borrow(&wordBlock, api.I64, 1, l.length).Release()
+	wordBlock := l.indices
+	if l.keep < l.length {
+		defer borrow(&wordBlock, api.I64, 1, l.length).Release()
+	}
 	keys, words := keyBlock.words(l.length), wordBlock.words(l.length)
-	err := inRanges(s.call, l.length, grain, func(first, last int) error {
+	err := s.ranges(l.length, wideGrain, func(first, last int) error {
 		s.makeKeys(keys[first:last], l.src.from(0, first))
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	whole, err := (&wordSort{sorter: s}).measure(wordRange{keys, 0, l.length}, partsOfAtMost(l.length, grain))
+	whole, err := wordSort{sorter: s}.measure(wordRange{keys, 0, l.length}, partsOfAtMost(l.length, wideGrain))
 	if err != nil {
 		return err
 	}
 	j, shift := s.newWideSort(whole, l.length)
-	err = inRanges(s.call, l.length, grain, func(first, last int) error {
+	err = s.ranges(l.length, wideGrain, func(first, last int) error {
 		j.number(words[first:last], keys[first:], first, shift)
 		return nil
 	})
 	if err == nil {
 		err = s.sortWords(words)
 	}
-	if err != nil {
-		return err
-	}
-	// Cutting only between runs of ties gives each run to one task.
-	cuts := []int{0}
-	for cut := 0; shift > 0 && cut < l.keep; cuts = append(cuts, cut) {
-		cut, _ = slices.BinarySearch(words, words[min(cut+grain, l.keep)-1]|j.indexMask()+1)
-	}
-	if shift > 0 {
-		err = inRanges(s.call, len(cuts)-1, 1, func(i, _ int) error {
-			return j.breakTies(words[cuts[i]:cuts[i+1]], keys, cuts[i+1]-cuts[i], shift)
-		})
+	if err == nil && shift > 0 {
+		err = j.breakTiesInParts(words, keys, l.keep, shift)
 	}
 	if err != nil {
 		return err
 	}
-	return inRanges(s.call, l.keep, grain, func(first, last int) error {
+	return s.ranges(l.keep, wideGrain, func(first, last int) error {
 		j.indices(l.indices.words(last)[first:], words[first:])
 		l.fetchValues(first, last-first)
 		return nil
@@ -135,6 +129,20 @@ func (j *wideSort) indices(dst, words []int64) {
 	for i, word := range words[:len(dst)] {
 		dst[i] = word & mask
 	}
+}
+
+// breakTiesInParts cuts only between runs of ties, which gives each run to one task.
+func (j *wideSort) breakTiesInParts(words, keys []int64, keep, shift int) error {
+	cuts := []int{0}
+	for cut := 0; cut < keep; cuts = append(cuts, cut) {
+		lastTie := words[min(cut+wideGrain, keep)-1] | j.indexMask()
+		cut, _ = slices.BinarySearch(words, lastTie+1)
+	}
+	size := func(part int) int { return cuts[part+1] - cuts[part] }
+	return j.eachPart(len(cuts)-1, size, func(s sorter, part int) error {
+		ties := wideSort{s, j.low, j.indexBits}
+		return ties.breakTies(words[cuts[part]:cuts[part+1]], keys, size(part), shift)
+	})
 }
 
 // breakTies finishes the first keep of some words, which are sorted by all but shift bits of their keys.

@@ -28,19 +28,14 @@ type wordRange struct {
 // sortWords sorts in place.
 func (s sorter) sortWords(words []int64) error {
 	const tooFewForNetwork = 8
-	all := wordRange{words, 0, len(words)}
-	switch {
-	case len(words) <= tooFewForNetwork:
+	if len(words) <= tooFewForNetwork {
 		slices.Sort(words)
-	case len(words) <= networkWords:
-		(&wordSort{sorter: s, into: words}).sortFew(all)
-	default:
-		return (&wordSort{sorter: s, into: words}).sort(all)
+		return nil
 	}
-	return nil
+	return wordSort{sorter: s, into: words}.sort(wordRange{words, 0, len(words)})
 }
 
-func (j *wordSort) sortFew(r wordRange) {
+func (j wordSort) sortFew(r wordRange) {
 	if slices.IsSorted(r.words) {
 		j.deliver(r.words, r.start)
 		return
@@ -53,7 +48,7 @@ func (j *wordSort) sortFew(r wordRange) {
 	w.release()
 }
 
-func (j *wordSort) deliver(words []int64, start int) {
+func (j wordSort) deliver(words []int64, start int) {
 	if j.into != nil {
 		copy(j.into[start:], words)
 	} else if count := min(len(words), j.line.keep-start); count > 0 {
@@ -62,8 +57,8 @@ func (j *wordSort) deliver(words []int64, start int) {
 }
 
 // eachPiece visits r in pieces that fit the first-level cache. Those of one chunk come in order, on one thread.
-func (j *wordSort) eachPiece(r wordRange, chunks partition, visit func(w *workspace, chunk, first int, words []int64)) error {
-	return j.call.Parallel(chunks.parts, func(chunk int) {
+func (j wordSort) eachPiece(r wordRange, chunks partition, visit func(w *workspace, chunk, first int, words []int64)) error {
+	return j.ranges(chunks.parts, 1, func(chunk, _ int) error {
 		w := newWorkspace()
 		first, size := chunks.part(chunk)
 		for end := first + size; first < end; first += stageElements {
@@ -77,6 +72,7 @@ func (j *wordSort) eachPiece(r wordRange, chunks partition, visit func(w *worksp
 			visit(w, chunk, first, packed.words(count))
 		}
 		w.release()
+		return nil
 	})
 }
 
@@ -103,7 +99,7 @@ func (s sorter) extentOf(w *workspace, numbers []int64) extent {
 }
 
 // measure finds the extent of all of r.
-func (j *wordSort) measure(r wordRange, chunks partition) (extent, error) {
+func (j wordSort) measure(r wordRange, chunks partition) (extent, error) {
 	extents := slices.Repeat([]extent{noExtent}, chunks.parts)
 	err := j.eachPiece(r, chunks, func(w *workspace, chunk, _ int, words []int64) {
 		extents[chunk] = extents[chunk].then(j.extentOf(w, words))
@@ -115,16 +111,20 @@ func (j *wordSort) measure(r wordRange, chunks partition) (extent, error) {
 	return whole, err
 }
 
-// sort counts the words in fine bins of equal width, and joins neighbouring bins
+func (j wordSort) sort(r wordRange) error {
+	if r.n > networkWords {
+		return j.distribute(r)
+	}
+	j.sortFew(r)
+	return nil
+}
+
+// distribute counts the words in fine bins of equal width, and joins neighbouring bins
 // into buckets of like size. So skewed data fills the buckets evenly, and a
 // bucket that is still too large is one bin, whose words differ in fewer bits.
 // Words keep their order in a bucket, so one of equal keys is found sorted.
-func (j *wordSort) sort(r wordRange) error {
+func (j wordSort) distribute(r wordRange) error {
 	const wordsPerBinLog, maxBinBits, chunkPerBin = 5, 14, 8
-	if r.n <= networkWords {
-		j.sortFew(r)
-		return nil
-	}
 	binBits := min(bits.Len(uint(r.n-1))-wordsPerBinLog, maxBinBits)
 	chunks := partsOfAtMost(r.n, chunkPerBin<<binBits)
 	whole, err := j.measure(r, chunks)
@@ -146,8 +146,11 @@ func (j *wordSort) sort(r wordRange) error {
 	if err != nil {
 		return err
 	}
-	var dealt block
-	defer borrow(&dealt, api.I64, 1, r.n).Release()
+	// A whole line's words can wait where its indices will go.
+	dealt := j.line.indices
+	if r.words != nil || j.line.keep < r.n {
+		defer borrow(&dealt, api.I64, 1, r.n).Release()
+	}
 	defer d.formBuckets(r.n).Release()
 	all := dealt.words(r.n)
 	if err := j.eachPiece(r, chunks, func(_ *workspace, chunk, _ int, words []int64) { d.deal(all, chunk, words) }); err != nil {
@@ -157,8 +160,9 @@ func (j *wordSort) sort(r wordRange) error {
 	if j.into == nil {
 		wanted, _ = slices.BinarySearch(d.starts[:d.buckets], j.line.keep-r.start)
 	}
-	return inRanges(j.call, wanted, 1, func(bucket, _ int) error {
-		first, last := d.starts[bucket], d.starts[bucket+1]
-		return j.sort(wordRange{all[first:last], r.start + first, last - first})
+	size := func(bucket int) int { return d.starts[bucket+1] - d.starts[bucket] }
+	return j.eachPart(wanted, size, func(s sorter, bucket int) error {
+		part, first := wordSort{s, j.into, j.line}, d.starts[bucket]
+		return part.sort(wordRange{all[first:][:size(bucket)], r.start + first, size(bucket)})
 	})
 }
