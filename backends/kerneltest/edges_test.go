@@ -78,10 +78,12 @@ func TestIntegerDivisionNextToMultiples(t *testing.T) {
 			width := 8 * dtype.Size()
 			dividends, divisors := make([]uint64, edgeCount), make([]uint64, edgeCount)
 			for i := range dividends {
+				// Whole vectors of numbers that an f64 holds go another way.
+				kept := []uint64{1<<64 - 1, 1<<52 - 1, 1<<53 - 1}[3*i/edgeCount]
 				for divisors[i]<<(64-width) == 0 {
-					divisors[i] = t.edgeBits(width)
+					divisors[i] = t.edgeBits(width) & kept
 				}
-				if dividends[i] = t.edgeBits(width); i%2 == 0 {
+				if dividends[i] = t.edgeBits(width) & kept; i%2 == 0 {
 					dividends[i] -= dividends[i]%divisors[i] + uint64(t.random.IntN(2))
 				}
 			}

@@ -4,46 +4,49 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x3feffffffffffff8
-DATA constants<>+8(SB)/8, $0x3feffffffffffff8
-DATA constants<>+16(SB)/8, $0xffffffffffffffff
-DATA constants<>+24(SB)/8, $0xffffffffffffffff
-DATA constants<>+32(SB)/8, $0x0000000000000000
-DATA constants<>+40(SB)/8, $0x0000000000000001
-DATA constants<>+48(SB)/8, $0x0000000100000000
-DATA constants<>+56(SB)/8, $0x0000000300000002
-DATA constants<>+64(SB)/8, $0x4338000000000000
-DATA constants<>+72(SB)/8, $0x4338000000000000
-DATA constants<>+80(SB)/8, $0x0000000200000002
-DATA constants<>+88(SB)/8, $0x0000000200000002
-DATA constants<>+96(SB)/8, $0x0003000200010000
-DATA constants<>+104(SB)/8, $0x0007000600050004
-DATA constants<>+112(SB)/8, $0x0004000400040004
-DATA constants<>+120(SB)/8, $0x0004000400040004
-DATA constants<>+128(SB)/8, $0x0706050403020100
-DATA constants<>+136(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+144(SB)/8, $0x0404040404040404
-DATA constants<>+152(SB)/8, $0x0404040404040404
-DATA constants<>+160(SB)/8, $0x0808080808080808
-DATA constants<>+168(SB)/8, $0x0808080808080808
-DATA constants<>+176(SB)/8, $0x0000000000000001
-DATA constants<>+184(SB)/8, $0x0000000000000001
-DATA constants<>+192(SB)/8, $0x0000000100000001
-DATA constants<>+200(SB)/8, $0x0000000100000001
-DATA constants<>+208(SB)/8, $0x0001000100010001
-DATA constants<>+216(SB)/8, $0x0001000100010001
-DATA constants<>+224(SB)/8, $0x0101010101010101
-DATA constants<>+232(SB)/8, $0x0101010101010101
-DATA constants<>+240(SB)/8, $0x7f7f7f7f7f7f7f7f
-DATA constants<>+248(SB)/8, $0x7f7f7f7f7f7f7f7f
-GLOBL constants<>(SB), RODATA|NOPTR, $256
+DATA constants<>+0(SB)/8, $0x4330000000000000
+DATA constants<>+8(SB)/8, $0x4330000000000000
+DATA constants<>+16(SB)/8, $0x3feffffffffffff8
+DATA constants<>+24(SB)/8, $0x3feffffffffffff8
+DATA constants<>+32(SB)/8, $0xffffffffffffffff
+DATA constants<>+40(SB)/8, $0xffffffffffffffff
+DATA constants<>+48(SB)/8, $0x0000000000000000
+DATA constants<>+56(SB)/8, $0x0000000000000001
+DATA constants<>+64(SB)/8, $0x0000000100000000
+DATA constants<>+72(SB)/8, $0x0000000300000002
+DATA constants<>+80(SB)/8, $0x4338000000000000
+DATA constants<>+88(SB)/8, $0x4338000000000000
+DATA constants<>+96(SB)/8, $0x0000000200000002
+DATA constants<>+104(SB)/8, $0x0000000200000002
+DATA constants<>+112(SB)/8, $0x0003000200010000
+DATA constants<>+120(SB)/8, $0x0007000600050004
+DATA constants<>+128(SB)/8, $0x0004000400040004
+DATA constants<>+136(SB)/8, $0x0004000400040004
+DATA constants<>+144(SB)/8, $0x0706050403020100
+DATA constants<>+152(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+160(SB)/8, $0x0404040404040404
+DATA constants<>+168(SB)/8, $0x0404040404040404
+DATA constants<>+176(SB)/8, $0x0808080808080808
+DATA constants<>+184(SB)/8, $0x0808080808080808
+DATA constants<>+192(SB)/8, $0x0000000000000001
+DATA constants<>+200(SB)/8, $0x0000000000000001
+DATA constants<>+208(SB)/8, $0x0000000100000001
+DATA constants<>+216(SB)/8, $0x0000000100000001
+DATA constants<>+224(SB)/8, $0x0001000100010001
+DATA constants<>+232(SB)/8, $0x0001000100010001
+DATA constants<>+240(SB)/8, $0x0101010101010101
+DATA constants<>+248(SB)/8, $0x0101010101010101
+DATA constants<>+256(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA constants<>+264(SB)/8, $0x7f7f7f7f7f7f7f7f
+GLOBL constants<>(SB), RODATA|NOPTR, $272
 
 TEXT ·divU64(SB), 0, $96-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -53,9 +56,9 @@ TEXT ·divU64(SB), 0, $96-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -67,9 +70,9 @@ skip1:
 	BEQ skip2
 	ADD $71, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -82,528 +85,677 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
-	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660109 // fmov x9, d8
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x6ee18ce9 // cmeq v9.2d, v7.2d, v1.2d
+	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
 	CMP $0, R9
 	BEQ skip5
 	MOVD $0, R0
 skip5:
-	WORD $0x6e61d8c8 // ucvtf v8.2d, v6.2d
-	WORD $0x6e61d8e9 // ucvtf v9.2d, v7.2d
-	WORD $0x6e68fc28 // fdiv v8.2d, v1.2d, v8.2d
-	WORD $0x6e69fc29 // fdiv v9.2d, v1.2d, v9.2d
-	WORD $0x6e61d88a // ucvtf v10.2d, v4.2d
-	WORD $0x6e61d8ab // ucvtf v11.2d, v5.2d
-	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
-	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
-	WORD $0x4ea008cc // rev64 v12.4s, v6.4s
-	WORD $0x4eac9d4c // mul v12.4s, v10.4s, v12.4s
+	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
+	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
+	WORD $0x4ea71cab // orr v11.16b, v5.16b, v7.16b
+	WORD $0x4ea81ccc // orr v12.16b, v6.16b, v8.16b
+	WORD $0x6f4c056b // ushr v11.2d, v11.2d, #52
+	WORD $0x6f4c058c // ushr v12.2d, v12.2d, #52
+	WORD $0x6ee18d6b // cmeq v11.2d, v11.2d, v1.2d
+	WORD $0x6ee18d8c // cmeq v12.2d, v12.2d, v1.2d
+	WORD $0x6e20596b // not v11.16b, v11.16b
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	WORD $0x9e660169 // fmov x9, d11
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea01cab // orr v11.16b, v5.16b, v0.16b
+	WORD $0x4ea01ccc // orr v12.16b, v6.16b, v0.16b
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	WORD $0x4ea01ced // orr v13.16b, v7.16b, v0.16b
+	WORD $0x4ea01d0e // orr v14.16b, v8.16b, v0.16b
+	WORD $0x4ee0d5ad // fsub v13.2d, v13.2d, v0.2d
+	WORD $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD $0x6e6dfd6b // fdiv v11.2d, v11.2d, v13.2d
+	WORD $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4ee1998c // frintz v12.2d, v12.2d
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x6e201d69 // eor v9.16b, v11.16b, v0.16b
+	WORD $0x6e201d8a // eor v10.16b, v12.16b, v0.16b
+	B done6
+skip7:
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e61d90c // ucvtf v12.2d, v8.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e6cfc4c // fdiv v12.2d, v2.2d, v12.2d
+	WORD $0x6e61d8ad // ucvtf v13.2d, v5.2d
+	WORD $0x6e61d8ce // ucvtf v14.2d, v6.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6ee1b9ad // fcvtzu v13.2d, v13.2d
+	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
+	WORD $0x4ea008ef // rev64 v15.4s, v7.4s
+	WORD $0x4eaf9daf // mul v15.4s, v13.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea129b0 // xtn v16.2s, v13.2d
+	WORD $0x0ea128f1 // xtn v17.2s, v7.2d
+	WORD $0x2eb1820f // umlal v15.2d, v16.2s, v17.2s
+	WORD $0x4ea00910 // rev64 v16.4s, v8.4s
+	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
+	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
+	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
+	WORD $0x0ea12912 // xtn v18.2s, v8.2d
+	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
+	WORD $0x6eef84a5 // sub v5.2d, v5.2d, v15.2d
+	WORD $0x6ef084c6 // sub v6.2d, v6.2d, v16.2d
+	WORD $0x6e61d8af // ucvtf v15.2d, v5.2d
+	WORD $0x6e61d8d0 // ucvtf v16.2d, v6.2d
+	WORD $0x6e6bddef // fmul v15.2d, v15.2d, v11.2d
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
+	WORD $0x6ee1ba10 // fcvtzu v16.2d, v16.2d
+	WORD $0x4eef85ad // add v13.2d, v13.2d, v15.2d
+	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9deb // mul v11.4s, v15.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
+	WORD $0x0ea129ef // xtn v15.2s, v15.2d
+	WORD $0x0ea128ec // xtn v12.2s, v7.2d
+	WORD $0x2eac81eb // umlal v11.2d, v15.2s, v12.2s
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9e0c // mul v12.4s, v16.4s, v12.4s
 	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
 	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x0ea128ce // xtn v14.2s, v6.2d
-	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
-	WORD $0x4ea008ed // rev64 v13.4s, v7.4s
-	WORD $0x4ead9d6d // mul v13.4s, v11.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea1296e // xtn v14.2s, v11.2d
-	WORD $0x0ea128ef // xtn v15.2s, v7.2d
-	WORD $0x2eaf81cd // umlal v13.2d, v14.2s, v15.2s
-	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
-	WORD $0x6eed84a5 // sub v5.2d, v5.2d, v13.2d
-	WORD $0x6e61d88c // ucvtf v12.2d, v4.2d
-	WORD $0x6e61d8ad // ucvtf v13.2d, v5.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	WORD $0x6ee1b98c // fcvtzu v12.2d, v12.2d
-	WORD $0x6ee1b9ad // fcvtzu v13.2d, v13.2d
-	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	WORD $0x4eed856b // add v11.2d, v11.2d, v13.2d
-	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
-	WORD $0x4ea89d88 // mul v8.4s, v12.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea1298c // xtn v12.2s, v12.2d
-	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea98188 // umlal v8.2d, v12.2s, v9.2s
-	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
-	WORD $0x4ea99da9 // mul v9.4s, v13.4s, v9.4s
-	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
-	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
-	WORD $0x0ea129ad // xtn v13.2s, v13.2d
-	WORD $0x0ea128ec // xtn v12.2s, v7.2d
-	WORD $0x2eac81a9 // umlal v9.2d, v13.2s, v12.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
-	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
+	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
+	WORD $0x0ea1290f // xtn v15.2s, v8.2d
+	WORD $0x2eaf820c // umlal v12.2d, v16.2s, v15.2s
+	WORD $0x6eeb84a5 // sub v5.2d, v5.2d, v11.2d
+	WORD $0x6eec84c6 // sub v6.2d, v6.2d, v12.2d
 	WORD $0x6ee73ca5 // cmhs v5.2d, v5.2d, v7.2d
-	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
-	WORD $0x4e251c45 // and v5.16b, v2.16b, v5.16b
-	WORD $0x6ee4854a // sub v10.2d, v10.2d, v4.2d
-	WORD $0x6ee5856b // sub v11.2d, v11.2d, v5.2d
+	WORD $0x6ee83cc6 // cmhs v6.2d, v6.2d, v8.2d
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	WORD $0x4e261c66 // and v6.16b, v3.16b, v6.16b
+	WORD $0x6ee585a9 // sub v9.2d, v13.2d, v5.2d
+	WORD $0x6ee685ca // sub v10.2d, v14.2d, v6.2d
+done6:
 	ADD R7<<3, R5, R9
-	WORD $0x3d80012a // str q10, [x9, #0]
-	WORD $0x3d80052b // str q11, [x9, #16]
+	WORD $0x3d800129 // str q9, [x9, #0]
+	WORD $0x3d80052a // str q10, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	AND R4, R7, R9
-	ADD R9<<3, R3, R9
 	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
-	CMP $0, R9
-	BEQ skip8
-	MOVD $0, R0
-skip8:
-	WORD $0x6e61d8a6 // ucvtf v6.2d, v5.2d
-	WORD $0x6e66fc26 // fdiv v6.2d, v1.2d, v6.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
-	WORD $0x4ea008a8 // rev64 v8.4s, v5.4s
-	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
-	WORD $0x0ea128aa // xtn v10.2s, v5.2d
-	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6e61d888 // ucvtf v8.2d, v4.2d
-	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
-	WORD $0x6ee1b908 // fcvtzu v8.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
-	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
-	WORD $0x4ea69d06 // mul v6.4s, v8.4s, v6.4s
-	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
-	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128a9 // xtn v9.2s, v5.2d
-	WORD $0x2ea98106 // umlal v6.2d, v8.2s, v9.2s
-	WORD $0x6ee68484 // sub v4.2d, v4.2d, v6.2d
-	WORD $0x6ee53c84 // cmhs v4.2d, v4.2d, v5.2d
-	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
-	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
-	ADD R7<<3, R5, R9
-	WORD $0x3d800127 // str q7, [x9, #0]
-	ADD $2, R7, R7
-	CMP R8, R7
-	BLE loop7
-skip6:
-	CMP R6, R7
-	BGE skip9
-	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
-	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R2, R2
-	ADD R1, R2, R1
-	AND $1, R6, R2
-	CMP $0, R2
-	BEQ skip10
-	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
-	AND $2, R6, R2
-	CMP $0, R2
-	BEQ skip11
-	AND $-4, R6, R2
-	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
-	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R4, R4
-	ADD R3, R4, R3
-	AND $1, R6, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip13
-	AND $-4, R6, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca0 // cmeq v0.2d, v5.2d, v0.2d
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	WORD $0x9e660001 // fmov x1, d0
-	CMP $0, R1
-	BEQ skip14
-	MOVD $0, R0
-skip14:
-	WORD $0x6e61d8a0 // ucvtf v0.2d, v5.2d
-	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
-	WORD $0x6e61d860 // ucvtf v0.2d, v3.2d
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	WORD $0x4ea008a4 // rev64 v4.4s, v5.4s
-	WORD $0x4ea49c04 // mul v4.4s, v0.4s, v4.4s
-	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
-	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
-	WORD $0x0ea12806 // xtn v6.2s, v0.2d
-	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
-	WORD $0x2ea780c4 // umlal v4.2d, v6.2s, v7.2s
-	WORD $0x6ee48463 // sub v3.2d, v3.2d, v4.2d
-	WORD $0x6e61d864 // ucvtf v4.2d, v3.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6ee1b884 // fcvtzu v4.2d, v4.2d
-	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
-	WORD $0x4ea008a1 // rev64 v1.4s, v5.4s
-	WORD $0x4ea19c81 // mul v1.4s, v4.4s, v1.4s
-	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
-	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea128a6 // xtn v6.2s, v5.2d
-	WORD $0x2ea68081 // umlal v1.2d, v4.2s, v6.2s
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
-	WORD $0x6ee53c63 // cmhs v3.2d, v3.2d, v5.2d
-	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	LSL $3, R7, R7
-	ADD R5, R7, R5
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a0 // str q0, [x5, #0]
-skip15:
-	AND $1, R6, R6
-	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a0 // str d0, [x5, #0]
-skip16:
-skip9:
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·fmodU64(SB), 0, $96-49
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
-	MOVD $1, R0
-	MOVD a+8(FP), R1
-	MOVD $-1, R2
-	MOVD repeat+40(FP), R3
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip1
-	ADD $23, RSP, R3
-	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
-	MOVD R3, R1
-	MOVD $0, R2
-skip1:
-	MOVD b+16(FP), R3
-	MOVD $-1, R4
-	MOVD repeat+40(FP), R5
-	AND $2, R5, R5
-	CMP $0, R5
-	BEQ skip2
-	ADD $71, RSP, R5
-	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
-	MOVD R5, R3
-	MOVD $0, R4
-skip2:
-	MOVD dst+0(FP), R5
-	MOVD n+32(FP), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
-	BGT skip3
-loop4:
-	AND R2, R7, R9
-	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
 	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
-	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
+	CMP $0, R9
+	BEQ skip10
+	MOVD $0, R0
+skip10:
+	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
+	WORD $0x4ea61ca8 // orr v8.16b, v5.16b, v6.16b
+	WORD $0x6f4c0508 // ushr v8.2d, v8.2d, #52
+	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
+	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	WORD $0x9e660109 // fmov x9, d8
 	CMP $0, R9
-	BEQ skip5
-	MOVD $0, R0
-skip5:
+	BNE skip12
+	WORD $0x4ea01ca8 // orr v8.16b, v5.16b, v0.16b
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ea01cc9 // orr v9.16b, v6.16b, v0.16b
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x6e201d07 // eor v7.16b, v8.16b, v0.16b
+	B done11
+skip12:
 	WORD $0x6e61d8c8 // ucvtf v8.2d, v6.2d
-	WORD $0x6e61d8e9 // ucvtf v9.2d, v7.2d
-	WORD $0x6e68fc28 // fdiv v8.2d, v1.2d, v8.2d
-	WORD $0x6e69fc29 // fdiv v9.2d, v1.2d, v9.2d
-	WORD $0x6e61d88a // ucvtf v10.2d, v4.2d
-	WORD $0x6e61d8ab // ucvtf v11.2d, v5.2d
+	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
+	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea128cc // xtn v12.2s, v6.2d
+	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
+	WORD $0x6eea84a5 // sub v5.2d, v5.2d, v10.2d
+	WORD $0x6e61d8aa // ucvtf v10.2d, v5.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
 	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
-	WORD $0x4ea008cc // rev64 v12.4s, v6.4s
-	WORD $0x4eac9d4c // mul v12.4s, v10.4s, v12.4s
-	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
-	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x0ea128ce // xtn v14.2s, v6.2d
-	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
-	WORD $0x4ea008ed // rev64 v13.4s, v7.4s
-	WORD $0x4ead9d6d // mul v13.4s, v11.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea1296e // xtn v14.2s, v11.2d
-	WORD $0x0ea128ef // xtn v15.2s, v7.2d
-	WORD $0x2eaf81cd // umlal v13.2d, v14.2s, v15.2s
-	WORD $0x6eec848c // sub v12.2d, v4.2d, v12.2d
-	WORD $0x6eed84ad // sub v13.2d, v5.2d, v13.2d
-	WORD $0x6e61d98e // ucvtf v14.2d, v12.2d
-	WORD $0x6e61d9af // ucvtf v15.2d, v13.2d
-	WORD $0x6e68ddce // fmul v14.2d, v14.2d, v8.2d
-	WORD $0x6e69ddef // fmul v15.2d, v15.2d, v9.2d
-	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
-	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	WORD $0x4eef856b // add v11.2d, v11.2d, v15.2d
-	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
-	WORD $0x4ea89dc8 // mul v8.4s, v14.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea129ce // xtn v14.2s, v14.2d
-	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea981c8 // umlal v8.2d, v14.2s, v9.2s
-	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
-	WORD $0x4ea99de9 // mul v9.4s, v15.4s, v9.4s
-	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
-	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
-	WORD $0x0ea129ef // xtn v15.2s, v15.2d
-	WORD $0x0ea128ee // xtn v14.2s, v7.2d
-	WORD $0x2eae81e9 // umlal v9.2d, v15.2s, v14.2s
-	WORD $0x6ee8858c // sub v12.2d, v12.2d, v8.2d
-	WORD $0x6ee985ad // sub v13.2d, v13.2d, v9.2d
-	WORD $0x6ee63d8c // cmhs v12.2d, v12.2d, v6.2d
-	WORD $0x6ee73dad // cmhs v13.2d, v13.2d, v7.2d
-	WORD $0x4e2c1c4c // and v12.16b, v2.16b, v12.16b
-	WORD $0x4e2d1c4d // and v13.16b, v2.16b, v13.16b
-	WORD $0x6eec854a // sub v10.2d, v10.2d, v12.2d
-	WORD $0x6eed856b // sub v11.2d, v11.2d, v13.2d
+	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
 	WORD $0x4ea89d48 // mul v8.4s, v10.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
 	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
 	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea68148 // umlal v8.2d, v10.2s, v6.2s
-	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
-	WORD $0x4ea69d66 // mul v6.4s, v11.4s, v6.4s
-	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
-	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
-	WORD $0x0ea1296b // xtn v11.2s, v11.2d
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x2ea78166 // umlal v6.2d, v11.2s, v7.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6ee684a5 // sub v5.2d, v5.2d, v6.2d
+	WORD $0x0ea128cb // xtn v11.2s, v6.2d
+	WORD $0x2eab8148 // umlal v8.2d, v10.2s, v11.2s
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
+	WORD $0x6ee63ca5 // cmhs v5.2d, v5.2d, v6.2d
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	WORD $0x6ee58527 // sub v7.2d, v9.2d, v5.2d
+done11:
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	WORD $0x3d800525 // str q5, [x9, #16]
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop9
+skip8:
+	CMP R6, R7
+	BGE skip13
+	SUB R7, R6, R6
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	AND R2, R7, R2
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip14
+	AND $-2, R6, R2
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
+	AND R4, R7, R4
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip16
+	AND $-2, R6, R1
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip17
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BEQ skip18
+	MOVD $0, R0
+skip18:
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	WORD $0x4ea61c87 // orr v7.16b, v4.16b, v6.16b
+	WORD $0x6f4c04e7 // ushr v7.2d, v7.2d, #52
+	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea01c81 // orr v1.16b, v4.16b, v0.16b
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ea01cc7 // orr v7.16b, v6.16b, v0.16b
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
+	WORD $0x4ee19821 // frintz v1.2d, v1.2d
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x6e201c25 // eor v5.16b, v1.16b, v0.16b
+	B done19
+skip20:
+	WORD $0x6e61d8c0 // ucvtf v0.2d, v6.2d
+	WORD $0x6e60fc42 // fdiv v2.2d, v2.2d, v0.2d
+	WORD $0x6e61d880 // ucvtf v0.2d, v4.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
+	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
+	WORD $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
+	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x0ea12807 // xtn v7.2s, v0.2d
+	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
+	WORD $0x2ea880e1 // umlal v1.2d, v7.2s, v8.2s
+	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
+	WORD $0x6e61d881 // ucvtf v1.2d, v4.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x6ee1b821 // fcvtzu v1.2d, v1.2d
+	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	WORD $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea128c7 // xtn v7.2s, v6.2d
+	WORD $0x2ea78022 // umlal v2.2d, v1.2s, v7.2s
+	WORD $0x6ee28484 // sub v4.2d, v4.2d, v2.2d
+	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	WORD $0x6ee38405 // sub v5.2d, v0.2d, v3.2d
+done19:
+	LSL $3, R7, R7
+	ADD R5, R7, R5
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip21
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip21:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip22
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+skip22:
+skip13:
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·fmodU64(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	MOVD $1, R0
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD b+16(FP), R3
+	MOVD $-1, R4
+	MOVD repeat+40(FP), R5
+	AND $2, R5, R5
+	CMP $0, R5
+	BEQ skip2
+	ADD $71, RSP, R5
+	AND $-16, R5, R5
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
+	MOVD R5, R3
+	MOVD $0, R4
+skip2:
+	MOVD dst+0(FP), R5
+	MOVD n+32(FP), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
+	BGT skip3
+loop4:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x6ee18ce9 // cmeq v9.2d, v7.2d, v1.2d
+	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
+	CMP $0, R9
+	BEQ skip5
+	MOVD $0, R0
+skip5:
+	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
+	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
+	WORD $0x4ea71cab // orr v11.16b, v5.16b, v7.16b
+	WORD $0x4ea81ccc // orr v12.16b, v6.16b, v8.16b
+	WORD $0x6f4c056b // ushr v11.2d, v11.2d, #52
+	WORD $0x6f4c058c // ushr v12.2d, v12.2d, #52
+	WORD $0x6ee18d6b // cmeq v11.2d, v11.2d, v1.2d
+	WORD $0x6ee18d8c // cmeq v12.2d, v12.2d, v1.2d
+	WORD $0x6e20596b // not v11.16b, v11.16b
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	WORD $0x9e660169 // fmov x9, d11
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea01cab // orr v11.16b, v5.16b, v0.16b
+	WORD $0x4ea01ccc // orr v12.16b, v6.16b, v0.16b
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	WORD $0x4ea01ced // orr v13.16b, v7.16b, v0.16b
+	WORD $0x4ea01d0e // orr v14.16b, v8.16b, v0.16b
+	WORD $0x4ee0d5ad // fsub v13.2d, v13.2d, v0.2d
+	WORD $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD $0x6e6dfd6b // fdiv v11.2d, v11.2d, v13.2d
+	WORD $0x6e6efd8c // fdiv v12.2d, v12.2d, v14.2d
+	WORD $0x4ee1996b // frintz v11.2d, v11.2d
+	WORD $0x4ee1998c // frintz v12.2d, v12.2d
+	WORD $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x6e201d69 // eor v9.16b, v11.16b, v0.16b
+	WORD $0x6e201d8a // eor v10.16b, v12.16b, v0.16b
+	B done6
+skip7:
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e61d90c // ucvtf v12.2d, v8.2d
+	WORD $0x6e6bfc4b // fdiv v11.2d, v2.2d, v11.2d
+	WORD $0x6e6cfc4c // fdiv v12.2d, v2.2d, v12.2d
+	WORD $0x6e61d8ad // ucvtf v13.2d, v5.2d
+	WORD $0x6e61d8ce // ucvtf v14.2d, v6.2d
+	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x6ee1b9ad // fcvtzu v13.2d, v13.2d
+	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
+	WORD $0x4ea008ef // rev64 v15.4s, v7.4s
+	WORD $0x4eaf9daf // mul v15.4s, v13.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea129b0 // xtn v16.2s, v13.2d
+	WORD $0x0ea128f1 // xtn v17.2s, v7.2d
+	WORD $0x2eb1820f // umlal v15.2d, v16.2s, v17.2s
+	WORD $0x4ea00910 // rev64 v16.4s, v8.4s
+	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
+	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
+	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
+	WORD $0x0ea12912 // xtn v18.2s, v8.2d
+	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
+	WORD $0x6eef84af // sub v15.2d, v5.2d, v15.2d
+	WORD $0x6ef084d0 // sub v16.2d, v6.2d, v16.2d
+	WORD $0x6e61d9f1 // ucvtf v17.2d, v15.2d
+	WORD $0x6e61da12 // ucvtf v18.2d, v16.2d
+	WORD $0x6e6bde31 // fmul v17.2d, v17.2d, v11.2d
+	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
+	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
+	WORD $0x6ee1ba52 // fcvtzu v18.2d, v18.2d
+	WORD $0x4ef185ad // add v13.2d, v13.2d, v17.2d
+	WORD $0x4ef285ce // add v14.2d, v14.2d, v18.2d
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9e2b // mul v11.4s, v17.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
+	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
+	WORD $0x0ea128ec // xtn v12.2s, v7.2d
+	WORD $0x2eac822b // umlal v11.2d, v17.2s, v12.2s
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9e4c // mul v12.4s, v18.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea12a52 // xtn v18.2s, v18.2d
+	WORD $0x0ea12911 // xtn v17.2s, v8.2d
+	WORD $0x2eb1824c // umlal v12.2d, v18.2s, v17.2s
+	WORD $0x6eeb85ef // sub v15.2d, v15.2d, v11.2d
+	WORD $0x6eec8610 // sub v16.2d, v16.2d, v12.2d
+	WORD $0x6ee73def // cmhs v15.2d, v15.2d, v7.2d
+	WORD $0x6ee83e10 // cmhs v16.2d, v16.2d, v8.2d
+	WORD $0x4e2f1c6f // and v15.16b, v3.16b, v15.16b
+	WORD $0x4e301c70 // and v16.16b, v3.16b, v16.16b
+	WORD $0x6eef85a9 // sub v9.2d, v13.2d, v15.2d
+	WORD $0x6ef085ca // sub v10.2d, v14.2d, v16.2d
+done6:
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x2ea7812b // umlal v11.2d, v9.2s, v7.2s
+	WORD $0x4ea00907 // rev64 v7.4s, v8.4s
+	WORD $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea88147 // umlal v7.2d, v10.2s, v8.2s
+	WORD $0x6eeb84a5 // sub v5.2d, v5.2d, v11.2d
+	WORD $0x6ee784c6 // sub v6.2d, v6.2d, v7.2d
+	ADD R7<<3, R5, R9
+	WORD $0x3d800125 // str q5, [x9, #0]
+	WORD $0x3d800526 // str q6, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip10
 	MOVD $0, R0
-skip8:
-	WORD $0x6e61d8a6 // ucvtf v6.2d, v5.2d
-	WORD $0x6e66fc26 // fdiv v6.2d, v1.2d, v6.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
-	WORD $0x4ea008a8 // rev64 v8.4s, v5.4s
+skip10:
+	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
+	WORD $0x4ea61ca8 // orr v8.16b, v5.16b, v6.16b
+	WORD $0x6f4c0508 // ushr v8.2d, v8.2d, #52
+	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	WORD $0x9e660109 // fmov x9, d8
+	CMP $0, R9
+	BNE skip12
+	WORD $0x4ea01ca8 // orr v8.16b, v5.16b, v0.16b
+	WORD $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	WORD $0x4ea01cc9 // orr v9.16b, v6.16b, v0.16b
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	WORD $0x4ee19908 // frintz v8.2d, v8.2d
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x6e201d07 // eor v7.16b, v8.16b, v0.16b
+	B done11
+skip12:
+	WORD $0x6e61d8c8 // ucvtf v8.2d, v6.2d
+	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
+	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
+	WORD $0x0ea1292b // xtn v11.2s, v9.2d
+	WORD $0x0ea128cc // xtn v12.2s, v6.2d
+	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
+	WORD $0x6eea84aa // sub v10.2d, v5.2d, v10.2d
+	WORD $0x6e61d94b // ucvtf v11.2d, v10.2d
+	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
+	WORD $0x4eeb8529 // add v9.2d, v9.2d, v11.2d
+	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
+	WORD $0x4ea89d68 // mul v8.4s, v11.4s, v8.4s
+	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x0ea1296b // xtn v11.2s, v11.2d
+	WORD $0x0ea128cc // xtn v12.2s, v6.2d
+	WORD $0x2eac8168 // umlal v8.2d, v11.2s, v12.2s
+	WORD $0x6ee8854a // sub v10.2d, v10.2d, v8.2d
+	WORD $0x6ee63d4a // cmhs v10.2d, v10.2d, v6.2d
+	WORD $0x4e2a1c6a // and v10.16b, v3.16b, v10.16b
+	WORD $0x6eea8527 // sub v7.2d, v9.2d, v10.2d
+done11:
+	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
 	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
-	WORD $0x0ea128aa // xtn v10.2s, v5.2d
-	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88488 // sub v8.2d, v4.2d, v8.2d
-	WORD $0x6e61d909 // ucvtf v9.2d, v8.2d
-	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
-	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
-	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
-	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
-	WORD $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
-	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
-	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea128aa // xtn v10.2s, v5.2d
-	WORD $0x2eaa8126 // umlal v6.2d, v9.2s, v10.2s
-	WORD $0x6ee68508 // sub v8.2d, v8.2d, v6.2d
-	WORD $0x6ee53d08 // cmhs v8.2d, v8.2d, v5.2d
-	WORD $0x4e281c48 // and v8.16b, v2.16b, v8.16b
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
-	WORD $0x4ea69ce6 // mul v6.4s, v7.4s, v6.4s
-	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
-	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
 	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea580e6 // umlal v6.2d, v7.2s, v5.2s
-	WORD $0x6ee68484 // sub v4.2d, v4.2d, v6.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea680e8 // umlal v8.2d, v7.2s, v6.2s
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
+	WORD $0x3d800125 // str q5, [x9, #0]
 	ADD $2, R7, R7
 	CMP R8, R7
-	BLE loop7
-skip6:
+	BLE loop9
+skip8:
 	CMP R6, R7
-	BGE skip9
+	BGE skip13
 	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
 	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	LSL $3, R2, R2
 	ADD R1, R2, R1
 	AND $1, R6, R2
 	CMP $0, R2
-	BEQ skip10
+	BEQ skip14
 	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
 	AND $2, R6, R2
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip15
 	AND $-4, R6, R2
 	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
 	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
 	LSL $3, R4, R4
 	ADD R3, R4, R3
 	AND $1, R6, R1
 	CMP $0, R1
-	BEQ skip12
+	BEQ skip16
 	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip13
+	BEQ skip17
 	AND $-4, R6, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca0 // cmeq v0.2d, v5.2d, v0.2d
-	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	WORD $0x9e660001 // fmov x1, d0
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
 	CMP $0, R1
-	BEQ skip14
+	BEQ skip18
 	MOVD $0, R0
-skip14:
-	WORD $0x6e61d8a0 // ucvtf v0.2d, v5.2d
-	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
-	WORD $0x6e61d860 // ucvtf v0.2d, v3.2d
-	WORD $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+skip18:
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	WORD $0x4ea61c87 // orr v7.16b, v4.16b, v6.16b
+	WORD $0x6f4c04e7 // ushr v7.2d, v7.2d, #52
+	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea01c81 // orr v1.16b, v4.16b, v0.16b
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x4ea01cc7 // orr v7.16b, v6.16b, v0.16b
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
+	WORD $0x4ee19821 // frintz v1.2d, v1.2d
+	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	WORD $0x6e201c25 // eor v5.16b, v1.16b, v0.16b
+	B done19
+skip20:
+	WORD $0x6e61d8c0 // ucvtf v0.2d, v6.2d
+	WORD $0x6e60fc42 // fdiv v2.2d, v2.2d, v0.2d
+	WORD $0x6e61d880 // ucvtf v0.2d, v4.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
 	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
-	WORD $0x4ea008a4 // rev64 v4.4s, v5.4s
-	WORD $0x4ea49c04 // mul v4.4s, v0.4s, v4.4s
-	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
-	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
-	WORD $0x0ea12806 // xtn v6.2s, v0.2d
-	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
-	WORD $0x2ea780c4 // umlal v4.2d, v6.2s, v7.2s
-	WORD $0x6ee48464 // sub v4.2d, v3.2d, v4.2d
-	WORD $0x6e61d886 // ucvtf v6.2d, v4.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	WORD $0x6ee1b8c6 // fcvtzu v6.2d, v6.2d
-	WORD $0x4ee68400 // add v0.2d, v0.2d, v6.2d
-	WORD $0x4ea008a1 // rev64 v1.4s, v5.4s
-	WORD $0x4ea19cc1 // mul v1.4s, v6.4s, v1.4s
-	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
-	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
-	WORD $0x2ea780c1 // umlal v1.2d, v6.2s, v7.2s
-	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
-	WORD $0x6ee53c84 // cmhs v4.2d, v4.2d, v5.2d
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	WORD $0x4ea008a1 // rev64 v1.4s, v5.4s
+	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
 	WORD $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
 	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
 	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12807 // xtn v7.2s, v0.2d
+	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
+	WORD $0x2ea880e1 // umlal v1.2d, v7.2s, v8.2s
+	WORD $0x6ee18481 // sub v1.2d, v4.2d, v1.2d
+	WORD $0x6e61d827 // ucvtf v7.2d, v1.2d
+	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
+	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
+	WORD $0x4ee78400 // add v0.2d, v0.2d, v7.2d
+	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
+	WORD $0x4ea29ce2 // mul v2.4s, v7.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
+	WORD $0x2ea880e2 // umlal v2.2d, v7.2s, v8.2s
+	WORD $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
+	WORD $0x6ee63c21 // cmhs v1.2d, v1.2d, v6.2d
+	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD $0x6ee38405 // sub v5.2d, v0.2d, v3.2d
+done19:
+	WORD $0x4ea008c0 // rev64 v0.4s, v6.4s
+	WORD $0x4ea09ca0 // mul v0.4s, v5.4s, v0.4s
+	WORD $0x6ea02800 // uaddlp v0.2d, v0.4s
+	WORD $0x4f605400 // shl v0.2d, v0.2d, #32
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea58001 // umlal v1.2d, v0.2s, v5.2s
-	WORD $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea680a0 // umlal v0.2d, v5.2s, v6.2s
+	WORD $0x6ee08484 // sub v4.2d, v4.2d, v0.2d
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip15:
+	BEQ skip21
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip21:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip16:
-skip9:
+	BEQ skip22
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip22:
+skip13:
 	MOVB R0, ok+48(FP)
 	RET
 
 TEXT ·divU32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -780,10 +932,10 @@ skip9:
 
 TEXT ·fmodU32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -967,8 +1119,8 @@ skip9:
 TEXT ·divU16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -1167,8 +1319,8 @@ skip9:
 TEXT ·fmodU16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -1373,9 +1525,9 @@ skip9:
 TEXT ·divU8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -1572,9 +1724,9 @@ skip9:
 TEXT ·fmodU8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -1776,10 +1928,11 @@ skip9:
 
 TEXT ·divI64(SB), 0, $96-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -1789,9 +1942,9 @@ TEXT ·divI64(SB), 0, $96-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -1803,9 +1956,9 @@ skip1:
 	BEQ skip2
 	ADD $71, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -1818,256 +1971,331 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
-	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660109 // fmov x9, d8
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x6ee18ce9 // cmeq v9.2d, v7.2d, v1.2d
+	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
 	CMP $0, R9
 	BEQ skip5
 	MOVD $0, R0
 skip5:
-	WORD $0x4ee0b888 // abs v8.2d, v4.2d
 	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
 	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
 	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
-	WORD $0x6e61d94c // ucvtf v12.2d, v10.2d
-	WORD $0x6e61d96d // ucvtf v13.2d, v11.2d
-	WORD $0x6e6cfc2c // fdiv v12.2d, v1.2d, v12.2d
-	WORD $0x6e6dfc2d // fdiv v13.2d, v1.2d, v13.2d
-	WORD $0x6e61d90e // ucvtf v14.2d, v8.2d
-	WORD $0x6e61d92f // ucvtf v15.2d, v9.2d
-	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
-	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
-	WORD $0x4ea00950 // rev64 v16.4s, v10.4s
-	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x4ee0b90c // abs v12.2d, v8.2d
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4eaa1d4e // orr v14.16b, v10.16b, v10.16b
+	WORD $0x4eab1d2f // orr v15.16b, v9.16b, v11.16b
+	WORD $0x4eac1d50 // orr v16.16b, v10.16b, v12.16b
+	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x6ee18def // cmeq v15.2d, v15.2d, v1.2d
+	WORD $0x6ee18e10 // cmeq v16.2d, v16.2d, v1.2d
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601e9 // fmov x9, d15
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea01d2f // orr v15.16b, v9.16b, v0.16b
+	WORD $0x4ea01d50 // orr v16.16b, v10.16b, v0.16b
+	WORD $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
+	WORD $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
+	WORD $0x4ea01d71 // orr v17.16b, v11.16b, v0.16b
+	WORD $0x4ea01d92 // orr v18.16b, v12.16b, v0.16b
+	WORD $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
+	WORD $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x4ee199ef // frintz v15.2d, v15.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD $0x6e201ded // eor v13.16b, v15.16b, v0.16b
+	WORD $0x6e201e0e // eor v14.16b, v16.16b, v0.16b
+	B done6
+skip7:
+	WORD $0x6e61d96f // ucvtf v15.2d, v11.2d
+	WORD $0x6e61d990 // ucvtf v16.2d, v12.2d
+	WORD $0x6e6ffc4f // fdiv v15.2d, v2.2d, v15.2d
+	WORD $0x6e70fc50 // fdiv v16.2d, v2.2d, v16.2d
+	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
+	WORD $0x6e61d952 // ucvtf v18.2d, v10.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
+	WORD $0x6ee1ba52 // fcvtzu v18.2d, v18.2d
+	WORD $0x4ea00973 // rev64 v19.4s, v11.4s
+	WORD $0x4eb39e33 // mul v19.4s, v17.4s, v19.4s
+	WORD $0x6ea02a73 // uaddlp v19.2d, v19.4s
+	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
+	WORD $0x0ea12a34 // xtn v20.2s, v17.2d
+	WORD $0x0ea12975 // xtn v21.2s, v11.2d
+	WORD $0x2eb58293 // umlal v19.2d, v20.2s, v21.2s
+	WORD $0x4ea00994 // rev64 v20.4s, v12.4s
+	WORD $0x4eb49e54 // mul v20.4s, v18.4s, v20.4s
+	WORD $0x6ea02a94 // uaddlp v20.2d, v20.4s
+	WORD $0x4f605694 // shl v20.2d, v20.2d, #32
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12996 // xtn v22.2s, v12.2d
+	WORD $0x2eb682b4 // umlal v20.2d, v21.2s, v22.2s
+	WORD $0x6ef38529 // sub v9.2d, v9.2d, v19.2d
+	WORD $0x6ef4854a // sub v10.2d, v10.2d, v20.2d
+	WORD $0x6e61d933 // ucvtf v19.2d, v9.2d
+	WORD $0x6e61d954 // ucvtf v20.2d, v10.2d
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6ee1ba73 // fcvtzu v19.2d, v19.2d
+	WORD $0x6ee1ba94 // fcvtzu v20.2d, v20.2d
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x4ef48652 // add v18.2d, v18.2d, v20.2d
+	WORD $0x4ea0096f // rev64 v15.4s, v11.4s
+	WORD $0x4eaf9e6f // mul v15.4s, v19.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12970 // xtn v16.2s, v11.2d
+	WORD $0x2eb0826f // umlal v15.2d, v19.2s, v16.2s
+	WORD $0x4ea00990 // rev64 v16.4s, v12.4s
+	WORD $0x4eb09e90 // mul v16.4s, v20.4s, v16.4s
 	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
 	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
-	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
-	WORD $0x0ea12952 // xtn v18.2s, v10.2d
-	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
-	WORD $0x4ea00971 // rev64 v17.4s, v11.4s
-	WORD $0x4eb19df1 // mul v17.4s, v15.4s, v17.4s
-	WORD $0x6ea02a31 // uaddlp v17.2d, v17.4s
-	WORD $0x4f605631 // shl v17.2d, v17.2d, #32
-	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
-	WORD $0x0ea12973 // xtn v19.2s, v11.2d
-	WORD $0x2eb38251 // umlal v17.2d, v18.2s, v19.2s
-	WORD $0x6ef08508 // sub v8.2d, v8.2d, v16.2d
-	WORD $0x6ef18529 // sub v9.2d, v9.2d, v17.2d
-	WORD $0x6e61d910 // ucvtf v16.2d, v8.2d
-	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	WORD $0x6ee1ba10 // fcvtzu v16.2d, v16.2d
-	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
-	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x4ea0094c // rev64 v12.4s, v10.4s
-	WORD $0x4eac9e0c // mul v12.4s, v16.4s, v12.4s
-	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
-	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2ead820c // umlal v12.2d, v16.2s, v13.2s
-	WORD $0x4ea0096d // rev64 v13.4s, v11.4s
-	WORD $0x4ead9e2d // mul v13.4s, v17.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12970 // xtn v16.2s, v11.2d
-	WORD $0x2eb0822d // umlal v13.2d, v17.2s, v16.2s
-	WORD $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
-	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
-	WORD $0x6eea3d08 // cmhs v8.2d, v8.2d, v10.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x0ea12993 // xtn v19.2s, v12.2d
+	WORD $0x2eb38290 // umlal v16.2d, v20.2s, v19.2s
+	WORD $0x6eef8529 // sub v9.2d, v9.2d, v15.2d
+	WORD $0x6ef0854a // sub v10.2d, v10.2d, v16.2d
 	WORD $0x6eeb3d29 // cmhs v9.2d, v9.2d, v11.2d
-	WORD $0x4e281c48 // and v8.16b, v2.16b, v8.16b
-	WORD $0x4e291c49 // and v9.16b, v2.16b, v9.16b
-	WORD $0x6ee885ce // sub v14.2d, v14.2d, v8.2d
-	WORD $0x6ee985ef // sub v15.2d, v15.2d, v9.2d
-	WORD $0x6e261c84 // eor v4.16b, v4.16b, v6.16b
+	WORD $0x6eec3d4a // cmhs v10.2d, v10.2d, v12.2d
+	WORD $0x4e291c69 // and v9.16b, v3.16b, v9.16b
+	WORD $0x4e2a1c6a // and v10.16b, v3.16b, v10.16b
+	WORD $0x6ee9862d // sub v13.2d, v17.2d, v9.2d
+	WORD $0x6eea864e // sub v14.2d, v18.2d, v10.2d
+done6:
 	WORD $0x6e271ca5 // eor v5.16b, v5.16b, v7.16b
-	WORD $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	WORD $0x4ee53405 // cmgt v5.2d, v0.2d, v5.2d
-	WORD $0x6eee8406 // sub v6.2d, v0.2d, v14.2d
-	WORD $0x6eef8407 // sub v7.2d, v0.2d, v15.2d
-	WORD $0x6e6e1cc4 // bsl v4.16b, v6.16b, v14.16b
-	WORD $0x6e6f1ce5 // bsl v5.16b, v7.16b, v15.16b
+	WORD $0x6e281cc6 // eor v6.16b, v6.16b, v8.16b
+	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
+	WORD $0x4ee63426 // cmgt v6.2d, v1.2d, v6.2d
+	WORD $0x6eed8427 // sub v7.2d, v1.2d, v13.2d
+	WORD $0x6eee8428 // sub v8.2d, v1.2d, v14.2d
+	WORD $0x6e6d1ce5 // bsl v5.16b, v7.16b, v13.16b
+	WORD $0x6e6e1d06 // bsl v6.16b, v8.16b, v14.16b
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	WORD $0x3d800525 // str q5, [x9, #16]
+	WORD $0x3d800125 // str q5, [x9, #0]
+	WORD $0x3d800526 // str q6, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip10
 	MOVD $0, R0
-skip8:
-	WORD $0x4ee0b886 // abs v6.2d, v4.2d
+skip10:
 	WORD $0x4ee0b8a7 // abs v7.2d, v5.2d
-	WORD $0x6e61d8e8 // ucvtf v8.2d, v7.2d
-	WORD $0x6e68fc28 // fdiv v8.2d, v1.2d, v8.2d
-	WORD $0x6e61d8c9 // ucvtf v9.2d, v6.2d
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
-	WORD $0x4ea008ea // rev64 v10.4s, v7.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4ee0b8c8 // abs v8.2d, v6.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4ea81cea // orr v10.16b, v7.16b, v8.16b
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6ee18d4a // cmeq v10.2d, v10.2d, v1.2d
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660149 // fmov x9, d10
+	CMP $0, R9
+	BNE skip12
+	WORD $0x4ea01cea // orr v10.16b, v7.16b, v0.16b
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4ea01d0b // orr v11.16b, v8.16b, v0.16b
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	WORD $0x6e201d49 // eor v9.16b, v10.16b, v0.16b
+	B done11
+skip12:
+	WORD $0x6e61d90a // ucvtf v10.2d, v8.2d
+	WORD $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea1296d // xtn v13.2s, v11.2d
+	WORD $0x0ea1290e // xtn v14.2s, v8.2d
+	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
+	WORD $0x6eec84e7 // sub v7.2d, v7.2d, v12.2d
+	WORD $0x6e61d8ec // ucvtf v12.2d, v7.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6ee1b98c // fcvtzu v12.2d, v12.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4ea0090a // rev64 v10.4s, v8.4s
+	WORD $0x4eaa9d8a // mul v10.4s, v12.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
 	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea128ec // xtn v12.2s, v7.2d
-	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
-	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
-	WORD $0x6e61d8ca // ucvtf v10.2d, v6.2d
-	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
-	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
-	WORD $0x4ea89d48 // mul v8.4s, v10.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea128eb // xtn v11.2s, v7.2d
-	WORD $0x2eab8148 // umlal v8.2d, v10.2s, v11.2s
-	WORD $0x6ee884c6 // sub v6.2d, v6.2d, v8.2d
-	WORD $0x6ee73cc6 // cmhs v6.2d, v6.2d, v7.2d
-	WORD $0x4e261c46 // and v6.16b, v2.16b, v6.16b
-	WORD $0x6ee68529 // sub v9.2d, v9.2d, v6.2d
-	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	WORD $0x6ee98405 // sub v5.2d, v0.2d, v9.2d
-	WORD $0x6e691ca4 // bsl v4.16b, v5.16b, v9.16b
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x0ea1290d // xtn v13.2s, v8.2d
+	WORD $0x2ead818a // umlal v10.2d, v12.2s, v13.2s
+	WORD $0x6eea84e7 // sub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee83ce7 // cmhs v7.2d, v7.2d, v8.2d
+	WORD $0x4e271c67 // and v7.16b, v3.16b, v7.16b
+	WORD $0x6ee78569 // sub v9.2d, v11.2d, v7.2d
+done11:
+	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6ee98426 // sub v6.2d, v1.2d, v9.2d
+	WORD $0x6e691cc5 // bsl v5.16b, v6.16b, v9.16b
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
+	WORD $0x3d800125 // str q5, [x9, #0]
 	ADD $2, R7, R7
 	CMP R8, R7
-	BLE loop7
-skip6:
+	BLE loop9
+skip8:
 	CMP R6, R7
-	BGE skip9
+	BGE skip13
 	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
 	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	LSL $3, R2, R2
 	ADD R1, R2, R1
 	AND $1, R6, R2
 	CMP $0, R2
-	BEQ skip10
+	BEQ skip14
 	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
 	AND $2, R6, R2
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip15
 	AND $-4, R6, R2
 	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
 	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
 	LSL $3, R4, R4
 	ADD R3, R4, R3
 	AND $1, R6, R1
 	CMP $0, R1
-	BEQ skip12
+	BEQ skip16
 	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip13
+	BEQ skip17
 	AND $-4, R6, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c1 // fmov x1, d6
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
 	CMP $0, R1
-	BEQ skip14
+	BEQ skip18
 	MOVD $0, R0
-skip14:
-	WORD $0x4ee0b864 // abs v4.2d, v3.2d
-	WORD $0x4ee0b8a6 // abs v6.2d, v5.2d
-	WORD $0x6e61d8c7 // ucvtf v7.2d, v6.2d
-	WORD $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
-	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
-	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
-	WORD $0x0ea128ca // xtn v10.2s, v6.2d
-	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6e61d888 // ucvtf v8.2d, v4.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	WORD $0x6ee1b908 // fcvtzu v8.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
-	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
-	WORD $0x4ea19d01 // mul v1.4s, v8.4s, v1.4s
-	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
-	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea98101 // umlal v1.2d, v8.2s, v9.2s
-	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
-	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ee284e7 // sub v7.2d, v7.2d, v2.2d
-	WORD $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
-	WORD $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
-	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
-	WORD $0x6e671c03 // bsl v3.16b, v0.16b, v7.16b
+skip18:
+	WORD $0x4ee0b885 // abs v5.2d, v4.2d
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4ea71ca9 // orr v9.16b, v5.16b, v7.16b
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660121 // fmov x1, d9
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea01ca9 // orr v9.16b, v5.16b, v0.16b
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4ea01cea // orr v10.16b, v7.16b, v0.16b
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x6e201d28 // eor v8.16b, v9.16b, v0.16b
+	B done19
+skip20:
+	WORD $0x6e61d8e0 // ucvtf v0.2d, v7.2d
+	WORD $0x6e60fc42 // fdiv v2.2d, v2.2d, v0.2d
+	WORD $0x6e61d8a0 // ucvtf v0.2d, v5.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
+	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
+	WORD $0x4ea99c09 // mul v9.4s, v0.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea1280a // xtn v10.2s, v0.2d
+	WORD $0x0ea128eb // xtn v11.2s, v7.2d
+	WORD $0x2eab8149 // umlal v9.2d, v10.2s, v11.2s
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ee98400 // add v0.2d, v0.2d, v9.2d
+	WORD $0x4ea008e2 // rev64 v2.4s, v7.4s
+	WORD $0x4ea29d22 // mul v2.4s, v9.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea128ea // xtn v10.2s, v7.2d
+	WORD $0x2eaa8122 // umlal v2.2d, v9.2s, v10.2s
+	WORD $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
+	WORD $0x6ee73ca5 // cmhs v5.2d, v5.2d, v7.2d
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x6ee38408 // sub v8.2d, v0.2d, v3.2d
+done19:
+	WORD $0x6e261c84 // eor v4.16b, v4.16b, v6.16b
+	WORD $0x4ee43424 // cmgt v4.2d, v1.2d, v4.2d
+	WORD $0x6ee88421 // sub v1.2d, v1.2d, v8.2d
+	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip15:
+	BEQ skip21
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip21:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip16:
-skip9:
+	BEQ skip22
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip22:
+skip13:
 	MOVB R0, ok+48(FP)
 	RET
 
 TEXT ·fmodI64(SB), 0, $96-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -2077,9 +2305,9 @@ TEXT ·fmodI64(SB), 0, $96-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2091,9 +2319,9 @@ skip1:
 	BEQ skip2
 	ADD $71, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -2106,288 +2334,363 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
-	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660109 // fmov x9, d8
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x6ee18ce9 // cmeq v9.2d, v7.2d, v1.2d
+	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
 	CMP $0, R9
 	BEQ skip5
 	MOVD $0, R0
 skip5:
-	WORD $0x4ee0b888 // abs v8.2d, v4.2d
 	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
 	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
 	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
-	WORD $0x6e61d94c // ucvtf v12.2d, v10.2d
-	WORD $0x6e61d96d // ucvtf v13.2d, v11.2d
-	WORD $0x6e6cfc2c // fdiv v12.2d, v1.2d, v12.2d
-	WORD $0x6e6dfc2d // fdiv v13.2d, v1.2d, v13.2d
-	WORD $0x6e61d90e // ucvtf v14.2d, v8.2d
-	WORD $0x6e61d92f // ucvtf v15.2d, v9.2d
-	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
-	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
-	WORD $0x4ea00950 // rev64 v16.4s, v10.4s
-	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x4ee0b90c // abs v12.2d, v8.2d
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4eaa1d4e // orr v14.16b, v10.16b, v10.16b
+	WORD $0x4eab1d2f // orr v15.16b, v9.16b, v11.16b
+	WORD $0x4eac1d50 // orr v16.16b, v10.16b, v12.16b
+	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x6ee18def // cmeq v15.2d, v15.2d, v1.2d
+	WORD $0x6ee18e10 // cmeq v16.2d, v16.2d, v1.2d
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601e9 // fmov x9, d15
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea01d2f // orr v15.16b, v9.16b, v0.16b
+	WORD $0x4ea01d50 // orr v16.16b, v10.16b, v0.16b
+	WORD $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
+	WORD $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
+	WORD $0x4ea01d71 // orr v17.16b, v11.16b, v0.16b
+	WORD $0x4ea01d92 // orr v18.16b, v12.16b, v0.16b
+	WORD $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
+	WORD $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x4ee199ef // frintz v15.2d, v15.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD $0x6e201ded // eor v13.16b, v15.16b, v0.16b
+	WORD $0x6e201e0e // eor v14.16b, v16.16b, v0.16b
+	B done6
+skip7:
+	WORD $0x6e61d96f // ucvtf v15.2d, v11.2d
+	WORD $0x6e61d990 // ucvtf v16.2d, v12.2d
+	WORD $0x6e6ffc4f // fdiv v15.2d, v2.2d, v15.2d
+	WORD $0x6e70fc50 // fdiv v16.2d, v2.2d, v16.2d
+	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
+	WORD $0x6e61d952 // ucvtf v18.2d, v10.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
+	WORD $0x6ee1ba52 // fcvtzu v18.2d, v18.2d
+	WORD $0x4ea00973 // rev64 v19.4s, v11.4s
+	WORD $0x4eb39e33 // mul v19.4s, v17.4s, v19.4s
+	WORD $0x6ea02a73 // uaddlp v19.2d, v19.4s
+	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
+	WORD $0x0ea12a34 // xtn v20.2s, v17.2d
+	WORD $0x0ea12975 // xtn v21.2s, v11.2d
+	WORD $0x2eb58293 // umlal v19.2d, v20.2s, v21.2s
+	WORD $0x4ea00994 // rev64 v20.4s, v12.4s
+	WORD $0x4eb49e54 // mul v20.4s, v18.4s, v20.4s
+	WORD $0x6ea02a94 // uaddlp v20.2d, v20.4s
+	WORD $0x4f605694 // shl v20.2d, v20.2d, #32
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12996 // xtn v22.2s, v12.2d
+	WORD $0x2eb682b4 // umlal v20.2d, v21.2s, v22.2s
+	WORD $0x6ef38529 // sub v9.2d, v9.2d, v19.2d
+	WORD $0x6ef4854a // sub v10.2d, v10.2d, v20.2d
+	WORD $0x6e61d933 // ucvtf v19.2d, v9.2d
+	WORD $0x6e61d954 // ucvtf v20.2d, v10.2d
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6ee1ba73 // fcvtzu v19.2d, v19.2d
+	WORD $0x6ee1ba94 // fcvtzu v20.2d, v20.2d
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x4ef48652 // add v18.2d, v18.2d, v20.2d
+	WORD $0x4ea0096f // rev64 v15.4s, v11.4s
+	WORD $0x4eaf9e6f // mul v15.4s, v19.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12970 // xtn v16.2s, v11.2d
+	WORD $0x2eb0826f // umlal v15.2d, v19.2s, v16.2s
+	WORD $0x4ea00990 // rev64 v16.4s, v12.4s
+	WORD $0x4eb09e90 // mul v16.4s, v20.4s, v16.4s
 	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
 	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
-	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
-	WORD $0x0ea12952 // xtn v18.2s, v10.2d
-	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
-	WORD $0x4ea00971 // rev64 v17.4s, v11.4s
-	WORD $0x4eb19df1 // mul v17.4s, v15.4s, v17.4s
-	WORD $0x6ea02a31 // uaddlp v17.2d, v17.4s
-	WORD $0x4f605631 // shl v17.2d, v17.2d, #32
-	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
-	WORD $0x0ea12973 // xtn v19.2s, v11.2d
-	WORD $0x2eb38251 // umlal v17.2d, v18.2s, v19.2s
-	WORD $0x6ef08508 // sub v8.2d, v8.2d, v16.2d
-	WORD $0x6ef18529 // sub v9.2d, v9.2d, v17.2d
-	WORD $0x6e61d910 // ucvtf v16.2d, v8.2d
-	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	WORD $0x6ee1ba10 // fcvtzu v16.2d, v16.2d
-	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
-	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x4ea0094c // rev64 v12.4s, v10.4s
-	WORD $0x4eac9e0c // mul v12.4s, v16.4s, v12.4s
-	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
-	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2ead820c // umlal v12.2d, v16.2s, v13.2s
-	WORD $0x4ea0096d // rev64 v13.4s, v11.4s
-	WORD $0x4ead9e2d // mul v13.4s, v17.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12970 // xtn v16.2s, v11.2d
-	WORD $0x2eb0822d // umlal v13.2d, v17.2s, v16.2s
-	WORD $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
-	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
-	WORD $0x6eea3d08 // cmhs v8.2d, v8.2d, v10.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x0ea12993 // xtn v19.2s, v12.2d
+	WORD $0x2eb38290 // umlal v16.2d, v20.2s, v19.2s
+	WORD $0x6eef8529 // sub v9.2d, v9.2d, v15.2d
+	WORD $0x6ef0854a // sub v10.2d, v10.2d, v16.2d
 	WORD $0x6eeb3d29 // cmhs v9.2d, v9.2d, v11.2d
-	WORD $0x4e281c48 // and v8.16b, v2.16b, v8.16b
-	WORD $0x4e291c49 // and v9.16b, v2.16b, v9.16b
-	WORD $0x6ee885ce // sub v14.2d, v14.2d, v8.2d
-	WORD $0x6ee985ef // sub v15.2d, v15.2d, v9.2d
-	WORD $0x6e261c88 // eor v8.16b, v4.16b, v6.16b
+	WORD $0x6eec3d4a // cmhs v10.2d, v10.2d, v12.2d
+	WORD $0x4e291c69 // and v9.16b, v3.16b, v9.16b
+	WORD $0x4e2a1c6a // and v10.16b, v3.16b, v10.16b
+	WORD $0x6ee9862d // sub v13.2d, v17.2d, v9.2d
+	WORD $0x6eea864e // sub v14.2d, v18.2d, v10.2d
+done6:
 	WORD $0x6e271ca9 // eor v9.16b, v5.16b, v7.16b
-	WORD $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
-	WORD $0x4ee93409 // cmgt v9.2d, v0.2d, v9.2d
-	WORD $0x6eee840a // sub v10.2d, v0.2d, v14.2d
-	WORD $0x6eef840b // sub v11.2d, v0.2d, v15.2d
-	WORD $0x6e6e1d48 // bsl v8.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d69 // bsl v9.16b, v11.16b, v15.16b
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4eaa9d0a // mul v10.4s, v8.4s, v10.4s
-	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
-	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6810a // umlal v10.2d, v8.2s, v6.2s
-	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
-	WORD $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
-	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
-	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x6e281cca // eor v10.16b, v6.16b, v8.16b
+	WORD $0x4ee93429 // cmgt v9.2d, v1.2d, v9.2d
+	WORD $0x4eea342a // cmgt v10.2d, v1.2d, v10.2d
+	WORD $0x6eed842b // sub v11.2d, v1.2d, v13.2d
+	WORD $0x6eee842c // sub v12.2d, v1.2d, v14.2d
+	WORD $0x6e6d1d69 // bsl v9.16b, v11.16b, v13.16b
+	WORD $0x6e6e1d8a // bsl v10.16b, v12.16b, v14.16b
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
 	WORD $0x0ea12929 // xtn v9.2s, v9.2d
 	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x2ea78126 // umlal v6.2d, v9.2s, v7.2s
-	WORD $0x6eea8484 // sub v4.2d, v4.2d, v10.2d
-	WORD $0x6ee684a5 // sub v5.2d, v5.2d, v6.2d
+	WORD $0x2ea7812b // umlal v11.2d, v9.2s, v7.2s
+	WORD $0x4ea00907 // rev64 v7.4s, v8.4s
+	WORD $0x4ea79d47 // mul v7.4s, v10.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x2ea88147 // umlal v7.2d, v10.2s, v8.2s
+	WORD $0x6eeb84a5 // sub v5.2d, v5.2d, v11.2d
+	WORD $0x6ee784c6 // sub v6.2d, v6.2d, v7.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	WORD $0x3d800525 // str q5, [x9, #16]
+	WORD $0x3d800125 // str q5, [x9, #0]
+	WORD $0x3d800526 // str q6, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip10
 	MOVD $0, R0
-skip8:
-	WORD $0x4ee0b886 // abs v6.2d, v4.2d
+skip10:
 	WORD $0x4ee0b8a7 // abs v7.2d, v5.2d
-	WORD $0x6e61d8e8 // ucvtf v8.2d, v7.2d
-	WORD $0x6e68fc28 // fdiv v8.2d, v1.2d, v8.2d
-	WORD $0x6e61d8c9 // ucvtf v9.2d, v6.2d
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
-	WORD $0x4ea008ea // rev64 v10.4s, v7.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4ee0b8c8 // abs v8.2d, v6.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4ea81cea // orr v10.16b, v7.16b, v8.16b
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6ee18d4a // cmeq v10.2d, v10.2d, v1.2d
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660149 // fmov x9, d10
+	CMP $0, R9
+	BNE skip12
+	WORD $0x4ea01cea // orr v10.16b, v7.16b, v0.16b
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4ea01d0b // orr v11.16b, v8.16b, v0.16b
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	WORD $0x6e201d49 // eor v9.16b, v10.16b, v0.16b
+	B done11
+skip12:
+	WORD $0x6e61d90a // ucvtf v10.2d, v8.2d
+	WORD $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea1296d // xtn v13.2s, v11.2d
+	WORD $0x0ea1290e // xtn v14.2s, v8.2d
+	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
+	WORD $0x6eec84e7 // sub v7.2d, v7.2d, v12.2d
+	WORD $0x6e61d8ec // ucvtf v12.2d, v7.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6ee1b98c // fcvtzu v12.2d, v12.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4ea0090a // rev64 v10.4s, v8.4s
+	WORD $0x4eaa9d8a // mul v10.4s, v12.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
 	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea128ec // xtn v12.2s, v7.2d
-	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
-	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
-	WORD $0x6e61d8ca // ucvtf v10.2d, v6.2d
-	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
-	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
-	WORD $0x4ea89d48 // mul v8.4s, v10.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea128eb // xtn v11.2s, v7.2d
-	WORD $0x2eab8148 // umlal v8.2d, v10.2s, v11.2s
-	WORD $0x6ee884c6 // sub v6.2d, v6.2d, v8.2d
-	WORD $0x6ee73cc6 // cmhs v6.2d, v6.2d, v7.2d
-	WORD $0x4e261c46 // and v6.16b, v2.16b, v6.16b
-	WORD $0x6ee68529 // sub v9.2d, v9.2d, v6.2d
-	WORD $0x6e251c86 // eor v6.16b, v4.16b, v5.16b
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	WORD $0x6ee98407 // sub v7.2d, v0.2d, v9.2d
-	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
-	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
-	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
-	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea580c7 // umlal v7.2d, v6.2s, v5.2s
-	WORD $0x6ee78484 // sub v4.2d, v4.2d, v7.2d
-	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	ADD $2, R7, R7
-	CMP R8, R7
-	BLE loop7
-skip6:
-	CMP R6, R7
-	BGE skip9
-	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
-	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R2, R2
-	ADD R1, R2, R1
-	AND $1, R6, R2
-	CMP $0, R2
-	BEQ skip10
-	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
-	AND $2, R6, R2
-	CMP $0, R2
-	BEQ skip11
-	AND $-4, R6, R2
-	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
-	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R4, R4
-	ADD R3, R4, R3
-	AND $1, R6, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip13
-	AND $-4, R6, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c1 // fmov x1, d6
-	CMP $0, R1
-	BEQ skip14
-	MOVD $0, R0
-skip14:
-	WORD $0x4ee0b864 // abs v4.2d, v3.2d
-	WORD $0x4ee0b8a6 // abs v6.2d, v5.2d
-	WORD $0x6e61d8c7 // ucvtf v7.2d, v6.2d
-	WORD $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x0ea1290d // xtn v13.2s, v8.2d
+	WORD $0x2ead818a // umlal v10.2d, v12.2s, v13.2s
+	WORD $0x6eea84e7 // sub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee83ce7 // cmhs v7.2d, v7.2d, v8.2d
+	WORD $0x4e271c67 // and v7.16b, v3.16b, v7.16b
+	WORD $0x6ee78569 // sub v9.2d, v11.2d, v7.2d
+done11:
+	WORD $0x6e261ca7 // eor v7.16b, v5.16b, v6.16b
+	WORD $0x4ee73427 // cmgt v7.2d, v1.2d, v7.2d
+	WORD $0x6ee98428 // sub v8.2d, v1.2d, v9.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
 	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
-	WORD $0x0ea128ca // xtn v10.2s, v6.2d
-	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6e61d888 // ucvtf v8.2d, v4.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	WORD $0x6ee1b908 // fcvtzu v8.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea680e8 // umlal v8.2d, v7.2s, v6.2s
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
+	ADD R7<<3, R5, R9
+	WORD $0x3d800125 // str q5, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop9
+skip8:
+	CMP R6, R7
+	BGE skip13
+	SUB R7, R6, R6
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	AND R2, R7, R2
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip14
+	AND $-2, R6, R2
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
+	AND R4, R7, R4
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip16
+	AND $-2, R6, R1
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip17
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee18cc7 // cmeq v7.2d, v6.2d, v1.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BEQ skip18
+	MOVD $0, R0
+skip18:
+	WORD $0x4ee0b885 // abs v5.2d, v4.2d
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4ea71ca9 // orr v9.16b, v5.16b, v7.16b
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660121 // fmov x1, d9
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea01ca9 // orr v9.16b, v5.16b, v0.16b
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4ea01cea // orr v10.16b, v7.16b, v0.16b
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD $0x6e201d28 // eor v8.16b, v9.16b, v0.16b
+	B done19
+skip20:
+	WORD $0x6e61d8e0 // ucvtf v0.2d, v7.2d
+	WORD $0x6e60fc42 // fdiv v2.2d, v2.2d, v0.2d
+	WORD $0x6e61d8a0 // ucvtf v0.2d, v5.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6ee1b800 // fcvtzu v0.2d, v0.2d
+	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
+	WORD $0x4ea99c09 // mul v9.4s, v0.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea1280a // xtn v10.2s, v0.2d
+	WORD $0x0ea128eb // xtn v11.2s, v7.2d
+	WORD $0x2eab8149 // umlal v9.2d, v10.2s, v11.2s
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ee98400 // add v0.2d, v0.2d, v9.2d
+	WORD $0x4ea008e2 // rev64 v2.4s, v7.4s
+	WORD $0x4ea29d22 // mul v2.4s, v9.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea128ea // xtn v10.2s, v7.2d
+	WORD $0x2eaa8122 // umlal v2.2d, v9.2s, v10.2s
+	WORD $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
+	WORD $0x6ee73ca5 // cmhs v5.2d, v5.2d, v7.2d
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x6ee38408 // sub v8.2d, v0.2d, v3.2d
+done19:
+	WORD $0x6e261c80 // eor v0.16b, v4.16b, v6.16b
+	WORD $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
+	WORD $0x6ee88421 // sub v1.2d, v1.2d, v8.2d
+	WORD $0x6e681c20 // bsl v0.16b, v1.16b, v8.16b
 	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
-	WORD $0x4ea19d01 // mul v1.4s, v8.4s, v1.4s
+	WORD $0x4ea19c01 // mul v1.4s, v0.4s, v1.4s
 	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
 	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea98101 // umlal v1.2d, v8.2s, v9.2s
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea68001 // umlal v1.2d, v0.2s, v6.2s
 	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
-	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ee284e7 // sub v7.2d, v7.2d, v2.2d
-	WORD $0x6e251c61 // eor v1.16b, v3.16b, v5.16b
-	WORD $0x4ee13401 // cmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
-	WORD $0x6e671c01 // bsl v1.16b, v0.16b, v7.16b
-	WORD $0x4ea008a0 // rev64 v0.4s, v5.4s
-	WORD $0x4ea09c20 // mul v0.4s, v1.4s, v0.4s
-	WORD $0x6ea02800 // uaddlp v0.2d, v0.4s
-	WORD $0x4f605400 // shl v0.2d, v0.2d, #32
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea58020 // umlal v0.2d, v1.2s, v5.2s
-	WORD $0x6ee08463 // sub v3.2d, v3.2d, v0.2d
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip15:
+	BEQ skip21
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip21:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip16:
-skip9:
+	BEQ skip22
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip22:
+skip13:
 	MOVB R0, ok+48(FP)
 	RET
 
 TEXT ·floorDivideI64(SB), 0, $96-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00401 // ldr q1, [x0, #16]
-	WORD $0x3dc00002 // ldr q2, [x0, #0]
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -2397,9 +2700,9 @@ TEXT ·floorDivideI64(SB), 0, $96-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2411,9 +2714,9 @@ skip1:
 	BEQ skip2
 	ADD $71, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -2426,96 +2729,123 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660109 // fmov x9, d8
+	WORD $0x6ee08d0a // cmeq v10.2d, v8.2d, v0.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
 	CMP $0, R9
 	BEQ skip5
 	MOVD $0, R0
 skip5:
-	WORD $0x4ee0b888 // abs v8.2d, v4.2d
 	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
 	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
 	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
-	WORD $0x6e61d94c // ucvtf v12.2d, v10.2d
-	WORD $0x6e61d96d // ucvtf v13.2d, v11.2d
-	WORD $0x6e6cfc4c // fdiv v12.2d, v2.2d, v12.2d
-	WORD $0x6e6dfc4d // fdiv v13.2d, v2.2d, v13.2d
-	WORD $0x6e61d90e // ucvtf v14.2d, v8.2d
-	WORD $0x6e61d92f // ucvtf v15.2d, v9.2d
-	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
-	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
-	WORD $0x4ea00950 // rev64 v16.4s, v10.4s
-	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x4ee0b90c // abs v12.2d, v8.2d
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4eaa1d4e // orr v14.16b, v10.16b, v10.16b
+	WORD $0x4eab1d2f // orr v15.16b, v9.16b, v11.16b
+	WORD $0x4eac1d50 // orr v16.16b, v10.16b, v12.16b
+	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x6ee08def // cmeq v15.2d, v15.2d, v0.2d
+	WORD $0x6ee08e10 // cmeq v16.2d, v16.2d, v0.2d
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601e9 // fmov x9, d15
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea11d2f // orr v15.16b, v9.16b, v1.16b
+	WORD $0x4ea11d50 // orr v16.16b, v10.16b, v1.16b
+	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4ee1d610 // fsub v16.2d, v16.2d, v1.2d
+	WORD $0x4ea11d71 // orr v17.16b, v11.16b, v1.16b
+	WORD $0x4ea11d92 // orr v18.16b, v12.16b, v1.16b
+	WORD $0x4ee1d631 // fsub v17.2d, v17.2d, v1.2d
+	WORD $0x4ee1d652 // fsub v18.2d, v18.2d, v1.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x4ee199ef // frintz v15.2d, v15.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+	WORD $0x6e211ded // eor v13.16b, v15.16b, v1.16b
+	WORD $0x6e211e0e // eor v14.16b, v16.16b, v1.16b
+	B done6
+skip7:
+	WORD $0x6e61d96f // ucvtf v15.2d, v11.2d
+	WORD $0x6e61d990 // ucvtf v16.2d, v12.2d
+	WORD $0x6e6ffc6f // fdiv v15.2d, v3.2d, v15.2d
+	WORD $0x6e70fc70 // fdiv v16.2d, v3.2d, v16.2d
+	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
+	WORD $0x6e61d952 // ucvtf v18.2d, v10.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
+	WORD $0x6ee1ba52 // fcvtzu v18.2d, v18.2d
+	WORD $0x4ea00973 // rev64 v19.4s, v11.4s
+	WORD $0x4eb39e33 // mul v19.4s, v17.4s, v19.4s
+	WORD $0x6ea02a73 // uaddlp v19.2d, v19.4s
+	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
+	WORD $0x0ea12a34 // xtn v20.2s, v17.2d
+	WORD $0x0ea12975 // xtn v21.2s, v11.2d
+	WORD $0x2eb58293 // umlal v19.2d, v20.2s, v21.2s
+	WORD $0x4ea00994 // rev64 v20.4s, v12.4s
+	WORD $0x4eb49e54 // mul v20.4s, v18.4s, v20.4s
+	WORD $0x6ea02a94 // uaddlp v20.2d, v20.4s
+	WORD $0x4f605694 // shl v20.2d, v20.2d, #32
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12996 // xtn v22.2s, v12.2d
+	WORD $0x2eb682b4 // umlal v20.2d, v21.2s, v22.2s
+	WORD $0x6ef38529 // sub v9.2d, v9.2d, v19.2d
+	WORD $0x6ef4854a // sub v10.2d, v10.2d, v20.2d
+	WORD $0x6e61d933 // ucvtf v19.2d, v9.2d
+	WORD $0x6e61d954 // ucvtf v20.2d, v10.2d
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6ee1ba73 // fcvtzu v19.2d, v19.2d
+	WORD $0x6ee1ba94 // fcvtzu v20.2d, v20.2d
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x4ef48652 // add v18.2d, v18.2d, v20.2d
+	WORD $0x4ea0096f // rev64 v15.4s, v11.4s
+	WORD $0x4eaf9e6f // mul v15.4s, v19.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12970 // xtn v16.2s, v11.2d
+	WORD $0x2eb0826f // umlal v15.2d, v19.2s, v16.2s
+	WORD $0x4ea00990 // rev64 v16.4s, v12.4s
+	WORD $0x4eb09e90 // mul v16.4s, v20.4s, v16.4s
 	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
 	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
-	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
-	WORD $0x0ea12952 // xtn v18.2s, v10.2d
-	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
-	WORD $0x4ea00971 // rev64 v17.4s, v11.4s
-	WORD $0x4eb19df1 // mul v17.4s, v15.4s, v17.4s
-	WORD $0x6ea02a31 // uaddlp v17.2d, v17.4s
-	WORD $0x4f605631 // shl v17.2d, v17.2d, #32
-	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
-	WORD $0x0ea12973 // xtn v19.2s, v11.2d
-	WORD $0x2eb38251 // umlal v17.2d, v18.2s, v19.2s
-	WORD $0x6ef08508 // sub v8.2d, v8.2d, v16.2d
-	WORD $0x6ef18529 // sub v9.2d, v9.2d, v17.2d
-	WORD $0x6e61d910 // ucvtf v16.2d, v8.2d
-	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	WORD $0x6ee1ba10 // fcvtzu v16.2d, v16.2d
-	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
-	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x4ea0094c // rev64 v12.4s, v10.4s
-	WORD $0x4eac9e0c // mul v12.4s, v16.4s, v12.4s
-	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
-	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2ead820c // umlal v12.2d, v16.2s, v13.2s
-	WORD $0x4ea0096d // rev64 v13.4s, v11.4s
-	WORD $0x4ead9e2d // mul v13.4s, v17.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12970 // xtn v16.2s, v11.2d
-	WORD $0x2eb0822d // umlal v13.2d, v17.2s, v16.2s
-	WORD $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
-	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
-	WORD $0x6eea3d08 // cmhs v8.2d, v8.2d, v10.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x0ea12993 // xtn v19.2s, v12.2d
+	WORD $0x2eb38290 // umlal v16.2d, v20.2s, v19.2s
+	WORD $0x6eef8529 // sub v9.2d, v9.2d, v15.2d
+	WORD $0x6ef0854a // sub v10.2d, v10.2d, v16.2d
 	WORD $0x6eeb3d29 // cmhs v9.2d, v9.2d, v11.2d
-	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
-	WORD $0x4e291c29 // and v9.16b, v1.16b, v9.16b
-	WORD $0x6ee885ce // sub v14.2d, v14.2d, v8.2d
-	WORD $0x6ee985ef // sub v15.2d, v15.2d, v9.2d
-	WORD $0x6e261c88 // eor v8.16b, v4.16b, v6.16b
+	WORD $0x6eec3d4a // cmhs v10.2d, v10.2d, v12.2d
+	WORD $0x4e291c49 // and v9.16b, v2.16b, v9.16b
+	WORD $0x4e2a1c4a // and v10.16b, v2.16b, v10.16b
+	WORD $0x6ee9862d // sub v13.2d, v17.2d, v9.2d
+	WORD $0x6eea864e // sub v14.2d, v18.2d, v10.2d
+done6:
 	WORD $0x6e271ca9 // eor v9.16b, v5.16b, v7.16b
-	WORD $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
+	WORD $0x6e281cca // eor v10.16b, v6.16b, v8.16b
 	WORD $0x4ee93409 // cmgt v9.2d, v0.2d, v9.2d
-	WORD $0x6eee840a // sub v10.2d, v0.2d, v14.2d
-	WORD $0x6eef840b // sub v11.2d, v0.2d, v15.2d
-	WORD $0x6e6e1d48 // bsl v8.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d69 // bsl v9.16b, v11.16b, v15.16b
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4eaa9d0a // mul v10.4s, v8.4s, v10.4s
-	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
-	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea1290b // xtn v11.2s, v8.2d
-	WORD $0x0ea128cc // xtn v12.2s, v6.2d
-	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
+	WORD $0x4eea340a // cmgt v10.2d, v0.2d, v10.2d
+	WORD $0x6eed840b // sub v11.2d, v0.2d, v13.2d
+	WORD $0x6eee840c // sub v12.2d, v0.2d, v14.2d
+	WORD $0x6e6d1d69 // bsl v9.16b, v11.16b, v13.16b
+	WORD $0x6e6e1d8a // bsl v10.16b, v12.16b, v14.16b
 	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
 	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
 	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
@@ -2523,152 +2853,105 @@ skip5:
 	WORD $0x0ea1292c // xtn v12.2s, v9.2d
 	WORD $0x0ea128ed // xtn v13.2s, v7.2d
 	WORD $0x2ead818b // umlal v11.2d, v12.2s, v13.2s
-	WORD $0x6eea8484 // sub v4.2d, v4.2d, v10.2d
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9d4c // mul v12.4s, v10.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea1294d // xtn v13.2s, v10.2d
+	WORD $0x0ea1290e // xtn v14.2s, v8.2d
+	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
 	WORD $0x6eeb84a5 // sub v5.2d, v5.2d, v11.2d
-	WORD $0x6e261c86 // eor v6.16b, v4.16b, v6.16b
+	WORD $0x6eec84c6 // sub v6.2d, v6.2d, v12.2d
 	WORD $0x6e271ca7 // eor v7.16b, v5.16b, v7.16b
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
+	WORD $0x6e281cc8 // eor v8.16b, v6.16b, v8.16b
 	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
-	WORD $0x6ee08c84 // cmeq v4.2d, v4.2d, v0.2d
+	WORD $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
 	WORD $0x6ee08ca5 // cmeq v5.2d, v5.2d, v0.2d
-	WORD $0x4e641cc6 // bic v6.16b, v6.16b, v4.16b
+	WORD $0x6ee08cc6 // cmeq v6.2d, v6.2d, v0.2d
 	WORD $0x4e651ce7 // bic v7.16b, v7.16b, v5.16b
-	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
-	WORD $0x4e271c27 // and v7.16b, v1.16b, v7.16b
-	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
+	WORD $0x4e661d08 // bic v8.16b, v8.16b, v6.16b
+	WORD $0x4e271c47 // and v7.16b, v2.16b, v7.16b
+	WORD $0x4e281c48 // and v8.16b, v2.16b, v8.16b
 	WORD $0x4ee78529 // add v9.2d, v9.2d, v7.2d
+	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d800128 // str q8, [x9, #0]
-	WORD $0x3d800529 // str q9, [x9, #16]
+	WORD $0x3d800129 // str q9, [x9, #0]
+	WORD $0x3d80052a // str q10, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x6ee08cc7 // cmeq v7.2d, v6.2d, v0.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip10
 	MOVD $0, R0
-skip8:
-	WORD $0x4ee0b886 // abs v6.2d, v4.2d
+skip10:
 	WORD $0x4ee0b8a7 // abs v7.2d, v5.2d
-	WORD $0x6e61d8e8 // ucvtf v8.2d, v7.2d
-	WORD $0x6e68fc48 // fdiv v8.2d, v2.2d, v8.2d
-	WORD $0x6e61d8c9 // ucvtf v9.2d, v6.2d
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
-	WORD $0x4ea008ea // rev64 v10.4s, v7.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4ee0b8c8 // abs v8.2d, v6.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4ea81cea // orr v10.16b, v7.16b, v8.16b
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6ee08d4a // cmeq v10.2d, v10.2d, v0.2d
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660149 // fmov x9, d10
+	CMP $0, R9
+	BNE skip12
+	WORD $0x4ea11cea // orr v10.16b, v7.16b, v1.16b
+	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
+	WORD $0x4ea11d0b // orr v11.16b, v8.16b, v1.16b
+	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x6e211d49 // eor v9.16b, v10.16b, v1.16b
+	B done11
+skip12:
+	WORD $0x6e61d90a // ucvtf v10.2d, v8.2d
+	WORD $0x6e6afc6a // fdiv v10.2d, v3.2d, v10.2d
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea1296d // xtn v13.2s, v11.2d
+	WORD $0x0ea1290e // xtn v14.2s, v8.2d
+	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
+	WORD $0x6eec84e7 // sub v7.2d, v7.2d, v12.2d
+	WORD $0x6e61d8ec // ucvtf v12.2d, v7.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6ee1b98c // fcvtzu v12.2d, v12.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4ea0090a // rev64 v10.4s, v8.4s
+	WORD $0x4eaa9d8a // mul v10.4s, v12.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
 	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea128ec // xtn v12.2s, v7.2d
-	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
-	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
-	WORD $0x6e61d8ca // ucvtf v10.2d, v6.2d
-	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
-	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
-	WORD $0x4ea89d48 // mul v8.4s, v10.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea128eb // xtn v11.2s, v7.2d
-	WORD $0x2eab8148 // umlal v8.2d, v10.2s, v11.2s
-	WORD $0x6ee884c6 // sub v6.2d, v6.2d, v8.2d
-	WORD $0x6ee73cc6 // cmhs v6.2d, v6.2d, v7.2d
-	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
-	WORD $0x6ee68529 // sub v9.2d, v9.2d, v6.2d
-	WORD $0x6e251c86 // eor v6.16b, v4.16b, v5.16b
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	WORD $0x6ee98407 // sub v7.2d, v0.2d, v9.2d
-	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
-	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
-	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
-	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
-	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
-	WORD $0x0ea128a9 // xtn v9.2s, v5.2d
-	WORD $0x2ea98107 // umlal v7.2d, v8.2s, v9.2s
-	WORD $0x6ee78484 // sub v4.2d, v4.2d, v7.2d
-	WORD $0x6e251c85 // eor v5.16b, v4.16b, v5.16b
-	WORD $0x4ee53405 // cmgt v5.2d, v0.2d, v5.2d
-	WORD $0x6ee08c84 // cmeq v4.2d, v4.2d, v0.2d
-	WORD $0x4e641ca5 // bic v5.16b, v5.16b, v4.16b
-	WORD $0x4e251c25 // and v5.16b, v1.16b, v5.16b
-	WORD $0x4ee584c6 // add v6.2d, v6.2d, v5.2d
-	ADD R7<<3, R5, R9
-	WORD $0x3d800126 // str q6, [x9, #0]
-	ADD $2, R7, R7
-	CMP R8, R7
-	BLE loop7
-skip6:
-	CMP R6, R7
-	BGE skip9
-	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
-	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R2, R2
-	ADD R1, R2, R1
-	AND $1, R6, R2
-	CMP $0, R2
-	BEQ skip10
-	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
-	AND $2, R6, R2
-	CMP $0, R2
-	BEQ skip11
-	AND $-4, R6, R2
-	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
-	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R4, R4
-	ADD R3, R4, R3
-	AND $1, R6, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip13
-	AND $-4, R6, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c1 // fmov x1, d6
-	CMP $0, R1
-	BEQ skip14
-	MOVD $0, R0
-skip14:
-	WORD $0x4ee0b864 // abs v4.2d, v3.2d
-	WORD $0x4ee0b8a6 // abs v6.2d, v5.2d
-	WORD $0x6e61d8c7 // ucvtf v7.2d, v6.2d
-	WORD $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x0ea1290d // xtn v13.2s, v8.2d
+	WORD $0x2ead818a // umlal v10.2d, v12.2s, v13.2s
+	WORD $0x6eea84e7 // sub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee83ce7 // cmhs v7.2d, v7.2d, v8.2d
+	WORD $0x4e271c47 // and v7.16b, v2.16b, v7.16b
+	WORD $0x6ee78569 // sub v9.2d, v11.2d, v7.2d
+done11:
+	WORD $0x6e261ca7 // eor v7.16b, v5.16b, v6.16b
+	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
+	WORD $0x6ee98408 // sub v8.2d, v0.2d, v9.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
@@ -2676,53 +2959,147 @@ skip14:
 	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
 	WORD $0x0ea128ca // xtn v10.2s, v6.2d
 	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6e61d888 // ucvtf v8.2d, v4.2d
-	WORD $0x6e62dd08 // fmul v8.2d, v8.2d, v2.2d
-	WORD $0x6ee1b908 // fcvtzu v8.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
-	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
-	WORD $0x4ea29d02 // mul v2.4s, v8.4s, v2.4s
-	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
-	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea98102 // umlal v2.2d, v8.2s, v9.2s
-	WORD $0x6ee28484 // sub v4.2d, v4.2d, v2.2d
-	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
-	WORD $0x4e241c24 // and v4.16b, v1.16b, v4.16b
-	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
-	WORD $0x6e251c62 // eor v2.16b, v3.16b, v5.16b
-	WORD $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	WORD $0x6ee78404 // sub v4.2d, v0.2d, v7.2d
-	WORD $0x6e671c82 // bsl v2.16b, v4.16b, v7.16b
-	WORD $0x4ea008a4 // rev64 v4.4s, v5.4s
-	WORD $0x4ea49c44 // mul v4.4s, v2.4s, v4.4s
-	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
-	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
-	WORD $0x0ea12846 // xtn v6.2s, v2.2d
-	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
-	WORD $0x2ea780c4 // umlal v4.2d, v6.2s, v7.2s
-	WORD $0x6ee48463 // sub v3.2d, v3.2d, v4.2d
-	WORD $0x6e251c65 // eor v5.16b, v3.16b, v5.16b
-	WORD $0x4ee53405 // cmgt v5.2d, v0.2d, v5.2d
-	WORD $0x6ee08c63 // cmeq v3.2d, v3.2d, v0.2d
-	WORD $0x4e631ca5 // bic v5.16b, v5.16b, v3.16b
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4ee18442 // add v2.2d, v2.2d, v1.2d
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
+	WORD $0x6e261ca6 // eor v6.16b, v5.16b, v6.16b
+	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
+	WORD $0x6ee08ca5 // cmeq v5.2d, v5.2d, v0.2d
+	WORD $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD $0x4e261c46 // and v6.16b, v2.16b, v6.16b
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	ADD R7<<3, R5, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop9
+skip8:
+	CMP R6, R7
+	BGE skip13
+	SUB R7, R6, R6
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	AND R2, R7, R2
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip14
+	AND $-2, R6, R2
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
+	AND R4, R7, R4
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip16
+	AND $-2, R6, R1
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip17
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee08cc7 // cmeq v7.2d, v6.2d, v0.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BEQ skip18
+	MOVD $0, R0
+skip18:
+	WORD $0x4ee0b885 // abs v5.2d, v4.2d
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4ea71ca9 // orr v9.16b, v5.16b, v7.16b
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	WORD $0x6ee08d29 // cmeq v9.2d, v9.2d, v0.2d
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660121 // fmov x1, d9
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea11ca9 // orr v9.16b, v5.16b, v1.16b
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ea11cea // orr v10.16b, v7.16b, v1.16b
+	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x6e211d28 // eor v8.16b, v9.16b, v1.16b
+	B done19
+skip20:
+	WORD $0x6e61d8e1 // ucvtf v1.2d, v7.2d
+	WORD $0x6e61fc63 // fdiv v3.2d, v3.2d, v1.2d
+	WORD $0x6e61d8a1 // ucvtf v1.2d, v5.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x6ee1b821 // fcvtzu v1.2d, v1.2d
+	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
+	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea1282a // xtn v10.2s, v1.2d
+	WORD $0x0ea128eb // xtn v11.2s, v7.2d
+	WORD $0x2eab8149 // umlal v9.2d, v10.2s, v11.2s
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	WORD $0x4ea008e3 // rev64 v3.4s, v7.4s
+	WORD $0x4ea39d23 // mul v3.4s, v9.4s, v3.4s
+	WORD $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea128ea // xtn v10.2s, v7.2d
+	WORD $0x2eaa8123 // umlal v3.2d, v9.2s, v10.2s
+	WORD $0x6ee384a5 // sub v5.2d, v5.2d, v3.2d
+	WORD $0x6ee73ca5 // cmhs v5.2d, v5.2d, v7.2d
+	WORD $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD $0x6ee58428 // sub v8.2d, v1.2d, v5.2d
+done19:
+	WORD $0x6e261c81 // eor v1.16b, v4.16b, v6.16b
+	WORD $0x4ee13401 // cmgt v1.2d, v0.2d, v1.2d
+	WORD $0x6ee88403 // sub v3.2d, v0.2d, v8.2d
+	WORD $0x6e681c61 // bsl v1.16b, v3.16b, v8.16b
+	WORD $0x4ea008c3 // rev64 v3.4s, v6.4s
+	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
+	WORD $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x0ea12825 // xtn v5.2s, v1.2d
+	WORD $0x0ea128c7 // xtn v7.2s, v6.2d
+	WORD $0x2ea780a3 // umlal v3.2d, v5.2s, v7.2s
+	WORD $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
+	WORD $0x6e261c86 // eor v6.16b, v4.16b, v6.16b
+	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
+	WORD $0x6ee08c84 // cmeq v4.2d, v4.2d, v0.2d
+	WORD $0x4e641cc6 // bic v6.16b, v6.16b, v4.16b
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip15:
+	BEQ skip21
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip21:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip16:
-skip9:
+	BEQ skip22
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+skip22:
+skip13:
 	MOVB R0, ok+48(FP)
 	RET
 
@@ -2732,6 +3109,7 @@ TEXT ·remainderI64(SB), 0, $96-49
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -2741,9 +3119,9 @@ TEXT ·remainderI64(SB), 0, $96-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc24 // ld1r {v4.2d}, [x1]
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800464 // str q4, [x3, #16]
+	WORD $0x4d40cc25 // ld1r {v5.2d}, [x1]
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2755,9 +3133,9 @@ skip1:
 	BEQ skip2
 	ADD $71, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc64 // ld1r {v4.2d}, [x3]
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-	WORD $0x3d8004a4 // str q4, [x5, #16]
+	WORD $0x4d40cc65 // ld1r {v5.2d}, [x3]
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a5 // str q5, [x5, #16]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -2770,312 +3148,386 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	WORD $0x3dc00527 // ldr q7, [x9, #16]
-	WORD $0x6ee08cc8 // cmeq v8.2d, v6.2d, v0.2d
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660109 // fmov x9, d8
+	WORD $0x6ee08d0a // cmeq v10.2d, v8.2d, v0.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660129 // fmov x9, d9
 	CMP $0, R9
 	BEQ skip5
 	MOVD $0, R0
 skip5:
-	WORD $0x4ee0b888 // abs v8.2d, v4.2d
 	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
 	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
 	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
-	WORD $0x6e61d94c // ucvtf v12.2d, v10.2d
-	WORD $0x6e61d96d // ucvtf v13.2d, v11.2d
-	WORD $0x6e6cfc2c // fdiv v12.2d, v1.2d, v12.2d
-	WORD $0x6e6dfc2d // fdiv v13.2d, v1.2d, v13.2d
-	WORD $0x6e61d90e // ucvtf v14.2d, v8.2d
-	WORD $0x6e61d92f // ucvtf v15.2d, v9.2d
-	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6ee1b9ce // fcvtzu v14.2d, v14.2d
-	WORD $0x6ee1b9ef // fcvtzu v15.2d, v15.2d
-	WORD $0x4ea00950 // rev64 v16.4s, v10.4s
-	WORD $0x4eb09dd0 // mul v16.4s, v14.4s, v16.4s
+	WORD $0x4ee0b90c // abs v12.2d, v8.2d
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4eaa1d4e // orr v14.16b, v10.16b, v10.16b
+	WORD $0x4eab1d2f // orr v15.16b, v9.16b, v11.16b
+	WORD $0x4eac1d50 // orr v16.16b, v10.16b, v12.16b
+	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
+	WORD $0x6f4c0610 // ushr v16.2d, v16.2d, #52
+	WORD $0x6ee08def // cmeq v15.2d, v15.2d, v0.2d
+	WORD $0x6ee08e10 // cmeq v16.2d, v16.2d, v0.2d
+	WORD $0x6e2059ef // not v15.16b, v15.16b
+	WORD $0x6e205a10 // not v16.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601e9 // fmov x9, d15
+	CMP $0, R9
+	BNE skip7
+	WORD $0x4ea11d2f // orr v15.16b, v9.16b, v1.16b
+	WORD $0x4ea11d50 // orr v16.16b, v10.16b, v1.16b
+	WORD $0x4ee1d5ef // fsub v15.2d, v15.2d, v1.2d
+	WORD $0x4ee1d610 // fsub v16.2d, v16.2d, v1.2d
+	WORD $0x4ea11d71 // orr v17.16b, v11.16b, v1.16b
+	WORD $0x4ea11d92 // orr v18.16b, v12.16b, v1.16b
+	WORD $0x4ee1d631 // fsub v17.2d, v17.2d, v1.2d
+	WORD $0x4ee1d652 // fsub v18.2d, v18.2d, v1.2d
+	WORD $0x6e71fdef // fdiv v15.2d, v15.2d, v17.2d
+	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
+	WORD $0x4ee199ef // frintz v15.2d, v15.2d
+	WORD $0x4ee19a10 // frintz v16.2d, v16.2d
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+	WORD $0x6e211ded // eor v13.16b, v15.16b, v1.16b
+	WORD $0x6e211e0e // eor v14.16b, v16.16b, v1.16b
+	B done6
+skip7:
+	WORD $0x6e61d96f // ucvtf v15.2d, v11.2d
+	WORD $0x6e61d990 // ucvtf v16.2d, v12.2d
+	WORD $0x6e6ffc4f // fdiv v15.2d, v2.2d, v15.2d
+	WORD $0x6e70fc50 // fdiv v16.2d, v2.2d, v16.2d
+	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
+	WORD $0x6e61d952 // ucvtf v18.2d, v10.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
+	WORD $0x6ee1ba52 // fcvtzu v18.2d, v18.2d
+	WORD $0x4ea00973 // rev64 v19.4s, v11.4s
+	WORD $0x4eb39e33 // mul v19.4s, v17.4s, v19.4s
+	WORD $0x6ea02a73 // uaddlp v19.2d, v19.4s
+	WORD $0x4f605673 // shl v19.2d, v19.2d, #32
+	WORD $0x0ea12a34 // xtn v20.2s, v17.2d
+	WORD $0x0ea12975 // xtn v21.2s, v11.2d
+	WORD $0x2eb58293 // umlal v19.2d, v20.2s, v21.2s
+	WORD $0x4ea00994 // rev64 v20.4s, v12.4s
+	WORD $0x4eb49e54 // mul v20.4s, v18.4s, v20.4s
+	WORD $0x6ea02a94 // uaddlp v20.2d, v20.4s
+	WORD $0x4f605694 // shl v20.2d, v20.2d, #32
+	WORD $0x0ea12a55 // xtn v21.2s, v18.2d
+	WORD $0x0ea12996 // xtn v22.2s, v12.2d
+	WORD $0x2eb682b4 // umlal v20.2d, v21.2s, v22.2s
+	WORD $0x6ef38529 // sub v9.2d, v9.2d, v19.2d
+	WORD $0x6ef4854a // sub v10.2d, v10.2d, v20.2d
+	WORD $0x6e61d933 // ucvtf v19.2d, v9.2d
+	WORD $0x6e61d954 // ucvtf v20.2d, v10.2d
+	WORD $0x6e6fde73 // fmul v19.2d, v19.2d, v15.2d
+	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
+	WORD $0x6ee1ba73 // fcvtzu v19.2d, v19.2d
+	WORD $0x6ee1ba94 // fcvtzu v20.2d, v20.2d
+	WORD $0x4ef38631 // add v17.2d, v17.2d, v19.2d
+	WORD $0x4ef48652 // add v18.2d, v18.2d, v20.2d
+	WORD $0x4ea0096f // rev64 v15.4s, v11.4s
+	WORD $0x4eaf9e6f // mul v15.4s, v19.4s, v15.4s
+	WORD $0x6ea029ef // uaddlp v15.2d, v15.4s
+	WORD $0x4f6055ef // shl v15.2d, v15.2d, #32
+	WORD $0x0ea12a73 // xtn v19.2s, v19.2d
+	WORD $0x0ea12970 // xtn v16.2s, v11.2d
+	WORD $0x2eb0826f // umlal v15.2d, v19.2s, v16.2s
+	WORD $0x4ea00990 // rev64 v16.4s, v12.4s
+	WORD $0x4eb09e90 // mul v16.4s, v20.4s, v16.4s
 	WORD $0x6ea02a10 // uaddlp v16.2d, v16.4s
 	WORD $0x4f605610 // shl v16.2d, v16.2d, #32
-	WORD $0x0ea129d1 // xtn v17.2s, v14.2d
-	WORD $0x0ea12952 // xtn v18.2s, v10.2d
-	WORD $0x2eb28230 // umlal v16.2d, v17.2s, v18.2s
-	WORD $0x4ea00971 // rev64 v17.4s, v11.4s
-	WORD $0x4eb19df1 // mul v17.4s, v15.4s, v17.4s
-	WORD $0x6ea02a31 // uaddlp v17.2d, v17.4s
-	WORD $0x4f605631 // shl v17.2d, v17.2d, #32
-	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
-	WORD $0x0ea12973 // xtn v19.2s, v11.2d
-	WORD $0x2eb38251 // umlal v17.2d, v18.2s, v19.2s
-	WORD $0x6ef08508 // sub v8.2d, v8.2d, v16.2d
-	WORD $0x6ef18529 // sub v9.2d, v9.2d, v17.2d
-	WORD $0x6e61d910 // ucvtf v16.2d, v8.2d
-	WORD $0x6e61d931 // ucvtf v17.2d, v9.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	WORD $0x6ee1ba10 // fcvtzu v16.2d, v16.2d
-	WORD $0x6ee1ba31 // fcvtzu v17.2d, v17.2d
-	WORD $0x4ef085ce // add v14.2d, v14.2d, v16.2d
-	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x4ea0094c // rev64 v12.4s, v10.4s
-	WORD $0x4eac9e0c // mul v12.4s, v16.4s, v12.4s
-	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
-	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
-	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
-	WORD $0x0ea1294d // xtn v13.2s, v10.2d
-	WORD $0x2ead820c // umlal v12.2d, v16.2s, v13.2s
-	WORD $0x4ea0096d // rev64 v13.4s, v11.4s
-	WORD $0x4ead9e2d // mul v13.4s, v17.4s, v13.4s
-	WORD $0x6ea029ad // uaddlp v13.2d, v13.4s
-	WORD $0x4f6055ad // shl v13.2d, v13.2d, #32
-	WORD $0x0ea12a31 // xtn v17.2s, v17.2d
-	WORD $0x0ea12970 // xtn v16.2s, v11.2d
-	WORD $0x2eb0822d // umlal v13.2d, v17.2s, v16.2s
-	WORD $0x6eec8508 // sub v8.2d, v8.2d, v12.2d
-	WORD $0x6eed8529 // sub v9.2d, v9.2d, v13.2d
-	WORD $0x6eea3d08 // cmhs v8.2d, v8.2d, v10.2d
+	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
+	WORD $0x0ea12993 // xtn v19.2s, v12.2d
+	WORD $0x2eb38290 // umlal v16.2d, v20.2s, v19.2s
+	WORD $0x6eef8529 // sub v9.2d, v9.2d, v15.2d
+	WORD $0x6ef0854a // sub v10.2d, v10.2d, v16.2d
 	WORD $0x6eeb3d29 // cmhs v9.2d, v9.2d, v11.2d
-	WORD $0x4e281c48 // and v8.16b, v2.16b, v8.16b
-	WORD $0x4e291c49 // and v9.16b, v2.16b, v9.16b
-	WORD $0x6ee885ce // sub v14.2d, v14.2d, v8.2d
-	WORD $0x6ee985ef // sub v15.2d, v15.2d, v9.2d
-	WORD $0x6e261c88 // eor v8.16b, v4.16b, v6.16b
+	WORD $0x6eec3d4a // cmhs v10.2d, v10.2d, v12.2d
+	WORD $0x4e291c69 // and v9.16b, v3.16b, v9.16b
+	WORD $0x4e2a1c6a // and v10.16b, v3.16b, v10.16b
+	WORD $0x6ee9862d // sub v13.2d, v17.2d, v9.2d
+	WORD $0x6eea864e // sub v14.2d, v18.2d, v10.2d
+done6:
 	WORD $0x6e271ca9 // eor v9.16b, v5.16b, v7.16b
-	WORD $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
+	WORD $0x6e281cca // eor v10.16b, v6.16b, v8.16b
 	WORD $0x4ee93409 // cmgt v9.2d, v0.2d, v9.2d
-	WORD $0x6eee840a // sub v10.2d, v0.2d, v14.2d
-	WORD $0x6eef840b // sub v11.2d, v0.2d, v15.2d
-	WORD $0x6e6e1d48 // bsl v8.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d69 // bsl v9.16b, v11.16b, v15.16b
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4eaa9d0a // mul v10.4s, v8.4s, v10.4s
-	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
-	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea128cb // xtn v11.2s, v6.2d
-	WORD $0x2eab810a // umlal v10.2d, v8.2s, v11.2s
-	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
-	WORD $0x4ea89d28 // mul v8.4s, v9.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x4eea340a // cmgt v10.2d, v0.2d, v10.2d
+	WORD $0x6eed840b // sub v11.2d, v0.2d, v13.2d
+	WORD $0x6eee840c // sub v12.2d, v0.2d, v14.2d
+	WORD $0x6e6d1d69 // bsl v9.16b, v11.16b, v13.16b
+	WORD $0x6e6e1d8a // bsl v10.16b, v12.16b, v14.16b
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
 	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x0ea128eb // xtn v11.2s, v7.2d
-	WORD $0x2eab8128 // umlal v8.2d, v9.2s, v11.2s
-	WORD $0x6eea8484 // sub v4.2d, v4.2d, v10.2d
-	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
-	WORD $0x6e261c88 // eor v8.16b, v4.16b, v6.16b
+	WORD $0x0ea128ec // xtn v12.2s, v7.2d
+	WORD $0x2eac812b // umlal v11.2d, v9.2s, v12.2s
+	WORD $0x4ea00909 // rev64 v9.4s, v8.4s
+	WORD $0x4ea99d49 // mul v9.4s, v10.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x0ea1290c // xtn v12.2s, v8.2d
+	WORD $0x2eac8149 // umlal v9.2d, v10.2s, v12.2s
+	WORD $0x6eeb84a5 // sub v5.2d, v5.2d, v11.2d
+	WORD $0x6ee984c6 // sub v6.2d, v6.2d, v9.2d
 	WORD $0x6e271ca9 // eor v9.16b, v5.16b, v7.16b
-	WORD $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
+	WORD $0x6e281cca // eor v10.16b, v6.16b, v8.16b
 	WORD $0x4ee93409 // cmgt v9.2d, v0.2d, v9.2d
-	WORD $0x6ee08c8a // cmeq v10.2d, v4.2d, v0.2d
+	WORD $0x4eea340a // cmgt v10.2d, v0.2d, v10.2d
 	WORD $0x6ee08cab // cmeq v11.2d, v5.2d, v0.2d
-	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x6ee08ccc // cmeq v12.2d, v6.2d, v0.2d
 	WORD $0x4e6b1d29 // bic v9.16b, v9.16b, v11.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x4e6c1d4a // bic v10.16b, v10.16b, v12.16b
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
 	WORD $0x4ee784a5 // add v5.2d, v5.2d, v7.2d
+	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	WORD $0x3d800525 // str q5, [x9, #16]
+	WORD $0x3d800125 // str q5, [x9, #0]
+	WORD $0x3d800526 // str q6, [x9, #16]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip8
+loop9:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c9 // fmov x9, d6
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x6ee08cc7 // cmeq v7.2d, v6.2d, v0.2d
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e9 // fmov x9, d7
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip10
 	MOVD $0, R0
-skip8:
-	WORD $0x4ee0b886 // abs v6.2d, v4.2d
+skip10:
 	WORD $0x4ee0b8a7 // abs v7.2d, v5.2d
-	WORD $0x6e61d8e8 // ucvtf v8.2d, v7.2d
-	WORD $0x6e68fc28 // fdiv v8.2d, v1.2d, v8.2d
-	WORD $0x6e61d8c9 // ucvtf v9.2d, v6.2d
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
-	WORD $0x4ea008ea // rev64 v10.4s, v7.4s
-	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	WORD $0x4ee0b8c8 // abs v8.2d, v6.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4ea81cea // orr v10.16b, v7.16b, v8.16b
+	WORD $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	WORD $0x6ee08d4a // cmeq v10.2d, v10.2d, v0.2d
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660149 // fmov x9, d10
+	CMP $0, R9
+	BNE skip12
+	WORD $0x4ea11cea // orr v10.16b, v7.16b, v1.16b
+	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
+	WORD $0x4ea11d0b // orr v11.16b, v8.16b, v1.16b
+	WORD $0x4ee1d56b // fsub v11.2d, v11.2d, v1.2d
+	WORD $0x6e6bfd4a // fdiv v10.2d, v10.2d, v11.2d
+	WORD $0x4ee1994a // frintz v10.2d, v10.2d
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x6e211d49 // eor v9.16b, v10.16b, v1.16b
+	B done11
+skip12:
+	WORD $0x6e61d90a // ucvtf v10.2d, v8.2d
+	WORD $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
+	WORD $0x6e61d8eb // ucvtf v11.2d, v7.2d
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x6ee1b96b // fcvtzu v11.2d, v11.2d
+	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
+	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
+	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
+	WORD $0x4f60558c // shl v12.2d, v12.2d, #32
+	WORD $0x0ea1296d // xtn v13.2s, v11.2d
+	WORD $0x0ea1290e // xtn v14.2s, v8.2d
+	WORD $0x2eae81ac // umlal v12.2d, v13.2s, v14.2s
+	WORD $0x6eec84e7 // sub v7.2d, v7.2d, v12.2d
+	WORD $0x6e61d8ec // ucvtf v12.2d, v7.2d
+	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
+	WORD $0x6ee1b98c // fcvtzu v12.2d, v12.2d
+	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
+	WORD $0x4ea0090a // rev64 v10.4s, v8.4s
+	WORD $0x4eaa9d8a // mul v10.4s, v12.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
 	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
-	WORD $0x0ea1292b // xtn v11.2s, v9.2d
-	WORD $0x0ea128ec // xtn v12.2s, v7.2d
-	WORD $0x2eac816a // umlal v10.2d, v11.2s, v12.2s
-	WORD $0x6eea84c6 // sub v6.2d, v6.2d, v10.2d
-	WORD $0x6e61d8ca // ucvtf v10.2d, v6.2d
-	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
-	WORD $0x6ee1b94a // fcvtzu v10.2d, v10.2d
-	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
-	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
-	WORD $0x4ea89d48 // mul v8.4s, v10.4s, v8.4s
-	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
-	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea1294a // xtn v10.2s, v10.2d
-	WORD $0x0ea128eb // xtn v11.2s, v7.2d
-	WORD $0x2eab8148 // umlal v8.2d, v10.2s, v11.2s
-	WORD $0x6ee884c6 // sub v6.2d, v6.2d, v8.2d
-	WORD $0x6ee73cc6 // cmhs v6.2d, v6.2d, v7.2d
-	WORD $0x4e261c46 // and v6.16b, v2.16b, v6.16b
-	WORD $0x6ee68529 // sub v9.2d, v9.2d, v6.2d
-	WORD $0x6e251c86 // eor v6.16b, v4.16b, v5.16b
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	WORD $0x6ee98407 // sub v7.2d, v0.2d, v9.2d
-	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
-	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
-	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
-	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
-	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
-	WORD $0x6ee78484 // sub v4.2d, v4.2d, v7.2d
-	WORD $0x6e251c86 // eor v6.16b, v4.16b, v5.16b
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	WORD $0x6ee08c87 // cmeq v7.2d, v4.2d, v0.2d
-	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4ee58484 // add v4.2d, v4.2d, v5.2d
-	ADD R7<<3, R5, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	ADD $2, R7, R7
-	CMP R8, R7
-	BLE loop7
-skip6:
-	CMP R6, R7
-	BGE skip9
-	SUB R7, R6, R6
-	WORD $0x4e080cc4 // dup v4.2d, x6
-	WORD $0x4ee33484 // cmgt v4.2d, v4.2d, v3.2d
-	AND R2, R7, R2
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R2, R2
-	ADD R1, R2, R1
-	AND $1, R6, R2
-	CMP $0, R2
-	BEQ skip10
-	AND $-2, R6, R2
-	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
-skip10:
-	AND $2, R6, R2
-	CMP $0, R2
-	BEQ skip11
-	AND $-4, R6, R2
-	ADD R2<<3, R1, R2
-	WORD $0x3dc00043 // ldr q3, [x2, #0]
-skip11:
-	AND R4, R7, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R4, R4
-	ADD R3, R4, R3
-	AND $1, R6, R1
-	CMP $0, R1
-	BEQ skip12
-	AND $-2, R6, R1
-	WORD $0xfc617865 // ldr d5, [x3, x1, lsl #3]
-skip12:
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip13
-	AND $-4, R6, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-skip13:
-	WORD $0x6ee08ca6 // cmeq v6.2d, v5.2d, v0.2d
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
-	WORD $0x9e6600c1 // fmov x1, d6
-	CMP $0, R1
-	BEQ skip14
-	MOVD $0, R0
-skip14:
-	WORD $0x4ee0b864 // abs v4.2d, v3.2d
-	WORD $0x4ee0b8a6 // abs v6.2d, v5.2d
-	WORD $0x6e61d8c7 // ucvtf v7.2d, v6.2d
-	WORD $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
-	WORD $0x6e61d887 // ucvtf v7.2d, v4.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6ee1b8e7 // fcvtzu v7.2d, v7.2d
+	WORD $0x0ea1298c // xtn v12.2s, v12.2d
+	WORD $0x0ea1290d // xtn v13.2s, v8.2d
+	WORD $0x2ead818a // umlal v10.2d, v12.2s, v13.2s
+	WORD $0x6eea84e7 // sub v7.2d, v7.2d, v10.2d
+	WORD $0x6ee83ce7 // cmhs v7.2d, v7.2d, v8.2d
+	WORD $0x4e271c67 // and v7.16b, v3.16b, v7.16b
+	WORD $0x6ee78569 // sub v9.2d, v11.2d, v7.2d
+done11:
+	WORD $0x6e261ca7 // eor v7.16b, v5.16b, v6.16b
+	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
+	WORD $0x6ee98408 // sub v8.2d, v0.2d, v9.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	WORD $0x4ea008c8 // rev64 v8.4s, v6.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
 	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
-	WORD $0x0ea128e9 // xtn v9.2s, v7.2d
-	WORD $0x0ea128ca // xtn v10.2s, v6.2d
-	WORD $0x2eaa8128 // umlal v8.2d, v9.2s, v10.2s
-	WORD $0x6ee88484 // sub v4.2d, v4.2d, v8.2d
-	WORD $0x6e61d888 // ucvtf v8.2d, v4.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	WORD $0x6ee1b908 // fcvtzu v8.2d, v8.2d
-	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
-	WORD $0x4ea008c1 // rev64 v1.4s, v6.4s
-	WORD $0x4ea19d01 // mul v1.4s, v8.4s, v1.4s
-	WORD $0x6ea02821 // uaddlp v1.2d, v1.4s
-	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
 	WORD $0x0ea128c9 // xtn v9.2s, v6.2d
-	WORD $0x2ea98101 // umlal v1.2d, v8.2s, v9.2s
-	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
-	WORD $0x6ee63c84 // cmhs v4.2d, v4.2d, v6.2d
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ee284e7 // sub v7.2d, v7.2d, v2.2d
-	WORD $0x6e251c61 // eor v1.16b, v3.16b, v5.16b
+	WORD $0x2ea980e8 // umlal v8.2d, v7.2s, v9.2s
+	WORD $0x6ee884a5 // sub v5.2d, v5.2d, v8.2d
+	WORD $0x6e261ca7 // eor v7.16b, v5.16b, v6.16b
+	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
+	WORD $0x6ee08ca8 // cmeq v8.2d, v5.2d, v0.2d
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
+	ADD R7<<3, R5, R9
+	WORD $0x3d800125 // str q5, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop9
+skip8:
+	CMP R6, R7
+	BGE skip13
+	SUB R7, R6, R6
+	WORD $0x4e080cc5 // dup v5.2d, x6
+	WORD $0x4ee434a5 // cmgt v5.2d, v5.2d, v4.2d
+	AND R2, R7, R2
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip14
+	AND $-2, R6, R2
+	WORD $0xfc627824 // ldr d4, [x1, x2, lsl #3]
+skip14:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
+skip15:
+	AND R4, R7, R4
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip16
+	AND $-2, R6, R1
+	WORD $0xfc617866 // ldr d6, [x3, x1, lsl #3]
+skip16:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip17
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00026 // ldr q6, [x1, #0]
+skip17:
+	WORD $0x6ee08cc7 // cmeq v7.2d, v6.2d, v0.2d
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600e1 // fmov x1, d7
+	CMP $0, R1
+	BEQ skip18
+	MOVD $0, R0
+skip18:
+	WORD $0x4ee0b885 // abs v5.2d, v4.2d
+	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
+	WORD $0x4ea51ca8 // orr v8.16b, v5.16b, v5.16b
+	WORD $0x4ea71ca9 // orr v9.16b, v5.16b, v7.16b
+	WORD $0x6f4c0529 // ushr v9.2d, v9.2d, #52
+	WORD $0x6ee08d29 // cmeq v9.2d, v9.2d, v0.2d
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660121 // fmov x1, d9
+	CMP $0, R1
+	BNE skip20
+	WORD $0x4ea11ca9 // orr v9.16b, v5.16b, v1.16b
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ea11cea // orr v10.16b, v7.16b, v1.16b
+	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	WORD $0x4ee19929 // frintz v9.2d, v9.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x6e211d28 // eor v8.16b, v9.16b, v1.16b
+	B done19
+skip20:
+	WORD $0x6e61d8e1 // ucvtf v1.2d, v7.2d
+	WORD $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
+	WORD $0x6e61d8a1 // ucvtf v1.2d, v5.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x6ee1b821 // fcvtzu v1.2d, v1.2d
+	WORD $0x4ea008e9 // rev64 v9.4s, v7.4s
+	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
+	WORD $0x6ea02929 // uaddlp v9.2d, v9.4s
+	WORD $0x4f605529 // shl v9.2d, v9.2d, #32
+	WORD $0x0ea1282a // xtn v10.2s, v1.2d
+	WORD $0x0ea128eb // xtn v11.2s, v7.2d
+	WORD $0x2eab8149 // umlal v9.2d, v10.2s, v11.2s
+	WORD $0x6ee984a5 // sub v5.2d, v5.2d, v9.2d
+	WORD $0x6e61d8a9 // ucvtf v9.2d, v5.2d
+	WORD $0x6e62dd29 // fmul v9.2d, v9.2d, v2.2d
+	WORD $0x6ee1b929 // fcvtzu v9.2d, v9.2d
+	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
+	WORD $0x4ea008e2 // rev64 v2.4s, v7.4s
+	WORD $0x4ea29d22 // mul v2.4s, v9.4s, v2.4s
+	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x0ea128ea // xtn v10.2s, v7.2d
+	WORD $0x2eaa8122 // umlal v2.2d, v9.2s, v10.2s
+	WORD $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
+	WORD $0x6ee73ca5 // cmhs v5.2d, v5.2d, v7.2d
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x6ee38428 // sub v8.2d, v1.2d, v3.2d
+done19:
+	WORD $0x6e261c81 // eor v1.16b, v4.16b, v6.16b
 	WORD $0x4ee13401 // cmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee78402 // sub v2.2d, v0.2d, v7.2d
-	WORD $0x6e671c41 // bsl v1.16b, v2.16b, v7.16b
-	WORD $0x4ea008a2 // rev64 v2.4s, v5.4s
+	WORD $0x6ee88402 // sub v2.2d, v0.2d, v8.2d
+	WORD $0x6e681c41 // bsl v1.16b, v2.16b, v8.16b
+	WORD $0x4ea008c2 // rev64 v2.4s, v6.4s
 	WORD $0x4ea29c22 // mul v2.4s, v1.4s, v2.4s
 	WORD $0x6ea02842 // uaddlp v2.2d, v2.4s
 	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea128a4 // xtn v4.2s, v5.2d
-	WORD $0x2ea48022 // umlal v2.2d, v1.2s, v4.2s
-	WORD $0x6ee28463 // sub v3.2d, v3.2d, v2.2d
-	WORD $0x6e251c61 // eor v1.16b, v3.16b, v5.16b
+	WORD $0x0ea128c3 // xtn v3.2s, v6.2d
+	WORD $0x2ea38022 // umlal v2.2d, v1.2s, v3.2s
+	WORD $0x6ee28484 // sub v4.2d, v4.2d, v2.2d
+	WORD $0x6e261c81 // eor v1.16b, v4.16b, v6.16b
 	WORD $0x4ee13401 // cmgt v1.2d, v0.2d, v1.2d
-	WORD $0x6ee08c60 // cmeq v0.2d, v3.2d, v0.2d
+	WORD $0x6ee08c80 // cmeq v0.2d, v4.2d, v0.2d
 	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip15:
+	BEQ skip21
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip21:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip16:
-skip9:
+	BEQ skip22
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip22:
+skip13:
 	MOVB R0, ok+48(FP)
 	RET
 
 TEXT ·divI32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -3252,10 +3704,10 @@ skip9:
 
 TEXT ·fmodI32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -3439,10 +3891,10 @@ skip9:
 TEXT ·floorDivideI32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc00403 // ldr q3, [x0, #16]
-	WORD $0x3dc01404 // ldr q4, [x0, #80]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc01804 // ldr q4, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -3644,9 +4096,9 @@ skip9:
 TEXT ·remainderI32(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x3dc01002 // ldr q2, [x0, #64]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -3848,8 +4300,8 @@ skip9:
 TEXT ·divI16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -4048,8 +4500,8 @@ skip9:
 TEXT ·fmodI16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -4254,9 +4706,9 @@ skip9:
 TEXT ·floorDivideI16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc01c03 // ldr q3, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc02003 // ldr q3, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -4479,8 +4931,8 @@ skip9:
 TEXT ·remainderI16(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -4703,9 +5155,9 @@ skip9:
 TEXT ·divI8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -4902,9 +5354,9 @@ skip9:
 TEXT ·fmodI8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -5107,10 +5559,10 @@ skip9:
 TEXT ·floorDivideI8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc02403 // ldr q3, [x0, #144]
-	WORD $0x3dc02804 // ldr q4, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02c04 // ldr q4, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -5331,9 +5783,9 @@ skip9:
 TEXT ·remainderI8(SB), 0, $64-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -5554,7 +6006,7 @@ skip9:
 TEXT ·powI64(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	WORD $0x3dc03001 // ldr q1, [x0, #192]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5889,7 +6341,7 @@ skip9:
 TEXT ·powI32(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03001 // ldr q1, [x0, #192]
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -6171,7 +6623,7 @@ skip9:
 TEXT ·powI16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -6478,8 +6930,8 @@ skip9:
 TEXT ·powI8(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03801 // ldr q1, [x0, #224]
-	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -6803,7 +7255,7 @@ skip9:
 TEXT ·powU64(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	WORD $0x3dc03001 // ldr q1, [x0, #192]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -7096,7 +7548,7 @@ skip9:
 TEXT ·powU32(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03001 // ldr q1, [x0, #192]
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -7336,7 +7788,7 @@ skip9:
 TEXT ·powU16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -7601,8 +8053,8 @@ skip9:
 TEXT ·powU8(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc03801 // ldr q1, [x0, #224]
-	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2

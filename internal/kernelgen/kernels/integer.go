@@ -56,14 +56,25 @@ func dividedIn(t api.DType) api.DType {
 func truncatedQuotient(a, b vec.Vec) vec.Vec {
 	switch t := a.Type; t {
 	case api.U64:
-		return longQuotient(a, b)
+		return quotient64(a, b)
 	case api.I64:
-		size := longQuotient(a.Abs().As(api.U64), b.Abs().As(api.U64)).As(t)
+		size := quotient64(a.Abs().As(api.U64), b.Abs().As(api.U64)).As(t)
 		return a.Xor(b).Lt(0).Select(size.Neg(), size)
 	default:
 		// Narrowing wraps the one quotient that is too large: the least number's by -1.
 		return a.To(dividedIn(t)).Div(b.To(dividedIn(t))).To(t)
 	}
+}
+
+// quotient64 divides u64, in one step if all lanes fit the fraction of an f64.
+func quotient64(a, b vec.Vec) vec.Vec {
+	const two52 = vec.Bits(0x433 << 52)
+	toFloat := func(x vec.Vec) vec.Vec { return x.Or(two52).As(api.F64).Sub(two52) }
+	quotient := a.Var(a.Lanes())
+	a.Func().IfElse(a.Or(b).ShiftRight(52).Ne(0).Any().Is(vec.Equal, 0),
+		func() { quotient.Set(toFloat(a).Div(toFloat(b)).Trunc().Add(two52).As(api.U64).Xor(two52)) },
+		func() { quotient.Set(longQuotient(a, b)) })
+	return quotient
 }
 
 // longQuotient divides u64 by two estimates that are never too large. The first
