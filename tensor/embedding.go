@@ -25,7 +25,7 @@ func EmbeddingBackward(grad, ids *Tensor, rows int) *Tensor {
 		if !slices.Equal(grad.shape(), append(ids.Shape(), width)) {
 			return Failed(api.Errorf(ErrShape, "the gradient must have the shape of the ids and one more axis"))
 		}
-		return begin(api.IndexAssign, s.Zeros(grad.dtype, rows, width), in[1].Reshape(ids.Len()), in[0].Reshape(ids.Len(), width)).
+		return begin(api.IndexAssign, s.Zeros(grad.dtype).Expand(rows, width), in[1].Reshape(ids.Len()), in[0].Reshape(ids.Len(), width)).
 			withInt(api.AttrDim, 0).withText(api.AttrReduce, api.ReduceAdd).result()
 	}, grad, ids)
 }
@@ -34,7 +34,7 @@ func EmbeddingBackward(grad, ids *Tensor, rows int) *Tensor {
 func (t *Tensor) OneHot(dtype DType, classes int) *Tensor {
 	return compose("one_hot", func(s *Scope, in []*Tensor) *Tensor {
 		index := in[0].Unsqueeze(-1)
-		return begin(api.Scatter, s.Zeros(dtype, append(t.Shape(), classes)...), index, s.Ones(dtype).Expand(index.Shape()...)).
+		return begin(api.Scatter, s.Zeros(dtype).Expand(append(t.Shape(), classes)...), index, s.Ones(dtype).Expand(index.Shape()...)).
 			withInt(api.AttrDim, -1).result()
 	}, t)
 }

@@ -2,6 +2,7 @@ package tensor_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/kiln/kiln/tensor"
@@ -38,5 +39,49 @@ func TestPadValuesAreExact(t *testing.T) {
 	assert.Equal(t, []bool{true}, valuesOf[bool](t, border(tensor.Bool, true)))
 	for _, value := range []tensor.Number{128, -129, 0.5, math.NaN(), math.Inf(1), "one"} {
 		assert.ErrorIs(t, border(tensor.I8, value).Err(), tensor.ErrArgument, value)
+	}
+}
+
+func TestLargeMasksKeepTheirOrder(t *testing.T) {
+	const planes, rows, cols = 5, 130, 77
+	flags := make([]bool, planes*rows*cols)
+	var positions, coordinates []int64
+	for i := range int64(len(flags)) {
+		if flags[i] = i*i%11 < 4 && i%1000 < 800; flags[i] {
+			positions, coordinates = append(positions, i), append(coordinates, i/(rows*cols), i/cols%rows, i%cols)
+		}
+	}
+	mask := tensor.FromSlice(flags, planes, rows, cols)
+	assert.Equal(t, coordinates, valuesOf[int64](t, mask.NonZero()))
+	assert.Equal(t, positions, valuesOf[int64](t, tensor.Arange(tensor.I64, 0, len(flags), 1).View(planes, rows, cols).MaskedSelect(mask)))
+	assert.Equal(t, []int{1, 0}, tensor.Scalar(true).NonZero().Shape())
+}
+
+func TestNegativeTableSizesAreErrors(t *testing.T) {
+	ids := tensor.FromSlice([]int64{0})
+	assert.Error(t, ids.OneHot(tensor.F32, -1).Err())
+	assert.Error(t, tensor.EmbeddingBackward(tensor.Ones(tensor.F32, 1, 2), ids, -1).Err())
+}
+
+func BenchmarkLookups(b *testing.B) {
+	flags, tokens := make([]bool, 1<<20), make([]int64, 1024)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range flags {
+		flags[i], tokens[i%len(tokens)] = random.IntN(2) == 0, random.Int64N(1000)
+	}
+	mask, ids := tensor.FromSlice(flags, 1024, 1024), tensor.FromSlice(tokens, 8, 128)
+	x, table, grad := tensor.Ones(tensor.F32, 1024, 1024), tensor.Ones(tensor.F32, 1000, 384), tensor.Ones(tensor.F32, 8, 128, 384)
+	for name, run := range map[string]func() *tensor.Tensor{
+		"MaskedSelect":      func() *tensor.Tensor { return x.MaskedSelect(mask) },
+		"NonZero":           mask.NonZero,
+		"Embedding":         func() *tensor.Tensor { return table.Embedding(ids) },
+		"EmbeddingBackward": func() *tensor.Tensor { return tensor.EmbeddingBackward(grad, ids, 1000) },
+		"OneHot":            func() *tensor.Tensor { return ids.OneHot(tensor.F32, 1000) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				run().Release()
+			}
+		})
 	}
 }

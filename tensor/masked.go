@@ -33,19 +33,38 @@ func (t *Tensor) NonZero() *Tensor {
 		if found.invalid() || rank == 1 {
 			return found.Unsqueeze(1)
 		}
+		if rank == 0 {
+			return s.Zeros(I64, found.Len(), 0)
+		}
 		positions, shape := elementsOf[int64](found.store.data), t.shape()
 		return s.create("nonzero", I64, []int{len(positions), rank}, func(dst []byte) error {
 			coordinates := elementsOf[int64](dst)
 			return s.inTasks(len(positions), maskChunk, func(first, last int) {
-				for i := first; i < last; i++ {
-					rest := uint(positions[i])
-					for axis := rank - 1; axis >= 0; axis-- {
-						coordinates[i*rank+axis], rest = int64(rest%uint(shape[axis])), rest/uint(shape[axis])
-					}
-				}
+				unravel(coordinates[first*rank:], positions[first:last], shape)
 			})
 		})
 	}, t)
+}
+
+// unravel writes the coordinates of rising row-major positions. It divides only on entering a row.
+func unravel(coordinates, positions []int64, shape []int) {
+	var row [api.MaxRank]int64
+	last, rowStart, rowEnd := len(shape)-1, int64(0), int64(0)
+	for i, position := range positions {
+		if position >= rowEnd {
+			rest := position
+			for axis := last; axis >= 0; axis-- {
+				row[axis], rest = rest%int64(shape[axis]), rest/int64(shape[axis])
+			}
+			rowStart = position - row[last]
+			rowEnd = rowStart + int64(shape[last])
+		}
+		point := coordinates[i*len(shape):][:len(shape)]
+		for axis := range last {
+			point[axis] = row[axis]
+		}
+		point[last] = position - rowStart
+	}
 }
 
 // maskChunk is the elements of a mask in one task.
