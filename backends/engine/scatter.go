@@ -133,7 +133,7 @@ func (s *scatterer) plan() {
 	var band int
 	switch {
 	case s.downLanes:
-		band = max(heavyGrain/max(s.size, s.along.size), 1)
+		band = max(stageElements/max(s.size, s.along.size), 1)
 	case s.wholeRows:
 		// Each part reads all the indices, which must cost little beside moving the rows.
 		band = min(lanes.size, stageElements)

@@ -83,17 +83,22 @@ func (t *triangler) writeTile(at *tileCursor) {
 	}
 	column := func(row int) int { return min(max(edge+row, 0), at.cols) }
 	low, high := column(0), column(slanted)
+	if low < high {
+		// Stores that start on a cache line do not straddle two.
+		line := lineBytes / dst.dtype.Size()
+		low, high = low&-line, min((high+line-1)&-line, at.cols)
+	}
 	if t.keepsLeft {
 		fill(src, 0, at.rows, 0, high)
 		fill(zeros, 0, at.rows, high, at.cols)
-		for row := 0; column(row) < high; row++ {
+		for row := 0; row < at.rows && column(row) < high; row++ {
 			fill(zeros, row, 1, column(row), high)
 		}
 		return
 	}
 	fill(zeros, 0, at.rows, 0, low)
 	fill(src, 0, at.rows, low, at.cols)
-	for row := slanted; column(row) > low; row-- {
+	for row := slanted; row >= 0 && column(row) > low; row-- {
 		fill(zeros, row, 1, low, column(row))
 	}
 }

@@ -72,36 +72,37 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $3, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
-	WORD $0xfd000040 // str d0, [x2, #0]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xfc667820 // ldr d0, [x1, x6, lsl #3]
+	WORD $0xfd000040 // str d0, [x2, #0]
 	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
 	WORD $0xfd000440 // str d0, [x2, #8]
-	MOVD 16(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc687820 // ldr d0, [x1, x8, lsl #3]
 	WORD $0xfd000840 // str d0, [x2, #16]
-	MOVD 24(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc697820 // ldr d0, [x1, x9, lsl #3]
 	WORD $0xfd000c40 // str d0, [x2, #24]
-	MOVD 32(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
-	WORD $0xfd001040 // str d0, [x2, #32]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xfc667820 // ldr d0, [x1, x6, lsl #3]
+	WORD $0xfd001040 // str d0, [x2, #32]
 	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
 	WORD $0xfd001440 // str d0, [x2, #40]
-	MOVD 48(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc687820 // ldr d0, [x1, x8, lsl #3]
 	WORD $0xfd001840 // str d0, [x2, #48]
-	MOVD 56(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc697820 // ldr d0, [x1, x9, lsl #3]
 	WORD $0xfd001c40 // str d0, [x2, #56]
 	ADD $64, R5, R5
 	ADD $64, R2, R2
@@ -204,37 +205,38 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $3, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xfd400040 // ldr d0, [x2, #0]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xfd400040 // ldr d0, [x2, #0]
+	WORD $0xfc267820 // str d0, [x1, x6, lsl #3]
 	WORD $0xfd400440 // ldr d0, [x2, #8]
 	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 16(R3), R7
 	WORD $0xfd400840 // ldr d0, [x2, #16]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 24(R3), R7
+	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
 	WORD $0xfd400c40 // ldr d0, [x2, #24]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 32(R3), R7
-	WORD $0xfd401040 // ldr d0, [x2, #32]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
+	WORD $0xfc297820 // str d0, [x1, x9, lsl #3]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xfd401040 // ldr d0, [x2, #32]
+	WORD $0xfc267820 // str d0, [x1, x6, lsl #3]
 	WORD $0xfd401440 // ldr d0, [x2, #40]
 	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 48(R3), R7
 	WORD $0xfd401840 // ldr d0, [x2, #48]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 56(R3), R7
+	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
 	WORD $0xfd401c40 // ldr d0, [x2, #56]
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
+	WORD $0xfc297820 // str d0, [x1, x9, lsl #3]
 	ADD $64, R5, R5
 	ADD $64, R2, R2
 	ADD $64, R3, R3
@@ -476,36 +478,37 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $2, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
-	WORD $0xbd000040 // str s0, [x2, #0]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xbc667820 // ldr s0, [x1, x6, lsl #2]
+	WORD $0xbd000040 // str s0, [x2, #0]
 	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
 	WORD $0xbd000440 // str s0, [x2, #4]
-	MOVD 16(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc687820 // ldr s0, [x1, x8, lsl #2]
 	WORD $0xbd000840 // str s0, [x2, #8]
-	MOVD 24(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc697820 // ldr s0, [x1, x9, lsl #2]
 	WORD $0xbd000c40 // str s0, [x2, #12]
-	MOVD 32(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
-	WORD $0xbd001040 // str s0, [x2, #16]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xbc667820 // ldr s0, [x1, x6, lsl #2]
+	WORD $0xbd001040 // str s0, [x2, #16]
 	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
 	WORD $0xbd001440 // str s0, [x2, #20]
-	MOVD 48(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc687820 // ldr s0, [x1, x8, lsl #2]
 	WORD $0xbd001840 // str s0, [x2, #24]
-	MOVD 56(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc697820 // ldr s0, [x1, x9, lsl #2]
 	WORD $0xbd001c40 // str s0, [x2, #28]
 	ADD $32, R5, R5
 	ADD $32, R2, R2
@@ -608,37 +611,38 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $2, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xbd400040 // ldr s0, [x2, #0]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xbd400040 // ldr s0, [x2, #0]
+	WORD $0xbc267820 // str s0, [x1, x6, lsl #2]
 	WORD $0xbd400440 // ldr s0, [x2, #4]
 	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 16(R3), R7
 	WORD $0xbd400840 // ldr s0, [x2, #8]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 24(R3), R7
+	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
 	WORD $0xbd400c40 // ldr s0, [x2, #12]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 32(R3), R7
-	WORD $0xbd401040 // ldr s0, [x2, #16]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
+	WORD $0xbc297820 // str s0, [x1, x9, lsl #2]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xbd401040 // ldr s0, [x2, #16]
+	WORD $0xbc267820 // str s0, [x1, x6, lsl #2]
 	WORD $0xbd401440 // ldr s0, [x2, #20]
 	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 48(R3), R7
 	WORD $0xbd401840 // ldr s0, [x2, #24]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 56(R3), R7
+	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
 	WORD $0xbd401c40 // ldr s0, [x2, #28]
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
+	WORD $0xbc297820 // str s0, [x1, x9, lsl #2]
 	ADD $32, R5, R5
 	ADD $32, R2, R2
 	ADD $64, R3, R3
@@ -896,36 +900,37 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $1, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
-	WORD $0x7d000040 // str h0, [x2, #0]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0x7c667820 // ldr h0, [x1, x6, lsl #1]
+	WORD $0x7d000040 // str h0, [x2, #0]
 	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
 	WORD $0x7d000440 // str h0, [x2, #2]
-	MOVD 16(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
+	WORD $0x7c687820 // ldr h0, [x1, x8, lsl #1]
 	WORD $0x7d000840 // str h0, [x2, #4]
-	MOVD 24(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
+	WORD $0x7c697820 // ldr h0, [x1, x9, lsl #1]
 	WORD $0x7d000c40 // str h0, [x2, #6]
-	MOVD 32(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
-	WORD $0x7d001040 // str h0, [x2, #8]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0x7c667820 // ldr h0, [x1, x6, lsl #1]
+	WORD $0x7d001040 // str h0, [x2, #8]
 	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
 	WORD $0x7d001440 // str h0, [x2, #10]
-	MOVD 48(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
+	WORD $0x7c687820 // ldr h0, [x1, x8, lsl #1]
 	WORD $0x7d001840 // str h0, [x2, #12]
-	MOVD 56(R3), R7
-	WORD $0x7c677820 // ldr h0, [x1, x7, lsl #1]
+	WORD $0x7c697820 // ldr h0, [x1, x9, lsl #1]
 	WORD $0x7d001c40 // str h0, [x2, #14]
 	ADD $16, R5, R5
 	ADD $16, R2, R2
@@ -1028,37 +1033,38 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $1, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0x7d400040 // ldr h0, [x2, #0]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0x7d400040 // ldr h0, [x2, #0]
+	WORD $0x7c267820 // str h0, [x1, x6, lsl #1]
 	WORD $0x7d400440 // ldr h0, [x2, #2]
 	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
-	MOVD 16(R3), R7
 	WORD $0x7d400840 // ldr h0, [x2, #4]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
-	MOVD 24(R3), R7
+	WORD $0x7c287820 // str h0, [x1, x8, lsl #1]
 	WORD $0x7d400c40 // ldr h0, [x2, #6]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
-	MOVD 32(R3), R7
-	WORD $0x7d401040 // ldr h0, [x2, #8]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
+	WORD $0x7c297820 // str h0, [x1, x9, lsl #1]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0x7d401040 // ldr h0, [x2, #8]
+	WORD $0x7c267820 // str h0, [x1, x6, lsl #1]
 	WORD $0x7d401440 // ldr h0, [x2, #10]
 	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
-	MOVD 48(R3), R7
 	WORD $0x7d401840 // ldr h0, [x2, #12]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
-	MOVD 56(R3), R7
+	WORD $0x7c287820 // str h0, [x1, x8, lsl #1]
 	WORD $0x7d401c40 // ldr h0, [x2, #14]
-	WORD $0x7c277820 // str h0, [x1, x7, lsl #1]
+	WORD $0x7c297820 // str h0, [x1, x9, lsl #1]
 	ADD $16, R5, R5
 	ADD $16, R2, R2
 	ADD $64, R3, R3
@@ -1331,36 +1337,37 @@ skip3:
 	BNE skip7
 	MOVD size+32(FP), R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
-	WORD $0x3d000040 // str b0, [x2, #0]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0x3c666820 // ldr b0, [x1, x6]
+	WORD $0x3d000040 // str b0, [x2, #0]
 	WORD $0x3c676820 // ldr b0, [x1, x7]
 	WORD $0x3d000440 // str b0, [x2, #1]
-	MOVD 16(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
+	WORD $0x3c686820 // ldr b0, [x1, x8]
 	WORD $0x3d000840 // str b0, [x2, #2]
-	MOVD 24(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
+	WORD $0x3c696820 // ldr b0, [x1, x9]
 	WORD $0x3d000c40 // str b0, [x2, #3]
-	MOVD 32(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
-	WORD $0x3d001040 // str b0, [x2, #4]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0x3c666820 // ldr b0, [x1, x6]
+	WORD $0x3d001040 // str b0, [x2, #4]
 	WORD $0x3c676820 // ldr b0, [x1, x7]
 	WORD $0x3d001440 // str b0, [x2, #5]
-	MOVD 48(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
+	WORD $0x3c686820 // ldr b0, [x1, x8]
 	WORD $0x3d001840 // str b0, [x2, #6]
-	MOVD 56(R3), R7
-	WORD $0x3c676820 // ldr b0, [x1, x7]
+	WORD $0x3c696820 // ldr b0, [x1, x9]
 	WORD $0x3d001c40 // str b0, [x2, #7]
 	ADD $8, R5, R5
 	ADD $8, R2, R2
@@ -1459,37 +1466,38 @@ skip3:
 	BNE skip7
 	MOVD size+32(FP), R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0x3d400040 // ldr b0, [x2, #0]
-	WORD $0x3c276820 // str b0, [x1, x7]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
 	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0x3d400040 // ldr b0, [x2, #0]
+	WORD $0x3c266820 // str b0, [x1, x6]
 	WORD $0x3d400440 // ldr b0, [x2, #1]
 	WORD $0x3c276820 // str b0, [x1, x7]
-	MOVD 16(R3), R7
 	WORD $0x3d400840 // ldr b0, [x2, #2]
-	WORD $0x3c276820 // str b0, [x1, x7]
-	MOVD 24(R3), R7
+	WORD $0x3c286820 // str b0, [x1, x8]
 	WORD $0x3d400c40 // ldr b0, [x2, #3]
-	WORD $0x3c276820 // str b0, [x1, x7]
-	MOVD 32(R3), R7
-	WORD $0x3d401040 // ldr b0, [x2, #4]
-	WORD $0x3c276820 // str b0, [x1, x7]
+	WORD $0x3c296820 // str b0, [x1, x9]
+	MOVD 32(R3), R6
 	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0x3d401040 // ldr b0, [x2, #4]
+	WORD $0x3c266820 // str b0, [x1, x6]
 	WORD $0x3d401440 // ldr b0, [x2, #5]
 	WORD $0x3c276820 // str b0, [x1, x7]
-	MOVD 48(R3), R7
 	WORD $0x3d401840 // ldr b0, [x2, #6]
-	WORD $0x3c276820 // str b0, [x1, x7]
-	MOVD 56(R3), R7
+	WORD $0x3c286820 // str b0, [x1, x8]
 	WORD $0x3d401c40 // ldr b0, [x2, #7]
-	WORD $0x3c276820 // str b0, [x1, x7]
+	WORD $0x3c296820 // str b0, [x1, x9]
 	ADD $8, R5, R5
 	ADD $8, R2, R2
 	ADD $64, R3, R3
@@ -1766,53 +1774,54 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $3, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
+	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xfc667820 // ldr d0, [x1, x6, lsl #3]
 	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 8(R3), R7
+	WORD $0xfc267820 // str d0, [x1, x6, lsl #3]
 	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
 	WORD $0xfd400441 // ldr d1, [x2, #8]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 16(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc687820 // ldr d0, [x1, x8, lsl #3]
 	WORD $0xfd400841 // ldr d1, [x2, #16]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 24(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
+	WORD $0xfc697820 // ldr d0, [x1, x9, lsl #3]
 	WORD $0xfd400c41 // ldr d1, [x2, #24]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 32(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc297820 // str d0, [x1, x9, lsl #3]
+	MOVD 32(R3), R6
+	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xfc667820 // ldr d0, [x1, x6, lsl #3]
 	WORD $0xfd401041 // ldr d1, [x2, #32]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 40(R3), R7
+	WORD $0xfc267820 // str d0, [x1, x6, lsl #3]
 	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
 	WORD $0xfd401441 // ldr d1, [x2, #40]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 48(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc687820 // ldr d0, [x1, x8, lsl #3]
 	WORD $0xfd401841 // ldr d1, [x2, #48]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
-	MOVD 56(R3), R7
-	WORD $0xfc677820 // ldr d0, [x1, x7, lsl #3]
+	WORD $0xfc287820 // str d0, [x1, x8, lsl #3]
+	WORD $0xfc697820 // ldr d0, [x1, x9, lsl #3]
 	WORD $0xfd401c41 // ldr d1, [x2, #56]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	WORD $0xfc277820 // str d0, [x1, x7, lsl #3]
+	WORD $0xfc297820 // str d0, [x1, x9, lsl #3]
 	ADD $64, R5, R5
 	ADD $64, R2, R2
 	ADD $64, R3, R3
@@ -1916,53 +1925,54 @@ skip3:
 	MOVD size+32(FP), R5
 	LSL $2, R5, R5
 	ADD R5, R1, R5
-	LSL $3, R4, R6
 	CMP $8, R4
 	BLT skip8
 loop9:
 	PRFM (R5), PLDL1KEEP
-	ADD R6, R3, R7
-	PRFM (R7), PLDL1KEEP
-	MOVD 0(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	MOVD n+24(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	PRFM (R6), PLDL1KEEP
+	MOVD 0(R3), R6
+	MOVD 8(R3), R7
+	MOVD 16(R3), R8
+	MOVD 24(R3), R9
+	WORD $0xbc667820 // ldr s0, [x1, x6, lsl #2]
 	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 8(R3), R7
+	WORD $0xbc267820 // str s0, [x1, x6, lsl #2]
 	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
 	WORD $0xbd400441 // ldr s1, [x2, #4]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 16(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc687820 // ldr s0, [x1, x8, lsl #2]
 	WORD $0xbd400841 // ldr s1, [x2, #8]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 24(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
+	WORD $0xbc697820 // ldr s0, [x1, x9, lsl #2]
 	WORD $0xbd400c41 // ldr s1, [x2, #12]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 32(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc297820 // str s0, [x1, x9, lsl #2]
+	MOVD 32(R3), R6
+	MOVD 40(R3), R7
+	MOVD 48(R3), R8
+	MOVD 56(R3), R9
+	WORD $0xbc667820 // ldr s0, [x1, x6, lsl #2]
 	WORD $0xbd401041 // ldr s1, [x2, #16]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 40(R3), R7
+	WORD $0xbc267820 // str s0, [x1, x6, lsl #2]
 	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
 	WORD $0xbd401441 // ldr s1, [x2, #20]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 48(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc687820 // ldr s0, [x1, x8, lsl #2]
 	WORD $0xbd401841 // ldr s1, [x2, #24]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
-	MOVD 56(R3), R7
-	WORD $0xbc677820 // ldr s0, [x1, x7, lsl #2]
+	WORD $0xbc287820 // str s0, [x1, x8, lsl #2]
+	WORD $0xbc697820 // ldr s0, [x1, x9, lsl #2]
 	WORD $0xbd401c41 // ldr s1, [x2, #28]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0xbc277820 // str s0, [x1, x7, lsl #2]
+	WORD $0xbc297820 // str s0, [x1, x9, lsl #2]
 	ADD $32, R5, R5
 	ADD $32, R2, R2
 	ADD $64, R3, R3

@@ -54,7 +54,8 @@ func ifInRange(f *vec.Func, body func()) {
 
 // indexedBody is an [api.IndexedKernel] that calls move for each pair of elements.
 func indexedBody(t api.DType, move func(f *vec.Func, table, line ir.Addr)) func(*vec.Func) {
-	const batch = 8 // a cache line of indices
+	// A batch is a cache line of indices, and a group as many as x86 has registers for.
+	const batch, group = 8, 4
 	size := t.Size()
 	return func(f *vec.Func) {
 		ifInRange(f, func() {
@@ -62,12 +63,19 @@ func indexedBody(t api.DType, move func(f *vec.Func, table, line ir.Addr)) func(
 			strided := f.Arg("stride").Xor(1).Or(f.Arg("lineStep").Xor(1)).Or(f.Arg("step"))
 			f.If(strided.Is(vec.Equal, 0), func() {
 				// The next call's table and indices usually follow these, and no prefetcher foresees jumps into a table.
-				nextTable, indexSpan := table.Add(f.Arg("size").Mul(size)), left.Mul(indexBytes)
+				nextTable := table.Add(f.Arg("size").Mul(size))
 				f.While(left.Is(vec.GreaterOrEqual, batch), func() {
 					f.Prefetch(nextTable.At(0))
-					f.Prefetch(index.Add(indexSpan).At(0))
-					for i := range batch {
-						move(f, table.Index(f.LoadInt(index.At(i*indexBytes)), size), line.At(i*size))
+					f.Prefetch(index.Add(f.Arg("n").Mul(indexBytes)).At(0))
+					// A load may wait for the addresses of earlier stores, so a group's indices come first.
+					for first := 0; first < batch; first += group {
+						var positions [group]vec.Int
+						for i := range positions {
+							positions[i] = f.LoadInt(index.At((first + i) * indexBytes))
+						}
+						for i, position := range positions {
+							move(f, table.Index(position, size), line.At((first+i)*size))
+						}
 					}
 					nextTable.Advance(batch * size)
 					line.Advance(batch * size)
