@@ -77,6 +77,14 @@ func (t *triangler) writeTile(at *tileCursor) {
 		}
 	}
 	zeros := block{data: unsafe.Pointer(&zeroElement), dtype: dst.dtype}
+	size := dst.dtype.Size()
+	clearRow := func(row, from, to int) {
+		if dst.col != 1 {
+			fill(zeros, row, 1, from, to)
+			return
+		}
+		clear(unsafe.Slice((*byte)(unsafe.Add(dst.data, (row*dst.row+from)*size)), (to-from)*size))
+	}
 	edge, slanted := t.edge+at.index[1]-at.index[0], 0
 	if t.rowAxis == 1 {
 		slanted = at.rows - 1
@@ -85,20 +93,20 @@ func (t *triangler) writeTile(at *tileCursor) {
 	low, high := column(0), column(slanted)
 	if low < high {
 		// Stores that start on a cache line do not straddle two.
-		line := lineBytes / dst.dtype.Size()
+		line := lineBytes / size
 		low, high = low&-line, min((high+line-1)&-line, at.cols)
 	}
 	if t.keepsLeft {
 		fill(src, 0, at.rows, 0, high)
 		fill(zeros, 0, at.rows, high, at.cols)
 		for row := 0; row < at.rows && column(row) < high; row++ {
-			fill(zeros, row, 1, column(row), high)
+			clearRow(row, column(row), high)
 		}
 		return
 	}
 	fill(zeros, 0, at.rows, 0, low)
 	fill(src, 0, at.rows, low, at.cols)
 	for row := slanted; row >= 0 && column(row) > low; row-- {
-		fill(zeros, row, 1, low, column(row))
+		clearRow(row, low, column(row))
 	}
 }
