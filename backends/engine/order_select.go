@@ -8,7 +8,9 @@ import (
 )
 
 // selects reports whether few enough of a line are kept for selectLine to gain.
-func selects(length, keep int) bool { return length > 2*api.WordBlock && length/(2*api.PeakBlock) >= keep }
+func selects(length, keep int) bool {
+	return length > 2*api.WordBlock && length/(2*api.PeakBlock) >= keep
+}
 
 // selectLine cuts a line into groups and finds the best element of each, in one
 // vector pass. The k best elements lie in the k groups whose own best come first,
