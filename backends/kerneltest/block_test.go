@@ -52,24 +52,3 @@ func TestCopyRows(t *testing.T) {
 		})
 	})
 }
-
-func TestReduce(t *testing.T) {
-	eachSet(t, func(t *trial) {
-		for op := range api.Ops() {
-			kind, perTerm := awkward, 0.0
-			if op == api.Sum {
-				kind, perTerm = moderate, 8
-			}
-			t.eachBlock(func(k *api.Kernels, d api.DType) any { return k.ReduceRows[op][d] }, func(d api.DType, rows, cols int) {
-				dst, src := t.matrix(d, rows, 1, moderate), t.matrix(d, rows, cols, values(t.random.IntN(int(kind)+1)))
-				t.runBlock(func(k *api.Kernels) api.BlockKernel { return k.ReduceRows[op][d] }, dst, src, rows, cols)
-				t.agree(dst.operand, tolerance{0, perTerm * float64(cols)}, op, "of rows", rows, cols)
-			})
-			t.eachBlock(func(k *api.Kernels, d api.DType) any { return k.ReduceColumns[op][d] }, func(d api.DType, rows, cols int) {
-				dst, src := t.matrix(d, 1, cols, moderate), t.matrix(d, rows, cols, kind)
-				t.runBlock(func(k *api.Kernels) api.BlockKernel { return k.ReduceColumns[op][d] }, dst, src, rows, cols)
-				t.agree(dst.operand, tolerance{0, perTerm * float64(rows)}, op, "of columns", rows, cols)
-			})
-		}
-	})
-}

@@ -9,14 +9,39 @@ import (
 
 func init() {
 	Families["reduce"] = func(s *Family) {
-		// The engine widens the terms of smaller integers' sums.
-		for t := range (wideFloats | api.DTypesOf(api.I64, api.U64)).All() {
-			s.reduction("Sum", t, sum(t))
-		}
-		for t := range arithmetic.All() {
-			s.reduction("Amax", t, fold{t, lowest(t), vec.Vec.Maximum})
+		for _, r := range folds() {
+			s.add("rows"+r.op, r.t, blockSignature, r.rows, r.entries("ReduceRows")...)
+			s.add("columns"+r.op, r.t, blockSignature, r.columns, r.entries("ReduceColumns")...)
 		}
 	}
+}
+
+// folds lists the reductions. The engine widens the terms of smaller integers' sums and products.
+func folds() (all []namedFold) {
+	for t := range (wideFloats | api.DTypesOf(api.U64)).All() {
+		all = append(all, namedFold{sum(t), "Sum"}, namedFold{fold{t, 1, func(a, b vec.Vec) vec.Vec { return a.Mul(b) }}, "Prod"})
+	}
+	for t := range arithmetic.All() {
+		all = append(all, namedFold{greatest(t), "Amax"}, namedFold{least(t), "Amin"})
+	}
+	return all
+}
+
+// namedFold is a fold with the name of its operation's constant.
+type namedFold struct {
+	fold
+	op string
+}
+
+// entries lists the places in a table that the fold's kernel serves.
+func (r namedFold) entries(table string) []string {
+	served := api.DTypesOf(r.t)
+	if r.t == api.U8 {
+		served |= api.DTypesOf(api.Bool)
+	} else if r.t == api.U64 && (r.op == "Sum" || r.op == "Prod") {
+		served |= api.DTypesOf(api.I64)
+	}
+	return entries(table+"[api."+r.op+"][%s]", served)
 }
 
 // fold is a reduction of one dtype.
@@ -27,6 +52,20 @@ type fold struct {
 }
 
 func sum(t api.DType) fold { return fold{t, 0, add} }
+
+func greatest(t api.DType) fold { return fold{t, lowest(t), vec.Vec.Maximum} }
+
+func least(t api.DType) fold { return fold{t, highest(t), vec.Vec.Minimum} }
+
+func highest(t api.DType) any {
+	switch {
+	case api.Floats.Has(t):
+		return math.Inf(1)
+	case api.Signed.Has(t):
+		return vec.SignBit(t) - 1
+	}
+	return -1
+}
 
 func lowest(t api.DType) any {
 	switch {
@@ -48,11 +87,6 @@ func (r fold) over(f *vec.Func, n vec.Int, term func(s vec.Step) vec.Vec) vec.Ve
 	return total.Reduce(r.combine)
 }
 
-func (s *Family) reduction(op string, t api.DType, r fold) {
-	s.add("rows"+op, t, blockSignature, r.rows, entry("ReduceRows[api."+op+"][%s]", t))
-	s.add("columns"+op, t, blockSignature, r.columns, entry("ReduceColumns[api."+op+"][%s]", t))
-}
-
 func (r fold) rows(f *vec.Func) {
 	cols := f.Arg("cols")
 	eachRow(f, r.t, func(dst, src vec.Int) {
@@ -61,9 +95,9 @@ func (r fold) rows(f *vec.Func) {
 }
 
 func (r fold) columns(f *vec.Func) {
-	eachColumnStep(f, r.t, func(s vec.Step, down func(func(dst, src vec.Int))) {
-		total := f.Const(r.t, r.neutral).Var(s.Lanes)
-		down(func(_, src vec.Int) { total.Set(r.combine(total, s.LoadAt(r.t, src.At(0)))) })
-		s.Store(f.Arg("dst"), total)
+	eachPatch(f, r.t, func(p patch) {
+		total := p.resume(r.t, r.neutral, "dst")
+		p.down(func(x vec.Vec) { total.Set(r.combine(total, x)) })
+		p.Store(f.Arg("dst"), total)
 	})
 }
