@@ -14,32 +14,64 @@ func init() {
 	set.Add(func(k *api.Kernels) {
 		k.ReduceRows[api.Sum][api.F64] = rowsSumF64
 		k.ReduceColumns[api.Sum][api.F64] = columnsSumF64
+		k.ReduceRows[api.Prod][api.F64] = rowsProdF64
+		k.ReduceColumns[api.Prod][api.F64] = columnsProdF64
 		k.ReduceRows[api.Sum][api.F32] = rowsSumF32
 		k.ReduceColumns[api.Sum][api.F32] = columnsSumF32
-		k.ReduceRows[api.Sum][api.I64] = rowsSumI64
-		k.ReduceColumns[api.Sum][api.I64] = columnsSumI64
+		k.ReduceRows[api.Prod][api.F32] = rowsProdF32
+		k.ReduceColumns[api.Prod][api.F32] = columnsProdF32
+		k.ReduceRows[api.Sum][api.I64] = rowsSumU64
 		k.ReduceRows[api.Sum][api.U64] = rowsSumU64
+		k.ReduceColumns[api.Sum][api.I64] = columnsSumU64
 		k.ReduceColumns[api.Sum][api.U64] = columnsSumU64
+		k.ReduceRows[api.Prod][api.I64] = rowsProdU64
+		k.ReduceRows[api.Prod][api.U64] = rowsProdU64
+		k.ReduceColumns[api.Prod][api.I64] = columnsProdU64
+		k.ReduceColumns[api.Prod][api.U64] = columnsProdU64
 		k.ReduceRows[api.Amax][api.F64] = rowsAmaxF64
 		k.ReduceColumns[api.Amax][api.F64] = columnsAmaxF64
+		k.ReduceRows[api.Amin][api.F64] = rowsAminF64
+		k.ReduceColumns[api.Amin][api.F64] = columnsAminF64
 		k.ReduceRows[api.Amax][api.F32] = rowsAmaxF32
 		k.ReduceColumns[api.Amax][api.F32] = columnsAmaxF32
+		k.ReduceRows[api.Amin][api.F32] = rowsAminF32
+		k.ReduceColumns[api.Amin][api.F32] = columnsAminF32
 		k.ReduceRows[api.Amax][api.I64] = rowsAmaxI64
 		k.ReduceColumns[api.Amax][api.I64] = columnsAmaxI64
+		k.ReduceRows[api.Amin][api.I64] = rowsAminI64
+		k.ReduceColumns[api.Amin][api.I64] = columnsAminI64
 		k.ReduceRows[api.Amax][api.I32] = rowsAmaxI32
 		k.ReduceColumns[api.Amax][api.I32] = columnsAmaxI32
+		k.ReduceRows[api.Amin][api.I32] = rowsAminI32
+		k.ReduceColumns[api.Amin][api.I32] = columnsAminI32
 		k.ReduceRows[api.Amax][api.I16] = rowsAmaxI16
 		k.ReduceColumns[api.Amax][api.I16] = columnsAmaxI16
+		k.ReduceRows[api.Amin][api.I16] = rowsAminI16
+		k.ReduceColumns[api.Amin][api.I16] = columnsAminI16
 		k.ReduceRows[api.Amax][api.I8] = rowsAmaxI8
 		k.ReduceColumns[api.Amax][api.I8] = columnsAmaxI8
+		k.ReduceRows[api.Amin][api.I8] = rowsAminI8
+		k.ReduceColumns[api.Amin][api.I8] = columnsAminI8
 		k.ReduceRows[api.Amax][api.U64] = rowsAmaxU64
 		k.ReduceColumns[api.Amax][api.U64] = columnsAmaxU64
+		k.ReduceRows[api.Amin][api.U64] = rowsAminU64
+		k.ReduceColumns[api.Amin][api.U64] = columnsAminU64
 		k.ReduceRows[api.Amax][api.U32] = rowsAmaxU32
 		k.ReduceColumns[api.Amax][api.U32] = columnsAmaxU32
+		k.ReduceRows[api.Amin][api.U32] = rowsAminU32
+		k.ReduceColumns[api.Amin][api.U32] = columnsAminU32
 		k.ReduceRows[api.Amax][api.U16] = rowsAmaxU16
 		k.ReduceColumns[api.Amax][api.U16] = columnsAmaxU16
+		k.ReduceRows[api.Amin][api.U16] = rowsAminU16
+		k.ReduceColumns[api.Amin][api.U16] = columnsAminU16
 		k.ReduceRows[api.Amax][api.U8] = rowsAmaxU8
+		k.ReduceRows[api.Amax][api.Bool] = rowsAmaxU8
 		k.ReduceColumns[api.Amax][api.U8] = columnsAmaxU8
+		k.ReduceColumns[api.Amax][api.Bool] = columnsAmaxU8
+		k.ReduceRows[api.Amin][api.U8] = rowsAminU8
+		k.ReduceRows[api.Amin][api.Bool] = rowsAminU8
+		k.ReduceColumns[api.Amin][api.U8] = columnsAminU8
+		k.ReduceColumns[api.Amin][api.Bool] = columnsAminU8
 	})
 }
 
@@ -50,16 +82,22 @@ func rowsSumF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsSumF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsProdF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsProdF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsSumF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsSumF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func rowsSumI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func rowsProdF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func columnsSumI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func columnsProdF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func rowsSumU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
@@ -68,10 +106,22 @@ func rowsSumU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsSumU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsProdU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsProdU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func rowsAminF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func rowsAmaxF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
@@ -80,10 +130,22 @@ func rowsAmaxF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsAmaxF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsAminF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func rowsAminI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminI64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func rowsAmaxI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
@@ -92,10 +154,22 @@ func rowsAmaxI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsAmaxI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsAminI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminI32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxI16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxI16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func rowsAminI16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminI16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func rowsAmaxI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
@@ -104,10 +178,22 @@ func rowsAmaxI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsAmaxI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsAminI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminI8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func rowsAminU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminU64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func rowsAmaxU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
@@ -116,13 +202,31 @@ func rowsAmaxU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 func columnsAmaxU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsAminU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminU32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func rowsAminU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminU16(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
 func rowsAmaxU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func columnsAmaxU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func rowsAminU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func columnsAminU8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)

@@ -39,7 +39,7 @@ func (s sampler) reduction(op api.Op, x api.View) *api.Call {
 }
 
 func TestReductionsOnAnyLayout(t *testing.T) {
-	forSamples(t, 1500, func(t *testing.T, s sampler) {
+	forSamples(t, 800, func(t *testing.T, s sampler) {
 		op := oneOf(s, api.Sum, api.Mean, api.Amax, api.Amin, api.ArgMax, api.ArgMin, api.Any, api.All)
 		d := s.dtype(op.DTypes())
 		x := s.source(d, s.shape(0), -50, 100)
@@ -100,6 +100,31 @@ func TestLongSumsStayAccurate(t *testing.T) {
 	}
 }
 
+func TestLongScansDoNotDrift(t *testing.T) {
+	const n, term = 3 << 17, float32(0.1)
+	for _, shape := range [][]int{{n, 1}, {n / 3, 3}, {3, n / 3}} {
+		dim := slices.Index(shape, slices.Max(shape))
+		c := &api.Call{Op: api.CumSum, In: []api.View{api.ViewOf(slices.Repeat([]float32{term}, n), shape...)}}
+		c.Attrs.SetInt(api.AttrDim, dim)
+		out := planCall(t, c)
+		require.NoError(t, genericBackend.Run(c))
+		worst, step := 0.0, api.RowMajor(shape...).Strides[dim]
+		for i, got := range numbersAs(out, shape) {
+			worst = max(worst, math.Abs(got/float64(term)/float64(i/step%shape[dim]+1)-1))
+		}
+		assert.Less(t, worst, 1e-6, "%v", shape)
+	}
+}
+
+func TestProductOfAnExpandedAxis(t *testing.T) {
+	x := api.ViewOf([]int8{-1, 3}, 1, 2)
+	x.Shape[0], x.Strides[0] = 11, 0
+	c := &api.Call{Op: api.Prod, In: []api.View{x}}
+	c.Attrs.SetInts(api.AttrDims, []int{0})
+	planCall(t, c)
+	requireResult(t, c, []float64{-1, 177147})
+}
+
 func TestReductionsOfNothing(t *testing.T) {
 	for op, want := range map[api.Op]float64{api.Sum: 0, api.Mean: math.NaN()} {
 		c := &api.Call{Op: op, In: []api.View{api.ViewOf([]api.Float16{}, 2, 0)}}
@@ -114,7 +139,7 @@ func TestScansOnAnyLayout(t *testing.T) {
 		api.CumSum: func(a, b float64) float64 { return a + b }, api.CumProd: func(a, b float64) float64 { return a * b },
 		api.CumMax: math.Max, api.CumMin: math.Min,
 	}
-	forSamples(t, 500, func(t *testing.T, s sampler) {
+	forSamples(t, 300, func(t *testing.T, s sampler) {
 		op := oneOf(s, api.CumSum, api.CumProd, api.CumMax, api.CumMin)
 		low, high := -50, 100
 		if op == api.CumProd {

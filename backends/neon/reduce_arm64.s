@@ -6,25 +6,45 @@
 
 DATA constants<>+0(SB)/8, $0x0000000000000000
 DATA constants<>+8(SB)/8, $0x0000000000000001
-DATA constants<>+16(SB)/8, $0x0000000100000000
-DATA constants<>+24(SB)/8, $0x0000000300000002
-DATA constants<>+32(SB)/8, $0xfff0000000000000
-DATA constants<>+40(SB)/8, $0xfff0000000000000
-DATA constants<>+48(SB)/8, $0xff800000ff800000
-DATA constants<>+56(SB)/8, $0xff800000ff800000
-DATA constants<>+64(SB)/8, $0x8000000000000000
-DATA constants<>+72(SB)/8, $0x8000000000000000
-DATA constants<>+80(SB)/8, $0x8000000080000000
-DATA constants<>+88(SB)/8, $0x8000000080000000
-DATA constants<>+96(SB)/8, $0x8000800080008000
-DATA constants<>+104(SB)/8, $0x8000800080008000
-DATA constants<>+112(SB)/8, $0x0003000200010000
-DATA constants<>+120(SB)/8, $0x0007000600050004
-DATA constants<>+128(SB)/8, $0x8080808080808080
-DATA constants<>+136(SB)/8, $0x8080808080808080
-DATA constants<>+144(SB)/8, $0x0706050403020100
-DATA constants<>+152(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL constants<>(SB), RODATA|NOPTR, $160
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0x3ff0000000000000
+DATA constants<>+32(SB)/8, $0x0000000100000000
+DATA constants<>+40(SB)/8, $0x0000000300000002
+DATA constants<>+48(SB)/8, $0x3f8000003f800000
+DATA constants<>+56(SB)/8, $0x3f8000003f800000
+DATA constants<>+64(SB)/8, $0x0000000000000001
+DATA constants<>+72(SB)/8, $0x0000000000000001
+DATA constants<>+80(SB)/8, $0xfff0000000000000
+DATA constants<>+88(SB)/8, $0xfff0000000000000
+DATA constants<>+96(SB)/8, $0x7ff0000000000000
+DATA constants<>+104(SB)/8, $0x7ff0000000000000
+DATA constants<>+112(SB)/8, $0xff800000ff800000
+DATA constants<>+120(SB)/8, $0xff800000ff800000
+DATA constants<>+128(SB)/8, $0x7f8000007f800000
+DATA constants<>+136(SB)/8, $0x7f8000007f800000
+DATA constants<>+144(SB)/8, $0x8000000000000000
+DATA constants<>+152(SB)/8, $0x8000000000000000
+DATA constants<>+160(SB)/8, $0x7fffffffffffffff
+DATA constants<>+168(SB)/8, $0x7fffffffffffffff
+DATA constants<>+176(SB)/8, $0x8000000080000000
+DATA constants<>+184(SB)/8, $0x8000000080000000
+DATA constants<>+192(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+200(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+208(SB)/8, $0x8000800080008000
+DATA constants<>+216(SB)/8, $0x8000800080008000
+DATA constants<>+224(SB)/8, $0x0003000200010000
+DATA constants<>+232(SB)/8, $0x0007000600050004
+DATA constants<>+240(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+248(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+256(SB)/8, $0x8080808080808080
+DATA constants<>+264(SB)/8, $0x8080808080808080
+DATA constants<>+272(SB)/8, $0x0706050403020100
+DATA constants<>+280(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+288(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA constants<>+296(SB)/8, $0x7f7f7f7f7f7f7f7f
+DATA constants<>+304(SB)/8, $0xffffffffffffffff
+DATA constants<>+312(SB)/8, $0xffffffffffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $320
 
 TEXT ·rowsSumF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
@@ -111,135 +131,424 @@ skip6:
 
 TEXT ·columnsSumF64(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a2 // ldr d2, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip14:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
 skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c2 // ldr d2, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+skip17:
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsProdF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip8:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+skip6:
+	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0xfd000023 // str d3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsProdF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00400 // ldr q0, [x0, #16]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsSumF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -332,355 +641,479 @@ skip6:
 
 TEXT ·columnsSumF32(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $16, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $16, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $4, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $2, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a2 // ldr s2, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip15:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
+skip12:
 	MOVD srcStride+40(FP), R5
 	LSL $2, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
+	AND $1, R3, R7
 	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xbc677842 // ldr s2, [x2, x7, lsl #2]
-skip9:
-	AND $2, R0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c2 // ldr s2, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
 	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<2, R2, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
 	WORD $0xfd4000e3 // ldr d3, [x7, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
+skip18:
+	AND $4, R3, R7
 	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<2, R2, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip11:
+skip19:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
 	MOVD dst+0(FP), R2
-	LSL $2, R1, R1
-	ADD R2, R1, R2
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip12
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
 	WORD $0x3d800041 // str q1, [x2, #0]
-skip12:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip13
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
 	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R2, R2
-skip13:
-	AND $1, R0, R0
-	CMP $0, R0
-	BEQ skip14
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
 	WORD $0xbd000041 // str s1, [x2, #0]
-skip14:
-skip7:
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
-TEXT ·rowsSumI64(SB), 0, $0-48
+TEXT ·rowsProdF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
 	MOVD rows+16(FP), R3
 loop1:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD $0, R4
-	SUB $8, R0, R5
+	SUB $16, R0, R5
 	CMP R5, R4
 	BGT skip2
 loop3:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x3dc004c7 // ldr q7, [x6, #16]
-	WORD $0x3dc008c8 // ldr q8, [x6, #32]
-	WORD $0x3dc00cc9 // ldr q9, [x6, #48]
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	ADD $8, R4, R4
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	ADD $16, R4, R4
 	CMP R5, R4
 	BLE loop3
 skip2:
-	SUB $2, R0, R5
+	SUB $4, R0, R5
 	CMP R5, R4
 	BGT skip4
 loop5:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	ADD $2, R4, R4
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	ADD $4, R4, R4
 	CMP R5, R4
 	BLE loop5
 skip4:
 	CMP R0, R4
 	BGE skip6
 	SUB R4, R0, R5
-	WORD $0x4e080ca6 // dup v6.2d, x5
-	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $3, R4, R4
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	LSL $2, R4, R4
 	ADD R2, R4, R4
 	AND $1, R5, R6
 	CMP $0, R6
 	BEQ skip7
 	AND $-2, R5, R6
-	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
 skip7:
 	AND $2, R5, R6
 	CMP $0, R6
 	BEQ skip8
-	AND $-4, R5, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip8:
-	WORD $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip9:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 skip6:
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	WORD $0xfd000022 // str d2, [x1, #0]
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD $0xbd000023 // str s3, [x1, #0]
 	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
+	LSL $2, R4, R4
 	ADD R4, R1, R1
 	MOVD srcStride+40(FP), R4
-	LSL $3, R4, R4
+	LSL $2, R4, R4
 	ADD R4, R2, R2
 	ADD $-1, R3, R3
 	CMP $0, R3
 	BNE loop1
 	RET
 
-TEXT ·columnsSumI64(SB), 0, $0-48
+TEXT ·columnsProdF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
 loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
 loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
 	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
 skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
 skip12:
-skip7:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsSumU64(SB), 0, $0-48
@@ -768,134 +1201,531 @@ skip6:
 
 TEXT ·columnsSumU64(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a2 // ldr d2, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip14:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
 skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c2 // ldr d2, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+skip17:
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsProdU64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
+	WORD $0x6ea0296b // uaddlp v11.2d, v11.4s
+	WORD $0x4f60556b // shl v11.2d, v11.2d, #32
+	WORD $0x0ea1286c // xtn v12.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x2ea78183 // umlal v3.2d, v12.2s, v7.2s
+	WORD $0x4ea00907 // rev64 v7.4s, v8.4s
+	WORD $0x4ea79c87 // mul v7.4s, v4.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea1288b // xtn v11.2s, v4.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x4ea71ce4 // orr v4.16b, v7.16b, v7.16b
+	WORD $0x2ea88164 // umlal v4.2d, v11.2s, v8.2s
+	WORD $0x4ea00927 // rev64 v7.4s, v9.4s
+	WORD $0x4ea79ca7 // mul v7.4s, v5.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
+	WORD $0x2ea98105 // umlal v5.2d, v8.2s, v9.2s
+	WORD $0x4ea00947 // rev64 v7.4s, v10.4s
+	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea128c8 // xtn v8.2s, v6.2d
+	WORD $0x0ea1294a // xtn v10.2s, v10.2d
+	WORD $0x4ea71ce6 // orr v6.16b, v7.16b, v7.16b
+	WORD $0x2eaa8106 // umlal v6.2d, v8.2s, v10.2s
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
+	WORD $0x4ea89c68 // mul v8.4s, v3.4s, v8.4s
+	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x0ea12869 // xtn v9.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	WORD $0x2ea78123 // umlal v3.2d, v9.2s, v7.2s
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip8:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4ea008e8 // rev64 v8.4s, v7.4s
+	WORD $0x4ea89c68 // mul v8.4s, v3.4s, v8.4s
+	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x0ea12869 // xtn v9.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	WORD $0x2ea78123 // umlal v3.2d, v9.2s, v7.2s
+skip6:
+	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
+	WORD $0x4ea79c67 // mul v7.4s, v3.4s, v7.4s
+	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea58067 // umlal v7.2d, v3.2s, v5.2s
+	WORD $0x4ea008c3 // rev64 v3.4s, v6.4s
+	WORD $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
+	WORD $0x6ea02863 // uaddlp v3.2d, v3.4s
+	WORD $0x4f605463 // shl v3.2d, v3.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea68083 // umlal v3.2d, v4.2s, v6.2s
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
+	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea380e4 // umlal v4.2d, v7.2s, v3.2s
+	WORD $0x6e044083 // ext v3.16b, v4.16b, v4.16b, #8
+	WORD $0x4ea00865 // rev64 v5.4s, v3.4s
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	WORD $0x6ea028a5 // uaddlp v5.2d, v5.4s
+	WORD $0x4f6054a5 // shl v5.2d, v5.2d, #32
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x2ea38085 // umlal v5.2d, v4.2s, v3.2s
+	WORD $0xfd000025 // str d5, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsProdU64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
+	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
+	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
+	WORD $0x4f60554a // shl v10.2d, v10.2d, #32
+	WORD $0x0ea1284b // xtn v11.2s, v2.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x2ea68162 // umlal v2.2d, v11.2s, v6.2s
+	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
+	WORD $0x4ea69c66 // mul v6.4s, v3.4s, v6.4s
+	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x0ea1286a // xtn v10.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x4ea61cc3 // orr v3.16b, v6.16b, v6.16b
+	WORD $0x2ea78143 // umlal v3.2d, v10.2s, v7.2s
+	WORD $0x4ea00906 // rev64 v6.4s, v8.4s
+	WORD $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
+	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x0ea12887 // xtn v7.2s, v4.2d
+	WORD $0x0ea12908 // xtn v8.2s, v8.2d
+	WORD $0x4ea61cc4 // orr v4.16b, v6.16b, v6.16b
+	WORD $0x2ea880e4 // umlal v4.2d, v7.2s, v8.2s
+	WORD $0x4ea00926 // rev64 v6.4s, v9.4s
+	WORD $0x4ea69ca6 // mul v6.4s, v5.4s, v6.4s
+	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
+	WORD $0x4f6054c6 // shl v6.2d, v6.2d, #32
+	WORD $0x0ea128a7 // xtn v7.2s, v5.2d
+	WORD $0x0ea12929 // xtn v9.2s, v9.2d
+	WORD $0x4ea61cc5 // orr v5.16b, v6.16b, v6.16b
+	WORD $0x2ea980e5 // umlal v5.2d, v7.2s, v9.2s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4ea49c44 // mul v4.4s, v2.4s, v4.4s
+	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x0ea12845 // xtn v5.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	WORD $0x2ea380a2 // umlal v2.2d, v5.2s, v3.2s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
+	WORD $0x4ea49c44 // mul v4.4s, v2.4s, v4.4s
+	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
+	WORD $0x4f605484 // shl v4.2d, v4.2d, #32
+	WORD $0x0ea12845 // xtn v5.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	WORD $0x2ea380a2 // umlal v2.2d, v5.2s, v3.2s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc01400 // ldr q0, [x0, #80]
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD cols+24(FP), R0
@@ -979,137 +1809,427 @@ skip6:
 
 TEXT ·columnsAmaxF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc01400 // ldr q0, [x0, #80]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
-	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000040 // str d0, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
 skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip8:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+skip6:
+	WORD $0x4ee5f463 // fmin v3.2d, v3.2d, v5.2d
+	WORD $0x4ee6f484 // fmin v4.2d, v4.2d, v6.2d
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0xfd000023 // str d3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8f484 // fmin v4.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a5 // fmin v5.2d, v5.2d, v9.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc01c00 // ldr q0, [x0, #112]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -1202,151 +2322,486 @@ skip6:
 
 TEXT ·columnsAmaxF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $16, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $16, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $4, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	LSL $2, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $2, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
 loop8:
 	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xbc677842 // ldr s2, [x2, x7, lsl #2]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<2, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
-	WORD $0x6e024024 // ext v4.16b, v1.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<2, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip11:
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $2, R1, R1
-	ADD R2, R1, R2
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip12
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip12:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip13
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip13:
-	AND $1, R0, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xbd000040 // str s0, [x2, #0]
-skip14:
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
 skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02000 // ldr q0, [x0, #128]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip9:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+skip6:
+	WORD $0x4ea5f463 // fmin v3.4s, v3.4s, v5.4s
+	WORD $0x4ea6f484 // fmin v4.4s, v4.4s, v6.4s
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	WORD $0xbd000023 // str s3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc02001 // ldr q1, [x0, #128]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea8f484 // fmin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9f4a5 // fmin v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxI64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc02400 // ldr q0, [x0, #144]
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD cols+24(FP), R0
@@ -1446,33 +2901,49 @@ skip6:
 
 TEXT ·columnsAmaxI64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x3dc02400 // ldr q0, [x0, #144]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
 	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
 	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
@@ -1485,110 +2956,412 @@ loop3:
 	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
 	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
 	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
 	WORD $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
 	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
 	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
-	WORD $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
-	WORD $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
-	WORD $0x4ea31c60 // orr v0.16b, v3.16b, v3.16b
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000040 // str d0, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
 skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminI64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
+	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
+	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
+	WORD $0x4ee6354e // cmgt v14.2d, v10.2d, v6.2d
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	WORD $0x6e691cad // bsl v13.16b, v5.16b, v9.16b
+	WORD $0x6e6a1cce // bsl v14.16b, v6.16b, v10.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eae1dc6 // orr v6.16b, v14.16b, v14.16b
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ee334e8 // cmgt v8.2d, v7.2d, v3.2d
+	WORD $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip8:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4ee334e8 // cmgt v8.2d, v7.2d, v3.2d
+	WORD $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+skip6:
+	WORD $0x4ee334a7 // cmgt v7.2d, v5.2d, v3.2d
+	WORD $0x4ee434c8 // cmgt v8.2d, v6.2d, v4.2d
+	WORD $0x6e651c67 // bsl v7.16b, v3.16b, v5.16b
+	WORD $0x6e661c88 // bsl v8.16b, v4.16b, v6.16b
+	WORD $0x4ee73503 // cmgt v3.2d, v8.2d, v7.2d
+	WORD $0x6e681ce3 // bsl v3.16b, v7.16b, v8.16b
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ee33485 // cmgt v5.2d, v4.2d, v3.2d
+	WORD $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	WORD $0xfd000025 // str d5, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminI64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
+	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
+	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
+	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	WORD $0x6e691cad // bsl v13.16b, v5.16b, v9.16b
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxI32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
+	WORD $0x3dc02c00 // ldr q0, [x0, #176]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -1681,153 +3454,488 @@ skip6:
 
 TEXT ·columnsAmaxI32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $16, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4ea66442 // smax v2.4s, v2.4s, v6.4s
 	WORD $0x4ea76463 // smax v3.4s, v3.4s, v7.4s
 	WORD $0x4ea86484 // smax v4.4s, v4.4s, v8.4s
 	WORD $0x4ea964a5 // smax v5.4s, v5.4s, v9.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $16, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $4, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
-	WORD $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	LSL $2, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $2, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $2, R5, R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
 loop8:
 	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xbc677842 // ldr s2, [x2, x7, lsl #2]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<2, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
-	WORD $0x6e024024 // ext v4.16b, v1.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<2, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip11:
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $2, R1, R1
-	ADD R2, R1, R2
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip12
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip12:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip13
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip13:
-	AND $1, R0, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xbd000040 // str s0, [x2, #0]
-skip14:
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
 skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminI32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc03000 // ldr q0, [x0, #192]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa6cc6 // smin v6.4s, v6.4s, v10.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip9:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+skip6:
+	WORD $0x4ea56c63 // smin v3.4s, v3.4s, v5.4s
+	WORD $0x4ea66c84 // smin v4.4s, v4.4s, v6.4s
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4ea46c63 // smin v3.4s, v3.4s, v4.4s
+	WORD $0xbd000023 // str s3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminI32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc03001 // ldr q1, [x0, #192]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ea66c42 // smin v2.4s, v2.4s, v6.4s
+	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxI16(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	WORD $0x3dc03802 // ldr q2, [x0, #224]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -1931,169 +4039,549 @@ skip6:
 
 TEXT ·columnsAmaxI16(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01800 // ldr q0, [x0, #96]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $32, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $1, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4e666442 // smax v2.8h, v2.8h, v6.8h
 	WORD $0x4e676463 // smax v3.8h, v3.8h, v7.8h
 	WORD $0x4e686484 // smax v4.8h, v4.8h, v8.8h
 	WORD $0x4e6964a5 // smax v5.8h, v5.8h, v9.8h
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<1, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $32, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	LSL $1, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
-	WORD $0x4e636442 // smax v2.8h, v2.8h, v3.8h
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<1, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	LSL $1, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $1, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $1, R5, R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip7
 loop8:
 	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0x7c677842 // ldr h2, [x2, x7, lsl #1]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<1, R2, R7
-	WORD $0xbd4000e3 // ldr s3, [x7, #0]
-	WORD $0x6e026024 // ext v4.16b, v1.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
-	WORD $0x6e024024 // ext v4.16b, v1.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip11:
-	AND $8, R0, R7
-	CMP $0, R7
-	BEQ skip12
-	AND $-16, R0, R7
-	ADD R7<<1, R2, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip12:
-	WORD $0x4e626400 // smax v0.8h, v0.8h, v2.8h
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $1, R1, R1
-	ADD R2, R1, R2
-	AND $8, R0, R1
-	CMP $0, R1
-	BEQ skip13
-	WORD $0x3d800040 // str q0, [x2, #0]
-skip13:
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip14
-	WORD $0xfd000040 // str d0, [x2, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R2, R2
-skip14:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip15
-	WORD $0xbd000040 // str s0, [x2, #0]
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R2, R2
-skip15:
-	AND $1, R0, R0
 	CMP $0, R0
-	BEQ skip16
-	WORD $0x7d000040 // str h0, [x2, #0]
-skip16:
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop8
 skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x7c6678a3 // ldr h3, [x5, x6, lsl #1]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xbd4000c4 // ldr s4, [x6, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip16:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	MUL R5, R0, R6
+	LSL $1, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop17:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-2, R3, R7
+	WORD $0x7c6778c3 // ldr h3, [x6, x7, lsl #1]
+skip18:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-4, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xbd4000e4 // ldr s4, [x7, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip19:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-8, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-16, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip21:
+	WORD $0x4e636442 // smax v2.8h, v2.8h, v3.8h
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop17
+	MOVD dst+0(FP), R2
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip22
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip22:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip23
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip23:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip24:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip25
+	WORD $0x7d000042 // str h2, [x2, #0]
+skip25:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminI16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x3dc03802 // ldr q2, [x0, #224]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	MOVD $0, R4
+	SUB $32, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<1, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
+	WORD $0x4e686c84 // smin v4.8h, v4.8h, v8.8h
+	WORD $0x4e696ca5 // smin v5.8h, v5.8h, v9.8h
+	WORD $0x4e6a6cc6 // smin v6.8h, v6.8h, v10.8h
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<1, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e020ca7 // dup v7.8h, w5
+	WORD $0x4e6234e7 // cmgt v7.8h, v7.8h, v2.8h
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $1, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0x7c667888 // ldr h8, [x4, x6, lsl #1]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<1, R4, R6
+	WORD $0xbd4000c9 // ldr s9, [x6, #0]
+	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R6
+	ADD R6<<1, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip9:
+	AND $8, R5, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-16, R5, R5
+	ADD R5<<1, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip10:
+	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
+	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
+skip6:
+	WORD $0x4e656c63 // smin v3.8h, v3.8h, v5.8h
+	WORD $0x4e666c84 // smin v4.8h, v4.8h, v6.8h
+	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
+	WORD $0x4e646c63 // smin v3.8h, v3.8h, v4.8h
+	WORD $0x7d000023 // str h3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminI16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4e666c42 // smin v2.8h, v2.8h, v6.8h
+	WORD $0x4e676c63 // smin v3.8h, v3.8h, v7.8h
+	WORD $0x4e686c84 // smin v4.8h, v4.8h, v8.8h
+	WORD $0x4e696ca5 // smin v5.8h, v5.8h, v9.8h
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x7c6678a3 // ldr h3, [x5, x6, lsl #1]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xbd4000c4 // ldr s4, [x6, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip16:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	MUL R5, R0, R6
+	LSL $1, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop17:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-2, R3, R7
+	WORD $0x7c6778c3 // ldr h3, [x6, x7, lsl #1]
+skip18:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-4, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xbd4000e4 // ldr s4, [x7, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip19:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-8, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-16, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip21:
+	WORD $0x4e636c42 // smin v2.8h, v2.8h, v3.8h
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop17
+	MOVD dst+0(FP), R2
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip22
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip22:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip23
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip23:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip24:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip25
+	WORD $0x7d000042 // str h2, [x2, #0]
+skip25:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxI8(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -2201,165 +4689,566 @@ skip6:
 TEXT ·columnsAmaxI8(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02001 // ldr q1, [x0, #128]
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $64, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
 	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
 	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	MOVD R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-	WORD $0x3dc00467 // ldr q7, [x3, #16]
-	WORD $0x3dc00868 // ldr q8, [x3, #32]
-	WORD $0x3dc00c69 // ldr q9, [x3, #48]
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
 	WORD $0x4e266442 // smax v2.16b, v2.16b, v6.16b
 	WORD $0x4e276463 // smax v3.16b, v3.16b, v7.16b
 	WORD $0x4e286484 // smax v4.16b, v4.16b, v8.16b
 	WORD $0x4e2964a5 // smax v5.16b, v5.16b, v9.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	WORD $0x3ce468c2 // ldr q2, [x6, x4]
+skip9:
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	WORD $0x3ca468c2 // str q2, [x6, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x3c6668a3 // ldr b3, [x5, x6]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	WORD $0x7c6668a4 // ldr h4, [x5, x6]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	WORD $0xbc6668a4 // ldr s4, [x5, x6]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	WORD $0xfc6668a4 // ldr d4, [x5, x6]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $16, R3, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-32, R3, R6
+	WORD $0x3ce668a3 // ldr q3, [x5, x6]
+skip17:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	MUL R5, R0, R6
+	MOVD R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop18:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
 	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<0, R3, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	WORD $0x3d800864 // str q4, [x3, #32]
-	WORD $0x3d800c65 // str q5, [x3, #48]
-	ADD $64, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $16, R0, R2
-	CMP R2, R1
+	BEQ skip19
+	AND $-2, R3, R7
+	WORD $0x3c6768c3 // ldr b3, [x6, x7]
+skip19:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-4, R3, R7
+	WORD $0x7c6768c4 // ldr h4, [x6, x7]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-8, R3, R7
+	WORD $0xbc6768c4 // ldr s4, [x6, x7]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip21:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip22
+	AND $-16, R3, R7
+	WORD $0xfc6768c4 // ldr d4, [x6, x7]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip22:
+	AND $16, R3, R7
+	CMP $0, R7
+	BEQ skip23
+	AND $-32, R3, R7
+	WORD $0x3ce768c3 // ldr q3, [x6, x7]
+skip23:
+	WORD $0x4e236442 // smax v2.16b, v2.16b, v3.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop18
+	MOVD dst+0(FP), R2
+	ADD R2, R4, R2
+	AND $16, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip24:
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip25
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip25:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip26
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip26:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip27
+	WORD $0x7d000042 // str h2, [x2, #0]
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R2, R2
+skip27:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip28
+	WORD $0x3d000042 // str b2, [x2, #0]
+skip28:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminI8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	MOVD $0, R4
+	SUB $64, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<0, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
+	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
+	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
+	WORD $0x4e2a6cc6 // smin v6.16b, v6.16b, v10.16b
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R0, R5
+	CMP R5, R4
 	BGT skip4
 loop5:
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	MOVD R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00063 // ldr q3, [x3, #0]
-	WORD $0x4e236442 // smax v2.16b, v2.16b, v3.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	WORD $0x3ca16862 // str q2, [x3, x1]
-	ADD $16, R1, R1
-	CMP R2, R1
+	WORD $0x3ce46847 // ldr q7, [x2, x4]
+	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
+	ADD $16, R4, R4
+	CMP R5, R4
 	BLE loop5
 skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	MOVD R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0x3c676842 // ldr b2, [x2, x7]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	WORD $0x7c676843 // ldr h3, [x2, x7]
-	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	WORD $0xbc676843 // ldr s3, [x2, x7]
-	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip11:
-	AND $8, R0, R7
-	CMP $0, R7
-	BEQ skip12
-	AND $-16, R0, R7
-	WORD $0xfc676843 // ldr d3, [x2, x7]
-	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip12:
-	AND $16, R0, R7
-	CMP $0, R7
-	BEQ skip13
-	AND $-32, R0, R7
-	WORD $0x3ce76842 // ldr q2, [x2, x7]
-skip13:
-	WORD $0x4e226421 // smax v1.16b, v1.16b, v2.16b
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e010ca7 // dup v7.16b, w5
+	WORD $0x4e2234e7 // cmgt v7.16b, v7.16b, v2.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	ADD R2, R4, R4
+	AND $1, R5, R6
 	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	ADD R2, R1, R2
-	AND $16, R0, R1
-	CMP $0, R1
-	BEQ skip14
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip14:
-	AND $8, R0, R1
-	CMP $0, R1
-	BEQ skip15
-	WORD $0xfd000041 // str d1, [x2, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R2, R2
-skip15:
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip16
-	WORD $0xbd000041 // str s1, [x2, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R2, R2
-skip16:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip17
-	WORD $0x7d000041 // str h1, [x2, #0]
-	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
-	ADD $2, R2, R2
-skip17:
-	AND $1, R0, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0x3d000041 // str b1, [x2, #0]
-skip18:
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0x3c666888 // ldr b8, [x4, x6]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	WORD $0x7c666889 // ldr h9, [x4, x6]
+	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R6
+	WORD $0xbc666889 // ldr s9, [x4, x6]
+	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip9:
+	AND $8, R5, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-16, R5, R6
+	WORD $0xfc666889 // ldr d9, [x4, x6]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip10:
+	AND $16, R5, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-32, R5, R5
+	WORD $0x3ce56888 // ldr q8, [x4, x5]
+skip11:
+	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
+	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
+skip6:
+	WORD $0x4e256c63 // smin v3.16b, v3.16b, v5.16b
+	WORD $0x4e266c84 // smin v4.16b, v4.16b, v6.16b
+	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
+	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD $0x6e030864 // ext v4.16b, v3.16b, v3.16b, #1
+	WORD $0x4e246c63 // smin v3.16b, v3.16b, v4.16b
+	WORD $0x3d000023 // str b3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminI8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4e266c42 // smin v2.16b, v2.16b, v6.16b
+	WORD $0x4e276c63 // smin v3.16b, v3.16b, v7.16b
+	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
+	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	WORD $0x3ce468c2 // ldr q2, [x6, x4]
+skip9:
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	WORD $0x3ca468c2 // str q2, [x6, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x3c6668a3 // ldr b3, [x5, x6]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	WORD $0x7c6668a4 // ldr h4, [x5, x6]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	WORD $0xbc6668a4 // ldr s4, [x5, x6]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	WORD $0xfc6668a4 // ldr d4, [x5, x6]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $16, R3, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-32, R3, R6
+	WORD $0x3ce668a3 // ldr q3, [x5, x6]
+skip17:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	MUL R5, R0, R6
+	MOVD R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop18:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-2, R3, R7
+	WORD $0x3c6768c3 // ldr b3, [x6, x7]
+skip19:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-4, R3, R7
+	WORD $0x7c6768c4 // ldr h4, [x6, x7]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-8, R3, R7
+	WORD $0xbc6768c4 // ldr s4, [x6, x7]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip21:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip22
+	AND $-16, R3, R7
+	WORD $0xfc6768c4 // ldr d4, [x6, x7]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip22:
+	AND $16, R3, R7
+	CMP $0, R7
+	BEQ skip23
+	AND $-32, R3, R7
+	WORD $0x3ce768c3 // ldr q3, [x6, x7]
+skip23:
+	WORD $0x4e236c42 // smin v2.16b, v2.16b, v3.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop18
+	MOVD dst+0(FP), R2
+	ADD R2, R4, R2
+	AND $16, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip24:
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip25
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip25:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip26
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip26:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip27
+	WORD $0x7d000042 // str h2, [x2, #0]
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R2, R2
+skip27:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip28
+	WORD $0x3d000042 // str b2, [x2, #0]
+skip28:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxU64(SB), 0, $0-48
@@ -2463,31 +5352,47 @@ skip6:
 
 TEXT ·columnsAmaxU64(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x6ee53429 // cmhi v9.2d, v1.2d, v5.2d
 	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
 	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
@@ -2500,110 +5405,411 @@ loop3:
 	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
 	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
 	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $2, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
-	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<3, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $2, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $3, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $3, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xfc677842 // ldr d2, [x2, x7, lsl #3]
-skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<3, R2, R7
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip10:
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
 	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
-	MOVD dst+0(FP), R2
-	LSL $3, R1, R1
-	ADD R2, R1, R2
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip11
-	WORD $0x3d800041 // str q1, [x2, #0]
-skip11:
-	AND $1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	CMP $0, R0
 	BEQ skip12
-	WORD $0xfd000041 // str d1, [x2, #0]
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a2 // ldr d2, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip14:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
 skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c2 // ldr d2, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+skip17:
+	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminU64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
+	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
+	WORD $0x6ee5352d // cmhi v13.2d, v9.2d, v5.2d
+	WORD $0x6ee6354e // cmhi v14.2d, v10.2d, v6.2d
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	WORD $0x6e691cad // bsl v13.16b, v5.16b, v9.16b
+	WORD $0x6e6a1cce // bsl v14.16b, v6.16b, v10.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	WORD $0x4eae1dc6 // orr v6.16b, v14.16b, v14.16b
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x6ee334e8 // cmhi v8.2d, v7.2d, v3.2d
+	WORD $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip8:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x6ee334e8 // cmhi v8.2d, v7.2d, v3.2d
+	WORD $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	WORD $0x4ea81d03 // orr v3.16b, v8.16b, v8.16b
+skip6:
+	WORD $0x6ee334a7 // cmhi v7.2d, v5.2d, v3.2d
+	WORD $0x6ee434c8 // cmhi v8.2d, v6.2d, v4.2d
+	WORD $0x6e651c67 // bsl v7.16b, v3.16b, v5.16b
+	WORD $0x6e661c88 // bsl v8.16b, v4.16b, v6.16b
+	WORD $0x6ee73503 // cmhi v3.2d, v8.2d, v7.2d
+	WORD $0x6e681ce3 // bsl v3.16b, v7.16b, v8.16b
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6ee33485 // cmhi v5.2d, v4.2d, v3.2d
+	WORD $0x6e641c65 // bsl v5.16b, v3.16b, v4.16b
+	WORD $0xfd000025 // str d5, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminU64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
+	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
+	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
+	WORD $0x6ee5352d // cmhi v13.2d, v9.2d, v5.2d
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	WORD $0x6e691cad // bsl v13.16b, v5.16b, v9.16b
+	WORD $0x4eaa1d42 // orr v2.16b, v10.16b, v10.16b
+	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
+	WORD $0x4eac1d84 // orr v4.16b, v12.16b, v12.16b
+	WORD $0x4ead1da5 // orr v5.16b, v13.16b, v13.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
+	WORD $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	WORD $0x4ea41c82 // orr v2.16b, v4.16b, v4.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxU32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -2696,151 +5902,485 @@ skip6:
 
 TEXT ·columnsAmaxU32(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $16, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x6ea56421 // umax v1.4s, v1.4s, v5.4s
 	WORD $0x6ea66442 // umax v2.4s, v2.4s, v6.4s
 	WORD $0x6ea76463 // umax v3.4s, v3.4s, v7.4s
 	WORD $0x6ea86484 // umax v4.4s, v4.4s, v8.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $16, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $4, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $2, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
 	WORD $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<2, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $4, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $2, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $2, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a2 // ldr s2, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip15:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
+skip12:
 	MOVD srcStride+40(FP), R5
 	LSL $2, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
+	AND $1, R3, R7
 	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0xbc677842 // ldr s2, [x2, x7, lsl #2]
-skip9:
-	AND $2, R0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c2 // ldr s2, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
 	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<2, R2, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
 	WORD $0xfd4000e3 // ldr d3, [x7, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
+skip18:
+	AND $4, R3, R7
 	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<2, R2, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip11:
+skip19:
 	WORD $0x6ea26421 // umax v1.4s, v1.4s, v2.4s
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
 	MOVD dst+0(FP), R2
-	LSL $2, R1, R1
-	ADD R2, R1, R2
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip12
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
 	WORD $0x3d800041 // str q1, [x2, #0]
-skip12:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip13
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
 	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R2, R2
-skip13:
-	AND $1, R0, R0
-	CMP $0, R0
-	BEQ skip14
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
 	WORD $0xbd000041 // str s1, [x2, #0]
-skip14:
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminU32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6ea76c63 // umin v3.4s, v3.4s, v7.4s
+	WORD $0x6ea86c84 // umin v4.4s, v4.4s, v8.4s
+	WORD $0x6ea96ca5 // umin v5.4s, v5.4s, v9.4s
+	WORD $0x6eaa6cc6 // umin v6.4s, v6.4s, v10.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x6ea76c63 // umin v3.4s, v3.4s, v7.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip9:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x6ea76c63 // umin v3.4s, v3.4s, v7.4s
+skip6:
+	WORD $0x6ea56c63 // umin v3.4s, v3.4s, v5.4s
+	WORD $0x6ea66c84 // umin v4.4s, v4.4s, v6.4s
+	WORD $0x6ea46c63 // umin v3.4s, v3.4s, v4.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6ea46c63 // umin v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x6ea46c63 // umin v3.4s, v3.4s, v4.4s
+	WORD $0xbd000023 // str s3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminU32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6ea66c42 // umin v2.4s, v2.4s, v6.4s
+	WORD $0x6ea76c63 // umin v3.4s, v3.4s, v7.4s
+	WORD $0x6ea86c84 // umin v4.4s, v4.4s, v8.4s
+	WORD $0x6ea96ca5 // umin v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x6ea36c42 // umin v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxU16(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -2944,167 +6484,546 @@ skip6:
 
 TEXT ·columnsAmaxU16(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $32, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $1, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
 	LSL $1, R6, R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x6e656421 // umax v1.8h, v1.8h, v5.8h
 	WORD $0x6e666442 // umax v2.8h, v2.8h, v6.8h
 	WORD $0x6e676463 // umax v3.8h, v3.8h, v7.8h
 	WORD $0x6e686484 // umax v4.8h, v4.8h, v8.8h
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<1, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $32, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $8, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	LSL $1, R5, R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+skip9:
 	MOVD srcStride+40(FP), R6
 	LSL $1, R6, R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
 	WORD $0x6e626421 // umax v1.8h, v1.8h, v2.8h
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop6
-	MOVD dst+0(FP), R3
-	ADD R1<<1, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $8, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	LSL $1, R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	LSL $1, R4, R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x7c6678a2 // ldr h2, [x5, x6, lsl #1]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xbd4000c3 // ldr s3, [x6, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip16:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
+skip12:
 	MOVD srcStride+40(FP), R5
 	LSL $1, R5, R5
-	MOVD rows+16(FP), R6
-loop8:
+	MUL R5, R0, R6
+	LSL $1, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop17:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
+	AND $1, R3, R7
 	CMP $0, R7
-	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0x7c677842 // ldr h2, [x2, x7, lsl #1]
-skip9:
-	AND $2, R0, R7
+	BEQ skip18
+	AND $-2, R3, R7
+	WORD $0x7c6778c2 // ldr h2, [x6, x7, lsl #1]
+skip18:
+	AND $2, R3, R7
 	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	ADD R7<<1, R2, R7
+	BEQ skip19
+	AND $-4, R3, R7
+	ADD R7<<1, R6, R7
 	WORD $0xbd4000e3 // ldr s3, [x7, #0]
 	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
+skip19:
+	AND $4, R3, R7
 	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	ADD R7<<1, R2, R7
+	BEQ skip20
+	AND $-8, R3, R7
+	ADD R7<<1, R6, R7
 	WORD $0xfd4000e3 // ldr d3, [x7, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip11:
-	AND $8, R0, R7
+skip20:
+	AND $8, R3, R7
 	CMP $0, R7
-	BEQ skip12
-	AND $-16, R0, R7
-	ADD R7<<1, R2, R7
+	BEQ skip21
+	AND $-16, R3, R7
+	ADD R7<<1, R6, R7
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-skip12:
+skip21:
 	WORD $0x6e626421 // umax v1.8h, v1.8h, v2.8h
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop8
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop17
 	MOVD dst+0(FP), R2
-	LSL $1, R1, R1
-	ADD R2, R1, R2
-	AND $8, R0, R1
-	CMP $0, R1
-	BEQ skip13
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip22
 	WORD $0x3d800041 // str q1, [x2, #0]
-skip13:
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip14
+skip22:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip23
 	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R2, R2
-skip14:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip15
+skip23:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip24
 	WORD $0xbd000041 // str s1, [x2, #0]
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R2, R2
-skip15:
-	AND $1, R0, R0
-	CMP $0, R0
-	BEQ skip16
+skip24:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip25
 	WORD $0x7d000041 // str h1, [x2, #0]
-skip16:
+skip25:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminU16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	WORD $0x3dc03802 // ldr q2, [x0, #224]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	MOVD $0, R4
+	SUB $32, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<1, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
+	WORD $0x6e686c84 // umin v4.8h, v4.8h, v8.8h
+	WORD $0x6e696ca5 // umin v5.8h, v5.8h, v9.8h
+	WORD $0x6e6a6cc6 // umin v6.8h, v6.8h, v10.8h
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<1, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e020ca7 // dup v7.8h, w5
+	WORD $0x4e6234e7 // cmgt v7.8h, v7.8h, v2.8h
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $1, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0x7c667888 // ldr h8, [x4, x6, lsl #1]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<1, R4, R6
+	WORD $0xbd4000c9 // ldr s9, [x6, #0]
+	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R6
+	ADD R6<<1, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip9:
+	AND $8, R5, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-16, R5, R5
+	ADD R5<<1, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip10:
+	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
+	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
+skip6:
+	WORD $0x6e656c63 // umin v3.8h, v3.8h, v5.8h
+	WORD $0x6e666c84 // umin v4.8h, v4.8h, v6.8h
+	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
+	WORD $0x6e646c63 // umin v3.8h, v3.8h, v4.8h
+	WORD $0x7d000023 // str h3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminU16(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $32, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6e666c42 // umin v2.8h, v2.8h, v6.8h
+	WORD $0x6e676c63 // umin v3.8h, v3.8h, v7.8h
+	WORD $0x6e686c84 // umin v4.8h, v4.8h, v8.8h
+	WORD $0x6e696ca5 // umin v5.8h, v5.8h, v9.8h
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $32, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $1, R6, R6
+	MUL R6, R0, R7
+	LSL $1, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<1, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x7c6678a3 // ldr h3, [x5, x6, lsl #1]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xbd4000c4 // ldr s4, [x6, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	ADD R6<<1, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip16:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $1, R5, R5
+	MUL R5, R0, R6
+	LSL $1, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop17:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-2, R3, R7
+	WORD $0x7c6778c3 // ldr h3, [x6, x7, lsl #1]
+skip18:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-4, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xbd4000e4 // ldr s4, [x7, #0]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip19:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-8, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-16, R3, R7
+	ADD R7<<1, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip21:
+	WORD $0x6e636c42 // umin v2.8h, v2.8h, v3.8h
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop17
+	MOVD dst+0(FP), R2
+	LSL $1, R4, R4
+	ADD R2, R4, R2
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip22
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip22:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip23
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip23:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip24:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip25
+	WORD $0x7d000042 // str h2, [x2, #0]
+skip25:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET
 
 TEXT ·rowsAmaxU8(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
 	MOVD cols+24(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD src+8(FP), R2
@@ -3211,163 +7130,563 @@ skip6:
 
 TEXT ·columnsAmaxU8(SB), 0, $0-48
 	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD cols+24(FP), R0
-	MOVD $0, R1
-	SUB $64, R0, R2
-	CMP R2, R1
-	BGT skip1
-loop2:
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x3dc004c2 // ldr q2, [x6, #16]
+	WORD $0x3dc008c3 // ldr q3, [x6, #32]
+	WORD $0x3dc00cc4 // ldr q4, [x6, #48]
+skip5:
 	MOVD srcStride+40(FP), R6
-	MOVD rows+16(FP), R7
-loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
 	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
 	WORD $0x6e266442 // umax v2.16b, v2.16b, v6.16b
 	WORD $0x6e276463 // umax v3.16b, v3.16b, v7.16b
 	WORD $0x6e286484 // umax v4.16b, v4.16b, v8.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	MOVD dst+0(FP), R3
-	ADD R1<<0, R3, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $64, R1, R1
-	CMP R2, R1
-	BLE loop2
-skip1:
-	SUB $16, R0, R2
-	CMP R2, R1
-	BGT skip4
-loop5:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD R1, R3
-	MOVD dst+0(FP), R4
-	ADD R3, R4, R4
-	MOVD dstStride+32(FP), R5
-	MOVD src+8(FP), R6
-	ADD R3, R6, R3
-	MOVD srcStride+40(FP), R6
-	MOVD rows+16(FP), R7
-loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
-	ADD R5, R4, R4
-	ADD R6, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop6
-	MOVD dst+0(FP), R3
-	WORD $0x3ca16861 // str q1, [x3, x1]
-	ADD $16, R1, R1
-	CMP R2, R1
-	BLE loop5
-skip4:
-	CMP R0, R1
-	BGE skip7
-	SUB R1, R0, R0
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD R1, R2
-	MOVD dst+0(FP), R3
-	ADD R2, R3, R3
-	MOVD dstStride+32(FP), R4
-	MOVD src+8(FP), R5
-	ADD R2, R5, R2
-	MOVD srcStride+40(FP), R5
-	MOVD rows+16(FP), R6
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c3 // str q3, [x6, #32]
+	WORD $0x3d800cc4 // str q4, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip7
 loop8:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R0, R7
-	CMP $0, R7
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	CMP $0, R0
 	BEQ skip9
-	AND $-2, R0, R7
-	WORD $0x3c676842 // ldr b2, [x2, x7]
+	MOVD dst+0(FP), R6
+	WORD $0x3ce468c1 // ldr q1, [x6, x4]
 skip9:
-	AND $2, R0, R7
-	CMP $0, R7
-	BEQ skip10
-	AND $-4, R0, R7
-	WORD $0x7c676843 // ldr h3, [x2, x7]
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	WORD $0x3ca468c1 // str q1, [x6, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x3c6668a2 // ldr b2, [x5, x6]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	WORD $0x7c6668a3 // ldr h3, [x5, x6]
 	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip10:
-	AND $4, R0, R7
-	CMP $0, R7
-	BEQ skip11
-	AND $-8, R0, R7
-	WORD $0xbc676843 // ldr s3, [x2, x7]
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	WORD $0xbc6668a3 // ldr s3, [x5, x6]
 	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip11:
-	AND $8, R0, R7
-	CMP $0, R7
-	BEQ skip12
-	AND $-16, R0, R7
-	WORD $0xfc676843 // ldr d3, [x2, x7]
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	WORD $0xfc6668a3 // ldr d3, [x5, x6]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip12:
-	AND $16, R0, R7
-	CMP $0, R7
-	BEQ skip13
-	AND $-32, R0, R7
-	WORD $0x3ce76842 // ldr q2, [x2, x7]
-skip13:
-	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
-	ADD R4, R3, R3
-	ADD R5, R2, R2
-	ADD $-1, R6, R6
+skip16:
+	AND $16, R3, R6
 	CMP $0, R6
-	BNE loop8
+	BEQ skip17
+	AND $-32, R3, R6
+	WORD $0x3ce668a2 // ldr q2, [x5, x6]
+skip17:
+	WORD $0x4ea21c41 // orr v1.16b, v2.16b, v2.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	MUL R5, R0, R6
+	MOVD R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop18:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-2, R3, R7
+	WORD $0x3c6768c2 // ldr b2, [x6, x7]
+skip19:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-4, R3, R7
+	WORD $0x7c6768c3 // ldr h3, [x6, x7]
+	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip20:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-8, R3, R7
+	WORD $0xbc6768c3 // ldr s3, [x6, x7]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip21:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip22
+	AND $-16, R3, R7
+	WORD $0xfc6768c3 // ldr d3, [x6, x7]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip22:
+	AND $16, R3, R7
+	CMP $0, R7
+	BEQ skip23
+	AND $-32, R3, R7
+	WORD $0x3ce768c2 // ldr q2, [x6, x7]
+skip23:
+	WORD $0x6e226421 // umax v1.16b, v1.16b, v2.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop18
 	MOVD dst+0(FP), R2
-	ADD R2, R1, R2
-	AND $16, R0, R1
-	CMP $0, R1
-	BEQ skip14
+	ADD R2, R4, R2
+	AND $16, R3, R4
+	CMP $0, R4
+	BEQ skip24
 	WORD $0x3d800041 // str q1, [x2, #0]
-skip14:
-	AND $8, R0, R1
-	CMP $0, R1
-	BEQ skip15
+skip24:
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip25
 	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R2, R2
-skip15:
-	AND $4, R0, R1
-	CMP $0, R1
-	BEQ skip16
+skip25:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip26
 	WORD $0xbd000041 // str s1, [x2, #0]
 	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R2, R2
-skip16:
-	AND $2, R0, R1
-	CMP $0, R1
-	BEQ skip17
+skip26:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip27
 	WORD $0x7d000041 // str h1, [x2, #0]
 	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R2, R2
-skip17:
-	AND $1, R0, R0
-	CMP $0, R0
-	BEQ skip18
+skip27:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip28
 	WORD $0x3d000041 // str b1, [x2, #0]
-skip18:
+skip28:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·rowsAminU8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	MOVD $0, R4
+	SUB $64, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<0, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
+	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
+	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
+	WORD $0x6e2a6cc6 // umin v6.16b, v6.16b, v10.16b
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	WORD $0x3ce46847 // ldr q7, [x2, x4]
+	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e010ca7 // dup v7.16b, w5
+	WORD $0x4e2234e7 // cmgt v7.16b, v7.16b, v2.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0x3c666888 // ldr b8, [x4, x6]
 skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	WORD $0x7c666889 // ldr h9, [x4, x6]
+	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R6
+	WORD $0xbc666889 // ldr s9, [x4, x6]
+	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip9:
+	AND $8, R5, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-16, R5, R6
+	WORD $0xfc666889 // ldr d9, [x4, x6]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip10:
+	AND $16, R5, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-32, R5, R5
+	WORD $0x3ce56888 // ldr q8, [x4, x5]
+skip11:
+	WORD $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
+	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
+skip6:
+	WORD $0x6e256c63 // umin v3.16b, v3.16b, v5.16b
+	WORD $0x6e266c84 // umin v4.16b, v4.16b, v6.16b
+	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD $0x6e031064 // ext v4.16b, v3.16b, v3.16b, #2
+	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD $0x6e030864 // ext v4.16b, v3.16b, v3.16b, #1
+	WORD $0x6e246c63 // umin v3.16b, v3.16b, v4.16b
+	WORD $0x3d000023 // str b3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·columnsAminU8(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $64, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x6e266c42 // umin v2.16b, v2.16b, v6.16b
+	WORD $0x6e276c63 // umin v3.16b, v3.16b, v7.16b
+	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
+	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<0, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $64, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	WORD $0x3ce468c2 // ldr q2, [x6, x4]
+skip9:
+	MOVD srcStride+40(FP), R6
+	MUL R6, R0, R7
+	MOVD R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	WORD $0x3ca468c2 // str q2, [x6, x4]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0x3c6668a3 // ldr b3, [x5, x6]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	WORD $0x7c6668a4 // ldr h4, [x5, x6]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	WORD $0xbc6668a4 // ldr s4, [x5, x6]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip15:
+	AND $8, R3, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-16, R3, R6
+	WORD $0xfc6668a4 // ldr d4, [x5, x6]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $16, R3, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-32, R3, R6
+	WORD $0x3ce668a3 // ldr q3, [x5, x6]
+skip17:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	MUL R5, R0, R6
+	MOVD R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop18:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-2, R3, R7
+	WORD $0x3c6768c3 // ldr b3, [x6, x7]
+skip19:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip20
+	AND $-4, R3, R7
+	WORD $0x7c6768c4 // ldr h4, [x6, x7]
+	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip21
+	AND $-8, R3, R7
+	WORD $0xbc6768c4 // ldr s4, [x6, x7]
+	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip21:
+	AND $8, R3, R7
+	CMP $0, R7
+	BEQ skip22
+	AND $-16, R3, R7
+	WORD $0xfc6768c4 // ldr d4, [x6, x7]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip22:
+	AND $16, R3, R7
+	CMP $0, R7
+	BEQ skip23
+	AND $-32, R3, R7
+	WORD $0x3ce768c3 // ldr q3, [x6, x7]
+skip23:
+	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop18
+	MOVD dst+0(FP), R2
+	ADD R2, R4, R2
+	AND $16, R3, R4
+	CMP $0, R4
+	BEQ skip24
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip24:
+	AND $8, R3, R4
+	CMP $0, R4
+	BEQ skip25
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip25:
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip26
+	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R2, R2
+skip26:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip27
+	WORD $0x7d000042 // str h2, [x2, #0]
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R2, R2
+skip27:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip28
+	WORD $0x3d000042 // str b2, [x2, #0]
+skip28:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
 	RET

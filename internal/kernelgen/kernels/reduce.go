@@ -22,7 +22,7 @@ func folds() (all []namedFold) {
 		all = append(all, namedFold{sum(t), "Sum"}, namedFold{fold{t, 1, func(a, b vec.Vec) vec.Vec { return a.Mul(b) }}, "Prod"})
 	}
 	for t := range arithmetic.All() {
-		all = append(all, namedFold{greatest(t), "Amax"}, namedFold{least(t), "Amin"})
+		all = append(all, namedFold{maximum(t), "Amax"}, namedFold{minimum(t), "Amin"})
 	}
 	return all
 }
@@ -53,9 +53,9 @@ type fold struct {
 
 func sum(t api.DType) fold { return fold{t, 0, add} }
 
-func greatest(t api.DType) fold { return fold{t, lowest(t), vec.Vec.Maximum} }
+func maximum(t api.DType) fold { return fold{t, lowest(t), vec.Vec.Maximum} }
 
-func least(t api.DType) fold { return fold{t, highest(t), vec.Vec.Minimum} }
+func minimum(t api.DType) fold { return fold{t, highest(t), vec.Vec.Minimum} }
 
 func highest(t api.DType) any {
 	switch {

@@ -14,7 +14,7 @@ func init() {
 			s.add("columns"+op, t, pairSignature, columns, entry("PairColumns[api."+op+"][%s]", t))
 		}
 		for t := range arithmetic.All() {
-			high, low := extremeSearch{greatest(t), vec.Vec.Le}, extremeSearch{least(t), vec.Vec.Ge}
+			high, low := extremeSearch{maximum(t), vec.Vec.Le}, extremeSearch{minimum(t), vec.Vec.Ge}
 			add("ArgMax", t, high.rows, high.columns)
 			add("ArgMin", t, low.rows, low.columns)
 		}
