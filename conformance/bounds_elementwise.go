@@ -18,8 +18,14 @@ func init() {
 	} {
 		bounds[op] = withinULPs(MaxULPs)
 	}
-	for _, op := range []api.Op{api.Gelu, api.Silu} {
-		bounds[op] = bound{"4 ULP of the larger of the result and `min(abs(x), 1)`", gateBound}
+	for _, op := range []api.Op{api.Elu, api.Sigmoid, api.LogSigmoid, api.Silu, api.HardSwish, api.Softplus} {
+		bounds[op] = withinULPs(4)
+	}
+	bounds[api.LeakyRelu] = withinULPs(2) // The slope is rounded too.
+	bounds[api.Mish] = withinULPs(6)
+	bounds[api.HardSigmoid] = bound{"2 ULP of `1 + abs(beta)`", hardSigmoidBound}
+	bounds[api.Gelu] = bound{
+		"8 ULP, or the smallest normal number if that is more. With `tanh`, a negative `x` adds `abs(x)^3` ULP", geluBound,
 	}
 }
 
@@ -29,10 +35,22 @@ func withinULPs(count float64) bound {
 	}}
 }
 
-// gateBound is for x times a gate in [0, 1], whose error is absolute where the gate is nearly shut.
-func gateBound(call *api.Call, _ *api.View, precision floatFormat) (allowance, error) {
-	x := floatsOf(&call.In[0])
+// hardSigmoidBound is absolute, since the sum cancels where the gate shuts.
+func hardSigmoidBound(call *api.Call, _ *api.View, precision floatFormat) (allowance, error) {
+	allowed := 2 * precision.ulp(1+math.Abs(call.Attrs.Float(api.AttrBeta)))
+	return func(int, float64) float64 { return allowed }, nil
+}
+
+// geluBound allows for the approximation's cubic, whose rounding the exponential magnifies in the tail.
+func geluBound(call *api.Call, _ *api.View, precision floatFormat) (allowance, error) {
+	const vanishes = 40
+	x, cubic := floatsOf(&call.In[0]), call.Attrs.Text(api.AttrApproximate) == api.ApproximateTanh
+	smallestNormal := precision.ulp(0) / precision.epsilon()
 	return func(i int, want float64) float64 {
-		return 4 * precision.ulp(max(math.Abs(want), min(math.Abs(x[i]), 1)))
+		count := 8.0
+		if cubic && x[i] < 0 {
+			count += math.Pow(min(-x[i], vanishes), 3)
+		}
+		return max(count*precision.ulp(want), smallestNormal)
 	}, nil
 }

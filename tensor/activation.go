@@ -5,6 +5,43 @@ import "github.com/kiln/kiln/api"
 // Relu returns max(x, 0) of each element.
 func (t *Tensor) Relu() *Tensor { return begin(api.Relu, t).result() }
 
+// LeakyRelu returns each positive element, and the others times slope. PyTorch's default slope is 0.01.
+func (t *Tensor) LeakyRelu(slope float64) *Tensor {
+	return begin(api.LeakyRelu, t).withFloat(api.AttrNegativeSlope, slope).result()
+}
+
+// Prelu is [Tensor.LeakyRelu] with slopes that broadcast against t. One for each
+// channel of an [N, C, H, W] image has the shape [C, 1, 1].
+func (t *Tensor) Prelu(weight *Tensor) *Tensor { return begin(api.Prelu, t, weight).result() }
+
+// Elu returns each positive element, and alpha * (exp(x) - 1) of the others. PyTorch's default alpha is 1.
+func (t *Tensor) Elu(alpha float64) *Tensor {
+	return begin(api.Elu, t).withFloat(api.AttrAlpha, alpha).result()
+}
+
+// Sigmoid returns 1 / (1 + exp(-x)) of each element.
+func (t *Tensor) Sigmoid() *Tensor { return begin(api.Sigmoid, t).result() }
+
+// LogSigmoid returns log(sigmoid(x)) of each element, which stays finite where the sigmoid rounds to 0.
+func (t *Tensor) LogSigmoid() *Tensor { return begin(api.LogSigmoid, t).result() }
+
+// HardSigmoid returns x/6 + 1/2 of each element, clamped to [0, 1].
+func (t *Tensor) HardSigmoid() *Tensor { return begin(api.HardSigmoid, t).result() }
+
+// HardSigmoidWith returns alpha*x + beta of each element, clamped to [0, 1].
+func (t *Tensor) HardSigmoidWith(alpha, beta float64) *Tensor {
+	return begin(api.HardSigmoid, t).withFloat(api.AttrAlpha, alpha).withFloat(api.AttrBeta, beta).result()
+}
+
+// HardSwish returns x * hardsigmoid(x) of each element.
+func (t *Tensor) HardSwish() *Tensor { return begin(api.HardSwish, t).result() }
+
+// Softplus returns log(1 + exp(x)) of each element, and x itself above 20.
+func (t *Tensor) Softplus() *Tensor { return begin(api.Softplus, t).result() }
+
+// Mish returns x * tanh(softplus(x)) of each element.
+func (t *Tensor) Mish() *Tensor { return begin(api.Mish, t).result() }
+
 // Silu returns x * sigmoid(x) of each element.
 func (t *Tensor) Silu() *Tensor { return begin(api.Silu, t).result() }
 

@@ -2,12 +2,6 @@ package tensor
 
 import "github.com/kiln/kiln/api"
 
-// Exp returns e to the power of each element.
-func (t *Tensor) Exp() *Tensor { return begin(api.Exp, t).result() }
-
-// Log returns the natural logarithm of each element.
-func (t *Tensor) Log() *Tensor { return begin(api.Log, t).result() }
-
 // Sqrt returns the square root of each element.
 func (t *Tensor) Sqrt() *Tensor { return begin(api.Sqrt, t).result() }
 

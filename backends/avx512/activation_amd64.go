@@ -12,16 +12,74 @@ import (
 
 func init() {
 	set.Add(func(k *api.Kernels) {
+		k.Map[api.LeakyRelu][api.F64] = leakyReluF64
+		k.Map[api.Prelu][api.F64] = leakyReluF64
+		k.GeluTanh[api.F64] = geluTanhF64
+		k.Map[api.LeakyRelu][api.F32] = leakyReluF32
+		k.Map[api.Prelu][api.F32] = leakyReluF32
+		k.GeluTanh[api.F32] = geluTanhF32
+		k.Map[api.Elu][api.F64] = eluF64
+		k.Map[api.Elu][api.F32] = eluF32
+		k.Map[api.HardSigmoid][api.F64] = hardSigmoidF64
+		k.Map[api.HardSigmoid][api.F32] = hardSigmoidF32
+		k.Map[api.HardSwish][api.F64] = hardSwishF64
+		k.Map[api.HardSwish][api.F32] = hardSwishF32
+		k.Map[api.Gelu][api.F64] = geluF64
 		k.Map[api.Gelu][api.F32] = geluF32
+		k.Map[api.Sigmoid][api.F64] = sigmoidF64
+		k.Map[api.Sigmoid][api.F32] = sigmoidF32
 		k.Map[api.Silu][api.F64] = siluF64
 		k.Map[api.Silu][api.F32] = siluF32
-		k.GeluTanh[api.F64] = geluTanhF64
-		k.GeluTanh[api.F32] = geluTanhF32
+		k.Map[api.LogSigmoid][api.F64] = logSigmoidF64
+		k.Map[api.LogSigmoid][api.F32] = logSigmoidF32
+		k.Map[api.Softplus][api.F64] = softplusF64
+		k.Map[api.Softplus][api.F32] = softplusF32
+		k.Map[api.Mish][api.F64] = mishF64
+		k.Map[api.Mish][api.F32] = mishF32
 	})
 }
 
 //go:noescape
+func leakyReluF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func geluTanhF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func leakyReluF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func geluTanhF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func eluF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func eluF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func hardSigmoidF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func hardSigmoidF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func hardSwishF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func hardSwishF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func geluF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
 func geluF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func sigmoidF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func sigmoidF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func siluF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
@@ -30,7 +88,19 @@ func siluF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func siluF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func geluTanhF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+func logSigmoidF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
-func geluTanhF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+func logSigmoidF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func softplusF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func softplusF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func mishF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func mishF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

@@ -14,6 +14,8 @@ func init() {
 	set.Add(func(k *api.Kernels) {
 		k.Map[api.Exp][api.F64] = expF64
 		k.Map[api.Exp][api.F32] = expF32
+		k.Map[api.Expm1][api.F64] = expm1F64
+		k.Map[api.Expm1][api.F32] = expm1F32
 	})
 }
 
@@ -22,3 +24,9 @@ func expF64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func expF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func expm1F64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func expm1F32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

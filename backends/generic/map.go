@@ -78,12 +78,6 @@ func addFloatMaps[T float](k *api.Kernels) {
 	k.Map[api.IsNaN][d] = unary(func(x T) bool { return math.IsNaN(float64(x)) })
 	k.Map[api.IsInf][d] = unary(func(x T) bool { return math.IsInf(float64(x), 0) })
 	k.Map[api.Sqrt][d] = unary(func(x T) T { return T(math.Sqrt(float64(x))) })
-	k.Map[api.Exp][d] = inFloat64[T](exponential)
-	k.Map[api.Log][d] = inFloat64[T](logarithm)
-	k.Map[api.Gelu][d] = inFloat64[T](gelu)
-	k.Map[api.Silu][d] = inFloat64[T](silu)
-	k.GeluTanh[d] = inFloat64[T](geluTanh)
-	k.Map[api.Tanh][d] = inFloat64[T](math.Tanh)
 }
 
 func inFloat64[T float](f func(float64) float64) api.MapKernel {

@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -86,6 +87,9 @@ func TestMap(t *testing.T) {
 		}
 		for dtype := range api.Floats.All() {
 			t.checkMap("gelu with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanh[dtype] }, mapTolerance(api.Gelu), dtype, dtype)
+			for i, exponent := range api.FixedExponents {
+				t.checkMap(fmt.Sprint("power ", exponent), func(k *api.Kernels) api.MapKernel { return k.FixedPower[i][dtype] }, exact, dtype, dtype)
+			}
 		}
 	})
 }

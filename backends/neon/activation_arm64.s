@@ -4,809 +4,224 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x4160000041600000
-DATA constants<>+8(SB)/8, $0x4160000041600000
-DATA constants<>+16(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+24(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+32(SB)/8, $0x32941e5832941e58
-DATA constants<>+40(SB)/8, $0x32941e5832941e58
-DATA constants<>+48(SB)/8, $0xb53c936fb53c936f
-DATA constants<>+56(SB)/8, $0xb53c936fb53c936f
-DATA constants<>+64(SB)/8, $0x3723934f3723934f
-DATA constants<>+72(SB)/8, $0x3723934f3723934f
-DATA constants<>+80(SB)/8, $0xb80b98b9b80b98b9
-DATA constants<>+88(SB)/8, $0xb80b98b9b80b98b9
-DATA constants<>+96(SB)/8, $0xba0980d1ba0980d1
-DATA constants<>+104(SB)/8, $0xba0980d1ba0980d1
-DATA constants<>+112(SB)/8, $0x3bf84dec3bf84dec
-DATA constants<>+120(SB)/8, $0x3bf84dec3bf84dec
-DATA constants<>+128(SB)/8, $0xbd58721dbd58721d
-DATA constants<>+136(SB)/8, $0xbd58721dbd58721d
-DATA constants<>+144(SB)/8, $0xbeeb0f8fbeeb0f8f
-DATA constants<>+152(SB)/8, $0xbeeb0f8fbeeb0f8f
-DATA constants<>+160(SB)/8, $0xbf9357bfbf9357bf
-DATA constants<>+168(SB)/8, $0xbf9357bfbf9357bf
-DATA constants<>+176(SB)/8, $0xbf800000bf800000
-DATA constants<>+184(SB)/8, $0xbf800000bf800000
-DATA constants<>+192(SB)/8, $0xc2fe0000c2fe0000
-DATA constants<>+200(SB)/8, $0xc2fe0000c2fe0000
-DATA constants<>+208(SB)/8, $0x3aadde583aadde58
-DATA constants<>+216(SB)/8, $0x3aadde583aadde58
-DATA constants<>+224(SB)/8, $0x3c1e75363c1e7536
-DATA constants<>+232(SB)/8, $0x3c1e75363c1e7536
-DATA constants<>+240(SB)/8, $0x3d635ba63d635ba6
-DATA constants<>+248(SB)/8, $0x3d635ba63d635ba6
-DATA constants<>+256(SB)/8, $0x3e75fcde3e75fcde
-DATA constants<>+264(SB)/8, $0x3e75fcde3e75fcde
-DATA constants<>+272(SB)/8, $0x3f3172153f317215
-DATA constants<>+280(SB)/8, $0x3f3172153f317215
-DATA constants<>+288(SB)/8, $0x3f8000003f800000
-DATA constants<>+296(SB)/8, $0x3f8000003f800000
-DATA constants<>+304(SB)/8, $0x3ff0000000000000
-DATA constants<>+312(SB)/8, $0x3ff0000000000000
-DATA constants<>+320(SB)/8, $0x8000000000000000
-DATA constants<>+328(SB)/8, $0x8000000000000000
-DATA constants<>+336(SB)/8, $0xc087500000000000
-DATA constants<>+344(SB)/8, $0xc087500000000000
-DATA constants<>+352(SB)/8, $0x4086300000000000
-DATA constants<>+360(SB)/8, $0x4086300000000000
-DATA constants<>+368(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+376(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+384(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+392(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+400(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+408(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+416(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+424(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+432(SB)/8, $0x3e928adb628182a2
-DATA constants<>+440(SB)/8, $0x3e928adb628182a2
-DATA constants<>+448(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+456(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+464(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+472(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+480(SB)/8, $0x3f2a01a0129fb8da
-DATA constants<>+488(SB)/8, $0x3f2a01a0129fb8da
-DATA constants<>+496(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+504(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+512(SB)/8, $0x3f81111111127d60
-DATA constants<>+520(SB)/8, $0x3f81111111127d60
-DATA constants<>+528(SB)/8, $0x3fa5555555550836
-DATA constants<>+536(SB)/8, $0x3fa5555555550836
-DATA constants<>+544(SB)/8, $0x3fc55555555554f9
-DATA constants<>+552(SB)/8, $0x3fc55555555554f9
-DATA constants<>+560(SB)/8, $0x3fe000000000000a
-DATA constants<>+568(SB)/8, $0x3fe000000000000a
-DATA constants<>+576(SB)/8, $0x43300000000007fe
-DATA constants<>+584(SB)/8, $0x43300000000007fe
-DATA constants<>+592(SB)/8, $0x8000000080000000
-DATA constants<>+600(SB)/8, $0x8000000080000000
-DATA constants<>+608(SB)/8, $0xc2d00000c2d00000
-DATA constants<>+616(SB)/8, $0xc2d00000c2d00000
-DATA constants<>+624(SB)/8, $0x42b2000042b20000
-DATA constants<>+632(SB)/8, $0x42b2000042b20000
-DATA constants<>+640(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+648(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+656(SB)/8, $0x3f3172003f317200
-DATA constants<>+664(SB)/8, $0x3f3172003f317200
-DATA constants<>+672(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+680(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+688(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+696(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+704(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+712(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+720(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+728(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+736(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+744(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+752(SB)/8, $0x3efffffe3efffffe
-DATA constants<>+760(SB)/8, $0x3efffffe3efffffe
-DATA constants<>+768(SB)/8, $0x4b0000fe4b0000fe
-DATA constants<>+776(SB)/8, $0x4b0000fe4b0000fe
-DATA constants<>+784(SB)/8, $0x3fb2444f2a4d8b4b
-DATA constants<>+792(SB)/8, $0x3fb2444f2a4d8b4b
-DATA constants<>+800(SB)/8, $0x3ff9884533d43651
-DATA constants<>+808(SB)/8, $0x3ff9884533d43651
-DATA constants<>+816(SB)/8, $0x3d9222793d922279
-DATA constants<>+824(SB)/8, $0x3d9222793d922279
-DATA constants<>+832(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+840(SB)/8, $0x3fcc422a3fcc422a
-GLOBL constants<>(SB), RODATA|NOPTR, $848
+DATA constants<>+0(SB)/8, $0x3ff0000000000000
+DATA constants<>+8(SB)/8, $0x3ff0000000000000
+DATA constants<>+16(SB)/8, $0xc087c00000000000
+DATA constants<>+24(SB)/8, $0xc087c00000000000
+DATA constants<>+32(SB)/8, $0x433800000000045f
+DATA constants<>+40(SB)/8, $0x433800000000045f
+DATA constants<>+48(SB)/8, $0x39f0000000000000
+DATA constants<>+56(SB)/8, $0x39f0000000000000
+DATA constants<>+64(SB)/8, $0x3fb2444f2a4d8b4b
+DATA constants<>+72(SB)/8, $0x3fb2444f2a4d8b4b
+DATA constants<>+80(SB)/8, $0x3ff9884533d43651
+DATA constants<>+88(SB)/8, $0x3ff9884533d43651
+DATA constants<>+96(SB)/8, $0x8000000000000000
+DATA constants<>+104(SB)/8, $0x8000000000000000
+DATA constants<>+112(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+120(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+128(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+136(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+144(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+152(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+160(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+168(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+176(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+184(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+192(SB)/8, $0x3ec71de748954d04
+DATA constants<>+200(SB)/8, $0x3ec71de748954d04
+DATA constants<>+208(SB)/8, $0x3efa019a67261861
+DATA constants<>+216(SB)/8, $0x3efa019a67261861
+DATA constants<>+224(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+232(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+240(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+248(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+256(SB)/8, $0x3f8111111111780a
+DATA constants<>+264(SB)/8, $0x3f8111111111780a
+DATA constants<>+272(SB)/8, $0x3fa55555555520ef
+DATA constants<>+280(SB)/8, $0x3fa55555555520ef
+DATA constants<>+288(SB)/8, $0x3fc555555555553f
+DATA constants<>+296(SB)/8, $0x3fc555555555553f
+DATA constants<>+304(SB)/8, $0x3fe0000000000005
+DATA constants<>+312(SB)/8, $0x3fe0000000000005
+DATA constants<>+320(SB)/8, $0x3f8000003f800000
+DATA constants<>+328(SB)/8, $0x3f8000003f800000
+DATA constants<>+336(SB)/8, $0xc2e00000c2e00000
+DATA constants<>+344(SB)/8, $0xc2e00000c2e00000
+DATA constants<>+352(SB)/8, $0x4b4000af4b4000af
+DATA constants<>+360(SB)/8, $0x4b4000af4b4000af
+DATA constants<>+368(SB)/8, $0x2780000027800000
+DATA constants<>+376(SB)/8, $0x2780000027800000
+DATA constants<>+384(SB)/8, $0x3d9222793d922279
+DATA constants<>+392(SB)/8, $0x3d9222793d922279
+DATA constants<>+400(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+408(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+416(SB)/8, $0x8000000080000000
+DATA constants<>+424(SB)/8, $0x8000000080000000
+DATA constants<>+432(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+440(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+448(SB)/8, $0x3f3172003f317200
+DATA constants<>+456(SB)/8, $0x3f3172003f317200
+DATA constants<>+464(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+472(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+480(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+488(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+496(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+504(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+512(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+520(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+528(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+536(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+544(SB)/8, $0x3effffff3effffff
+DATA constants<>+552(SB)/8, $0x3effffff3effffff
+DATA constants<>+560(SB)/8, $0x43380000000003fe
+DATA constants<>+568(SB)/8, $0x43380000000003fe
+DATA constants<>+576(SB)/8, $0xc044000000000000
+DATA constants<>+584(SB)/8, $0xc044000000000000
+DATA constants<>+592(SB)/8, $0x4086300000000000
+DATA constants<>+600(SB)/8, $0x4086300000000000
+DATA constants<>+608(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+616(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+624(SB)/8, $0x3fe0000000000000
+DATA constants<>+632(SB)/8, $0x3fe0000000000000
+DATA constants<>+640(SB)/8, $0x3c30000000000000
+DATA constants<>+648(SB)/8, $0x3c30000000000000
+DATA constants<>+656(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+664(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+672(SB)/8, $0xc2200000c2200000
+DATA constants<>+680(SB)/8, $0xc2200000c2200000
+DATA constants<>+688(SB)/8, $0x42b2000042b20000
+DATA constants<>+696(SB)/8, $0x42b2000042b20000
+DATA constants<>+704(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+712(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+720(SB)/8, $0x3f0000003f000000
+DATA constants<>+728(SB)/8, $0x3f0000003f000000
+DATA constants<>+736(SB)/8, $0x2180000021800000
+DATA constants<>+744(SB)/8, $0x2180000021800000
+DATA constants<>+752(SB)/8, $0xc008000000000000
+DATA constants<>+760(SB)/8, $0xc008000000000000
+DATA constants<>+768(SB)/8, $0x4008000000000000
+DATA constants<>+776(SB)/8, $0x4008000000000000
+DATA constants<>+784(SB)/8, $0x4018000000000000
+DATA constants<>+792(SB)/8, $0x4018000000000000
+DATA constants<>+800(SB)/8, $0x3fc5555555555555
+DATA constants<>+808(SB)/8, $0x3fc5555555555555
+DATA constants<>+816(SB)/8, $0xc0400000c0400000
+DATA constants<>+824(SB)/8, $0xc0400000c0400000
+DATA constants<>+832(SB)/8, $0x4040000040400000
+DATA constants<>+840(SB)/8, $0x4040000040400000
+DATA constants<>+848(SB)/8, $0x40c0000040c00000
+DATA constants<>+856(SB)/8, $0x40c0000040c00000
+DATA constants<>+864(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+872(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+880(SB)/8, $0x40437e5bd40f95a1
+DATA constants<>+888(SB)/8, $0x40437e5bd40f95a1
+DATA constants<>+896(SB)/8, $0xbfe0000000000000
+DATA constants<>+904(SB)/8, $0xbfe0000000000000
+DATA constants<>+912(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+920(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+928(SB)/8, $0x3eb7249036337f3a
+DATA constants<>+936(SB)/8, $0x3eb7249036337f3a
+DATA constants<>+944(SB)/8, $0x3f0375d761a1eb3c
+DATA constants<>+952(SB)/8, $0x3f0375d761a1eb3c
+DATA constants<>+960(SB)/8, $0x3f40059d2722adbc
+DATA constants<>+968(SB)/8, $0x3f40059d2722adbc
+DATA constants<>+976(SB)/8, $0x3f70b58906a0743f
+DATA constants<>+984(SB)/8, $0x3f70b58906a0743f
+DATA constants<>+992(SB)/8, $0x3f98246d66a9e9a3
+DATA constants<>+1000(SB)/8, $0x3f98246d66a9e9a3
+DATA constants<>+1008(SB)/8, $0x3fb8f91ed65c885a
+DATA constants<>+1016(SB)/8, $0x3fb8f91ed65c885a
+DATA constants<>+1024(SB)/8, $0x3fd27f19b34c980b
+DATA constants<>+1032(SB)/8, $0x3fd27f19b34c980b
+DATA constants<>+1040(SB)/8, $0x3fe2fec0c27c88c9
+DATA constants<>+1048(SB)/8, $0x3fe2fec0c27c88c9
+DATA constants<>+1056(SB)/8, $0x3fe8c94595574bd6
+DATA constants<>+1064(SB)/8, $0x3fe8c94595574bd6
+DATA constants<>+1072(SB)/8, $0x3ecd0156c7149d99
+DATA constants<>+1080(SB)/8, $0x3ecd0156c7149d99
+DATA constants<>+1088(SB)/8, $0x3f1863cfea91cdd7
+DATA constants<>+1096(SB)/8, $0x3f1863cfea91cdd7
+DATA constants<>+1104(SB)/8, $0x3f54231cffa221ad
+DATA constants<>+1112(SB)/8, $0x3f54231cffa221ad
+DATA constants<>+1120(SB)/8, $0x3f8521e00c4b07f1
+DATA constants<>+1128(SB)/8, $0x3f8521e00c4b07f1
+DATA constants<>+1136(SB)/8, $0x3faee1c133bdcc35
+DATA constants<>+1144(SB)/8, $0x3faee1c133bdcc35
+DATA constants<>+1152(SB)/8, $0x3fd04ac78887523a
+DATA constants<>+1160(SB)/8, $0x3fd04ac78887523a
+DATA constants<>+1168(SB)/8, $0x3fe8fee62a9c9b95
+DATA constants<>+1176(SB)/8, $0x3fe8fee62a9c9b95
+DATA constants<>+1184(SB)/8, $0x3ffb6828721067cf
+DATA constants<>+1192(SB)/8, $0x3ffb6828721067cf
+DATA constants<>+1200(SB)/8, $0x40047a922bf5c415
+DATA constants<>+1208(SB)/8, $0x40047a922bf5c415
+DATA constants<>+1216(SB)/8, $0x4002c6b417a0b370
+DATA constants<>+1224(SB)/8, $0x4002c6b417a0b370
+DATA constants<>+1232(SB)/8, $0x416f7751416f7751
+DATA constants<>+1240(SB)/8, $0x416f7751416f7751
+DATA constants<>+1248(SB)/8, $0xbf000000bf000000
+DATA constants<>+1256(SB)/8, $0xbf000000bf000000
+DATA constants<>+1264(SB)/8, $0xbf317200bf317200
+DATA constants<>+1272(SB)/8, $0xbf317200bf317200
+DATA constants<>+1280(SB)/8, $0x3b86f5f73b86f5f7
+DATA constants<>+1288(SB)/8, $0x3b86f5f73b86f5f7
+DATA constants<>+1296(SB)/8, $0x3d2696ba3d2696ba
+DATA constants<>+1304(SB)/8, $0x3d2696ba3d2696ba
+DATA constants<>+1312(SB)/8, $0x3e3bc7da3e3bc7da
+DATA constants<>+1320(SB)/8, $0x3e3bc7da3e3bc7da
+DATA constants<>+1328(SB)/8, $0x3ee088483ee08848
+DATA constants<>+1336(SB)/8, $0x3ee088483ee08848
+DATA constants<>+1344(SB)/8, $0x3c29257c3c29257c
+DATA constants<>+1352(SB)/8, $0x3c29257c3c29257c
+DATA constants<>+1360(SB)/8, $0x3dd0cd013dd0cd01
+DATA constants<>+1368(SB)/8, $0x3dd0cd013dd0cd01
+DATA constants<>+1376(SB)/8, $0x3ef08f233ef08f23
+DATA constants<>+1384(SB)/8, $0x3ef08f233ef08f23
+DATA constants<>+1392(SB)/8, $0x3f9a01ea3f9a01ea
+DATA constants<>+1400(SB)/8, $0x3f9a01ea3f9a01ea
+DATA constants<>+1408(SB)/8, $0x3fd6653b3fd6653b
+DATA constants<>+1416(SB)/8, $0x3fd6653b3fd6653b
+DATA constants<>+1424(SB)/8, $0x4000000000000000
+DATA constants<>+1432(SB)/8, $0x4000000000000000
+DATA constants<>+1440(SB)/8, $0x3fc5c7d9cd685338
+DATA constants<>+1448(SB)/8, $0x3fc5c7d9cd685338
+DATA constants<>+1456(SB)/8, $0x3fb55aadff5e41dd
+DATA constants<>+1464(SB)/8, $0x3fb55aadff5e41dd
+DATA constants<>+1472(SB)/8, $0x3fbefd9f4c433aa7
+DATA constants<>+1480(SB)/8, $0x3fbefd9f4c433aa7
+DATA constants<>+1488(SB)/8, $0x3fc1067a67b9c4aa
+DATA constants<>+1496(SB)/8, $0x3fc1067a67b9c4aa
+DATA constants<>+1504(SB)/8, $0x3fc3b1dde05c4351
+DATA constants<>+1512(SB)/8, $0x3fc3b1dde05c4351
+DATA constants<>+1520(SB)/8, $0x3fc745cb3df15eeb
+DATA constants<>+1528(SB)/8, $0x3fc745cb3df15eeb
+DATA constants<>+1536(SB)/8, $0x3fcc71c741d65c02
+DATA constants<>+1544(SB)/8, $0x3fcc71c741d65c02
+DATA constants<>+1552(SB)/8, $0x3fd249249208a8e6
+DATA constants<>+1560(SB)/8, $0x3fd249249208a8e6
+DATA constants<>+1568(SB)/8, $0x3fd99999999a077a
+DATA constants<>+1576(SB)/8, $0x3fd99999999a077a
+DATA constants<>+1584(SB)/8, $0x3fe5555555555535
+DATA constants<>+1592(SB)/8, $0x3fe5555555555535
+DATA constants<>+1600(SB)/8, $0x4000000040000000
+DATA constants<>+1608(SB)/8, $0x4000000040000000
+DATA constants<>+1616(SB)/8, $0x3e8f7f283e8f7f28
+DATA constants<>+1624(SB)/8, $0x3e8f7f283e8f7f28
+DATA constants<>+1632(SB)/8, $0x3e8f5a5d3e8f5a5d
+DATA constants<>+1640(SB)/8, $0x3e8f5a5d3e8f5a5d
+DATA constants<>+1648(SB)/8, $0x3ecce94a3ecce94a
+DATA constants<>+1656(SB)/8, $0x3ecce94a3ecce94a
+DATA constants<>+1664(SB)/8, $0x3f2aaa803f2aaa80
+DATA constants<>+1672(SB)/8, $0x3f2aaa803f2aaa80
+DATA constants<>+1680(SB)/8, $0x4034000000000000
+DATA constants<>+1688(SB)/8, $0x4034000000000000
+DATA constants<>+1696(SB)/8, $0x41a0000041a00000
+DATA constants<>+1704(SB)/8, $0x41a0000041a00000
+GLOBL constants<>(SB), RODATA|NOPTR, $1712
 
-TEXT ·geluF32(SB), 0, $80-49
-	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x3dc00401 // ldr q1, [x0, #16]
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
-	WORD $0x3dc00c04 // ldr q4, [x0, #48]
-	WORD $0x3dc01005 // ldr q5, [x0, #64]
-	WORD $0x3dc01406 // ldr q6, [x0, #80]
-	WORD $0x3dc01807 // ldr q7, [x0, #96]
-	WORD $0x3dc01c08 // ldr q8, [x0, #112]
-	WORD $0x3dc02009 // ldr q9, [x0, #128]
-	MOVD a+8(FP), R1
-	MOVD $-1, R2
-	MOVD repeat+40(FP), R3
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip1
-	ADD $23, RSP, R3
-	AND $-16, R3, R3
-	WORD $0x4d40c82a // ld1r {v10.4s}, [x1]
-	WORD $0x3d80006a // str q10, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086a // str q10, [x3, #32]
-	WORD $0x3d800c6a // str q10, [x3, #48]
-	MOVD R3, R1
-	MOVD $0, R2
-skip1:
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	MOVD $0, R5
-	SUB $16, R4, R6
-	CMP R6, R5
-	BGT skip2
-loop3:
-	AND R2, R5, R7
-	ADD R7<<2, R1, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-	WORD $0x3dc004eb // ldr q11, [x7, #16]
-	WORD $0x3dc008ec // ldr q12, [x7, #32]
-	WORD $0x3dc00ced // ldr q13, [x7, #48]
-	WORD $0x4ea0f54e // fmin v14.4s, v10.4s, v0.4s
-	WORD $0x4ea0f56f // fmin v15.4s, v11.4s, v0.4s
-	WORD $0x4ea0f590 // fmin v16.4s, v12.4s, v0.4s
-	WORD $0x4ea0f5b1 // fmin v17.4s, v13.4s, v0.4s
-	WORD $0x4ea0f9ce // fabs v14.4s, v14.4s
-	WORD $0x4ea0f9ef // fabs v15.4s, v15.4s
-	WORD $0x4ea0fa10 // fabs v16.4s, v16.4s
-	WORD $0x4ea0fa31 // fabs v17.4s, v17.4s
-	WORD $0x4ea0f5d2 // fmin v18.4s, v14.4s, v0.4s
-	WORD $0x4ea0f5f3 // fmin v19.4s, v15.4s, v0.4s
-	WORD $0x4ea0f614 // fmin v20.4s, v16.4s, v0.4s
-	WORD $0x4ea0f635 // fmin v21.4s, v17.4s, v0.4s
-	WORD $0x4ea41c96 // orr v22.16b, v4.16b, v4.16b
-	WORD $0x4e32cc76 // fmla v22.4s, v3.4s, v18.4s
-	WORD $0x4ea41c97 // orr v23.16b, v4.16b, v4.16b
-	WORD $0x4e33cc77 // fmla v23.4s, v3.4s, v19.4s
-	WORD $0x4ea41c98 // orr v24.16b, v4.16b, v4.16b
-	WORD $0x4e34cc78 // fmla v24.4s, v3.4s, v20.4s
-	WORD $0x4ea41c99 // orr v25.16b, v4.16b, v4.16b
-	WORD $0x4e35cc79 // fmla v25.4s, v3.4s, v21.4s
-	WORD $0x4ea51cba // orr v26.16b, v5.16b, v5.16b
-	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
-	WORD $0x4ea51cb6 // orr v22.16b, v5.16b, v5.16b
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	WORD $0x4ea51cb7 // orr v23.16b, v5.16b, v5.16b
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	WORD $0x4ea51cb8 // orr v24.16b, v5.16b, v5.16b
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	WORD $0x4ea61cd9 // orr v25.16b, v6.16b, v6.16b
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
-	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
-	WORD $0x4ea61cd6 // orr v22.16b, v6.16b, v6.16b
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	WORD $0x4ea61cd7 // orr v23.16b, v6.16b, v6.16b
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	WORD $0x4ea71cf8 // orr v24.16b, v7.16b, v7.16b
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	WORD $0x4ea71cf9 // orr v25.16b, v7.16b, v7.16b
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4ea71cf6 // orr v22.16b, v7.16b, v7.16b
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	WORD $0x4ea81d17 // orr v23.16b, v8.16b, v8.16b
-	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
-	WORD $0x4ea81d18 // orr v24.16b, v8.16b, v8.16b
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	WORD $0x4ea81d19 // orr v25.16b, v8.16b, v8.16b
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e35ceda // fmla v26.4s, v22.4s, v21.4s
-	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
-	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
-	WORD $0x4ea91d37 // orr v23.16b, v9.16b, v9.16b
-	WORD $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
-	WORD $0x4ea91d38 // orr v24.16b, v9.16b, v9.16b
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD $0x4ea91d39 // orr v25.16b, v9.16b, v9.16b
-	WORD $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	WORD $0x3dc0241a // ldr q26, [x0, #144]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e32cedb // fmla v27.4s, v22.4s, v18.4s
-	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	WORD $0x4eba1f57 // orr v23.16b, v26.16b, v26.16b
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD $0x3dc02818 // ldr q24, [x0, #160]
-	WORD $0x4eb81f19 // orr v25.16b, v24.16b, v24.16b
-	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
-	WORD $0x4eb81f1b // orr v27.16b, v24.16b, v24.16b
-	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
-	WORD $0x4eb81f16 // orr v22.16b, v24.16b, v24.16b
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	WORD $0x4e35cf58 // fmla v24.4s, v26.4s, v21.4s
-	WORD $0x3dc02c17 // ldr q23, [x0, #176]
-	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
-	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	WORD $0x4eb71ef2 // orr v18.16b, v23.16b, v23.16b
-	WORD $0x4e33cf72 // fmla v18.4s, v27.4s, v19.4s
-	WORD $0x4eb71ef3 // orr v19.16b, v23.16b, v23.16b
-	WORD $0x4e34ced3 // fmla v19.4s, v22.4s, v20.4s
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	WORD $0x3dc03014 // ldr q20, [x0, #192]
-	WORD $0x4e34f75a // fmax v26.4s, v26.4s, v20.4s
-	WORD $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
-	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	WORD $0x4e34f6f7 // fmax v23.4s, v23.4s, v20.4s
-	WORD $0x4e21d754 // fadd v20.4s, v26.4s, v1.4s
-	WORD $0x4e21d655 // fadd v21.4s, v18.4s, v1.4s
-	WORD $0x4e21d676 // fadd v22.4s, v19.4s, v1.4s
-	WORD $0x4e21d6f8 // fadd v24.4s, v23.4s, v1.4s
-	WORD $0x4ea1d699 // fsub v25.4s, v20.4s, v1.4s
-	WORD $0x4ea1d6bb // fsub v27.4s, v21.4s, v1.4s
-	WORD $0x4ea1d6dc // fsub v28.4s, v22.4s, v1.4s
-	WORD $0x4ea1d71d // fsub v29.4s, v24.4s, v1.4s
-	WORD $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
-	WORD $0x4ebbd652 // fsub v18.4s, v18.4s, v27.4s
-	WORD $0x4ebcd673 // fsub v19.4s, v19.4s, v28.4s
-	WORD $0x4ebdd6f7 // fsub v23.4s, v23.4s, v29.4s
-	WORD $0x3dc03419 // ldr q25, [x0, #208]
-	WORD $0x3dc0381b // ldr q27, [x0, #224]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e3acf3c // fmla v28.4s, v25.4s, v26.4s
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e33cf3e // fmla v30.4s, v25.4s, v19.4s
-	WORD $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
-	WORD $0x3dc03c19 // ldr q25, [x0, #240]
-	WORD $0x4eb91f3f // orr v31.16b, v25.16b, v25.16b
-	WORD $0x4e3acf9f // fmla v31.4s, v28.4s, v26.4s
-	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	WORD $0x4eb91f3d // orr v29.16b, v25.16b, v25.16b
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4e37cf79 // fmla v25.4s, v27.4s, v23.4s
-	WORD $0x3dc0401b // ldr q27, [x0, #256]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
-	WORD $0x3dc04419 // ldr q25, [x0, #272]
-	WORD $0x4eb91f3d // orr v29.16b, v25.16b, v25.16b
-	WORD $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	WORD $0x4eb91f3e // orr v30.16b, v25.16b, v25.16b
-	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
-	WORD $0x4eb91f3f // orr v31.16b, v25.16b, v25.16b
-	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
-	WORD $0x4e37cf79 // fmla v25.4s, v27.4s, v23.4s
-	WORD $0x3dc0481b // ldr q27, [x0, #288]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e3acfbc // fmla v28.4s, v29.4s, v26.4s
-	WORD $0x4ebb1f7a // orr v26.16b, v27.16b, v27.16b
-	WORD $0x4e32cfda // fmla v26.4s, v30.4s, v18.4s
-	WORD $0x4ebb1f72 // orr v18.16b, v27.16b, v27.16b
-	WORD $0x4e33cff2 // fmla v18.4s, v31.4s, v19.4s
-	WORD $0x4e37cf3b // fmla v27.4s, v25.4s, v23.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x6e34df9c // fmul v28.4s, v28.4s, v20.4s
-	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
-	WORD $0x6e38df7b // fmul v27.4s, v27.4s, v24.4s
-	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
-	WORD $0x4e22f56b // fmax v11.4s, v11.4s, v2.4s
-	WORD $0x4e22f58c // fmax v12.4s, v12.4s, v2.4s
-	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
-	WORD $0x4ebccdca // fmls v10.4s, v14.4s, v28.4s
-	WORD $0x4ebacdeb // fmls v11.4s, v15.4s, v26.4s
-	WORD $0x4eb2ce0c // fmls v12.4s, v16.4s, v18.4s
-	WORD $0x4ebbce2d // fmls v13.4s, v17.4s, v27.4s
-	ADD R5<<2, R3, R7
-	WORD $0x3d8000ea // str q10, [x7, #0]
-	WORD $0x3d8004eb // str q11, [x7, #16]
-	WORD $0x3d8008ec // str q12, [x7, #32]
-	WORD $0x3d800ced // str q13, [x7, #48]
-	ADD $16, R5, R5
-	CMP R6, R5
-	BLE loop3
-skip2:
-	SUB $4, R4, R6
-	CMP R6, R5
-	BGT skip4
-loop5:
-	AND R2, R5, R7
-	ADD R7<<2, R1, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-	WORD $0x4ea0f54b // fmin v11.4s, v10.4s, v0.4s
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f56c // fmin v12.4s, v11.4s, v0.4s
-	WORD $0x4ea41c8d // orr v13.16b, v4.16b, v4.16b
-	WORD $0x4e2ccc6d // fmla v13.4s, v3.4s, v12.4s
-	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD $0x4ea61ccd // orr v13.16b, v6.16b, v6.16b
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD $0x4ea81d0d // orr v13.16b, v8.16b, v8.16b
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD $0x3dc0240d // ldr q13, [x0, #144]
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x3dc0280e // ldr q14, [x0, #160]
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD $0x3dc02c0d // ldr q13, [x0, #176]
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x3dc0300c // ldr q12, [x0, #192]
-	WORD $0x4e2cf5ad // fmax v13.4s, v13.4s, v12.4s
-	WORD $0x4e21d5ac // fadd v12.4s, v13.4s, v1.4s
-	WORD $0x4ea1d58e // fsub v14.4s, v12.4s, v1.4s
-	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	WORD $0x3dc0340e // ldr q14, [x0, #208]
-	WORD $0x3dc0380f // ldr q15, [x0, #224]
-	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	WORD $0x3dc03c0e // ldr q14, [x0, #240]
-	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
-	WORD $0x3dc0400f // ldr q15, [x0, #256]
-	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	WORD $0x3dc0440e // ldr q14, [x0, #272]
-	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
-	WORD $0x3dc0480f // ldr q15, [x0, #288]
-	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
-	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
-	WORD $0x4eafcd6a // fmls v10.4s, v11.4s, v15.4s
-	ADD R5<<2, R3, R7
-	WORD $0x3d8000ea // str q10, [x7, #0]
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop5
-skip4:
-	CMP R4, R5
-	BGE skip6
-	SUB R5, R4, R4
-	AND R2, R5, R2
-	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
-	LSL $2, R2, R2
-	ADD R1, R2, R1
-	AND $1, R4, R2
-	CMP $0, R2
-	BEQ skip7
-	AND $-2, R4, R2
-	WORD $0xbc62782a // ldr s10, [x1, x2, lsl #2]
-skip7:
-	AND $2, R4, R2
-	CMP $0, R2
-	BEQ skip8
-	AND $-4, R4, R2
-	ADD R2<<2, R1, R2
-	WORD $0xfd40004b // ldr d11, [x2, #0]
-	WORD $0x6e0a404c // ext v12.16b, v2.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip8:
-	AND $4, R4, R2
-	CMP $0, R2
-	BEQ skip9
-	AND $-8, R4, R2
-	ADD R2<<2, R1, R2
-	WORD $0x3dc0004a // ldr q10, [x2, #0]
-skip9:
-	WORD $0x4ea0f54b // fmin v11.4s, v10.4s, v0.4s
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f560 // fmin v0.4s, v11.4s, v0.4s
-	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
-	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
-	WORD $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	WORD $0x4e20cd09 // fmla v9.4s, v8.4s, v0.4s
-	WORD $0x3dc02403 // ldr q3, [x0, #144]
-	WORD $0x4e20cd23 // fmla v3.4s, v9.4s, v0.4s
-	WORD $0x3dc02804 // ldr q4, [x0, #160]
-	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
-	WORD $0x3dc02c03 // ldr q3, [x0, #176]
-	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
-	WORD $0x3dc03000 // ldr q0, [x0, #192]
-	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
-	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
-	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD $0x3dc03401 // ldr q1, [x0, #208]
-	WORD $0x3dc03804 // ldr q4, [x0, #224]
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x3dc03c01 // ldr q1, [x0, #240]
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x3dc04004 // ldr q4, [x0, #256]
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x3dc04401 // ldr q1, [x0, #272]
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x3dc04804 // ldr q4, [x0, #288]
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x4e22f54a // fmax v10.4s, v10.4s, v2.4s
-	WORD $0x4ea4cd6a // fmls v10.4s, v11.4s, v4.4s
-	LSL $2, R5, R5
-	ADD R3, R5, R3
-	AND $4, R4, R0
-	CMP $0, R0
-	BEQ skip10
-	WORD $0x3d80006a // str q10, [x3, #0]
-skip10:
-	AND $2, R4, R0
-	CMP $0, R0
-	BEQ skip11
-	WORD $0xfd00006a // str d10, [x3, #0]
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD $8, R3, R3
-skip11:
-	AND $1, R4, R4
-	CMP $0, R4
-	BEQ skip12
-	WORD $0xbd00006a // str s10, [x3, #0]
-skip12:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·siluF64(SB), 0, $80-49
-	MOVD $constants<>(SB), R0
-	WORD $0x3dc04c00 // ldr q0, [x0, #304]
-	WORD $0x3dc05001 // ldr q1, [x0, #320]
-	WORD $0x3dc05402 // ldr q2, [x0, #336]
-	WORD $0x3dc05803 // ldr q3, [x0, #352]
-	WORD $0x3dc05c04 // ldr q4, [x0, #368]
-	WORD $0x3dc06005 // ldr q5, [x0, #384]
-	WORD $0x3dc06406 // ldr q6, [x0, #400]
-	WORD $0x3dc06807 // ldr q7, [x0, #416]
-	WORD $0x3dc06c08 // ldr q8, [x0, #432]
-	WORD $0x3dc07009 // ldr q9, [x0, #448]
-	WORD $0x3dc0740a // ldr q10, [x0, #464]
-	WORD $0x3dc0780b // ldr q11, [x0, #480]
-	WORD $0x3dc07c0c // ldr q12, [x0, #496]
-	WORD $0x3dc0800d // ldr q13, [x0, #512]
-	MOVD a+8(FP), R1
-	MOVD $-1, R2
-	MOVD repeat+40(FP), R3
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip1
-	ADD $23, RSP, R3
-	AND $-16, R3, R3
-	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
-	WORD $0x3d80006e // str q14, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086e // str q14, [x3, #32]
-	WORD $0x3d800c6e // str q14, [x3, #48]
-	MOVD R3, R1
-	MOVD $0, R2
-skip1:
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	MOVD $0, R5
-	SUB $8, R4, R6
-	CMP R6, R5
-	BGT skip2
-loop3:
-	AND R2, R5, R7
-	ADD R7<<3, R1, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f0 // ldr q16, [x7, #32]
-	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
-	WORD $0x6e211dd2 // eor v18.16b, v14.16b, v1.16b
-	WORD $0x6e211df3 // eor v19.16b, v15.16b, v1.16b
-	WORD $0x6e211e14 // eor v20.16b, v16.16b, v1.16b
-	WORD $0x6e211e35 // eor v21.16b, v17.16b, v1.16b
-	WORD $0x4e62f652 // fmax v18.2d, v18.2d, v2.2d
-	WORD $0x4e62f673 // fmax v19.2d, v19.2d, v2.2d
-	WORD $0x4e62f694 // fmax v20.2d, v20.2d, v2.2d
-	WORD $0x4e62f6b5 // fmax v21.2d, v21.2d, v2.2d
-	WORD $0x4ee3f652 // fmin v18.2d, v18.2d, v3.2d
-	WORD $0x4ee3f673 // fmin v19.2d, v19.2d, v3.2d
-	WORD $0x4ee3f694 // fmin v20.2d, v20.2d, v3.2d
-	WORD $0x4ee3f6b5 // fmin v21.2d, v21.2d, v3.2d
-	WORD $0x6e64de56 // fmul v22.2d, v18.2d, v4.2d
-	WORD $0x6e64de77 // fmul v23.2d, v19.2d, v4.2d
-	WORD $0x6e64de98 // fmul v24.2d, v20.2d, v4.2d
-	WORD $0x6e64deb9 // fmul v25.2d, v21.2d, v4.2d
-	WORD $0x4e618ad6 // frintn v22.2d, v22.2d
-	WORD $0x4e618af7 // frintn v23.2d, v23.2d
-	WORD $0x4e618b18 // frintn v24.2d, v24.2d
-	WORD $0x4e618b39 // frintn v25.2d, v25.2d
-	WORD $0x4ee5ced2 // fmls v18.2d, v22.2d, v5.2d
-	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
-	WORD $0x4ee5cf14 // fmls v20.2d, v24.2d, v5.2d
-	WORD $0x4ee5cf35 // fmls v21.2d, v25.2d, v5.2d
-	WORD $0x4ee6ced2 // fmls v18.2d, v22.2d, v6.2d
-	WORD $0x4ee6cef3 // fmls v19.2d, v23.2d, v6.2d
-	WORD $0x4ee6cf14 // fmls v20.2d, v24.2d, v6.2d
-	WORD $0x4ee6cf35 // fmls v21.2d, v25.2d, v6.2d
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e72ccfa // fmla v26.2d, v7.2d, v18.2d
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e73ccfb // fmla v27.2d, v7.2d, v19.2d
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e74ccfc // fmla v28.2d, v7.2d, v20.2d
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e75ccfd // fmla v29.2d, v7.2d, v21.2d
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	WORD $0x3dc0841e // ldr q30, [x0, #528]
-	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
-	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
-	WORD $0x4ebe1fda // orr v26.16b, v30.16b, v30.16b
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4ebe1fdb // orr v27.16b, v30.16b, v30.16b
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4e75cfbe // fmla v30.2d, v29.2d, v21.2d
-	WORD $0x3dc0881c // ldr q28, [x0, #544]
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
-	WORD $0x4ebc1f9a // orr v26.16b, v28.16b, v28.16b
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
-	WORD $0x3dc08c1b // ldr q27, [x0, #560]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e74cf5f // fmla v31.2d, v26.2d, v20.2d
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e72cfda // fmla v26.2d, v30.2d, v18.2d
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
-	WORD $0x3dc09015 // ldr q21, [x0, #576]
-	WORD $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
-	WORD $0x4e75d6f7 // fadd v23.2d, v23.2d, v21.2d
-	WORD $0x4e75d718 // fadd v24.2d, v24.2d, v21.2d
-	WORD $0x4e75d739 // fadd v25.2d, v25.2d, v21.2d
-	WORD $0x6f7f06d5 // ushr v21.2d, v22.2d, #1
-	WORD $0x6f7f06fa // ushr v26.2d, v23.2d, #1
-	WORD $0x6f7f071c // ushr v28.2d, v24.2d, #1
-	WORD $0x6f7f073d // ushr v29.2d, v25.2d, #1
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	WORD $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD $0x4f74579c // shl v28.2d, v28.2d, #52
-	WORD $0x4f7457bd // shl v29.2d, v29.2d, #52
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x6ef586d6 // sub v22.2d, v22.2d, v21.2d
-	WORD $0x6efa86f7 // sub v23.2d, v23.2d, v26.2d
-	WORD $0x6efc8718 // sub v24.2d, v24.2d, v28.2d
-	WORD $0x6efd8739 // sub v25.2d, v25.2d, v29.2d
-	WORD $0x6e75df7b // fmul v27.2d, v27.2d, v21.2d
-	WORD $0x6e7ade52 // fmul v18.2d, v18.2d, v26.2d
-	WORD $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
-	WORD $0x6e7dde94 // fmul v20.2d, v20.2d, v29.2d
-	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
-	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
-	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
-	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
-	WORD $0x6e7bfdce // fdiv v14.2d, v14.2d, v27.2d
-	WORD $0x6e72fdef // fdiv v15.2d, v15.2d, v18.2d
-	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
-	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
-	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f0 // str q16, [x7, #32]
-	WORD $0x3d800cf1 // str q17, [x7, #48]
-	ADD $8, R5, R5
-	CMP R6, R5
-	BLE loop3
-skip2:
-	SUB $2, R4, R6
-	CMP R6, R5
-	BGT skip4
-loop5:
-	AND R2, R5, R7
-	ADD R7<<3, R1, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x6e211dcf // eor v15.16b, v14.16b, v1.16b
-	WORD $0x4e62f5ef // fmax v15.2d, v15.2d, v2.2d
-	WORD $0x4ee3f5ef // fmin v15.2d, v15.2d, v3.2d
-	WORD $0x6e64ddf0 // fmul v16.2d, v15.2d, v4.2d
-	WORD $0x4e618a10 // frintn v16.2d, v16.2d
-	WORD $0x4ee5ce0f // fmls v15.2d, v16.2d, v5.2d
-	WORD $0x4ee6ce0f // fmls v15.2d, v16.2d, v6.2d
-	WORD $0x4ea81d11 // orr v17.16b, v8.16b, v8.16b
-	WORD $0x4e6fccf1 // fmla v17.2d, v7.2d, v15.2d
-	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x3dc08411 // ldr q17, [x0, #528]
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x3dc08812 // ldr q18, [x0, #544]
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x3dc08c11 // ldr q17, [x0, #560]
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x3dc0900f // ldr q15, [x0, #576]
-	WORD $0x4e6fd610 // fadd v16.2d, v16.2d, v15.2d
-	WORD $0x6f7f060f // ushr v15.2d, v16.2d, #1
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x6eef8610 // sub v16.2d, v16.2d, v15.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
-	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
-	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD $2, R5, R5
-	CMP R6, R5
-	BLE loop5
-skip4:
-	CMP R4, R5
-	BGE skip6
-	SUB R5, R4, R4
-	AND R2, R5, R2
-	WORD $0x6f00e40e // movi v14.2d, #0
-	LSL $3, R2, R2
-	ADD R1, R2, R1
-	AND $1, R4, R2
-	CMP $0, R2
-	BEQ skip7
-	AND $-2, R4, R2
-	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
-skip7:
-	AND $2, R4, R2
-	CMP $0, R2
-	BEQ skip8
-	AND $-4, R4, R2
-	ADD R2<<3, R1, R2
-	WORD $0x3dc0004e // ldr q14, [x2, #0]
-skip8:
-	WORD $0x6e211dc1 // eor v1.16b, v14.16b, v1.16b
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
-	WORD $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	WORD $0x4e618884 // frintn v4.2d, v4.2d
-	WORD $0x4ee5cc81 // fmls v1.2d, v4.2d, v5.2d
-	WORD $0x4ee6cc81 // fmls v1.2d, v4.2d, v6.2d
-	WORD $0x4e61cce8 // fmla v8.2d, v7.2d, v1.2d
-	WORD $0x4e61cd09 // fmla v9.2d, v8.2d, v1.2d
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
-	WORD $0x4e61cd6c // fmla v12.2d, v11.2d, v1.2d
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
-	WORD $0x3dc08402 // ldr q2, [x0, #528]
-	WORD $0x4e61cda2 // fmla v2.2d, v13.2d, v1.2d
-	WORD $0x3dc08803 // ldr q3, [x0, #544]
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc08c02 // ldr q2, [x0, #560]
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x3dc09001 // ldr q1, [x0, #576]
-	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
-	WORD $0x6f7f0481 // ushr v1.2d, v4.2d, #1
-	WORD $0x4f745421 // shl v1.2d, v1.2d, #52
-	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD $0x6ee18484 // sub v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
-	WORD $0x6e62fdce // fdiv v14.2d, v14.2d, v2.2d
-	LSL $3, R5, R5
-	ADD R3, R5, R3
-	AND $2, R4, R0
-	CMP $0, R0
-	BEQ skip9
-	WORD $0x3d80006e // str q14, [x3, #0]
-skip9:
-	AND $1, R4, R4
-	CMP $0, R4
-	BEQ skip10
-	WORD $0xfd00006e // str d14, [x3, #0]
-skip10:
-skip6:
-	MOVD $1, R0
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·siluF32(SB), 0, $80-49
-	MOVD $constants<>(SB), R0
-	WORD $0x3dc04800 // ldr q0, [x0, #288]
-	WORD $0x3dc09401 // ldr q1, [x0, #592]
-	WORD $0x3dc09802 // ldr q2, [x0, #608]
-	WORD $0x3dc09c03 // ldr q3, [x0, #624]
-	WORD $0x3dc0a004 // ldr q4, [x0, #640]
-	WORD $0x3dc0a405 // ldr q5, [x0, #656]
-	WORD $0x3dc0a806 // ldr q6, [x0, #672]
-	WORD $0x3dc0ac07 // ldr q7, [x0, #688]
-	WORD $0x3dc0b008 // ldr q8, [x0, #704]
-	WORD $0x3dc0b409 // ldr q9, [x0, #720]
-	WORD $0x3dc0b80a // ldr q10, [x0, #736]
-	WORD $0x3dc0bc0b // ldr q11, [x0, #752]
-	WORD $0x3dc0c00c // ldr q12, [x0, #768]
-	WORD $0x6f00e40d // movi v13.2d, #0
+TEXT ·leakyReluF64(SB), 0, $160-49
+	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -815,282 +230,162 @@ TEXT ·siluF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40c80e // ld1r {v14.4s}, [x0]
-	WORD $0x3d80004e // str q14, [x2, #0]
-	WORD $0x3d80044e // str q14, [x2, #16]
-	WORD $0x3d80084e // str q14, [x2, #32]
-	WORD $0x3d800c4e // str q14, [x2, #48]
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
-	MOVD dst+0(FP), R2
-	MOVD n+32(FP), R3
-	MOVD $0, R4
-	SUB $16, R3, R5
-	CMP R5, R4
-	BGT skip2
-loop3:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
-	WORD $0x3dc004cf // ldr q15, [x6, #16]
-	WORD $0x3dc008d0 // ldr q16, [x6, #32]
-	WORD $0x3dc00cd1 // ldr q17, [x6, #48]
-	WORD $0x6e211dd2 // eor v18.16b, v14.16b, v1.16b
-	WORD $0x6e211df3 // eor v19.16b, v15.16b, v1.16b
-	WORD $0x6e211e14 // eor v20.16b, v16.16b, v1.16b
-	WORD $0x6e211e35 // eor v21.16b, v17.16b, v1.16b
-	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
-	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
-	WORD $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
-	WORD $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
-	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
-	WORD $0x4ea3f673 // fmin v19.4s, v19.4s, v3.4s
-	WORD $0x4ea3f694 // fmin v20.4s, v20.4s, v3.4s
-	WORD $0x4ea3f6b5 // fmin v21.4s, v21.4s, v3.4s
-	WORD $0x6e24de56 // fmul v22.4s, v18.4s, v4.4s
-	WORD $0x6e24de77 // fmul v23.4s, v19.4s, v4.4s
-	WORD $0x6e24de98 // fmul v24.4s, v20.4s, v4.4s
-	WORD $0x6e24deb9 // fmul v25.4s, v21.4s, v4.4s
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s
-	WORD $0x4e218af7 // frintn v23.4s, v23.4s
-	WORD $0x4e218b18 // frintn v24.4s, v24.4s
-	WORD $0x4e218b39 // frintn v25.4s, v25.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
-	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
-	WORD $0x4ea6cef3 // fmls v19.4s, v23.4s, v6.4s
-	WORD $0x4ea6cf14 // fmls v20.4s, v24.4s, v6.4s
-	WORD $0x4ea6cf35 // fmls v21.4s, v25.4s, v6.4s
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x4e2cd6d6 // fadd v22.4s, v22.4s, v12.4s
-	WORD $0x4e2cd6f7 // fadd v23.4s, v23.4s, v12.4s
-	WORD $0x4e2cd718 // fadd v24.4s, v24.4s, v12.4s
-	WORD $0x4e2cd739 // fadd v25.4s, v25.4s, v12.4s
-	WORD $0x6f3f06d5 // ushr v21.4s, v22.4s, #1
-	WORD $0x6f3f06fb // ushr v27.4s, v23.4s, #1
-	WORD $0x6f3f071c // ushr v28.4s, v24.4s, #1
-	WORD $0x6f3f073d // ushr v29.4s, v25.4s, #1
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x6eb586d6 // sub v22.4s, v22.4s, v21.4s
-	WORD $0x6ebb86f7 // sub v23.4s, v23.4s, v27.4s
-	WORD $0x6ebc8718 // sub v24.4s, v24.4s, v28.4s
-	WORD $0x6ebd8739 // sub v25.4s, v25.4s, v29.4s
-	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
-	WORD $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
-	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x4e20d673 // fadd v19.4s, v19.4s, v0.4s
-	WORD $0x4e20d694 // fadd v20.4s, v20.4s, v0.4s
-	WORD $0x6e3afdce // fdiv v14.4s, v14.4s, v26.4s
-	WORD $0x6e32fdef // fdiv v15.4s, v15.4s, v18.4s
-	WORD $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
-	WORD $0x6e34fe31 // fdiv v17.4s, v17.4s, v20.4s
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000ce // str q14, [x6, #0]
-	WORD $0x3d8004cf // str q15, [x6, #16]
-	WORD $0x3d8008d0 // str q16, [x6, #32]
-	WORD $0x3d800cd1 // str q17, [x6, #48]
-	ADD $16, R4, R4
-	CMP R5, R4
-	BLE loop3
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40cc41 // ld1r {v1.2d}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	WORD $0x3d800881 // str q1, [x4, #32]
+	WORD $0x3d800c81 // str q1, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
 skip2:
-	SUB $4, R3, R5
-	CMP R5, R4
-	BGT skip4
-loop5:
-	AND R1, R4, R6
-	ADD R6<<2, R0, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
-	WORD $0x6e211dcf // eor v15.16b, v14.16b, v1.16b
-	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
-	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
-	WORD $0x6e24ddf0 // fmul v16.4s, v15.4s, v4.4s
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s
-	WORD $0x4ea5ce0f // fmls v15.4s, v16.4s, v5.4s
-	WORD $0x4ea6ce0f // fmls v15.4s, v16.4s, v6.4s
-	WORD $0x4ea81d11 // orr v17.16b, v8.16b, v8.16b
-	WORD $0x4e2fccf1 // fmla v17.4s, v7.4s, v15.4s
-	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
-	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
-	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
-	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
-	WORD $0x6f3f060f // ushr v15.4s, v16.4s, #1
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x6eaf8610 // sub v16.4s, v16.4s, v15.4s
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
-	ADD R4<<2, R2, R6
-	WORD $0x3d8000ce // str q14, [x6, #0]
-	ADD $4, R4, R4
-	CMP R5, R4
-	BLE loop5
-skip4:
-	CMP R3, R4
-	BGE skip6
-	SUB R4, R3, R3
-	AND R1, R4, R1
-	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
-	LSL $2, R1, R1
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $8, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<3, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	WORD $0x3dc00903 // ldr q3, [x8, #32]
+	WORD $0x3dc00d04 // ldr q4, [x8, #48]
+	AND R3, R6, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6ee0e429 // fcmgt v9.2d, v1.2d, v0.2d
+	WORD $0x6ee0e44a // fcmgt v10.2d, v2.2d, v0.2d
+	WORD $0x6ee0e46b // fcmgt v11.2d, v3.2d, v0.2d
+	WORD $0x6ee0e48c // fcmgt v12.2d, v4.2d, v0.2d
+	WORD $0x6e65dc25 // fmul v5.2d, v1.2d, v5.2d
+	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
+	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
+	WORD $0x6e68dc88 // fmul v8.2d, v4.2d, v8.2d
+	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	ADD R6<<3, R4, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x3d80050a // str q10, [x8, #16]
+	WORD $0x3d80090b // str q11, [x8, #32]
+	WORD $0x3d800d0c // str q12, [x8, #48]
+	ADD $8, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $2, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<3, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	ADD R6<<3, R4, R8
+	WORD $0x3d800103 // str q3, [x8, #0]
+	ADD $2, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
 	ADD R0, R1, R0
-	AND $1, R3, R1
-	CMP $0, R1
-	BEQ skip7
-	AND $-2, R3, R1
-	WORD $0xbc61780e // ldr s14, [x0, x1, lsl #2]
-skip7:
-	AND $2, R3, R1
+	AND $1, R5, R1
 	CMP $0, R1
 	BEQ skip8
-	AND $-4, R3, R1
-	ADD R1<<2, R0, R1
-	WORD $0xfd40002f // ldr d15, [x1, #0]
-	WORD $0x6e0e41ad // ext v13.16b, v13.16b, v14.16b, #8
-	WORD $0x4ead1dee // orr v14.16b, v15.16b, v13.16b
+	AND $-2, R5, R1
+	WORD $0xfc617801 // ldr d1, [x0, x1, lsl #3]
 skip8:
-	AND $4, R3, R1
+	AND $2, R5, R1
 	CMP $0, R1
 	BEQ skip9
-	AND $-8, R3, R1
-	ADD R1<<2, R0, R1
-	WORD $0x3dc0002e // ldr q14, [x1, #0]
+	AND $-4, R5, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
 skip9:
-	WORD $0x6e211dc1 // eor v1.16b, v14.16b, v1.16b
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x6e24dc24 // fmul v4.4s, v1.4s, v4.4s
-	WORD $0x4e218884 // frintn v4.4s, v4.4s
-	WORD $0x4ea5cc81 // fmls v1.4s, v4.4s, v5.4s
-	WORD $0x4ea6cc81 // fmls v1.4s, v4.4s, v6.4s
-	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
-	WORD $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
-	WORD $0x4e21cd4b // fmla v11.4s, v10.4s, v1.4s
+	AND R3, R6, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4e21cd62 // fmla v2.4s, v11.4s, v1.4s
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x6f3f0481 // ushr v1.4s, v4.4s, #1
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x6ea18484 // sub v4.4s, v4.4s, v1.4s
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x6e23fdce // fdiv v14.4s, v14.4s, v3.4s
-	LSL $2, R4, R4
-	ADD R2, R4, R2
-	AND $4, R3, R0
+	LSL $3, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
 	CMP $0, R0
 	BEQ skip10
-	WORD $0x3d80004e // str q14, [x2, #0]
+	AND $-2, R5, R0
+	WORD $0xfc607842 // ldr d2, [x2, x0, lsl #3]
 skip10:
-	AND $2, R3, R0
+	AND $2, R5, R0
 	CMP $0, R0
 	BEQ skip11
-	WORD $0xfd00004e // str d14, [x2, #0]
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R2, R2
+	AND $-4, R5, R0
+	ADD R0<<3, R2, R0
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
 skip11:
-	AND $1, R3, R3
-	CMP $0, R3
+	WORD $0x6ee0e420 // fcmgt v0.2d, v1.2d, v0.2d
+	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
+	WORD $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	LSL $3, R6, R6
+	ADD R4, R6, R4
+	AND $2, R5, R0
+	CMP $0, R0
 	BEQ skip12
-	WORD $0xbd00004e // str s14, [x2, #0]
+	WORD $0x3d800080 // str q0, [x4, #0]
 skip12:
-skip6:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip13
+	WORD $0xfd000080 // str d0, [x4, #0]
+skip13:
+skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
 
 TEXT ·geluTanhF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc04c00 // ldr q0, [x0, #304]
-	WORD $0x3dc0c401 // ldr q1, [x0, #784]
-	WORD $0x3dc0c802 // ldr q2, [x0, #800]
-	WORD $0x3dc05003 // ldr q3, [x0, #320]
-	WORD $0x3dc05404 // ldr q4, [x0, #336]
-	WORD $0x3dc05805 // ldr q5, [x0, #352]
-	WORD $0x3dc05c06 // ldr q6, [x0, #368]
-	WORD $0x3dc06007 // ldr q7, [x0, #384]
-	WORD $0x3dc06408 // ldr q8, [x0, #400]
-	WORD $0x3dc06809 // ldr q9, [x0, #416]
-	WORD $0x3dc06c0a // ldr q10, [x0, #432]
-	WORD $0x3dc0700b // ldr q11, [x0, #448]
-	WORD $0x3dc0740c // ldr q12, [x0, #464]
-	WORD $0x3dc0780d // ldr q13, [x0, #480]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x3dc01005 // ldr q5, [x0, #64]
+	WORD $0x3dc01406 // ldr q6, [x0, #80]
+	WORD $0x3dc01807 // ldr q7, [x0, #96]
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x3dc02c0c // ldr q12, [x0, #176]
+	WORD $0x3dc0300d // ldr q13, [x0, #192]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -1124,176 +419,179 @@ loop3:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e72cc36 // fmla v22.2d, v1.2d, v18.2d
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
-	WORD $0x4e73cc32 // fmla v18.2d, v1.2d, v19.2d
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e74cc33 // fmla v19.2d, v1.2d, v20.2d
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e75cc34 // fmla v20.2d, v1.2d, v21.2d
+	WORD $0x4ea61cd6 // orr v22.16b, v6.16b, v6.16b
+	WORD $0x4e72ccb6 // fmla v22.2d, v5.2d, v18.2d
+	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
+	WORD $0x4e73ccb2 // fmla v18.2d, v5.2d, v19.2d
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4e74ccb3 // fmla v19.2d, v5.2d, v20.2d
+	WORD $0x4ea61cd4 // orr v20.16b, v6.16b, v6.16b
+	WORD $0x4e75ccb4 // fmla v20.2d, v5.2d, v21.2d
 	WORD $0x6e76ddd6 // fmul v22.2d, v14.2d, v22.2d
 	WORD $0x6e72ddf2 // fmul v18.2d, v15.2d, v18.2d
 	WORD $0x6e73de13 // fmul v19.2d, v16.2d, v19.2d
 	WORD $0x6e74de34 // fmul v20.2d, v17.2d, v20.2d
-	WORD $0x6e231ed6 // eor v22.16b, v22.16b, v3.16b
-	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
-	WORD $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
-	WORD $0x6e231e94 // eor v20.16b, v20.16b, v3.16b
-	WORD $0x4e64f6d6 // fmax v22.2d, v22.2d, v4.2d
-	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
-	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
-	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
-	WORD $0x4ee5f6d6 // fmin v22.2d, v22.2d, v5.2d
-	WORD $0x4ee5f652 // fmin v18.2d, v18.2d, v5.2d
-	WORD $0x4ee5f673 // fmin v19.2d, v19.2d, v5.2d
-	WORD $0x4ee5f694 // fmin v20.2d, v20.2d, v5.2d
-	WORD $0x6e66ded5 // fmul v21.2d, v22.2d, v6.2d
-	WORD $0x6e66de57 // fmul v23.2d, v18.2d, v6.2d
-	WORD $0x6e66de78 // fmul v24.2d, v19.2d, v6.2d
-	WORD $0x6e66de99 // fmul v25.2d, v20.2d, v6.2d
-	WORD $0x4e618ab5 // frintn v21.2d, v21.2d
-	WORD $0x4e618af7 // frintn v23.2d, v23.2d
-	WORD $0x4e618b18 // frintn v24.2d, v24.2d
-	WORD $0x4e618b39 // frintn v25.2d, v25.2d
-	WORD $0x4ee7ceb6 // fmls v22.2d, v21.2d, v7.2d
-	WORD $0x4ee7cef2 // fmls v18.2d, v23.2d, v7.2d
-	WORD $0x4ee7cf13 // fmls v19.2d, v24.2d, v7.2d
-	WORD $0x4ee7cf34 // fmls v20.2d, v25.2d, v7.2d
-	WORD $0x4ee8ceb6 // fmls v22.2d, v21.2d, v8.2d
-	WORD $0x4ee8cef2 // fmls v18.2d, v23.2d, v8.2d
-	WORD $0x4ee8cf13 // fmls v19.2d, v24.2d, v8.2d
-	WORD $0x4ee8cf34 // fmls v20.2d, v25.2d, v8.2d
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e76cd3a // fmla v26.2d, v9.2d, v22.2d
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e72cd3b // fmla v27.2d, v9.2d, v18.2d
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e73cd3c // fmla v28.2d, v9.2d, v19.2d
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e74cd3d // fmla v29.2d, v9.2d, v20.2d
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e76cf5e // fmla v30.2d, v26.2d, v22.2d
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x3dc07c1b // ldr q27, [x0, #496]
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	WORD $0x3dc0801a // ldr q26, [x0, #512]
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x3dc0841b // ldr q27, [x0, #528]
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	WORD $0x3dc0881a // ldr q26, [x0, #544]
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x3dc08c1b // ldr q27, [x0, #560]
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e76cffa // fmla v26.2d, v31.2d, v22.2d
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e72cf9e // fmla v30.2d, v28.2d, v18.2d
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e74cf7d // fmla v29.2d, v27.2d, v20.2d
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e76cf5b // fmla v27.2d, v26.2d, v22.2d
-	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
-	WORD $0x4e72cfd6 // fmla v22.2d, v30.2d, v18.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x3dc09014 // ldr q20, [x0, #576]
-	WORD $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
-	WORD $0x4e74d6f7 // fadd v23.2d, v23.2d, v20.2d
-	WORD $0x4e74d718 // fadd v24.2d, v24.2d, v20.2d
-	WORD $0x4e74d739 // fadd v25.2d, v25.2d, v20.2d
-	WORD $0x6f7f06b4 // ushr v20.2d, v21.2d, #1
-	WORD $0x6f7f06fa // ushr v26.2d, v23.2d, #1
-	WORD $0x6f7f071c // ushr v28.2d, v24.2d, #1
-	WORD $0x6f7f073d // ushr v29.2d, v25.2d, #1
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f74575a // shl v26.2d, v26.2d, #52
-	WORD $0x4f74579c // shl v28.2d, v28.2d, #52
-	WORD $0x4f7457bd // shl v29.2d, v29.2d, #52
+	WORD $0x4ea71ed6 // orr v22.16b, v22.16b, v7.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4e61f6d6 // fmax v22.2d, v22.2d, v1.2d
+	WORD $0x4e61f652 // fmax v18.2d, v18.2d, v1.2d
+	WORD $0x4e61f673 // fmax v19.2d, v19.2d, v1.2d
+	WORD $0x4e61f694 // fmax v20.2d, v20.2d, v1.2d
+	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
+	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e68ce57 // fmla v23.2d, v18.2d, v8.2d
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e68ce78 // fmla v24.2d, v19.2d, v8.2d
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e68ce99 // fmla v25.2d, v20.2d, v8.2d
+	WORD $0x4ee2d6ba // fsub v26.2d, v21.2d, v2.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
+	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
 	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x6ef486b5 // sub v21.2d, v21.2d, v20.2d
-	WORD $0x6efa86f7 // sub v23.2d, v23.2d, v26.2d
-	WORD $0x6efc8718 // sub v24.2d, v24.2d, v28.2d
-	WORD $0x6efd8739 // sub v25.2d, v25.2d, v29.2d
-	WORD $0x6e74df7b // fmul v27.2d, v27.2d, v20.2d
-	WORD $0x6e7aded6 // fmul v22.2d, v22.2d, v26.2d
-	WORD $0x6e7cde52 // fmul v18.2d, v18.2d, v28.2d
-	WORD $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
-	WORD $0x6e75df7b // fmul v27.2d, v27.2d, v21.2d
+	WORD $0x4ee9cf56 // fmls v22.2d, v26.2d, v9.2d
+	WORD $0x4ee9cf72 // fmls v18.2d, v27.2d, v9.2d
+	WORD $0x4ee9cf93 // fmls v19.2d, v28.2d, v9.2d
+	WORD $0x4ee9cfb4 // fmls v20.2d, v29.2d, v9.2d
+	WORD $0x4eeacf56 // fmls v22.2d, v26.2d, v10.2d
+	WORD $0x4eeacf72 // fmls v18.2d, v27.2d, v10.2d
+	WORD $0x4eeacf93 // fmls v19.2d, v28.2d, v10.2d
+	WORD $0x4eeacfb4 // fmls v20.2d, v29.2d, v10.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e76cd7a // fmla v26.2d, v11.2d, v22.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e72cd7b // fmla v27.2d, v11.2d, v18.2d
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e73cd7c // fmla v28.2d, v11.2d, v19.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e74cd7d // fmla v29.2d, v11.2d, v20.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e76cf5e // fmla v30.2d, v26.2d, v22.2d
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x3dc0341d // ldr q29, [x0, #208]
+	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
+	WORD $0x4e76cfdf // fmla v31.2d, v30.2d, v22.2d
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4ebd1fba // orr v26.16b, v29.16b, v29.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4e74cf9d // fmla v29.2d, v28.2d, v20.2d
+	WORD $0x3dc0381b // ldr q27, [x0, #224]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e76cffc // fmla v28.2d, v31.2d, v22.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cfdf // fmla v31.2d, v30.2d, v18.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e76cf9d // fmla v29.2d, v28.2d, v22.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e72cffc // fmla v28.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cfdf // fmla v31.2d, v30.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x3dc0401b // ldr q27, [x0, #256]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cffc // fmla v28.2d, v31.2d, v19.2d
+	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
+	WORD $0x3dc0441a // ldr q26, [x0, #272]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e76cfdf // fmla v31.2d, v30.2d, v22.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e73cf9d // fmla v29.2d, v28.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x3dc0481b // ldr q27, [x0, #288]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e76cffc // fmla v28.2d, v31.2d, v22.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cfdf // fmla v31.2d, v30.2d, v18.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
+	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
+	WORD $0x3dc04c1a // ldr q26, [x0, #304]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e76cf9d // fmla v29.2d, v28.2d, v22.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e72cffc // fmla v28.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cfdf // fmla v31.2d, v30.2d, v19.2d
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e76cfbb // fmla v27.2d, v29.2d, v22.2d
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e73cffc // fmla v28.2d, v31.2d, v19.2d
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e76cf7a // fmla v26.2d, v27.2d, v22.2d
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	WORD $0x6e75df5a // fmul v26.2d, v26.2d, v21.2d
 	WORD $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
 	WORD $0x6e78de52 // fmul v18.2d, v18.2d, v24.2d
 	WORD $0x6e79de73 // fmul v19.2d, v19.2d, v25.2d
-	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
-	WORD $0x4e60d6d6 // fadd v22.2d, v22.2d, v0.2d
-	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
-	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
-	WORD $0x6e7bfdce // fdiv v14.2d, v14.2d, v27.2d
-	WORD $0x6e76fdef // fdiv v15.2d, v15.2d, v22.2d
-	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
-	WORD $0x6e73fe31 // fdiv v17.2d, v17.2d, v19.2d
+	WORD $0x6eeee494 // fcmgt v20.2d, v4.2d, v14.2d
+	WORD $0x6eefe495 // fcmgt v21.2d, v4.2d, v15.2d
+	WORD $0x6ef0e497 // fcmgt v23.2d, v4.2d, v16.2d
+	WORD $0x6ef1e498 // fcmgt v24.2d, v4.2d, v17.2d
+	WORD $0x4e61f5d9 // fmax v25.2d, v14.2d, v1.2d
+	WORD $0x4e61f5fb // fmax v27.2d, v15.2d, v1.2d
+	WORD $0x4e61f61c // fmax v28.2d, v16.2d, v1.2d
+	WORD $0x4e61f63d // fmax v29.2d, v17.2d, v1.2d
+	WORD $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
+	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
+	WORD $0x6e72df9c // fmul v28.2d, v28.2d, v18.2d
+	WORD $0x6e73dfbd // fmul v29.2d, v29.2d, v19.2d
+	WORD $0x6e63df39 // fmul v25.2d, v25.2d, v3.2d
+	WORD $0x6e63df7b // fmul v27.2d, v27.2d, v3.2d
+	WORD $0x6e63df9c // fmul v28.2d, v28.2d, v3.2d
+	WORD $0x6e63dfbd // fmul v29.2d, v29.2d, v3.2d
+	WORD $0x6e6e1f34 // bsl v20.16b, v25.16b, v14.16b
+	WORD $0x6e6f1f75 // bsl v21.16b, v27.16b, v15.16b
+	WORD $0x6e701f97 // bsl v23.16b, v28.16b, v16.16b
+	WORD $0x6e711fb8 // bsl v24.16b, v29.16b, v17.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e63cf4e // fmla v14.2d, v26.2d, v3.2d
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e63cecf // fmla v15.2d, v22.2d, v3.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e63ce50 // fmla v16.2d, v18.2d, v3.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e63ce71 // fmla v17.2d, v19.2d, v3.2d
+	WORD $0x6e6efe94 // fdiv v20.2d, v20.2d, v14.2d
+	WORD $0x6e6ffeb5 // fdiv v21.2d, v21.2d, v15.2d
+	WORD $0x6e70fef7 // fdiv v23.2d, v23.2d, v16.2d
+	WORD $0x6e71ff18 // fdiv v24.2d, v24.2d, v17.2d
 	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f0 // str q16, [x7, #32]
-	WORD $0x3d800cf1 // str q17, [x7, #48]
+	WORD $0x3d8000f4 // str q20, [x7, #0]
+	WORD $0x3d8004f5 // str q21, [x7, #16]
+	WORD $0x3d8008f7 // str q23, [x7, #32]
+	WORD $0x3d800cf8 // str q24, [x7, #48]
 	ADD $8, R5, R5
 	CMP R6, R5
 	BLE loop3
@@ -1306,50 +604,50 @@ loop5:
 	ADD R7<<3, R1, R7
 	WORD $0x3dc000ee // ldr q14, [x7, #0]
 	WORD $0x6e6eddcf // fmul v15.2d, v14.2d, v14.2d
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4e6fcc30 // fmla v16.2d, v1.2d, v15.2d
+	WORD $0x4ea61cd0 // orr v16.16b, v6.16b, v6.16b
+	WORD $0x4e6fccb0 // fmla v16.2d, v5.2d, v15.2d
 	WORD $0x6e70ddd0 // fmul v16.2d, v14.2d, v16.2d
-	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD $0x4e64f610 // fmax v16.2d, v16.2d, v4.2d
-	WORD $0x4ee5f610 // fmin v16.2d, v16.2d, v5.2d
-	WORD $0x6e66de0f // fmul v15.2d, v16.2d, v6.2d
-	WORD $0x4e6189ef // frintn v15.2d, v15.2d
-	WORD $0x4ee7cdf0 // fmls v16.2d, v15.2d, v7.2d
-	WORD $0x4ee8cdf0 // fmls v16.2d, v15.2d, v8.2d
-	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
-	WORD $0x4e70cd31 // fmla v17.2d, v9.2d, v16.2d
-	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
-	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4e61f610 // fmax v16.2d, v16.2d, v1.2d
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	WORD $0x4ee2d5f1 // fsub v17.2d, v15.2d, v2.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
+	WORD $0x4eeace30 // fmls v16.2d, v17.2d, v10.2d
 	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
-	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	WORD $0x4e70cd71 // fmla v17.2d, v11.2d, v16.2d
 	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
 	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	WORD $0x3dc07c11 // ldr q17, [x0, #496]
+	WORD $0x3dc03411 // ldr q17, [x0, #208]
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	WORD $0x3dc08012 // ldr q18, [x0, #512]
+	WORD $0x3dc03812 // ldr q18, [x0, #224]
 	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	WORD $0x3dc08411 // ldr q17, [x0, #528]
+	WORD $0x3dc03c11 // ldr q17, [x0, #240]
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	WORD $0x3dc08812 // ldr q18, [x0, #544]
+	WORD $0x3dc04012 // ldr q18, [x0, #256]
 	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
-	WORD $0x3dc08c11 // ldr q17, [x0, #560]
+	WORD $0x3dc04411 // ldr q17, [x0, #272]
+	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
+	WORD $0x3dc04c11 // ldr q17, [x0, #304]
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	WORD $0x4e70ce32 // fmla v18.2d, v17.2d, v16.2d
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	WORD $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	WORD $0x3dc09010 // ldr q16, [x0, #576]
-	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	WORD $0x6f7f05f0 // ushr v16.2d, v15.2d, #1
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
-	WORD $0x6ef085ef // sub v15.2d, v15.2d, v16.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
 	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
-	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
+	WORD $0x6eeee48f // fcmgt v15.2d, v4.2d, v14.2d
+	WORD $0x4e61f5d0 // fmax v16.2d, v14.2d, v1.2d
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x6e63de10 // fmul v16.2d, v16.2d, v3.2d
+	WORD $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e63ce2e // fmla v14.2d, v17.2d, v3.2d
+	WORD $0x6e6efdef // fdiv v15.2d, v15.2d, v14.2d
 	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8000ef // str q15, [x7, #0]
 	ADD $2, R5, R5
 	CMP R6, R5
 	BLE loop5
@@ -1358,7 +656,7 @@ skip4:
 	BGE skip6
 	SUB R5, R4, R4
 	AND R2, R5, R2
-	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
 	LSL $3, R2, R2
 	ADD R1, R2, R1
 	AND $1, R4, R2
@@ -1375,76 +673,252 @@ skip7:
 	WORD $0x3dc0004e // ldr q14, [x2, #0]
 skip8:
 	WORD $0x6e6eddcf // fmul v15.2d, v14.2d, v14.2d
-	WORD $0x4e6fcc22 // fmla v2.2d, v1.2d, v15.2d
-	WORD $0x6e62ddc2 // fmul v2.2d, v14.2d, v2.2d
-	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	WORD $0x4ee5f442 // fmin v2.2d, v2.2d, v5.2d
-	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x4e6188c6 // frintn v6.2d, v6.2d
-	WORD $0x4ee7ccc2 // fmls v2.2d, v6.2d, v7.2d
-	WORD $0x4ee8ccc2 // fmls v2.2d, v6.2d, v8.2d
-	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
-	WORD $0x4e62cd4b // fmla v11.2d, v10.2d, v2.2d
-	WORD $0x4e62cd6c // fmla v12.2d, v11.2d, v2.2d
-	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
-	WORD $0x3dc07c01 // ldr q1, [x0, #496]
-	WORD $0x4e62cda1 // fmla v1.2d, v13.2d, v2.2d
-	WORD $0x3dc08003 // ldr q3, [x0, #512]
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	WORD $0x3dc08803 // ldr q3, [x0, #544]
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x3dc08c01 // ldr q1, [x0, #560]
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	WORD $0x3dc09002 // ldr q2, [x0, #576]
-	WORD $0x4e62d4c6 // fadd v6.2d, v6.2d, v2.2d
-	WORD $0x6f7f04c2 // ushr v2.2d, v6.2d, #1
-	WORD $0x4f745442 // shl v2.2d, v2.2d, #52
-	WORD $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	WORD $0x6ee284c6 // sub v6.2d, v6.2d, v2.2d
+	WORD $0x4e6fcca6 // fmla v6.2d, v5.2d, v15.2d
+	WORD $0x6e66ddc6 // fmul v6.2d, v14.2d, v6.2d
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4e61f4c6 // fmax v6.2d, v6.2d, v1.2d
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
+	WORD $0x4ee2d4a2 // fsub v2.2d, v5.2d, v2.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x4ee9cc46 // fmls v6.2d, v2.2d, v9.2d
+	WORD $0x4eeacc46 // fmls v6.2d, v2.2d, v10.2d
+	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
+	WORD $0x4e66cd8d // fmla v13.2d, v12.2d, v6.2d
+	WORD $0x3dc03402 // ldr q2, [x0, #208]
+	WORD $0x4e66cda2 // fmla v2.2d, v13.2d, v6.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	WORD $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	WORD $0x3dc04007 // ldr q7, [x0, #256]
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	WORD $0x3dc04807 // ldr q7, [x0, #288]
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x3dc04c02 // ldr q2, [x0, #304]
+	WORD $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	WORD $0x6e65dc42 // fmul v2.2d, v2.2d, v5.2d
+	WORD $0x6eeee484 // fcmgt v4.2d, v4.2d, v14.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
-	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	WORD $0x6e61fdce // fdiv v14.2d, v14.2d, v1.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x6e6e1c24 // bsl v4.16b, v1.16b, v14.16b
+	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
+	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
 	LSL $3, R5, R5
 	ADD R3, R5, R3
 	AND $2, R4, R0
 	CMP $0, R0
 	BEQ skip9
-	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d800064 // str q4, [x3, #0]
 skip9:
 	AND $1, R4, R4
 	CMP $0, R4
 	BEQ skip10
-	WORD $0xfd00006e // str d14, [x3, #0]
+	WORD $0xfd000064 // str d4, [x3, #0]
 skip10:
 skip6:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
 
+TEXT ·leakyReluF32(SB), 0, $160-49
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c841 // ld1r {v1.4s}, [x2]
+	WORD $0x3d800081 // str q1, [x4, #0]
+	WORD $0x3d800481 // str q1, [x4, #16]
+	WORD $0x3d800881 // str q1, [x4, #32]
+	WORD $0x3d800c81 // str q1, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<2, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	WORD $0x3dc00502 // ldr q2, [x8, #16]
+	WORD $0x3dc00903 // ldr q3, [x8, #32]
+	WORD $0x3dc00d04 // ldr q4, [x8, #48]
+	AND R3, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6ea0e429 // fcmgt v9.4s, v1.4s, v0.4s
+	WORD $0x6ea0e44a // fcmgt v10.4s, v2.4s, v0.4s
+	WORD $0x6ea0e46b // fcmgt v11.4s, v3.4s, v0.4s
+	WORD $0x6ea0e48c // fcmgt v12.4s, v4.4s, v0.4s
+	WORD $0x6e25dc25 // fmul v5.4s, v1.4s, v5.4s
+	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
+	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
+	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
+	WORD $0x6e651c29 // bsl v9.16b, v1.16b, v5.16b
+	WORD $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
+	WORD $0x6e671c6b // bsl v11.16b, v3.16b, v7.16b
+	WORD $0x6e681c8c // bsl v12.16b, v4.16b, v8.16b
+	ADD R6<<2, R4, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x3d80050a // str q10, [x8, #16]
+	WORD $0x3d80090b // str q11, [x8, #32]
+	WORD $0x3d800d0c // str q12, [x8, #48]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<2, R0, R8
+	WORD $0x3dc00101 // ldr q1, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	WORD $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
+	ADD R6<<2, R4, R8
+	WORD $0x3d800103 // str q3, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0xbc617801 // ldr s1, [x0, x1, lsl #2]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0xbc607842 // ldr s2, [x2, x0, lsl #2]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<2, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<2, R2, R0
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+skip13:
+	WORD $0x6ea0e420 // fcmgt v0.4s, v1.4s, v0.4s
+	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
+	WORD $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	LSL $2, R6, R6
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0x3d800080 // str q0, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xfd000080 // str d0, [x4, #0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0xbd000080 // str s0, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
 TEXT ·geluTanhF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc04800 // ldr q0, [x0, #288]
-	WORD $0x3dc0cc01 // ldr q1, [x0, #816]
-	WORD $0x3dc0d002 // ldr q2, [x0, #832]
-	WORD $0x3dc09403 // ldr q3, [x0, #592]
-	WORD $0x3dc09804 // ldr q4, [x0, #608]
-	WORD $0x3dc09c05 // ldr q5, [x0, #624]
-	WORD $0x3dc0a006 // ldr q6, [x0, #640]
-	WORD $0x3dc0a407 // ldr q7, [x0, #656]
-	WORD $0x3dc0a808 // ldr q8, [x0, #672]
-	WORD $0x3dc0ac09 // ldr q9, [x0, #688]
-	WORD $0x3dc0b00a // ldr q10, [x0, #704]
-	WORD $0x3dc0b40b // ldr q11, [x0, #720]
-	WORD $0x3dc0b80c // ldr q12, [x0, #736]
-	WORD $0x3dc0bc0d // ldr q13, [x0, #752]
+	WORD $0x3dc05000 // ldr q0, [x0, #320]
+	WORD $0x3dc05401 // ldr q1, [x0, #336]
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x3dc05c03 // ldr q3, [x0, #368]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x3dc06005 // ldr q5, [x0, #384]
+	WORD $0x3dc06406 // ldr q6, [x0, #400]
+	WORD $0x3dc06807 // ldr q7, [x0, #416]
+	WORD $0x3dc06c08 // ldr q8, [x0, #432]
+	WORD $0x3dc07009 // ldr q9, [x0, #448]
+	WORD $0x3dc0740a // ldr q10, [x0, #464]
+	WORD $0x3dc0780b // ldr q11, [x0, #480]
+	WORD $0x3dc07c0c // ldr q12, [x0, #496]
+	WORD $0x3dc0800d // ldr q13, [x0, #512]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -1478,131 +952,4380 @@ loop3:
 	WORD $0x6e2fddf3 // fmul v19.4s, v15.4s, v15.4s
 	WORD $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
 	WORD $0x6e31de35 // fmul v21.4s, v17.4s, v17.4s
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e32cc36 // fmla v22.4s, v1.4s, v18.4s
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
-	WORD $0x4e33cc32 // fmla v18.4s, v1.4s, v19.4s
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e34cc33 // fmla v19.4s, v1.4s, v20.4s
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e35cc34 // fmla v20.4s, v1.4s, v21.4s
+	WORD $0x4ea61cd6 // orr v22.16b, v6.16b, v6.16b
+	WORD $0x4e32ccb6 // fmla v22.4s, v5.4s, v18.4s
+	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
+	WORD $0x4e33ccb2 // fmla v18.4s, v5.4s, v19.4s
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4e34ccb3 // fmla v19.4s, v5.4s, v20.4s
+	WORD $0x4ea61cd4 // orr v20.16b, v6.16b, v6.16b
+	WORD $0x4e35ccb4 // fmla v20.4s, v5.4s, v21.4s
 	WORD $0x6e36ddd6 // fmul v22.4s, v14.4s, v22.4s
 	WORD $0x6e32ddf2 // fmul v18.4s, v15.4s, v18.4s
 	WORD $0x6e33de13 // fmul v19.4s, v16.4s, v19.4s
 	WORD $0x6e34de34 // fmul v20.4s, v17.4s, v20.4s
-	WORD $0x6e231ed6 // eor v22.16b, v22.16b, v3.16b
-	WORD $0x6e231e52 // eor v18.16b, v18.16b, v3.16b
-	WORD $0x6e231e73 // eor v19.16b, v19.16b, v3.16b
-	WORD $0x6e231e94 // eor v20.16b, v20.16b, v3.16b
-	WORD $0x4e24f6d6 // fmax v22.4s, v22.4s, v4.4s
-	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
-	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
-	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
-	WORD $0x4ea5f6d6 // fmin v22.4s, v22.4s, v5.4s
-	WORD $0x4ea5f652 // fmin v18.4s, v18.4s, v5.4s
-	WORD $0x4ea5f673 // fmin v19.4s, v19.4s, v5.4s
-	WORD $0x4ea5f694 // fmin v20.4s, v20.4s, v5.4s
-	WORD $0x6e26ded5 // fmul v21.4s, v22.4s, v6.4s
-	WORD $0x6e26de57 // fmul v23.4s, v18.4s, v6.4s
-	WORD $0x6e26de78 // fmul v24.4s, v19.4s, v6.4s
-	WORD $0x6e26de99 // fmul v25.4s, v20.4s, v6.4s
-	WORD $0x4e218ab5 // frintn v21.4s, v21.4s
-	WORD $0x4e218af7 // frintn v23.4s, v23.4s
-	WORD $0x4e218b18 // frintn v24.4s, v24.4s
-	WORD $0x4e218b39 // frintn v25.4s, v25.4s
-	WORD $0x4ea7ceb6 // fmls v22.4s, v21.4s, v7.4s
-	WORD $0x4ea7cef2 // fmls v18.4s, v23.4s, v7.4s
-	WORD $0x4ea7cf13 // fmls v19.4s, v24.4s, v7.4s
-	WORD $0x4ea7cf34 // fmls v20.4s, v25.4s, v7.4s
-	WORD $0x4ea8ceb6 // fmls v22.4s, v21.4s, v8.4s
-	WORD $0x4ea8cef2 // fmls v18.4s, v23.4s, v8.4s
-	WORD $0x4ea8cf13 // fmls v19.4s, v24.4s, v8.4s
-	WORD $0x4ea8cf34 // fmls v20.4s, v25.4s, v8.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e36cd3a // fmla v26.4s, v9.4s, v22.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e32cd3b // fmla v27.4s, v9.4s, v18.4s
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e33cd3c // fmla v28.4s, v9.4s, v19.4s
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e34cd3d // fmla v29.4s, v9.4s, v20.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e36cf5e // fmla v30.4s, v26.4s, v22.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
-	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
-	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4ea71ed6 // orr v22.16b, v22.16b, v7.16b
+	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
+	WORD $0x4ea71e94 // orr v20.16b, v20.16b, v7.16b
+	WORD $0x4e21f6d6 // fmax v22.4s, v22.4s, v1.4s
+	WORD $0x4e21f652 // fmax v18.4s, v18.4s, v1.4s
+	WORD $0x4e21f673 // fmax v19.4s, v19.4s, v1.4s
+	WORD $0x4e21f694 // fmax v20.4s, v20.4s, v1.4s
+	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
+	WORD $0x4e28ced5 // fmla v21.4s, v22.4s, v8.4s
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e28ce57 // fmla v23.4s, v18.4s, v8.4s
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e28ce78 // fmla v24.4s, v19.4s, v8.4s
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e28ce99 // fmla v25.4s, v20.4s, v8.4s
+	WORD $0x4ea2d6ba // fsub v26.4s, v21.4s, v2.4s
+	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
+	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
+	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4ea9cf56 // fmls v22.4s, v26.4s, v9.4s
+	WORD $0x4ea9cf72 // fmls v18.4s, v27.4s, v9.4s
+	WORD $0x4ea9cf93 // fmls v19.4s, v28.4s, v9.4s
+	WORD $0x4ea9cfb4 // fmls v20.4s, v29.4s, v9.4s
+	WORD $0x4eaacf56 // fmls v22.4s, v26.4s, v10.4s
+	WORD $0x4eaacf72 // fmls v18.4s, v27.4s, v10.4s
+	WORD $0x4eaacf93 // fmls v19.4s, v28.4s, v10.4s
+	WORD $0x4eaacfb4 // fmls v20.4s, v29.4s, v10.4s
 	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4e36cd7a // fmla v26.4s, v11.4s, v22.4s
 	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4e32cd7b // fmla v27.4s, v11.4s, v18.4s
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e33cd7c // fmla v28.4s, v11.4s, v19.4s
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e34cd7d // fmla v29.4s, v11.4s, v20.4s
 	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4e36cf5e // fmla v30.4s, v26.4s, v22.4s
 	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
+	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x3dc0841d // ldr q29, [x0, #528]
+	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
+	WORD $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4ebd1fba // orr v26.16b, v29.16b, v29.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4e34cf9d // fmla v29.4s, v28.4s, v20.4s
+	WORD $0x3dc0881b // ldr q27, [x0, #544]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e36cffc // fmla v28.4s, v31.4s, v22.4s
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e32cfdf // fmla v31.4s, v30.4s, v18.4s
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4e34cfbb // fmla v27.4s, v29.4s, v20.4s
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e36cf9a // fmla v26.4s, v28.4s, v22.4s
 	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	WORD $0x4e32cffc // fmla v28.4s, v31.4s, v18.4s
 	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
 	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
 	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD $0x4e34cf7e // fmla v30.4s, v27.4s, v20.4s
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	WORD $0x4e32cf96 // fmla v22.4s, v28.4s, v18.4s
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	WORD $0x3dc0c014 // ldr q20, [x0, #768]
-	WORD $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
-	WORD $0x4e34d6f7 // fadd v23.4s, v23.4s, v20.4s
-	WORD $0x4e34d718 // fadd v24.4s, v24.4s, v20.4s
-	WORD $0x4e34d739 // fadd v25.4s, v25.4s, v20.4s
-	WORD $0x6f3f06b4 // ushr v20.4s, v21.4s, #1
-	WORD $0x6f3f06fb // ushr v27.4s, v23.4s, #1
-	WORD $0x6f3f071c // ushr v28.4s, v24.4s, #1
-	WORD $0x6f3f073d // ushr v29.4s, v25.4s, #1
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x6eb486b5 // sub v21.4s, v21.4s, v20.4s
-	WORD $0x6ebb86f7 // sub v23.4s, v23.4s, v27.4s
-	WORD $0x6ebc8718 // sub v24.4s, v24.4s, v28.4s
-	WORD $0x6ebd8739 // sub v25.4s, v25.4s, v29.4s
-	WORD $0x6e34df5a // fmul v26.4s, v26.4s, v20.4s
-	WORD $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
-	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
-	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
-	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
+	WORD $0x6e35df7b // fmul v27.4s, v27.4s, v21.4s
 	WORD $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
 	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x6eaee494 // fcmgt v20.4s, v4.4s, v14.4s
+	WORD $0x6eafe495 // fcmgt v21.4s, v4.4s, v15.4s
+	WORD $0x6eb0e497 // fcmgt v23.4s, v4.4s, v16.4s
+	WORD $0x6eb1e498 // fcmgt v24.4s, v4.4s, v17.4s
+	WORD $0x4e21f5d9 // fmax v25.4s, v14.4s, v1.4s
+	WORD $0x4e21f5fa // fmax v26.4s, v15.4s, v1.4s
+	WORD $0x4e21f61c // fmax v28.4s, v16.4s, v1.4s
+	WORD $0x4e21f63d // fmax v29.4s, v17.4s, v1.4s
+	WORD $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x6e32df9c // fmul v28.4s, v28.4s, v18.4s
+	WORD $0x6e33dfbd // fmul v29.4s, v29.4s, v19.4s
+	WORD $0x6e23df39 // fmul v25.4s, v25.4s, v3.4s
+	WORD $0x6e23df5a // fmul v26.4s, v26.4s, v3.4s
+	WORD $0x6e23df9c // fmul v28.4s, v28.4s, v3.4s
+	WORD $0x6e23dfbd // fmul v29.4s, v29.4s, v3.4s
+	WORD $0x6e6e1f34 // bsl v20.16b, v25.16b, v14.16b
+	WORD $0x6e6f1f55 // bsl v21.16b, v26.16b, v15.16b
+	WORD $0x6e701f97 // bsl v23.16b, v28.16b, v16.16b
+	WORD $0x6e711fb8 // bsl v24.16b, v29.16b, v17.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e23cf6e // fmla v14.4s, v27.4s, v3.4s
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e23cecf // fmla v15.4s, v22.4s, v3.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e23ce50 // fmla v16.4s, v18.4s, v3.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e23ce71 // fmla v17.4s, v19.4s, v3.4s
+	WORD $0x6e2efe94 // fdiv v20.4s, v20.4s, v14.4s
+	WORD $0x6e2ffeb5 // fdiv v21.4s, v21.4s, v15.4s
+	WORD $0x6e30fef7 // fdiv v23.4s, v23.4s, v16.4s
+	WORD $0x6e31ff18 // fdiv v24.4s, v24.4s, v17.4s
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000f4 // str q20, [x7, #0]
+	WORD $0x3d8004f5 // str q21, [x7, #16]
+	WORD $0x3d8008f7 // str q23, [x7, #32]
+	WORD $0x3d800cf8 // str q24, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
+	WORD $0x4ea61cd0 // orr v16.16b, v6.16b, v6.16b
+	WORD $0x4e2fccb0 // fmla v16.4s, v5.4s, v15.4s
+	WORD $0x6e30ddd0 // fmul v16.4s, v14.4s, v16.4s
+	WORD $0x4ea71e10 // orr v16.16b, v16.16b, v7.16b
+	WORD $0x4e21f610 // fmax v16.4s, v16.4s, v1.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	WORD $0x4ea2d5f1 // fsub v17.4s, v15.4s, v2.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
+	WORD $0x4eaace30 // fmls v16.4s, v17.4s, v10.4s
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e30cd71 // fmla v17.4s, v11.4s, v16.4s
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x3dc08411 // ldr q17, [x0, #528]
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x3dc08812 // ldr q18, [x0, #544]
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
+	WORD $0x6eaee48f // fcmgt v15.4s, v4.4s, v14.4s
+	WORD $0x4e21f5d0 // fmax v16.4s, v14.4s, v1.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e23de10 // fmul v16.4s, v16.4s, v3.4s
+	WORD $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e23ce4e // fmla v14.4s, v18.4s, v3.4s
+	WORD $0x6e2efdef // fdiv v15.4s, v15.4s, v14.4s
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000ef // str q15, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	LSL $2, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xbc62782e // ldr s14, [x1, x2, lsl #2]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd40004f // ldr d15, [x2, #0]
+	WORD $0x6e0e4090 // ext v16.16b, v4.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip8:
+	AND $4, R4, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-8, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
+skip9:
+	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
+	WORD $0x4e2fcca6 // fmla v6.4s, v5.4s, v15.4s
+	WORD $0x6e26ddc6 // fmul v6.4s, v14.4s, v6.4s
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4e21f4c6 // fmax v6.4s, v6.4s, v1.4s
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4e28ccc5 // fmla v5.4s, v6.4s, v8.4s
+	WORD $0x4ea2d4a2 // fsub v2.4s, v5.4s, v2.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4ea9cc46 // fmls v6.4s, v2.4s, v9.4s
+	WORD $0x4eaacc46 // fmls v6.4s, v2.4s, v10.4s
+	WORD $0x4e26cd6c // fmla v12.4s, v11.4s, v6.4s
+	WORD $0x4e26cd8d // fmla v13.4s, v12.4s, v6.4s
+	WORD $0x3dc08402 // ldr q2, [x0, #528]
+	WORD $0x4e26cda2 // fmla v2.4s, v13.4s, v6.4s
+	WORD $0x3dc08807 // ldr q7, [x0, #544]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	WORD $0x6eaee484 // fcmgt v4.4s, v4.4s, v14.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e6e1c24 // bsl v4.16b, v1.16b, v14.16b
+	WORD $0x4e23cce0 // fmla v0.4s, v7.4s, v3.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	LSL $2, R5, R5
+	ADD R3, R5, R3
+	AND $4, R4, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip10:
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000064 // str d4, [x3, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R3, R3
+skip11:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip12
+	WORD $0xbd000064 // str s4, [x3, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·eluF64(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08c00 // ldr q0, [x0, #560]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc09002 // ldr q2, [x0, #576]
+	WORD $0x3dc09403 // ldr q3, [x0, #592]
+	WORD $0x3dc01c04 // ldr q4, [x0, #112]
+	WORD $0x3dc02005 // ldr q5, [x0, #128]
+	WORD $0x3dc09806 // ldr q6, [x0, #608]
+	WORD $0x3dc02807 // ldr q7, [x0, #160]
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x3dc03009 // ldr q9, [x0, #192]
+	WORD $0x3dc0340a // ldr q10, [x0, #208]
+	WORD $0x3dc0380b // ldr q11, [x0, #224]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc2c // ld1r {v12.2d}, [x1]
+	WORD $0x3d80006c // str q12, [x3, #0]
+	WORD $0x3d80046c // str q12, [x3, #16]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD b+16(FP), R3
+	MOVD $-1, R4
+	MOVD repeat+40(FP), R5
+	AND $2, R5, R5
+	CMP $0, R5
+	BEQ skip2
+	ADD $71, RSP, R5
+	AND $-16, R5, R5
+	WORD $0x4d40cc6c // ld1r {v12.2d}, [x3]
+	WORD $0x3d8000ac // str q12, [x5, #0]
+	WORD $0x3d8004ac // str q12, [x5, #16]
+	MOVD R5, R3
+	MOVD $0, R4
+skip2:
+	MOVD dst+0(FP), R5
+	MOVD n+32(FP), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
+	BGT skip3
+loop4:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+	WORD $0x3dc0052d // ldr q13, [x9, #16]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc0012e // ldr q14, [x9, #0]
+	WORD $0x3dc0052f // ldr q15, [x9, #16]
+	WORD $0x6ee1e590 // fcmgt v16.2d, v12.2d, v1.2d
+	WORD $0x6ee1e5b1 // fcmgt v17.2d, v13.2d, v1.2d
+	WORD $0x4e62f592 // fmax v18.2d, v12.2d, v2.2d
+	WORD $0x4e62f5b3 // fmax v19.2d, v13.2d, v2.2d
+	WORD $0x4ee3f652 // fmin v18.2d, v18.2d, v3.2d
+	WORD $0x4ee3f673 // fmin v19.2d, v19.2d, v3.2d
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e64ce75 // fmla v21.2d, v19.2d, v4.2d
+	WORD $0x4ee0d696 // fsub v22.2d, v20.2d, v0.2d
+	WORD $0x4ee0d6b7 // fsub v23.2d, v21.2d, v0.2d
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4ee5ced2 // fmls v18.2d, v22.2d, v5.2d
+	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
+	WORD $0x6e66ded6 // fmul v22.2d, v22.2d, v6.2d
+	WORD $0x6e66def7 // fmul v23.2d, v23.2d, v6.2d
+	WORD $0x4e76d658 // fadd v24.2d, v18.2d, v22.2d
+	WORD $0x4e77d679 // fadd v25.2d, v19.2d, v23.2d
+	WORD $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
+	WORD $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
+	WORD $0x4e78ccfc // fmla v28.2d, v7.2d, v24.2d
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
+	WORD $0x4e79ccfd // fmla v29.2d, v7.2d, v25.2d
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
+	WORD $0x4e78cf9e // fmla v30.2d, v28.2d, v24.2d
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x3dc03c1e // ldr q30, [x0, #240]
+	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x3dc0401c // ldr q28, [x0, #256]
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
+	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
+	WORD $0x3dc0441e // ldr q30, [x0, #272]
+	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
+	WORD $0x4e78cfbf // fmla v31.2d, v29.2d, v24.2d
+	WORD $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
+	WORD $0x3dc0481c // ldr q28, [x0, #288]
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
+	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
+	WORD $0x3dc04c1e // ldr q30, [x0, #304]
+	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
+	WORD $0x4e78cfbf // fmla v31.2d, v29.2d, v24.2d
+	WORD $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
+	WORD $0x4e7fcf56 // fmla v22.2d, v26.2d, v31.2d
+	WORD $0x4e7ecf77 // fmla v23.2d, v27.2d, v30.2d
+	WORD $0x3dc09c18 // ldr q24, [x0, #624]
+	WORD $0x4ef8d699 // fsub v25.2d, v20.2d, v24.2d
+	WORD $0x4ef8d6b8 // fsub v24.2d, v21.2d, v24.2d
+	WORD $0x4e72ce99 // fmla v25.2d, v20.2d, v18.2d
+	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
+	WORD $0x4e76ce99 // fmla v25.2d, v20.2d, v22.2d
+	WORD $0x4e77ceb8 // fmla v24.2d, v21.2d, v23.2d
+	WORD $0x4ee0f992 // fabs v18.2d, v12.2d
+	WORD $0x4ee0f9b3 // fabs v19.2d, v13.2d
+	WORD $0x3dc0a014 // ldr q20, [x0, #640]
+	WORD $0x6ef2e692 // fcmgt v18.2d, v20.2d, v18.2d
+	WORD $0x6ef3e694 // fcmgt v20.2d, v20.2d, v19.2d
+	WORD $0x4e79d739 // fadd v25.2d, v25.2d, v25.2d
+	WORD $0x4e78d718 // fadd v24.2d, v24.2d, v24.2d
+	WORD $0x6e791d92 // bsl v18.16b, v12.16b, v25.16b
+	WORD $0x6e781db4 // bsl v20.16b, v13.16b, v24.16b
+	WORD $0x6e6ede52 // fmul v18.2d, v18.2d, v14.2d
+	WORD $0x6e6fde94 // fmul v20.2d, v20.2d, v15.2d
+	WORD $0x6e721d90 // bsl v16.16b, v12.16b, v18.16b
+	WORD $0x6e741db1 // bsl v17.16b, v13.16b, v20.16b
+	ADD R7<<3, R5, R9
+	WORD $0x3d800130 // str q16, [x9, #0]
+	WORD $0x3d800531 // str q17, [x9, #16]
+	ADD $4, R7, R7
+	CMP R8, R7
+	BLE loop4
+skip3:
+	SUB $2, R6, R8
+	CMP R8, R7
+	BGT skip5
+loop6:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x6ee1e58e // fcmgt v14.2d, v12.2d, v1.2d
+	WORD $0x4e62f58f // fmax v15.2d, v12.2d, v2.2d
+	WORD $0x4ee3f5ef // fmin v15.2d, v15.2d, v3.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e64cdf0 // fmla v16.2d, v15.2d, v4.2d
+	WORD $0x4ee0d611 // fsub v17.2d, v16.2d, v0.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
+	WORD $0x6e66de31 // fmul v17.2d, v17.2d, v6.2d
+	WORD $0x4e71d5f2 // fadd v18.2d, v15.2d, v17.2d
+	WORD $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4e72ccf4 // fmla v20.2d, v7.2d, v18.2d
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc03c14 // ldr q20, [x0, #240]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x3dc04015 // ldr q21, [x0, #256]
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc04414 // ldr q20, [x0, #272]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x3dc04815 // ldr q21, [x0, #288]
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc04c14 // ldr q20, [x0, #304]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
+	WORD $0x3dc09c12 // ldr q18, [x0, #624]
+	WORD $0x4ef2d612 // fsub v18.2d, v16.2d, v18.2d
+	WORD $0x4e6fce12 // fmla v18.2d, v16.2d, v15.2d
+	WORD $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	WORD $0x4ee0f98f // fabs v15.2d, v12.2d
+	WORD $0x3dc0a010 // ldr q16, [x0, #640]
+	WORD $0x6eefe610 // fcmgt v16.2d, v16.2d, v15.2d
+	WORD $0x4e72d652 // fadd v18.2d, v18.2d, v18.2d
+	WORD $0x6e721d90 // bsl v16.16b, v12.16b, v18.16b
+	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
+	ADD R7<<3, R5, R9
+	WORD $0x3d80012e // str q14, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop6
+skip5:
+	CMP R6, R7
+	BGE skip7
+	SUB R7, R6, R6
+	AND R2, R7, R2
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-2, R6, R2
+	WORD $0xfc62782c // ldr d12, [x1, x2, lsl #3]
+skip8:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc0004c // ldr q12, [x2, #0]
+skip9:
+	AND R4, R7, R4
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-2, R6, R1
+	WORD $0xfc61786d // ldr d13, [x3, x1, lsl #3]
+skip10:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+skip11:
+	WORD $0x6ee1e581 // fcmgt v1.2d, v12.2d, v1.2d
+	WORD $0x4e62f582 // fmax v2.2d, v12.2d, v2.2d
+	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	WORD $0x4ee0d460 // fsub v0.2d, v3.2d, v0.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4ee5cc02 // fmls v2.2d, v0.2d, v5.2d
+	WORD $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
+	WORD $0x4e60d444 // fadd v4.2d, v2.2d, v0.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	WORD $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
+	WORD $0x4e64cd09 // fmla v9.2d, v8.2d, v4.2d
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e64cd66 // fmla v6.2d, v11.2d, v4.2d
+	WORD $0x3dc04007 // ldr q7, [x0, #256]
+	WORD $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
+	WORD $0x3dc04406 // ldr q6, [x0, #272]
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x3dc04807 // ldr q7, [x0, #288]
+	WORD $0x4e64ccc7 // fmla v7.2d, v6.2d, v4.2d
+	WORD $0x3dc04c06 // ldr q6, [x0, #304]
+	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	WORD $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
+	WORD $0x3dc09c04 // ldr q4, [x0, #624]
+	WORD $0x4ee4d464 // fsub v4.2d, v3.2d, v4.2d
+	WORD $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
+	WORD $0x4ee0f980 // fabs v0.2d, v12.2d
+	WORD $0x3dc0a002 // ldr q2, [x0, #640]
+	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
+	WORD $0x4e64d484 // fadd v4.2d, v4.2d, v4.2d
+	WORD $0x6e641d82 // bsl v2.16b, v12.16b, v4.16b
+	WORD $0x6e6ddc42 // fmul v2.2d, v2.2d, v13.2d
+	WORD $0x6e621d81 // bsl v1.16b, v12.16b, v2.16b
+	LSL $3, R7, R7
+	ADD R5, R7, R5
+	AND $2, R6, R0
+	CMP $0, R0
+	BEQ skip12
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip12:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip13
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+skip13:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·eluF32(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc0a401 // ldr q1, [x0, #656]
+	WORD $0x3dc0a802 // ldr q2, [x0, #672]
+	WORD $0x3dc0ac03 // ldr q3, [x0, #688]
+	WORD $0x3dc06c04 // ldr q4, [x0, #432]
+	WORD $0x3dc07005 // ldr q5, [x0, #448]
+	WORD $0x3dc0b006 // ldr q6, [x0, #704]
+	WORD $0x3dc07807 // ldr q7, [x0, #480]
+	WORD $0x3dc07c08 // ldr q8, [x0, #496]
+	WORD $0x3dc08009 // ldr q9, [x0, #512]
+	WORD $0x3dc0840a // ldr q10, [x0, #528]
+	WORD $0x3dc0880b // ldr q11, [x0, #544]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40c82c // ld1r {v12.4s}, [x1]
+	WORD $0x3d80006c // str q12, [x3, #0]
+	WORD $0x3d80046c // str q12, [x3, #16]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD b+16(FP), R3
+	MOVD $-1, R4
+	MOVD repeat+40(FP), R5
+	AND $2, R5, R5
+	CMP $0, R5
+	BEQ skip2
+	ADD $71, RSP, R5
+	AND $-16, R5, R5
+	WORD $0x4d40c86c // ld1r {v12.4s}, [x3]
+	WORD $0x3d8000ac // str q12, [x5, #0]
+	WORD $0x3d8004ac // str q12, [x5, #16]
+	MOVD R5, R3
+	MOVD $0, R4
+skip2:
+	MOVD dst+0(FP), R5
+	MOVD n+32(FP), R6
+	MOVD $0, R7
+	SUB $8, R6, R8
+	CMP R8, R7
+	BGT skip3
+loop4:
+	AND R2, R7, R9
+	ADD R9<<2, R1, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+	WORD $0x3dc0052d // ldr q13, [x9, #16]
+	AND R4, R7, R9
+	ADD R9<<2, R3, R9
+	WORD $0x3dc0012e // ldr q14, [x9, #0]
+	WORD $0x3dc0052f // ldr q15, [x9, #16]
+	WORD $0x6ea0e590 // fcmgt v16.4s, v12.4s, v0.4s
+	WORD $0x6ea0e5b1 // fcmgt v17.4s, v13.4s, v0.4s
+	WORD $0x4e22f592 // fmax v18.4s, v12.4s, v2.4s
+	WORD $0x4e22f5b3 // fmax v19.4s, v13.4s, v2.4s
+	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
+	WORD $0x4ea3f673 // fmin v19.4s, v19.4s, v3.4s
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e24ce54 // fmla v20.4s, v18.4s, v4.4s
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e24ce75 // fmla v21.4s, v19.4s, v4.4s
+	WORD $0x4ea1d696 // fsub v22.4s, v20.4s, v1.4s
+	WORD $0x4ea1d6b7 // fsub v23.4s, v21.4s, v1.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
+	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
+	WORD $0x6e26ded6 // fmul v22.4s, v22.4s, v6.4s
+	WORD $0x6e26def7 // fmul v23.4s, v23.4s, v6.4s
+	WORD $0x4e36d658 // fadd v24.4s, v18.4s, v22.4s
+	WORD $0x4e37d679 // fadd v25.4s, v19.4s, v23.4s
+	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
+	WORD $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
+	WORD $0x4e38ccfc // fmla v28.4s, v7.4s, v24.4s
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
+	WORD $0x4e39ccfd // fmla v29.4s, v7.4s, v25.4s
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
+	WORD $0x4e38cf9e // fmla v30.4s, v28.4s, v24.4s
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4e39cf9e // fmla v30.4s, v28.4s, v25.4s
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4eab1d78 // orr v24.16b, v11.16b, v11.16b
+	WORD $0x4e39cfd8 // fmla v24.4s, v30.4s, v25.4s
+	WORD $0x4e3ccf56 // fmla v22.4s, v26.4s, v28.4s
+	WORD $0x4e38cf77 // fmla v23.4s, v27.4s, v24.4s
+	WORD $0x3dc0b418 // ldr q24, [x0, #720]
+	WORD $0x4eb8d699 // fsub v25.4s, v20.4s, v24.4s
+	WORD $0x4eb8d6b8 // fsub v24.4s, v21.4s, v24.4s
+	WORD $0x4e32ce99 // fmla v25.4s, v20.4s, v18.4s
+	WORD $0x4e33ceb8 // fmla v24.4s, v21.4s, v19.4s
+	WORD $0x4e36ce99 // fmla v25.4s, v20.4s, v22.4s
+	WORD $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
+	WORD $0x4ea0f992 // fabs v18.4s, v12.4s
+	WORD $0x4ea0f9b3 // fabs v19.4s, v13.4s
+	WORD $0x3dc0b814 // ldr q20, [x0, #736]
+	WORD $0x6eb2e692 // fcmgt v18.4s, v20.4s, v18.4s
+	WORD $0x6eb3e694 // fcmgt v20.4s, v20.4s, v19.4s
+	WORD $0x4e39d739 // fadd v25.4s, v25.4s, v25.4s
+	WORD $0x4e38d718 // fadd v24.4s, v24.4s, v24.4s
+	WORD $0x6e791d92 // bsl v18.16b, v12.16b, v25.16b
+	WORD $0x6e781db4 // bsl v20.16b, v13.16b, v24.16b
+	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
+	WORD $0x6e2fde94 // fmul v20.4s, v20.4s, v15.4s
+	WORD $0x6e721d90 // bsl v16.16b, v12.16b, v18.16b
+	WORD $0x6e741db1 // bsl v17.16b, v13.16b, v20.16b
+	ADD R7<<2, R5, R9
+	WORD $0x3d800130 // str q16, [x9, #0]
+	WORD $0x3d800531 // str q17, [x9, #16]
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLE loop4
+skip3:
+	SUB $4, R6, R8
+	CMP R8, R7
+	BGT skip5
+loop6:
+	AND R2, R7, R9
+	ADD R9<<2, R1, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+	AND R4, R7, R9
+	ADD R9<<2, R3, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x6ea0e58e // fcmgt v14.4s, v12.4s, v0.4s
+	WORD $0x4e22f58f // fmax v15.4s, v12.4s, v2.4s
+	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x4ea1d611 // fsub v17.4s, v16.4s, v1.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea5ce2f // fmls v15.4s, v17.4s, v5.4s
+	WORD $0x6e26de31 // fmul v17.4s, v17.4s, v6.4s
+	WORD $0x4e31d5f2 // fadd v18.4s, v15.4s, v17.4s
+	WORD $0x6e32de53 // fmul v19.4s, v18.4s, v18.4s
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x4e35ce71 // fmla v17.4s, v19.4s, v21.4s
+	WORD $0x3dc0b412 // ldr q18, [x0, #720]
+	WORD $0x4eb2d612 // fsub v18.4s, v16.4s, v18.4s
+	WORD $0x4e2fce12 // fmla v18.4s, v16.4s, v15.4s
+	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
+	WORD $0x4ea0f98f // fabs v15.4s, v12.4s
+	WORD $0x3dc0b810 // ldr q16, [x0, #736]
+	WORD $0x6eafe610 // fcmgt v16.4s, v16.4s, v15.4s
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	WORD $0x6e721d90 // bsl v16.16b, v12.16b, v18.16b
+	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD $0x6e701d8e // bsl v14.16b, v12.16b, v16.16b
+	ADD R7<<2, R5, R9
+	WORD $0x3d80012e // str q14, [x9, #0]
+	ADD $4, R7, R7
+	CMP R8, R7
+	BLE loop6
+skip5:
+	CMP R6, R7
+	BGE skip7
+	SUB R7, R6, R6
+	AND R2, R7, R2
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-2, R6, R2
+	WORD $0xbc62782c // ldr s12, [x1, x2, lsl #2]
+skip8:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-4, R6, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd40004d // ldr d13, [x2, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip9:
+	AND $4, R6, R2
+	CMP $0, R2
+	BEQ skip10
+	AND $-8, R6, R2
+	ADD R2<<2, R1, R2
+	WORD $0x3dc0004c // ldr q12, [x2, #0]
+skip10:
+	AND R4, R7, R4
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-2, R6, R1
+	WORD $0xbc61786d // ldr s13, [x3, x1, lsl #2]
+skip11:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip12
+	AND $-4, R6, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd40002e // ldr d14, [x1, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip12:
+	AND $4, R6, R1
+	CMP $0, R1
+	BEQ skip13
+	AND $-8, R6, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+skip13:
+	WORD $0x6ea0e580 // fcmgt v0.4s, v12.4s, v0.4s
+	WORD $0x4e22f582 // fmax v2.4s, v12.4s, v2.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	WORD $0x4ea1d461 // fsub v1.4s, v3.4s, v1.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4ea5cc22 // fmls v2.4s, v1.4s, v5.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	WORD $0x4e21d444 // fadd v4.4s, v2.4s, v1.4s
+	WORD $0x6e24dc85 // fmul v5.4s, v4.4s, v4.4s
+	WORD $0x4e24cce8 // fmla v8.4s, v7.4s, v4.4s
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	WORD $0x4e24cd2a // fmla v10.4s, v9.4s, v4.4s
+	WORD $0x4e24cd4b // fmla v11.4s, v10.4s, v4.4s
+	WORD $0x4e2bcca1 // fmla v1.4s, v5.4s, v11.4s
+	WORD $0x3dc0b404 // ldr q4, [x0, #720]
+	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
+	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	WORD $0x4ea0f981 // fabs v1.4s, v12.4s
+	WORD $0x3dc0b802 // ldr q2, [x0, #736]
+	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
+	WORD $0x4e24d484 // fadd v4.4s, v4.4s, v4.4s
+	WORD $0x6e641d82 // bsl v2.16b, v12.16b, v4.16b
+	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s
+	WORD $0x6e621d80 // bsl v0.16b, v12.16b, v2.16b
+	LSL $2, R7, R7
+	ADD R5, R7, R5
+	AND $4, R6, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0x3d8000a0 // str q0, [x5, #0]
+skip14:
+	AND $2, R6, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0xfd0000a0 // str d0, [x5, #0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R5, R5
+skip15:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip16
+	WORD $0xbd0000a0 // str s0, [x5, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·hardSigmoidF64(SB), 0, $240-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40cc42 // ld1r {v2.2d}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	WORD $0x3d800882 // str q2, [x4, #32]
+	WORD $0x3d800c82 // str q2, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD c+24(FP), R4
+	MOVD $-1, R5
+	MOVD repeat+40(FP), R6
+	AND $4, R6, R6
+	CMP $0, R6
+	BEQ skip3
+	ADD $183, RSP, R6
+	AND $-16, R6, R6
+	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c2 // str q2, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	MOVD R6, R4
+	MOVD $0, R5
+skip3:
+	MOVD dst+0(FP), R6
+	MOVD n+32(FP), R7
+	MOVD $0, R8
+	SUB $8, R7, R9
+	CMP R9, R8
+	BGT skip4
+loop5:
+	AND R1, R8, R10
+	ADD R10<<3, R0, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+	WORD $0x3dc00543 // ldr q3, [x10, #16]
+	WORD $0x3dc00944 // ldr q4, [x10, #32]
+	WORD $0x3dc00d45 // ldr q5, [x10, #48]
+	AND R3, R8, R10
+	ADD R10<<3, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x3dc00547 // ldr q7, [x10, #16]
+	WORD $0x3dc00948 // ldr q8, [x10, #32]
+	WORD $0x3dc00d49 // ldr q9, [x10, #48]
+	AND R5, R8, R10
+	ADD R10<<3, R4, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x3dc0054b // ldr q11, [x10, #16]
+	WORD $0x3dc0094c // ldr q12, [x10, #32]
+	WORD $0x3dc00d4d // ldr q13, [x10, #48]
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	ADD R8<<3, R6, R10
+	WORD $0x3d800142 // str q2, [x10, #0]
+	WORD $0x3d800543 // str q3, [x10, #16]
+	WORD $0x3d800944 // str q4, [x10, #32]
+	WORD $0x3d800d45 // str q5, [x10, #48]
+	ADD $8, R8, R8
+	CMP R9, R8
+	BLE loop5
+skip4:
+	SUB $2, R7, R9
+	CMP R9, R8
+	BGT skip6
+loop7:
+	AND R1, R8, R10
+	ADD R10<<3, R0, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+	AND R3, R8, R10
+	ADD R10<<3, R2, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+	AND R5, R8, R10
+	ADD R10<<3, R4, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	ADD R8<<3, R6, R10
+	WORD $0x3d800142 // str q2, [x10, #0]
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLE loop7
+skip6:
+	CMP R7, R8
+	BGE skip8
+	SUB R8, R7, R7
+	AND R1, R8, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R7, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-2, R7, R1
+	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
+skip9:
+	AND $2, R7, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-4, R7, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip10:
+	AND R3, R8, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R3, R3
+	ADD R2, R3, R2
+	AND $1, R7, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R7, R0
+	WORD $0xfc607843 // ldr d3, [x2, x0, lsl #3]
+skip11:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R7, R0
+	ADD R0<<3, R2, R0
+	WORD $0x3dc00003 // ldr q3, [x0, #0]
+skip12:
+	AND R5, R8, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R4, R5, R4
+	AND $1, R7, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-2, R7, R0
+	WORD $0xfc607884 // ldr d4, [x4, x0, lsl #3]
+skip13:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip14
+	AND $-4, R7, R0
+	ADD R0<<3, R4, R0
+	WORD $0x3dc00004 // ldr q4, [x0, #0]
+skip14:
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	LSL $3, R8, R8
+	ADD R6, R8, R6
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip15:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip16
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+skip16:
+skip8:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·hardSigmoidF32(SB), 0, $240-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $103, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	WORD $0x3d800882 // str q2, [x4, #32]
+	WORD $0x3d800c82 // str q2, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD c+24(FP), R4
+	MOVD $-1, R5
+	MOVD repeat+40(FP), R6
+	AND $4, R6, R6
+	CMP $0, R6
+	BEQ skip3
+	ADD $183, RSP, R6
+	AND $-16, R6, R6
+	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	WORD $0x3d8008c2 // str q2, [x6, #32]
+	WORD $0x3d800cc2 // str q2, [x6, #48]
+	MOVD R6, R4
+	MOVD $0, R5
+skip3:
+	MOVD dst+0(FP), R6
+	MOVD n+32(FP), R7
+	MOVD $0, R8
+	SUB $16, R7, R9
+	CMP R9, R8
+	BGT skip4
+loop5:
+	AND R1, R8, R10
+	ADD R10<<2, R0, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+	WORD $0x3dc00543 // ldr q3, [x10, #16]
+	WORD $0x3dc00944 // ldr q4, [x10, #32]
+	WORD $0x3dc00d45 // ldr q5, [x10, #48]
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x3dc00547 // ldr q7, [x10, #16]
+	WORD $0x3dc00948 // ldr q8, [x10, #32]
+	WORD $0x3dc00d49 // ldr q9, [x10, #48]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x3dc0054b // ldr q11, [x10, #16]
+	WORD $0x3dc0094c // ldr q12, [x10, #32]
+	WORD $0x3dc00d4d // ldr q13, [x10, #48]
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	ADD R8<<2, R6, R10
+	WORD $0x3d800142 // str q2, [x10, #0]
+	WORD $0x3d800543 // str q3, [x10, #16]
+	WORD $0x3d800944 // str q4, [x10, #32]
+	WORD $0x3d800d45 // str q5, [x10, #48]
+	ADD $16, R8, R8
+	CMP R9, R8
+	BLE loop5
+skip4:
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip6
+loop7:
+	AND R1, R8, R10
+	ADD R10<<2, R0, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	ADD R8<<2, R6, R10
+	WORD $0x3d800142 // str q2, [x10, #0]
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop7
+skip6:
+	CMP R7, R8
+	BGE skip8
+	SUB R8, R7, R7
+	AND R1, R8, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R7, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-2, R7, R1
+	WORD $0xbc617802 // ldr s2, [x0, x1, lsl #2]
+skip9:
+	AND $2, R7, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-4, R7, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400023 // ldr d3, [x1, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip10:
+	AND $4, R7, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-8, R7, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00022 // ldr q2, [x1, #0]
+skip11:
+	AND R3, R8, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R3, R3
+	ADD R2, R3, R2
+	AND $1, R7, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-2, R7, R0
+	WORD $0xbc607843 // ldr s3, [x2, x0, lsl #2]
+skip12:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-4, R7, R0
+	ADD R0<<2, R2, R0
+	WORD $0xfd400004 // ldr d4, [x0, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip13:
+	AND $4, R7, R0
+	CMP $0, R0
+	BEQ skip14
+	AND $-8, R7, R0
+	ADD R0<<2, R2, R0
+	WORD $0x3dc00003 // ldr q3, [x0, #0]
+skip14:
+	AND R5, R8, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R4, R5, R4
+	AND $1, R7, R0
+	CMP $0, R0
+	BEQ skip15
+	AND $-2, R7, R0
+	WORD $0xbc607884 // ldr s4, [x4, x0, lsl #2]
+skip15:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip16
+	AND $-4, R7, R0
+	ADD R0<<2, R4, R0
+	WORD $0xfd400005 // ldr d5, [x0, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip16:
+	AND $4, R7, R0
+	CMP $0, R0
+	BEQ skip17
+	AND $-8, R7, R0
+	ADD R0<<2, R4, R0
+	WORD $0x3dc00004 // ldr q4, [x0, #0]
+skip17:
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	LSL $2, R8, R8
+	ADD R6, R8, R6
+	AND $4, R7, R0
+	CMP $0, R0
+	BEQ skip18
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip18:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip19
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip19:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip20
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip20:
+skip8:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·hardSwishF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0bc00 // ldr q0, [x0, #752]
+	WORD $0x3dc0c001 // ldr q1, [x0, #768]
+	WORD $0x3dc0c402 // ldr q2, [x0, #784]
+	WORD $0x3dc0c803 // ldr q3, [x0, #800]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40cc05 // ld1r {v5.2d}, [x0]
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x3dc004c6 // ldr q6, [x6, #16]
+	WORD $0x3dc008c7 // ldr q7, [x6, #32]
+	WORD $0x3dc00cc8 // ldr q8, [x6, #48]
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d4a9 // fadd v9.2d, v5.2d, v1.2d
+	WORD $0x4e61d4ca // fadd v10.2d, v6.2d, v1.2d
+	WORD $0x4e61d4eb // fadd v11.2d, v7.2d, v1.2d
+	WORD $0x4e61d50c // fadd v12.2d, v8.2d, v1.2d
+	WORD $0x4ee2f529 // fmin v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2f54a // fmin v10.2d, v10.2d, v2.2d
+	WORD $0x4ee2f56b // fmin v11.2d, v11.2d, v2.2d
+	WORD $0x4ee2f58c // fmin v12.2d, v12.2d, v2.2d
+	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
+	WORD $0x6e63dd4a // fmul v10.2d, v10.2d, v3.2d
+	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
+	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	WORD $0x3d8008cb // str q11, [x6, #32]
+	WORD $0x3d800ccc // str q12, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<3, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4e61d4a6 // fadd v6.2d, v5.2d, v1.2d
+	WORD $0x4ee2f4c6 // fmin v6.2d, v6.2d, v2.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	ADD R4<<3, R2, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	LSL $3, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xfc617804 // ldr d4, [x0, x1, lsl #3]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<3, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip8:
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
+	WORD $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip9:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip10
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·hardSwishF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc0cc00 // ldr q0, [x0, #816]
+	WORD $0x3dc0d001 // ldr q1, [x0, #832]
+	WORD $0x3dc0d402 // ldr q2, [x0, #848]
+	WORD $0x3dc0d803 // ldr q3, [x0, #864]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c805 // ld1r {v5.4s}, [x0]
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x3dc004c6 // ldr q6, [x6, #16]
+	WORD $0x3dc008c7 // ldr q7, [x6, #32]
+	WORD $0x3dc00cc8 // ldr q8, [x6, #48]
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4e20f508 // fmax v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d4a9 // fadd v9.4s, v5.4s, v1.4s
+	WORD $0x4e21d4ca // fadd v10.4s, v6.4s, v1.4s
+	WORD $0x4e21d4eb // fadd v11.4s, v7.4s, v1.4s
+	WORD $0x4e21d50c // fadd v12.4s, v8.4s, v1.4s
+	WORD $0x4ea2f529 // fmin v9.4s, v9.4s, v2.4s
+	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x4ea2f58c // fmin v12.4s, v12.4s, v2.4s
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x6e23dd4a // fmul v10.4s, v10.4s, v3.4s
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	WORD $0x3d8008cb // str q11, [x6, #32]
+	WORD $0x3d800ccc // str q12, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21d4a6 // fadd v6.4s, v5.4s, v1.4s
+	WORD $0x4ea2f4c6 // fmin v6.4s, v6.4s, v2.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc617805 // ldr s5, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd400026 // ldr d6, [x1, #0]
+	WORD $0x6e054084 // ext v4.16b, v4.16b, v5.16b, #8
+	WORD $0x4ea41cc5 // orr v5.16b, v6.16b, v4.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+skip9:
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
+	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·geluF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc0dc03 // ldr q3, [x0, #880]
+	WORD $0x3dc0e004 // ldr q4, [x0, #896]
+	WORD $0x3dc01c05 // ldr q5, [x0, #112]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc26 // ld1r {v6.2d}, [x1]
+	WORD $0x3d800066 // str q6, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800866 // str q6, [x3, #32]
+	WORD $0x3d800c66 // str q6, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
+	WORD $0x4ee3f54a // fmin v10.2d, v10.2d, v3.2d
+	WORD $0x4ee3f56b // fmin v11.2d, v11.2d, v3.2d
+	WORD $0x4ee3f58c // fmin v12.2d, v12.2d, v3.2d
+	WORD $0x4ee3f5ad // fmin v13.2d, v13.2d, v3.2d
+	WORD $0x6e64dd4e // fmul v14.2d, v10.2d, v4.2d
+	WORD $0x6e64dd6f // fmul v15.2d, v11.2d, v4.2d
+	WORD $0x6e64dd90 // fmul v16.2d, v12.2d, v4.2d
+	WORD $0x6e64ddb1 // fmul v17.2d, v13.2d, v4.2d
+	WORD $0x6e6addd2 // fmul v18.2d, v14.2d, v10.2d
+	WORD $0x6e6bddf3 // fmul v19.2d, v15.2d, v11.2d
+	WORD $0x6e6cde14 // fmul v20.2d, v16.2d, v12.2d
+	WORD $0x6e6dde35 // fmul v21.2d, v17.2d, v13.2d
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e65ce56 // fmla v22.2d, v18.2d, v5.2d
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
+	WORD $0x4ee1d6d5 // fsub v21.2d, v22.2d, v1.2d
+	WORD $0x4ee1d657 // fsub v23.2d, v18.2d, v1.2d
+	WORD $0x4ee1d678 // fsub v24.2d, v19.2d, v1.2d
+	WORD $0x4ee1d699 // fsub v25.2d, v20.2d, v1.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x3dc0e41a // ldr q26, [x0, #912]
+	WORD $0x6e7adebb // fmul v27.2d, v21.2d, v26.2d
+	WORD $0x6e7adefc // fmul v28.2d, v23.2d, v26.2d
+	WORD $0x6e7adf1d // fmul v29.2d, v24.2d, v26.2d
+	WORD $0x6e7adf3a // fmul v26.2d, v25.2d, v26.2d
+	WORD $0x4e6acddb // fmla v27.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdfc // fmla v28.2d, v15.2d, v11.2d
+	WORD $0x4e6cce1d // fmla v29.2d, v16.2d, v12.2d
+	WORD $0x4e6dce3a // fmla v26.2d, v17.2d, v13.2d
+	WORD $0x3dc0240e // ldr q14, [x0, #144]
+	WORD $0x4eeecebb // fmls v27.2d, v21.2d, v14.2d
+	WORD $0x4eeecefc // fmls v28.2d, v23.2d, v14.2d
+	WORD $0x4eeecf1d // fmls v29.2d, v24.2d, v14.2d
+	WORD $0x4eeecf3a // fmls v26.2d, v25.2d, v14.2d
+	WORD $0x3dc0280e // ldr q14, [x0, #160]
+	WORD $0x3dc02c0f // ldr q15, [x0, #176]
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e7bcdd0 // fmla v16.2d, v14.2d, v27.2d
+	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
+	WORD $0x4e7ccdd1 // fmla v17.2d, v14.2d, v28.2d
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e7dcdd5 // fmla v21.2d, v14.2d, v29.2d
+	WORD $0x4e7acdcf // fmla v15.2d, v14.2d, v26.2d
+	WORD $0x3dc0300e // ldr q14, [x0, #192]
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e7bce17 // fmla v23.2d, v16.2d, v27.2d
+	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
+	WORD $0x4e7cce30 // fmla v16.2d, v17.2d, v28.2d
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e7dceb1 // fmla v17.2d, v21.2d, v29.2d
+	WORD $0x4e7acdee // fmla v14.2d, v15.2d, v26.2d
+	WORD $0x3dc0340f // ldr q15, [x0, #208]
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e7bcef5 // fmla v21.2d, v23.2d, v27.2d
+	WORD $0x4eaf1df7 // orr v23.16b, v15.16b, v15.16b
+	WORD $0x4e7cce17 // fmla v23.2d, v16.2d, v28.2d
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e7dce30 // fmla v16.2d, v17.2d, v29.2d
+	WORD $0x4e7acdcf // fmla v15.2d, v14.2d, v26.2d
+	WORD $0x3dc0380e // ldr q14, [x0, #224]
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e7bceb1 // fmla v17.2d, v21.2d, v27.2d
+	WORD $0x4eae1dd5 // orr v21.16b, v14.16b, v14.16b
+	WORD $0x4e7ccef5 // fmla v21.2d, v23.2d, v28.2d
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e7dce17 // fmla v23.2d, v16.2d, v29.2d
+	WORD $0x4e7acdee // fmla v14.2d, v15.2d, v26.2d
+	WORD $0x3dc03c0f // ldr q15, [x0, #240]
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e7bce30 // fmla v16.2d, v17.2d, v27.2d
+	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
+	WORD $0x4e7cceb1 // fmla v17.2d, v21.2d, v28.2d
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e7dcef5 // fmla v21.2d, v23.2d, v29.2d
+	WORD $0x4e7acdcf // fmla v15.2d, v14.2d, v26.2d
+	WORD $0x3dc0400e // ldr q14, [x0, #256]
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e7bce17 // fmla v23.2d, v16.2d, v27.2d
+	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
+	WORD $0x4e7cce30 // fmla v16.2d, v17.2d, v28.2d
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e7dceb1 // fmla v17.2d, v21.2d, v29.2d
+	WORD $0x4e7acdee // fmla v14.2d, v15.2d, v26.2d
+	WORD $0x3dc0440f // ldr q15, [x0, #272]
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e7bcef5 // fmla v21.2d, v23.2d, v27.2d
+	WORD $0x4eaf1df7 // orr v23.16b, v15.16b, v15.16b
+	WORD $0x4e7cce17 // fmla v23.2d, v16.2d, v28.2d
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e7dce30 // fmla v16.2d, v17.2d, v29.2d
+	WORD $0x4e7acdcf // fmla v15.2d, v14.2d, v26.2d
+	WORD $0x3dc0480e // ldr q14, [x0, #288]
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e7bceb1 // fmla v17.2d, v21.2d, v27.2d
+	WORD $0x4eae1dd5 // orr v21.16b, v14.16b, v14.16b
+	WORD $0x4e7ccef5 // fmla v21.2d, v23.2d, v28.2d
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e7dce17 // fmla v23.2d, v16.2d, v29.2d
+	WORD $0x4e7acdee // fmla v14.2d, v15.2d, v26.2d
+	WORD $0x3dc04c0f // ldr q15, [x0, #304]
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e7bce30 // fmla v16.2d, v17.2d, v27.2d
+	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
+	WORD $0x4e7cceb1 // fmla v17.2d, v21.2d, v28.2d
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e7dcef5 // fmla v21.2d, v23.2d, v29.2d
+	WORD $0x4e7acdcf // fmla v15.2d, v14.2d, v26.2d
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e7bce0e // fmla v14.2d, v16.2d, v27.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e7cce30 // fmla v16.2d, v17.2d, v28.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e7dceb1 // fmla v17.2d, v21.2d, v29.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e7acdf5 // fmla v21.2d, v15.2d, v26.2d
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e7bcdcf // fmla v15.2d, v14.2d, v27.2d
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e7cce0e // fmla v14.2d, v16.2d, v28.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e7dce30 // fmla v16.2d, v17.2d, v29.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e7aceb1 // fmla v17.2d, v21.2d, v26.2d
+	WORD $0x3dc0e815 // ldr q21, [x0, #928]
+	WORD $0x3dc0ec17 // ldr q23, [x0, #944]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6aceb8 // fmla v24.2d, v21.2d, v10.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6cceba // fmla v26.2d, v21.2d, v12.2d
+	WORD $0x4e6dceb7 // fmla v23.2d, v21.2d, v13.2d
+	WORD $0x3dc0f015 // ldr q21, [x0, #960]
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e6acf1b // fmla v27.2d, v24.2d, v10.2d
+	WORD $0x4eb51eb8 // orr v24.16b, v21.16b, v21.16b
+	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf59 // fmla v25.2d, v26.2d, v12.2d
+	WORD $0x4e6dcef5 // fmla v21.2d, v23.2d, v13.2d
+	WORD $0x3dc0f417 // ldr q23, [x0, #976]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf1b // fmla v27.2d, v24.2d, v11.2d
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf38 // fmla v24.2d, v25.2d, v12.2d
+	WORD $0x4e6dceb7 // fmla v23.2d, v21.2d, v13.2d
+	WORD $0x3dc0f815 // ldr q21, [x0, #992]
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e6acf59 // fmla v25.2d, v26.2d, v10.2d
+	WORD $0x4eb51eba // orr v26.16b, v21.16b, v21.16b
+	WORD $0x4e6bcf7a // fmla v26.2d, v27.2d, v11.2d
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dcef5 // fmla v21.2d, v23.2d, v13.2d
+	WORD $0x3dc0fc17 // ldr q23, [x0, #1008]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6acf38 // fmla v24.2d, v25.2d, v10.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf7a // fmla v26.2d, v27.2d, v12.2d
+	WORD $0x4e6dceb7 // fmla v23.2d, v21.2d, v13.2d
+	WORD $0x3dc10015 // ldr q21, [x0, #1024]
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e6acf1b // fmla v27.2d, v24.2d, v10.2d
+	WORD $0x4eb51eb8 // orr v24.16b, v21.16b, v21.16b
+	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf59 // fmla v25.2d, v26.2d, v12.2d
+	WORD $0x4e6dcef5 // fmla v21.2d, v23.2d, v13.2d
+	WORD $0x3dc10417 // ldr q23, [x0, #1040]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf1b // fmla v27.2d, v24.2d, v11.2d
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf38 // fmla v24.2d, v25.2d, v12.2d
+	WORD $0x4e6dceb7 // fmla v23.2d, v21.2d, v13.2d
+	WORD $0x3dc10815 // ldr q21, [x0, #1056]
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e6acf59 // fmla v25.2d, v26.2d, v10.2d
+	WORD $0x4eb51eba // orr v26.16b, v21.16b, v21.16b
+	WORD $0x4e6bcf7a // fmla v26.2d, v27.2d, v11.2d
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dcef5 // fmla v21.2d, v23.2d, v13.2d
+	WORD $0x3dc09c17 // ldr q23, [x0, #624]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6acf38 // fmla v24.2d, v25.2d, v10.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf59 // fmla v25.2d, v26.2d, v11.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf7a // fmla v26.2d, v27.2d, v12.2d
+	WORD $0x4e6dceb7 // fmla v23.2d, v21.2d, v13.2d
+	WORD $0x3dc10c15 // ldr q21, [x0, #1072]
+	WORD $0x3dc1101b // ldr q27, [x0, #1088]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e6acebc // fmla v28.2d, v21.2d, v10.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e6bcebd // fmla v29.2d, v21.2d, v11.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e6ccebe // fmla v30.2d, v21.2d, v12.2d
+	WORD $0x4e6dcebb // fmla v27.2d, v21.2d, v13.2d
+	WORD $0x3dc11415 // ldr q21, [x0, #1104]
+	WORD $0x4eb51ebf // orr v31.16b, v21.16b, v21.16b
+	WORD $0x4e6acf9f // fmla v31.2d, v28.2d, v10.2d
+	WORD $0x4eb51ebc // orr v28.16b, v21.16b, v21.16b
+	WORD $0x4e6bcfbc // fmla v28.2d, v29.2d, v11.2d
+	WORD $0x4eb51ebd // orr v29.16b, v21.16b, v21.16b
+	WORD $0x4e6ccfdd // fmla v29.2d, v30.2d, v12.2d
+	WORD $0x4e6dcf75 // fmla v21.2d, v27.2d, v13.2d
+	WORD $0x3dc1181b // ldr q27, [x0, #1120]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e6bcf9f // fmla v31.2d, v28.2d, v11.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e6ccfbc // fmla v28.2d, v29.2d, v12.2d
+	WORD $0x4e6dcebb // fmla v27.2d, v21.2d, v13.2d
+	WORD $0x3dc11c15 // ldr q21, [x0, #1136]
+	WORD $0x4eb51ebd // orr v29.16b, v21.16b, v21.16b
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	WORD $0x4eb51ebe // orr v30.16b, v21.16b, v21.16b
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	WORD $0x4eb51ebf // orr v31.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf9f // fmla v31.2d, v28.2d, v12.2d
+	WORD $0x4e6dcf75 // fmla v21.2d, v27.2d, v13.2d
+	WORD $0x3dc1201b // ldr q27, [x0, #1152]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e6bcfdd // fmla v29.2d, v30.2d, v11.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e6ccffe // fmla v30.2d, v31.2d, v12.2d
+	WORD $0x4e6dcebb // fmla v27.2d, v21.2d, v13.2d
+	WORD $0x3dc12415 // ldr q21, [x0, #1168]
+	WORD $0x4eb51ebf // orr v31.16b, v21.16b, v21.16b
+	WORD $0x4e6acf9f // fmla v31.2d, v28.2d, v10.2d
+	WORD $0x4eb51ebc // orr v28.16b, v21.16b, v21.16b
+	WORD $0x4e6bcfbc // fmla v28.2d, v29.2d, v11.2d
+	WORD $0x4eb51ebd // orr v29.16b, v21.16b, v21.16b
+	WORD $0x4e6ccfdd // fmla v29.2d, v30.2d, v12.2d
+	WORD $0x4e6dcf75 // fmla v21.2d, v27.2d, v13.2d
+	WORD $0x3dc1281b // ldr q27, [x0, #1184]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e6bcf9f // fmla v31.2d, v28.2d, v11.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e6ccfbc // fmla v28.2d, v29.2d, v12.2d
+	WORD $0x4e6dcebb // fmla v27.2d, v21.2d, v13.2d
+	WORD $0x3dc12c15 // ldr q21, [x0, #1200]
+	WORD $0x4eb51ebd // orr v29.16b, v21.16b, v21.16b
+	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
+	WORD $0x4eb51ebe // orr v30.16b, v21.16b, v21.16b
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	WORD $0x4eb51ebf // orr v31.16b, v21.16b, v21.16b
+	WORD $0x4e6ccf9f // fmla v31.2d, v28.2d, v12.2d
+	WORD $0x4e6dcf75 // fmla v21.2d, v27.2d, v13.2d
+	WORD $0x3dc1301b // ldr q27, [x0, #1216]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e6acfbc // fmla v28.2d, v29.2d, v10.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e6bcfdd // fmla v29.2d, v30.2d, v11.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e6ccffe // fmla v30.2d, v31.2d, v12.2d
+	WORD $0x4e6dcebb // fmla v27.2d, v21.2d, v13.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e6acf95 // fmla v21.2d, v28.2d, v10.2d
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e6bcfbc // fmla v28.2d, v29.2d, v11.2d
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e6ccfdd // fmla v29.2d, v30.2d, v12.2d
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e6dcf7e // fmla v30.2d, v27.2d, v13.2d
+	WORD $0x6e75ff18 // fdiv v24.2d, v24.2d, v21.2d
+	WORD $0x6e7cff39 // fdiv v25.2d, v25.2d, v28.2d
+	WORD $0x6e7dff5a // fdiv v26.2d, v26.2d, v29.2d
+	WORD $0x6e7efef7 // fdiv v23.2d, v23.2d, v30.2d
+	WORD $0x6e76dd4a // fmul v10.2d, v10.2d, v22.2d
+	WORD $0x6e72dd6b // fmul v11.2d, v11.2d, v18.2d
+	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
+	WORD $0x6e74ddad // fmul v13.2d, v13.2d, v20.2d
+	WORD $0x6e6fdd4a // fmul v10.2d, v10.2d, v15.2d
+	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	WORD $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD $0x6e78dd4a // fmul v10.2d, v10.2d, v24.2d
+	WORD $0x6e79dd6b // fmul v11.2d, v11.2d, v25.2d
+	WORD $0x6e7add8c // fmul v12.2d, v12.2d, v26.2d
+	WORD $0x6e77ddad // fmul v13.2d, v13.2d, v23.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x4e62f4e7 // fmax v7.2d, v7.2d, v2.2d
+	WORD $0x4e62f508 // fmax v8.2d, v8.2d, v2.2d
+	WORD $0x4e62f529 // fmax v9.2d, v9.2d, v2.2d
+	WORD $0x3dc00c0e // ldr q14, [x0, #48]
+	WORD $0x4eeecd46 // fmls v6.2d, v10.2d, v14.2d
+	WORD $0x4eeecd67 // fmls v7.2d, v11.2d, v14.2d
+	WORD $0x4eeecd88 // fmls v8.2d, v12.2d, v14.2d
+	WORD $0x4eeecda9 // fmls v9.2d, v13.2d, v14.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	WORD $0x3d8004e7 // str q7, [x7, #16]
+	WORD $0x3d8008e8 // str q8, [x7, #32]
+	WORD $0x3d800ce9 // str q9, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
+	WORD $0x6e64dce8 // fmul v8.2d, v7.2d, v4.2d
+	WORD $0x6e67dd09 // fmul v9.2d, v8.2d, v7.2d
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
+	WORD $0x4ee1d549 // fsub v9.2d, v10.2d, v1.2d
+	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD $0x3dc0e40b // ldr q11, [x0, #912]
+	WORD $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4ee8cd2b // fmls v11.2d, v9.2d, v8.2d
+	WORD $0x3dc02808 // ldr q8, [x0, #160]
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03008 // ldr q8, [x0, #192]
+	WORD $0x4e6bcd28 // fmla v8.2d, v9.2d, v11.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03808 // ldr q8, [x0, #224]
+	WORD $0x4e6bcd28 // fmla v8.2d, v9.2d, v11.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc04008 // ldr q8, [x0, #256]
+	WORD $0x4e6bcd28 // fmla v8.2d, v9.2d, v11.2d
+	WORD $0x3dc04409 // ldr q9, [x0, #272]
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc04808 // ldr q8, [x0, #288]
+	WORD $0x4e6bcd28 // fmla v8.2d, v9.2d, v11.2d
+	WORD $0x3dc04c09 // ldr q9, [x0, #304]
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e6bcd28 // fmla v8.2d, v9.2d, v11.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc0e808 // ldr q8, [x0, #928]
+	WORD $0x3dc0ec0b // ldr q11, [x0, #944]
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc0f008 // ldr q8, [x0, #960]
+	WORD $0x4e67cd68 // fmla v8.2d, v11.2d, v7.2d
+	WORD $0x3dc0f40b // ldr q11, [x0, #976]
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc0f808 // ldr q8, [x0, #992]
+	WORD $0x4e67cd68 // fmla v8.2d, v11.2d, v7.2d
+	WORD $0x3dc0fc0b // ldr q11, [x0, #1008]
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc10008 // ldr q8, [x0, #1024]
+	WORD $0x4e67cd68 // fmla v8.2d, v11.2d, v7.2d
+	WORD $0x3dc1040b // ldr q11, [x0, #1040]
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc10808 // ldr q8, [x0, #1056]
+	WORD $0x4e67cd68 // fmla v8.2d, v11.2d, v7.2d
+	WORD $0x3dc09c0b // ldr q11, [x0, #624]
+	WORD $0x4e67cd0b // fmla v11.2d, v8.2d, v7.2d
+	WORD $0x3dc10c08 // ldr q8, [x0, #1072]
+	WORD $0x3dc1100c // ldr q12, [x0, #1088]
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	WORD $0x3dc11408 // ldr q8, [x0, #1104]
+	WORD $0x4e67cd88 // fmla v8.2d, v12.2d, v7.2d
+	WORD $0x3dc1180c // ldr q12, [x0, #1120]
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	WORD $0x3dc11c08 // ldr q8, [x0, #1136]
+	WORD $0x4e67cd88 // fmla v8.2d, v12.2d, v7.2d
+	WORD $0x3dc1200c // ldr q12, [x0, #1152]
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	WORD $0x3dc12408 // ldr q8, [x0, #1168]
+	WORD $0x4e67cd88 // fmla v8.2d, v12.2d, v7.2d
+	WORD $0x3dc1280c // ldr q12, [x0, #1184]
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	WORD $0x3dc12c08 // ldr q8, [x0, #1200]
+	WORD $0x4e67cd88 // fmla v8.2d, v12.2d, v7.2d
+	WORD $0x3dc1300c // ldr q12, [x0, #1216]
+	WORD $0x4e67cd0c // fmla v12.2d, v8.2d, v7.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67cd88 // fmla v8.2d, v12.2d, v7.2d
+	WORD $0x6e68fd6b // fdiv v11.2d, v11.2d, v8.2d
+	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8cce6 // fmls v6.2d, v7.2d, v8.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc627826 // ldr d6, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
+skip8:
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
+	WORD $0x6e64dce4 // fmul v4.2d, v7.2d, v4.2d
+	WORD $0x6e67dc83 // fmul v3.2d, v4.2d, v7.2d
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
+	WORD $0x4ee1d501 // fsub v1.2d, v8.2d, v1.2d
+	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD $0x3dc0e403 // ldr q3, [x0, #912]
+	WORD $0x6e63dc23 // fmul v3.2d, v1.2d, v3.2d
+	WORD $0x4e67cc83 // fmla v3.2d, v4.2d, v7.2d
+	WORD $0x3dc02404 // ldr q4, [x0, #144]
+	WORD $0x4ee4cc23 // fmls v3.2d, v1.2d, v4.2d
+	WORD $0x3dc02801 // ldr q1, [x0, #160]
+	WORD $0x3dc02c04 // ldr q4, [x0, #176]
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x3dc03001 // ldr q1, [x0, #192]
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x3dc03c04 // ldr q4, [x0, #240]
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x3dc04c04 // ldr q4, [x0, #304]
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x3dc0e801 // ldr q1, [x0, #928]
+	WORD $0x3dc0ec03 // ldr q3, [x0, #944]
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x3dc0f001 // ldr q1, [x0, #960]
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	WORD $0x3dc0f403 // ldr q3, [x0, #976]
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x3dc0f801 // ldr q1, [x0, #992]
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	WORD $0x3dc0fc03 // ldr q3, [x0, #1008]
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x3dc10001 // ldr q1, [x0, #1024]
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	WORD $0x3dc10403 // ldr q3, [x0, #1040]
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x3dc10801 // ldr q1, [x0, #1056]
+	WORD $0x4e67cc61 // fmla v1.2d, v3.2d, v7.2d
+	WORD $0x3dc09c03 // ldr q3, [x0, #624]
+	WORD $0x4e67cc23 // fmla v3.2d, v1.2d, v7.2d
+	WORD $0x3dc10c01 // ldr q1, [x0, #1072]
+	WORD $0x3dc11005 // ldr q5, [x0, #1088]
+	WORD $0x4e67cc25 // fmla v5.2d, v1.2d, v7.2d
+	WORD $0x3dc11401 // ldr q1, [x0, #1104]
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0x3dc11805 // ldr q5, [x0, #1120]
+	WORD $0x4e67cc25 // fmla v5.2d, v1.2d, v7.2d
+	WORD $0x3dc11c01 // ldr q1, [x0, #1136]
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
+	WORD $0x4e67cc25 // fmla v5.2d, v1.2d, v7.2d
+	WORD $0x3dc12401 // ldr q1, [x0, #1168]
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0x3dc12805 // ldr q5, [x0, #1184]
+	WORD $0x4e67cc25 // fmla v5.2d, v1.2d, v7.2d
+	WORD $0x3dc12c01 // ldr q1, [x0, #1200]
+	WORD $0x4e67cca1 // fmla v1.2d, v5.2d, v7.2d
+	WORD $0x3dc13005 // ldr q5, [x0, #1216]
+	WORD $0x4e67cc25 // fmla v5.2d, v1.2d, v7.2d
+	WORD $0x4e67cca0 // fmla v0.2d, v5.2d, v7.2d
+	WORD $0x6e60fc63 // fdiv v3.2d, v3.2d, v0.2d
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x4ee0cce6 // fmls v6.2d, v7.2d, v0.2d
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800066 // str q6, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000066 // str d6, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·geluF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05000 // ldr q0, [x0, #320]
+	WORD $0x3dc05801 // ldr q1, [x0, #352]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc13403 // ldr q3, [x0, #1232]
+	WORD $0x3dc13804 // ldr q4, [x0, #1248]
+	WORD $0x3dc06c05 // ldr q5, [x0, #432]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40c826 // ld1r {v6.4s}, [x1]
+	WORD $0x3d800066 // str q6, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800866 // str q6, [x3, #32]
+	WORD $0x3d800c66 // str q6, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
+	WORD $0x4ea3f54a // fmin v10.4s, v10.4s, v3.4s
+	WORD $0x4ea3f56b // fmin v11.4s, v11.4s, v3.4s
+	WORD $0x4ea3f58c // fmin v12.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5ad // fmin v13.4s, v13.4s, v3.4s
+	WORD $0x6e24dd4e // fmul v14.4s, v10.4s, v4.4s
+	WORD $0x6e24dd6f // fmul v15.4s, v11.4s, v4.4s
+	WORD $0x6e24dd90 // fmul v16.4s, v12.4s, v4.4s
+	WORD $0x6e24ddb1 // fmul v17.4s, v13.4s, v4.4s
+	WORD $0x6e2addd2 // fmul v18.4s, v14.4s, v10.4s
+	WORD $0x6e2bddf3 // fmul v19.4s, v15.4s, v11.4s
+	WORD $0x6e2cde14 // fmul v20.4s, v16.4s, v12.4s
+	WORD $0x6e2dde35 // fmul v21.4s, v17.4s, v13.4s
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e25ce56 // fmla v22.4s, v18.4s, v5.4s
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e25ce72 // fmla v18.4s, v19.4s, v5.4s
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4e25ce93 // fmla v19.4s, v20.4s, v5.4s
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e25ceb4 // fmla v20.4s, v21.4s, v5.4s
+	WORD $0x4ea1d6d5 // fsub v21.4s, v22.4s, v1.4s
+	WORD $0x4ea1d657 // fsub v23.4s, v18.4s, v1.4s
+	WORD $0x4ea1d678 // fsub v24.4s, v19.4s, v1.4s
+	WORD $0x4ea1d699 // fsub v25.4s, v20.4s, v1.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x3dc13c1a // ldr q26, [x0, #1264]
+	WORD $0x6e3adebb // fmul v27.4s, v21.4s, v26.4s
+	WORD $0x6e3adefc // fmul v28.4s, v23.4s, v26.4s
+	WORD $0x6e3adf1d // fmul v29.4s, v24.4s, v26.4s
+	WORD $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	WORD $0x4e2bcdfc // fmla v28.4s, v15.4s, v11.4s
+	WORD $0x4e2cce1d // fmla v29.4s, v16.4s, v12.4s
+	WORD $0x4e2dce3a // fmla v26.4s, v17.4s, v13.4s
+	WORD $0x3dc0740e // ldr q14, [x0, #464]
+	WORD $0x4eaecebb // fmls v27.4s, v21.4s, v14.4s
+	WORD $0x4eaecefc // fmls v28.4s, v23.4s, v14.4s
+	WORD $0x4eaecf1d // fmls v29.4s, v24.4s, v14.4s
+	WORD $0x4eaecf3a // fmls v26.4s, v25.4s, v14.4s
+	WORD $0x3dc0780e // ldr q14, [x0, #480]
+	WORD $0x3dc07c0f // ldr q15, [x0, #496]
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e3bcdd0 // fmla v16.4s, v14.4s, v27.4s
+	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
+	WORD $0x4e3ccdd1 // fmla v17.4s, v14.4s, v28.4s
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e3dcdd5 // fmla v21.4s, v14.4s, v29.4s
+	WORD $0x4e3acdcf // fmla v15.4s, v14.4s, v26.4s
+	WORD $0x3dc0800e // ldr q14, [x0, #512]
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e3bce17 // fmla v23.4s, v16.4s, v27.4s
+	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
+	WORD $0x4e3cce30 // fmla v16.4s, v17.4s, v28.4s
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e3dceb1 // fmla v17.4s, v21.4s, v29.4s
+	WORD $0x4e3acdee // fmla v14.4s, v15.4s, v26.4s
+	WORD $0x3dc0840f // ldr q15, [x0, #528]
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e3bcef5 // fmla v21.4s, v23.4s, v27.4s
+	WORD $0x4eaf1df7 // orr v23.16b, v15.16b, v15.16b
+	WORD $0x4e3cce17 // fmla v23.4s, v16.4s, v28.4s
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4e3dce30 // fmla v16.4s, v17.4s, v29.4s
+	WORD $0x4e3acdcf // fmla v15.4s, v14.4s, v26.4s
+	WORD $0x3dc0880e // ldr q14, [x0, #544]
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	WORD $0x4e3bceb1 // fmla v17.4s, v21.4s, v27.4s
+	WORD $0x4eae1dd5 // orr v21.16b, v14.16b, v14.16b
+	WORD $0x4e3ccef5 // fmla v21.4s, v23.4s, v28.4s
+	WORD $0x4eae1dd7 // orr v23.16b, v14.16b, v14.16b
+	WORD $0x4e3dce17 // fmla v23.4s, v16.4s, v29.4s
+	WORD $0x4e3acdee // fmla v14.4s, v15.4s, v26.4s
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e3bce2f // fmla v15.4s, v17.4s, v27.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e3cceb0 // fmla v16.4s, v21.4s, v28.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e3dcef1 // fmla v17.4s, v23.4s, v29.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e3acdd5 // fmla v21.4s, v14.4s, v26.4s
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e3bcdee // fmla v14.4s, v15.4s, v27.4s
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e3cce0f // fmla v15.4s, v16.4s, v28.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e3dce30 // fmla v16.4s, v17.4s, v29.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e3aceb1 // fmla v17.4s, v21.4s, v26.4s
+	WORD $0x3dc14015 // ldr q21, [x0, #1280]
+	WORD $0x3dc14417 // ldr q23, [x0, #1296]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e2aceb8 // fmla v24.4s, v21.4s, v10.4s
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e2bceb9 // fmla v25.4s, v21.4s, v11.4s
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e2cceba // fmla v26.4s, v21.4s, v12.4s
+	WORD $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
+	WORD $0x3dc14815 // ldr q21, [x0, #1312]
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e2acf1b // fmla v27.4s, v24.4s, v10.4s
+	WORD $0x4eb51eb8 // orr v24.16b, v21.16b, v21.16b
+	WORD $0x4e2bcf38 // fmla v24.4s, v25.4s, v11.4s
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e2ccf59 // fmla v25.4s, v26.4s, v12.4s
+	WORD $0x4e2dcef5 // fmla v21.4s, v23.4s, v13.4s
+	WORD $0x3dc14c17 // ldr q23, [x0, #1328]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e2acf7a // fmla v26.4s, v27.4s, v10.4s
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e2bcf1b // fmla v27.4s, v24.4s, v11.4s
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e2ccf38 // fmla v24.4s, v25.4s, v12.4s
+	WORD $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
+	WORD $0x3dc0b415 // ldr q21, [x0, #720]
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e2acf59 // fmla v25.4s, v26.4s, v10.4s
+	WORD $0x4eb51eba // orr v26.16b, v21.16b, v21.16b
+	WORD $0x4e2bcf7a // fmla v26.4s, v27.4s, v11.4s
+	WORD $0x4eb51ebb // orr v27.16b, v21.16b, v21.16b
+	WORD $0x4e2ccf1b // fmla v27.4s, v24.4s, v12.4s
+	WORD $0x4e2dcef5 // fmla v21.4s, v23.4s, v13.4s
+	WORD $0x3dc15017 // ldr q23, [x0, #1344]
+	WORD $0x3dc15418 // ldr q24, [x0, #1360]
+	WORD $0x4eb81f1c // orr v28.16b, v24.16b, v24.16b
+	WORD $0x4e2acefc // fmla v28.4s, v23.4s, v10.4s
+	WORD $0x4eb81f1d // orr v29.16b, v24.16b, v24.16b
+	WORD $0x4e2bcefd // fmla v29.4s, v23.4s, v11.4s
+	WORD $0x4eb81f1e // orr v30.16b, v24.16b, v24.16b
+	WORD $0x4e2ccefe // fmla v30.4s, v23.4s, v12.4s
+	WORD $0x4e2dcef8 // fmla v24.4s, v23.4s, v13.4s
+	WORD $0x3dc15817 // ldr q23, [x0, #1376]
+	WORD $0x4eb71eff // orr v31.16b, v23.16b, v23.16b
+	WORD $0x4e2acf9f // fmla v31.4s, v28.4s, v10.4s
+	WORD $0x4eb71efc // orr v28.16b, v23.16b, v23.16b
+	WORD $0x4e2bcfbc // fmla v28.4s, v29.4s, v11.4s
+	WORD $0x4eb71efd // orr v29.16b, v23.16b, v23.16b
+	WORD $0x4e2ccfdd // fmla v29.4s, v30.4s, v12.4s
+	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
+	WORD $0x3dc15c18 // ldr q24, [x0, #1392]
+	WORD $0x4eb81f1e // orr v30.16b, v24.16b, v24.16b
+	WORD $0x4e2acffe // fmla v30.4s, v31.4s, v10.4s
+	WORD $0x4eb81f1f // orr v31.16b, v24.16b, v24.16b
+	WORD $0x4e2bcf9f // fmla v31.4s, v28.4s, v11.4s
+	WORD $0x4eb81f1c // orr v28.16b, v24.16b, v24.16b
+	WORD $0x4e2ccfbc // fmla v28.4s, v29.4s, v12.4s
+	WORD $0x4e2dcef8 // fmla v24.4s, v23.4s, v13.4s
+	WORD $0x3dc16017 // ldr q23, [x0, #1408]
+	WORD $0x4eb71efd // orr v29.16b, v23.16b, v23.16b
+	WORD $0x4e2acfdd // fmla v29.4s, v30.4s, v10.4s
+	WORD $0x4eb71efe // orr v30.16b, v23.16b, v23.16b
+	WORD $0x4e2bcffe // fmla v30.4s, v31.4s, v11.4s
+	WORD $0x4eb71eff // orr v31.16b, v23.16b, v23.16b
+	WORD $0x4e2ccf9f // fmla v31.4s, v28.4s, v12.4s
+	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e2acfb8 // fmla v24.4s, v29.4s, v10.4s
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e2bcfdc // fmla v28.4s, v30.4s, v11.4s
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e2ccffd // fmla v29.4s, v31.4s, v12.4s
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e2dcefe // fmla v30.4s, v23.4s, v13.4s
+	WORD $0x6e38ff39 // fdiv v25.4s, v25.4s, v24.4s
+	WORD $0x6e3cff5a // fdiv v26.4s, v26.4s, v28.4s
+	WORD $0x6e3dff7b // fdiv v27.4s, v27.4s, v29.4s
+	WORD $0x6e3efeb5 // fdiv v21.4s, v21.4s, v30.4s
+	WORD $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
+	WORD $0x6e32dd6b // fmul v11.4s, v11.4s, v18.4s
+	WORD $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
+	WORD $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	WORD $0x6e2edd4a // fmul v10.4s, v10.4s, v14.4s
+	WORD $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	WORD $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
+	WORD $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4e22f4e7 // fmax v7.4s, v7.4s, v2.4s
+	WORD $0x4e22f508 // fmax v8.4s, v8.4s, v2.4s
+	WORD $0x4e22f529 // fmax v9.4s, v9.4s, v2.4s
+	WORD $0x3dc05c0e // ldr q14, [x0, #368]
+	WORD $0x4eaecd46 // fmls v6.4s, v10.4s, v14.4s
+	WORD $0x4eaecd67 // fmls v7.4s, v11.4s, v14.4s
+	WORD $0x4eaecd88 // fmls v8.4s, v12.4s, v14.4s
+	WORD $0x4eaecda9 // fmls v9.4s, v13.4s, v14.4s
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	WORD $0x3d8004e7 // str q7, [x7, #16]
+	WORD $0x3d8008e8 // str q8, [x7, #32]
+	WORD $0x3d800ce9 // str q9, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dce8 // fmul v8.4s, v7.4s, v4.4s
+	WORD $0x6e27dd09 // fmul v9.4s, v8.4s, v7.4s
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x4ea1d549 // fsub v9.4s, v10.4s, v1.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x3dc13c0b // ldr q11, [x0, #1264]
+	WORD $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	WORD $0x4e27cd0b // fmla v11.4s, v8.4s, v7.4s
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x4ea8cd2b // fmls v11.4s, v9.4s, v8.4s
+	WORD $0x3dc07808 // ldr q8, [x0, #480]
+	WORD $0x3dc07c09 // ldr q9, [x0, #496]
+	WORD $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	WORD $0x3dc08008 // ldr q8, [x0, #512]
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	WORD $0x3dc08409 // ldr q9, [x0, #528]
+	WORD $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	WORD $0x3dc08808 // ldr q8, [x0, #544]
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	WORD $0x3dc14009 // ldr q9, [x0, #1280]
+	WORD $0x3dc1440b // ldr q11, [x0, #1296]
+	WORD $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
+	WORD $0x3dc14809 // ldr q9, [x0, #1312]
+	WORD $0x4e27cd69 // fmla v9.4s, v11.4s, v7.4s
+	WORD $0x3dc14c0b // ldr q11, [x0, #1328]
+	WORD $0x4e27cd2b // fmla v11.4s, v9.4s, v7.4s
+	WORD $0x3dc0b409 // ldr q9, [x0, #720]
+	WORD $0x4e27cd69 // fmla v9.4s, v11.4s, v7.4s
+	WORD $0x3dc1500b // ldr q11, [x0, #1344]
+	WORD $0x3dc1540c // ldr q12, [x0, #1360]
+	WORD $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	WORD $0x3dc1580b // ldr q11, [x0, #1376]
+	WORD $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
+	WORD $0x3dc15c0c // ldr q12, [x0, #1392]
+	WORD $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	WORD $0x3dc1600b // ldr q11, [x0, #1408]
+	WORD $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
+	WORD $0x6e2cfd29 // fdiv v9.4s, v9.4s, v12.4s
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x3dc05c08 // ldr q8, [x0, #368]
+	WORD $0x4ea8cce6 // fmls v6.4s, v7.4s, v8.4s
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	LSL $2, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xbc627826 // ldr s6, [x1, x2, lsl #2]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
+	WORD $0x6e064048 // ext v8.16b, v2.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip8:
+	AND $4, R4, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-8, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
+skip9:
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea3f4e7 // fmin v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dce4 // fmul v4.4s, v7.4s, v4.4s
+	WORD $0x6e27dc83 // fmul v3.4s, v4.4s, v7.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	WORD $0x4ea1d501 // fsub v1.4s, v8.4s, v1.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x3dc13c03 // ldr q3, [x0, #1264]
+	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
+	WORD $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	WORD $0x3dc07404 // ldr q4, [x0, #464]
+	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
+	WORD $0x3dc07801 // ldr q1, [x0, #480]
+	WORD $0x3dc07c04 // ldr q4, [x0, #496]
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x3dc08001 // ldr q1, [x0, #512]
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	WORD $0x3dc08404 // ldr q4, [x0, #528]
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	WORD $0x3dc14003 // ldr q3, [x0, #1280]
+	WORD $0x3dc14404 // ldr q4, [x0, #1296]
+	WORD $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	WORD $0x3dc14803 // ldr q3, [x0, #1312]
+	WORD $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	WORD $0x3dc14c04 // ldr q4, [x0, #1328]
+	WORD $0x4e27cc64 // fmla v4.4s, v3.4s, v7.4s
+	WORD $0x3dc0b403 // ldr q3, [x0, #720]
+	WORD $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	WORD $0x3dc15004 // ldr q4, [x0, #1344]
+	WORD $0x3dc15405 // ldr q5, [x0, #1360]
+	WORD $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
+	WORD $0x3dc15804 // ldr q4, [x0, #1376]
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x3dc15c05 // ldr q5, [x0, #1392]
+	WORD $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
+	WORD $0x3dc16004 // ldr q4, [x0, #1408]
+	WORD $0x4e27cca4 // fmla v4.4s, v5.4s, v7.4s
+	WORD $0x4e27cc80 // fmla v0.4s, v4.4s, v7.4s
+	WORD $0x6e20fc63 // fdiv v3.4s, v3.4s, v0.4s
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x4ea0cce6 // fmls v6.4s, v7.4s, v0.4s
+	LSL $2, R5, R5
+	ADD R3, R5, R3
+	AND $4, R4, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800066 // str q6, [x3, #0]
+skip10:
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000066 // str d6, [x3, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R3, R3
+skip11:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip12
+	WORD $0xbd000066 // str s6, [x3, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·sigmoidF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x3dc01c05 // ldr q5, [x0, #112]
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x3dc02808 // ldr q8, [x0, #160]
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x3dc0340b // ldr q11, [x0, #208]
+	WORD $0x3dc0380c // ldr q12, [x0, #224]
+	WORD $0x3dc03c0d // ldr q13, [x0, #240]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
+	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086e // str q14, [x3, #32]
+	WORD $0x3d800c6e // str q14, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc004ef // ldr q15, [x7, #16]
+	WORD $0x3dc008f0 // ldr q16, [x7, #32]
+	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
+	WORD $0x4ea31dd2 // orr v18.16b, v14.16b, v3.16b
+	WORD $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
+	WORD $0x4ea31e14 // orr v20.16b, v16.16b, v3.16b
+	WORD $0x4ea31e35 // orr v21.16b, v17.16b, v3.16b
+	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
+	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
+	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
+	WORD $0x4e64f6b5 // fmax v21.2d, v21.2d, v4.2d
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e65ce56 // fmla v22.2d, v18.2d, v5.2d
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e65ce77 // fmla v23.2d, v19.2d, v5.2d
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e65ce98 // fmla v24.2d, v20.2d, v5.2d
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e65ceb9 // fmla v25.2d, v21.2d, v5.2d
+	WORD $0x4ee1d6da // fsub v26.2d, v22.2d, v1.2d
+	WORD $0x4ee1d6fb // fsub v27.2d, v23.2d, v1.2d
+	WORD $0x4ee1d71c // fsub v28.2d, v24.2d, v1.2d
+	WORD $0x4ee1d73d // fsub v29.2d, v25.2d, v1.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
+	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
+	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
+	WORD $0x4ee6cfb5 // fmls v21.2d, v29.2d, v6.2d
+	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
+	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
+	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
+	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4e72cd1a // fmla v26.2d, v8.2d, v18.2d
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4e73cd1b // fmla v27.2d, v8.2d, v19.2d
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e74cd1c // fmla v28.2d, v8.2d, v20.2d
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
+	WORD $0x4e75cd1d // fmla v29.2d, v8.2d, v21.2d
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e72cf7f // fmla v31.2d, v27.2d, v18.2d
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cfda // fmla v26.2d, v30.2d, v21.2d
+	WORD $0x3dc0441d // ldr q29, [x0, #272]
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
+	WORD $0x4e73cf7f // fmla v31.2d, v27.2d, v19.2d
+	WORD $0x4ebd1fbb // orr v27.16b, v29.16b, v29.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
+	WORD $0x3dc0481a // ldr q26, [x0, #288]
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e74cf7f // fmla v31.2d, v27.2d, v20.2d
+	WORD $0x4e75cfba // fmla v26.2d, v29.2d, v21.2d
+	WORD $0x3dc04c1b // ldr q27, [x0, #304]
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e72cfba // fmla v26.2d, v29.2d, v18.2d
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e73cf9d // fmla v29.2d, v28.2d, v19.2d
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x3dc00c15 // ldr q21, [x0, #48]
+	WORD $0x6e75df7b // fmul v27.2d, v27.2d, v21.2d
+	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
+	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
+	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD $0x6eeee44e // fcmgt v14.2d, v2.2d, v14.2d
+	WORD $0x6eefe44f // fcmgt v15.2d, v2.2d, v15.2d
+	WORD $0x6ef0e450 // fcmgt v16.2d, v2.2d, v16.2d
+	WORD $0x6ef1e451 // fcmgt v17.2d, v2.2d, v17.2d
+	WORD $0x6e601f6e // bsl v14.16b, v27.16b, v0.16b
+	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
+	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
+	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
+	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
+	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
+	WORD $0x6e7bfdce // fdiv v14.2d, v14.2d, v27.2d
+	WORD $0x6e72fdef // fdiv v15.2d, v15.2d, v18.2d
+	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
+	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8004ef // str q15, [x7, #16]
+	WORD $0x3d8008f0 // str q16, [x7, #32]
+	WORD $0x3d800cf1 // str q17, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x4ea31dcf // orr v15.16b, v14.16b, v3.16b
+	WORD $0x4e64f5ef // fmax v15.2d, v15.2d, v4.2d
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
+	WORD $0x4ee1d611 // fsub v17.2d, v16.2d, v1.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee6ce2f // fmls v15.2d, v17.2d, v6.2d
+	WORD $0x4ee7ce2f // fmls v15.2d, v17.2d, v7.2d
+	WORD $0x4ea91d31 // orr v17.16b, v9.16b, v9.16b
+	WORD $0x4e6fcd11 // fmla v17.2d, v8.2d, v15.2d
+	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4eac1d92 // orr v18.16b, v12.16b, v12.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4ead1db1 // orr v17.16b, v13.16b, v13.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04012 // ldr q18, [x0, #256]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04411 // ldr q17, [x0, #272]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04c11 // ldr q17, [x0, #304]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
+	WORD $0x3dc00c0f // ldr q15, [x0, #48]
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6eeee44e // fcmgt v14.2d, v2.2d, v14.2d
+	WORD $0x6e601e2e // bsl v14.16b, v17.16b, v0.16b
+	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
+skip8:
+	WORD $0x4ea31dc3 // orr v3.16b, v14.16b, v3.16b
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	WORD $0x4ee1d481 // fsub v1.2d, v4.2d, v1.2d
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD $0x4ee6cc23 // fmls v3.2d, v1.2d, v6.2d
+	WORD $0x4ee7cc23 // fmls v3.2d, v1.2d, v7.2d
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
+	WORD $0x4e63cd6c // fmla v12.2d, v11.2d, v3.2d
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	WORD $0x4e63cda1 // fmla v1.2d, v13.2d, v3.2d
+	WORD $0x3dc04405 // ldr q5, [x0, #272]
+	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6eeee442 // fcmgt v2.2d, v2.2d, v14.2d
+	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
+	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD $0x6e65fc42 // fdiv v2.2d, v2.2d, v5.2d
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000062 // str d2, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·sigmoidF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05000 // ldr q0, [x0, #320]
+	WORD $0x3dc05801 // ldr q1, [x0, #352]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc06803 // ldr q3, [x0, #416]
+	WORD $0x3dc05404 // ldr q4, [x0, #336]
+	WORD $0x3dc06c05 // ldr q5, [x0, #432]
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x3dc07407 // ldr q7, [x0, #464]
+	WORD $0x3dc07808 // ldr q8, [x0, #480]
+	WORD $0x3dc07c09 // ldr q9, [x0, #496]
+	WORD $0x3dc0800a // ldr q10, [x0, #512]
+	WORD $0x3dc0840b // ldr q11, [x0, #528]
+	WORD $0x3dc0880c // ldr q12, [x0, #544]
+	WORD $0x3dc05c0d // ldr q13, [x0, #368]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c80e // ld1r {v14.4s}, [x0]
+	WORD $0x3d80004e // str q14, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084e // str q14, [x2, #32]
+	WORD $0x3d800c4e // str q14, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x3dc004cf // ldr q15, [x6, #16]
+	WORD $0x3dc008d0 // ldr q16, [x6, #32]
+	WORD $0x3dc00cd1 // ldr q17, [x6, #48]
+	WORD $0x4ea31dd2 // orr v18.16b, v14.16b, v3.16b
+	WORD $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
+	WORD $0x4ea31e14 // orr v20.16b, v16.16b, v3.16b
+	WORD $0x4ea31e35 // orr v21.16b, v17.16b, v3.16b
+	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
+	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
+	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
+	WORD $0x4e24f6b5 // fmax v21.4s, v21.4s, v4.4s
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e25ce56 // fmla v22.4s, v18.4s, v5.4s
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e25ce98 // fmla v24.4s, v20.4s, v5.4s
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e25ceb9 // fmla v25.4s, v21.4s, v5.4s
+	WORD $0x4ea1d6da // fsub v26.4s, v22.4s, v1.4s
+	WORD $0x4ea1d6fb // fsub v27.4s, v23.4s, v1.4s
+	WORD $0x4ea1d71c // fsub v28.4s, v24.4s, v1.4s
+	WORD $0x4ea1d73d // fsub v29.4s, v25.4s, v1.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
+	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
+	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
+	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
+	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
+	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
+	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
+	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4e32cd1a // fmla v26.4s, v8.4s, v18.4s
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4e33cd1b // fmla v27.4s, v8.4s, v19.4s
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e34cd1c // fmla v28.4s, v8.4s, v20.4s
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
+	WORD $0x4e35cd1d // fmla v29.4s, v8.4s, v21.4s
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e2ddf5a // fmul v26.4s, v26.4s, v13.4s
+	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
+	WORD $0x6e2dde73 // fmul v19.4s, v19.4s, v13.4s
+	WORD $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
+	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
+	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
+	WORD $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
+	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
+	WORD $0x6e601f4e // bsl v14.16b, v26.16b, v0.16b
+	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
+	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
+	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
 	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4e20d6d6 // fadd v22.4s, v22.4s, v0.4s
 	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
 	WORD $0x4e20d673 // fadd v19.4s, v19.4s, v0.4s
+	WORD $0x4e20d694 // fadd v20.4s, v20.4s, v0.4s
 	WORD $0x6e3afdce // fdiv v14.4s, v14.4s, v26.4s
-	WORD $0x6e36fdef // fdiv v15.4s, v15.4s, v22.4s
-	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	WORD $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
+	WORD $0x6e32fdef // fdiv v15.4s, v15.4s, v18.4s
+	WORD $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
+	WORD $0x6e34fe31 // fdiv v17.4s, v17.4s, v20.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	WORD $0x3d8004cf // str q15, [x6, #16]
+	WORD $0x3d8008d0 // str q16, [x6, #32]
+	WORD $0x3d800cd1 // str q17, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x4ea31dcf // orr v15.16b, v14.16b, v3.16b
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
+	WORD $0x4ea1d611 // fsub v17.4s, v16.4s, v1.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea6ce2f // fmls v15.4s, v17.4s, v6.4s
+	WORD $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
+	WORD $0x4ea91d31 // orr v17.16b, v9.16b, v9.16b
+	WORD $0x4e2fcd11 // fmla v17.4s, v8.4s, v15.4s
+	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4eac1d92 // orr v18.16b, v12.16b, v12.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
+	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
+	WORD $0x6e601e4e // bsl v14.16b, v18.16b, v0.16b
+	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
+	WORD $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc61780e // ldr s14, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd40002f // ldr d15, [x1, #0]
+	WORD $0x6e0e4050 // ext v16.16b, v2.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc0002e // ldr q14, [x1, #0]
+skip9:
+	WORD $0x4ea31dc3 // orr v3.16b, v14.16b, v3.16b
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	WORD $0x4ea1d481 // fsub v1.4s, v4.4s, v1.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4ea6cc23 // fmls v3.4s, v1.4s, v6.4s
+	WORD $0x4ea7cc23 // fmls v3.4s, v1.4s, v7.4s
+	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
+	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	WORD $0x4e23cd4b // fmla v11.4s, v10.4s, v3.4s
+	WORD $0x4e23cd6c // fmla v12.4s, v11.4s, v3.4s
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4e23cd81 // fmla v1.4s, v12.4s, v3.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	WORD $0x6eaee442 // fcmgt v2.4s, v2.4s, v14.4s
+	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
+	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
+	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·siluF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x3dc01805 // ldr q5, [x0, #96]
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x3dc02007 // ldr q7, [x0, #128]
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
+	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086e // str q14, [x3, #32]
+	WORD $0x3d800c6e // str q14, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc004ef // ldr q15, [x7, #16]
+	WORD $0x3dc008f0 // ldr q16, [x7, #32]
+	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
+	WORD $0x4ea51dd2 // orr v18.16b, v14.16b, v5.16b
+	WORD $0x4ea51df3 // orr v19.16b, v15.16b, v5.16b
+	WORD $0x4ea51e14 // orr v20.16b, v16.16b, v5.16b
+	WORD $0x4ea51e35 // orr v21.16b, v17.16b, v5.16b
+	WORD $0x4e61f652 // fmax v18.2d, v18.2d, v1.2d
+	WORD $0x4e61f673 // fmax v19.2d, v19.2d, v1.2d
+	WORD $0x4e61f694 // fmax v20.2d, v20.2d, v1.2d
+	WORD $0x4e61f6b5 // fmax v21.2d, v21.2d, v1.2d
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4e66ce56 // fmla v22.2d, v18.2d, v6.2d
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e66ce77 // fmla v23.2d, v19.2d, v6.2d
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e66ce98 // fmla v24.2d, v20.2d, v6.2d
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e66ceb9 // fmla v25.2d, v21.2d, v6.2d
+	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
+	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
+	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
+	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
+	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
+	WORD $0x4ee8cf52 // fmls v18.2d, v26.2d, v8.2d
+	WORD $0x4ee8cf73 // fmls v19.2d, v27.2d, v8.2d
+	WORD $0x4ee8cf94 // fmls v20.2d, v28.2d, v8.2d
+	WORD $0x4ee8cfb5 // fmls v21.2d, v29.2d, v8.2d
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc03c1b // ldr q27, [x0, #240]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc0441b // ldr q27, [x0, #272]
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0481a // ldr q26, [x0, #288]
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc04c1b // ldr q27, [x0, #304]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e75cf7d // fmla v29.2d, v27.2d, v21.2d
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
+	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x6eeee495 // fcmgt v21.2d, v4.2d, v14.2d
+	WORD $0x6eefe496 // fcmgt v22.2d, v4.2d, v15.2d
+	WORD $0x6ef0e497 // fcmgt v23.2d, v4.2d, v16.2d
+	WORD $0x6ef1e498 // fcmgt v24.2d, v4.2d, v17.2d
+	WORD $0x4e61f5d9 // fmax v25.2d, v14.2d, v1.2d
+	WORD $0x4e61f5fa // fmax v26.2d, v15.2d, v1.2d
+	WORD $0x4e61f61c // fmax v28.2d, v16.2d, v1.2d
+	WORD $0x4e61f63d // fmax v29.2d, v17.2d, v1.2d
+	WORD $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
+	WORD $0x6e72df5a // fmul v26.2d, v26.2d, v18.2d
+	WORD $0x6e73df9c // fmul v28.2d, v28.2d, v19.2d
+	WORD $0x6e74dfbd // fmul v29.2d, v29.2d, v20.2d
+	WORD $0x6e63df39 // fmul v25.2d, v25.2d, v3.2d
+	WORD $0x6e63df5a // fmul v26.2d, v26.2d, v3.2d
+	WORD $0x6e63df9c // fmul v28.2d, v28.2d, v3.2d
+	WORD $0x6e63dfbd // fmul v29.2d, v29.2d, v3.2d
+	WORD $0x6e6e1f35 // bsl v21.16b, v25.16b, v14.16b
+	WORD $0x6e6f1f56 // bsl v22.16b, v26.16b, v15.16b
+	WORD $0x6e701f97 // bsl v23.16b, v28.16b, v16.16b
+	WORD $0x6e711fb8 // bsl v24.16b, v29.16b, v17.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e63cf6e // fmla v14.2d, v27.2d, v3.2d
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e63ce4f // fmla v15.2d, v18.2d, v3.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e63ce70 // fmla v16.2d, v19.2d, v3.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e63ce91 // fmla v17.2d, v20.2d, v3.2d
+	WORD $0x6e6efeb5 // fdiv v21.2d, v21.2d, v14.2d
+	WORD $0x6e6ffed6 // fdiv v22.2d, v22.2d, v15.2d
+	WORD $0x6e70fef7 // fdiv v23.2d, v23.2d, v16.2d
+	WORD $0x6e71ff18 // fdiv v24.2d, v24.2d, v17.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000f5 // str q21, [x7, #0]
+	WORD $0x3d8004f6 // str q22, [x7, #16]
+	WORD $0x3d8008f7 // str q23, [x7, #32]
+	WORD $0x3d800cf8 // str q24, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x4ea51dcf // orr v15.16b, v14.16b, v5.16b
+	WORD $0x4e61f5ef // fmax v15.2d, v15.2d, v1.2d
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4ee2d611 // fsub v17.2d, v16.2d, v2.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee7ce2f // fmls v15.2d, v17.2d, v7.2d
+	WORD $0x4ee8ce2f // fmls v15.2d, v17.2d, v8.2d
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e6fcd31 // fmla v17.2d, v9.2d, v15.2d
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc03c11 // ldr q17, [x0, #240]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04012 // ldr q18, [x0, #256]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04411 // ldr q17, [x0, #272]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04c11 // ldr q17, [x0, #304]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
+	WORD $0x6eeee48f // fcmgt v15.2d, v4.2d, v14.2d
+	WORD $0x4e61f5d0 // fmax v16.2d, v14.2d, v1.2d
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x6e63de10 // fmul v16.2d, v16.2d, v3.2d
+	WORD $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e63ce2e // fmla v14.2d, v17.2d, v3.2d
+	WORD $0x6e6efdef // fdiv v15.2d, v15.2d, v14.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000ef // str q15, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
+skip8:
+	WORD $0x4ea51dc5 // orr v5.16b, v14.16b, v5.16b
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e66ccaf // fmla v15.2d, v5.2d, v6.2d
+	WORD $0x4ee2d5e2 // fsub v2.2d, v15.2d, v2.2d
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4ee7cc45 // fmls v5.2d, v2.2d, v7.2d
+	WORD $0x4ee8cc45 // fmls v5.2d, v2.2d, v8.2d
+	WORD $0x4e65cd2a // fmla v10.2d, v9.2d, v5.2d
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x4e65cd6c // fmla v12.2d, v11.2d, v5.2d
+	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
+	WORD $0x3dc03c02 // ldr q2, [x0, #240]
+	WORD $0x4e65cda2 // fmla v2.2d, v13.2d, v5.2d
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x3dc04806 // ldr q6, [x0, #288]
+	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
+	WORD $0x3dc04c02 // ldr q2, [x0, #304]
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65cc46 // fmla v6.2d, v2.2d, v5.2d
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x6e6fdc42 // fmul v2.2d, v2.2d, v15.2d
+	WORD $0x6eeee484 // fcmgt v4.2d, v4.2d, v14.2d
+	WORD $0x4e61f5c1 // fmax v1.2d, v14.2d, v1.2d
+	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x6e6e1c24 // bsl v4.16b, v1.16b, v14.16b
+	WORD $0x4e63cc40 // fmla v0.2d, v2.2d, v3.2d
+	WORD $0x6e60fc84 // fdiv v4.2d, v4.2d, v0.2d
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000064 // str d4, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·siluF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05000 // ldr q0, [x0, #320]
+	WORD $0x3dc05401 // ldr q1, [x0, #336]
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x3dc05c03 // ldr q3, [x0, #368]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x3dc07007 // ldr q7, [x0, #448]
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x3dc07809 // ldr q9, [x0, #480]
+	WORD $0x3dc07c0a // ldr q10, [x0, #496]
+	WORD $0x3dc0800b // ldr q11, [x0, #512]
+	WORD $0x3dc0840c // ldr q12, [x0, #528]
+	WORD $0x3dc0880d // ldr q13, [x0, #544]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c80e // ld1r {v14.4s}, [x0]
+	WORD $0x3d80004e // str q14, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084e // str q14, [x2, #32]
+	WORD $0x3d800c4e // str q14, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x3dc004cf // ldr q15, [x6, #16]
+	WORD $0x3dc008d0 // ldr q16, [x6, #32]
+	WORD $0x3dc00cd1 // ldr q17, [x6, #48]
+	WORD $0x4ea51dd2 // orr v18.16b, v14.16b, v5.16b
+	WORD $0x4ea51df3 // orr v19.16b, v15.16b, v5.16b
+	WORD $0x4ea51e14 // orr v20.16b, v16.16b, v5.16b
+	WORD $0x4ea51e35 // orr v21.16b, v17.16b, v5.16b
+	WORD $0x4e21f652 // fmax v18.4s, v18.4s, v1.4s
+	WORD $0x4e21f673 // fmax v19.4s, v19.4s, v1.4s
+	WORD $0x4e21f694 // fmax v20.4s, v20.4s, v1.4s
+	WORD $0x4e21f6b5 // fmax v21.4s, v21.4s, v1.4s
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4e26ce56 // fmla v22.4s, v18.4s, v6.4s
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e26ce77 // fmla v23.4s, v19.4s, v6.4s
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e26ce98 // fmla v24.4s, v20.4s, v6.4s
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e26ceb9 // fmla v25.4s, v21.4s, v6.4s
+	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
+	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
+	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
+	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
+	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
+	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
+	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
+	WORD $0x4ea8cf52 // fmls v18.4s, v26.4s, v8.4s
+	WORD $0x4ea8cf73 // fmls v19.4s, v27.4s, v8.4s
+	WORD $0x4ea8cf94 // fmls v20.4s, v28.4s, v8.4s
+	WORD $0x4ea8cfb5 // fmls v21.4s, v29.4s, v8.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e32cd3a // fmla v26.4s, v9.4s, v18.4s
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e33cd3b // fmla v27.4s, v9.4s, v19.4s
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e34cd3c // fmla v28.4s, v9.4s, v20.4s
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e35cd3d // fmla v29.4s, v9.4s, v21.4s
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6eaee495 // fcmgt v21.4s, v4.4s, v14.4s
+	WORD $0x6eafe496 // fcmgt v22.4s, v4.4s, v15.4s
+	WORD $0x6eb0e497 // fcmgt v23.4s, v4.4s, v16.4s
+	WORD $0x6eb1e498 // fcmgt v24.4s, v4.4s, v17.4s
+	WORD $0x4e21f5d9 // fmax v25.4s, v14.4s, v1.4s
+	WORD $0x4e21f5fb // fmax v27.4s, v15.4s, v1.4s
+	WORD $0x4e21f61c // fmax v28.4s, v16.4s, v1.4s
+	WORD $0x4e21f63d // fmax v29.4s, v17.4s, v1.4s
+	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
+	WORD $0x6e32df7b // fmul v27.4s, v27.4s, v18.4s
+	WORD $0x6e33df9c // fmul v28.4s, v28.4s, v19.4s
+	WORD $0x6e34dfbd // fmul v29.4s, v29.4s, v20.4s
+	WORD $0x6e23df39 // fmul v25.4s, v25.4s, v3.4s
+	WORD $0x6e23df7b // fmul v27.4s, v27.4s, v3.4s
+	WORD $0x6e23df9c // fmul v28.4s, v28.4s, v3.4s
+	WORD $0x6e23dfbd // fmul v29.4s, v29.4s, v3.4s
+	WORD $0x6e6e1f35 // bsl v21.16b, v25.16b, v14.16b
+	WORD $0x6e6f1f76 // bsl v22.16b, v27.16b, v15.16b
+	WORD $0x6e701f97 // bsl v23.16b, v28.16b, v16.16b
+	WORD $0x6e711fb8 // bsl v24.16b, v29.16b, v17.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e23cf4e // fmla v14.4s, v26.4s, v3.4s
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e23ce4f // fmla v15.4s, v18.4s, v3.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e23ce70 // fmla v16.4s, v19.4s, v3.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e23ce91 // fmla v17.4s, v20.4s, v3.4s
+	WORD $0x6e2efeb5 // fdiv v21.4s, v21.4s, v14.4s
+	WORD $0x6e2ffed6 // fdiv v22.4s, v22.4s, v15.4s
+	WORD $0x6e30fef7 // fdiv v23.4s, v23.4s, v16.4s
+	WORD $0x6e31ff18 // fdiv v24.4s, v24.4s, v17.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000d5 // str q21, [x6, #0]
+	WORD $0x3d8004d6 // str q22, [x6, #16]
+	WORD $0x3d8008d7 // str q23, [x6, #32]
+	WORD $0x3d800cd8 // str q24, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x4ea51dcf // orr v15.16b, v14.16b, v5.16b
+	WORD $0x4e21f5ef // fmax v15.4s, v15.4s, v1.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4ea2d611 // fsub v17.4s, v16.4s, v2.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
+	WORD $0x4ea8ce2f // fmls v15.4s, v17.4s, v8.4s
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e2fcd31 // fmla v17.4s, v9.4s, v15.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x6eaee48f // fcmgt v15.4s, v4.4s, v14.4s
+	WORD $0x4e21f5d0 // fmax v16.4s, v14.4s, v1.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e23de10 // fmul v16.4s, v16.4s, v3.4s
+	WORD $0x6e6e1e0f // bsl v15.16b, v16.16b, v14.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e23ce4e // fmla v14.4s, v18.4s, v3.4s
+	WORD $0x6e2efdef // fdiv v15.4s, v15.4s, v14.4s
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000cf // str q15, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc61780e // ldr s14, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd40002f // ldr d15, [x1, #0]
+	WORD $0x6e0e4090 // ext v16.16b, v4.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc0002e // ldr q14, [x1, #0]
+skip9:
+	WORD $0x4ea51dc5 // orr v5.16b, v14.16b, v5.16b
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e26ccaf // fmla v15.4s, v5.4s, v6.4s
+	WORD $0x4ea2d5e2 // fsub v2.4s, v15.4s, v2.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4ea7cc45 // fmls v5.4s, v2.4s, v7.4s
+	WORD $0x4ea8cc45 // fmls v5.4s, v2.4s, v8.4s
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x4e25cd4b // fmla v11.4s, v10.4s, v5.4s
+	WORD $0x4e25cd6c // fmla v12.4s, v11.4s, v5.4s
+	WORD $0x4e25cd8d // fmla v13.4s, v12.4s, v5.4s
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4e25cda2 // fmla v2.4s, v13.4s, v5.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
+	WORD $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
+	WORD $0x6eaee484 // fcmgt v4.4s, v4.4s, v14.4s
+	WORD $0x4e21f5c1 // fmax v1.4s, v14.4s, v1.4s
+	WORD $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e6e1c24 // bsl v4.16b, v1.16b, v14.16b
+	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800044 // str q4, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000044 // str d4, [x2, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000044 // str s4, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·logSigmoidF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x3dc01c05 // ldr q5, [x0, #112]
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x3dc02808 // ldr q8, [x0, #160]
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc2a // ld1r {v10.2d}, [x1]
+	WORD $0x3d80006a // str q10, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086a // str q10, [x3, #32]
+	WORD $0x3d800c6a // str q10, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x3dc004eb // ldr q11, [x7, #16]
+	WORD $0x3dc008ec // ldr q12, [x7, #32]
+	WORD $0x3dc00ced // ldr q13, [x7, #48]
+	WORD $0x4ee2f54e // fmin v14.2d, v10.2d, v2.2d
+	WORD $0x4ee2f56f // fmin v15.2d, v11.2d, v2.2d
+	WORD $0x4ee2f590 // fmin v16.2d, v12.2d, v2.2d
+	WORD $0x4ee2f5b1 // fmin v17.2d, v13.2d, v2.2d
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4ea31d6b // orr v11.16b, v11.16b, v3.16b
+	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	WORD $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	WORD $0x4e64f54a // fmax v10.2d, v10.2d, v4.2d
+	WORD $0x4e64f56b // fmax v11.2d, v11.2d, v4.2d
+	WORD $0x4e64f58c // fmax v12.2d, v12.2d, v4.2d
+	WORD $0x4e64f5ad // fmax v13.2d, v13.2d, v4.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e65cd52 // fmla v18.2d, v10.2d, v5.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e65cd73 // fmla v19.2d, v11.2d, v5.2d
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e65cd94 // fmla v20.2d, v12.2d, v5.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e65cdb5 // fmla v21.2d, v13.2d, v5.2d
+	WORD $0x4ee0d656 // fsub v22.2d, v18.2d, v0.2d
+	WORD $0x4ee0d677 // fsub v23.2d, v19.2d, v0.2d
+	WORD $0x4ee0d698 // fsub v24.2d, v20.2d, v0.2d
+	WORD $0x4ee0d6b9 // fsub v25.2d, v21.2d, v0.2d
+	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4ee6ceca // fmls v10.2d, v22.2d, v6.2d
+	WORD $0x4ee6ceeb // fmls v11.2d, v23.2d, v6.2d
+	WORD $0x4ee6cf0c // fmls v12.2d, v24.2d, v6.2d
+	WORD $0x4ee6cf2d // fmls v13.2d, v25.2d, v6.2d
+	WORD $0x4ee7ceca // fmls v10.2d, v22.2d, v7.2d
+	WORD $0x4ee7ceeb // fmls v11.2d, v23.2d, v7.2d
+	WORD $0x4ee7cf0c // fmls v12.2d, v24.2d, v7.2d
+	WORD $0x4ee7cf2d // fmls v13.2d, v25.2d, v7.2d
+	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x4e6acd16 // fmla v22.2d, v8.2d, v10.2d
+	WORD $0x4ea91d37 // orr v23.16b, v9.16b, v9.16b
+	WORD $0x4e6bcd17 // fmla v23.2d, v8.2d, v11.2d
+	WORD $0x4ea91d38 // orr v24.16b, v9.16b, v9.16b
+	WORD $0x4e6ccd18 // fmla v24.2d, v8.2d, v12.2d
+	WORD $0x4ea91d39 // orr v25.16b, v9.16b, v9.16b
+	WORD $0x4e6dcd19 // fmla v25.2d, v8.2d, v13.2d
+	WORD $0x3dc0301a // ldr q26, [x0, #192]
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e6acedb // fmla v27.2d, v22.2d, v10.2d
+	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
+	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
+	WORD $0x4eba1f57 // orr v23.16b, v26.16b, v26.16b
+	WORD $0x4e6ccf17 // fmla v23.2d, v24.2d, v12.2d
+	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
+	WORD $0x3dc03418 // ldr q24, [x0, #208]
+	WORD $0x4eb81f19 // orr v25.16b, v24.16b, v24.16b
+	WORD $0x4e6acf79 // fmla v25.2d, v27.2d, v10.2d
+	WORD $0x4eb81f1b // orr v27.16b, v24.16b, v24.16b
+	WORD $0x4e6bcedb // fmla v27.2d, v22.2d, v11.2d
+	WORD $0x4eb81f16 // orr v22.16b, v24.16b, v24.16b
+	WORD $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
+	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
+	WORD $0x3dc03817 // ldr q23, [x0, #224]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6acf3a // fmla v26.2d, v25.2d, v10.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf79 // fmla v25.2d, v27.2d, v11.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e6ccedb // fmla v27.2d, v22.2d, v12.2d
+	WORD $0x4e6dcf17 // fmla v23.2d, v24.2d, v13.2d
+	WORD $0x3dc03c16 // ldr q22, [x0, #240]
+	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
+	WORD $0x4e6acf58 // fmla v24.2d, v26.2d, v10.2d
+	WORD $0x4eb61eda // orr v26.16b, v22.16b, v22.16b
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
+	WORD $0x4e6ccf79 // fmla v25.2d, v27.2d, v12.2d
+	WORD $0x4e6dcef6 // fmla v22.2d, v23.2d, v13.2d
+	WORD $0x3dc04017 // ldr q23, [x0, #256]
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e6acf1b // fmla v27.2d, v24.2d, v10.2d
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf3a // fmla v26.2d, v25.2d, v12.2d
+	WORD $0x4e6dced7 // fmla v23.2d, v22.2d, v13.2d
+	WORD $0x3dc04416 // ldr q22, [x0, #272]
+	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
+	WORD $0x4e6acf79 // fmla v25.2d, v27.2d, v10.2d
+	WORD $0x4eb61edb // orr v27.16b, v22.16b, v22.16b
+	WORD $0x4e6bcf1b // fmla v27.2d, v24.2d, v11.2d
+	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
+	WORD $0x4e6ccf58 // fmla v24.2d, v26.2d, v12.2d
+	WORD $0x4e6dcef6 // fmla v22.2d, v23.2d, v13.2d
+	WORD $0x3dc04817 // ldr q23, [x0, #288]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6acf3a // fmla v26.2d, v25.2d, v10.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e6bcf79 // fmla v25.2d, v27.2d, v11.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
+	WORD $0x4e6dced7 // fmla v23.2d, v22.2d, v13.2d
+	WORD $0x3dc04c16 // ldr q22, [x0, #304]
+	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
+	WORD $0x4e6acf58 // fmla v24.2d, v26.2d, v10.2d
+	WORD $0x4eb61eda // orr v26.16b, v22.16b, v22.16b
+	WORD $0x4e6bcf3a // fmla v26.2d, v25.2d, v11.2d
+	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
+	WORD $0x4e6ccf79 // fmla v25.2d, v27.2d, v12.2d
+	WORD $0x4e6dcef6 // fmla v22.2d, v23.2d, v13.2d
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e6acf17 // fmla v23.2d, v24.2d, v10.2d
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e6bcf58 // fmla v24.2d, v26.2d, v11.2d
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e6ccf3a // fmla v26.2d, v25.2d, v12.2d
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4e6bcf0a // fmla v10.2d, v24.2d, v11.2d
+	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
+	WORD $0x4e6ccf4b // fmla v11.2d, v26.2d, v12.2d
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	WORD $0x4e6dcf2c // fmla v12.2d, v25.2d, v13.2d
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73dd4a // fmul v10.2d, v10.2d, v19.2d
+	WORD $0x6e74dd6b // fmul v11.2d, v11.2d, v20.2d
+	WORD $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
+	WORD $0x3dc00c0d // ldr q13, [x0, #48]
+	WORD $0x6e6dded6 // fmul v22.2d, v22.2d, v13.2d
+	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
+	WORD $0x3dc1640d // ldr q13, [x0, #1424]
+	WORD $0x4e6dd6d2 // fadd v18.2d, v22.2d, v13.2d
+	WORD $0x4e6dd553 // fadd v19.2d, v10.2d, v13.2d
+	WORD $0x4e6dd574 // fadd v20.2d, v11.2d, v13.2d
+	WORD $0x4e6dd58d // fadd v13.2d, v12.2d, v13.2d
+	WORD $0x6e72fed2 // fdiv v18.2d, v22.2d, v18.2d
+	WORD $0x6e73fd53 // fdiv v19.2d, v10.2d, v19.2d
+	WORD $0x6e74fd74 // fdiv v20.2d, v11.2d, v20.2d
+	WORD $0x6e6dfd8d // fdiv v13.2d, v12.2d, v13.2d
+	WORD $0x6e72de55 // fmul v21.2d, v18.2d, v18.2d
+	WORD $0x6e73de77 // fmul v23.2d, v19.2d, v19.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	WORD $0x6e6dddb9 // fmul v25.2d, v13.2d, v13.2d
+	WORD $0x3dc1681a // ldr q26, [x0, #1440]
+	WORD $0x3dc16c1b // ldr q27, [x0, #1456]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e77cf5d // fmla v29.2d, v26.2d, v23.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1701a // ldr q26, [x0, #1472]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1741b // ldr q27, [x0, #1488]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1781a // ldr q26, [x0, #1504]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1801a // ldr q26, [x0, #1536]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1841b // ldr q27, [x0, #1552]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1881a // ldr q26, [x0, #1568]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc18c1b // ldr q27, [x0, #1584]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x4eb61eda // orr v26.16b, v22.16b, v22.16b
+	WORD $0x4efcceba // fmls v26.2d, v21.2d, v28.2d
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
+	WORD $0x4efdcef5 // fmls v21.2d, v23.2d, v29.2d
+	WORD $0x4eab1d77 // orr v23.16b, v11.16b, v11.16b
+	WORD $0x4efecf17 // fmls v23.2d, v24.2d, v30.2d
+	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
+	WORD $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
+	WORD $0x4eface56 // fmls v22.2d, v18.2d, v26.2d
+	WORD $0x4ef5ce6a // fmls v10.2d, v19.2d, v21.2d
+	WORD $0x4ef7ce8b // fmls v11.2d, v20.2d, v23.2d
+	WORD $0x4ef8cdac // fmls v12.2d, v13.2d, v24.2d
+	WORD $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
+	WORD $0x4eead5ef // fsub v15.2d, v15.2d, v10.2d
+	WORD $0x4eebd610 // fsub v16.2d, v16.2d, v11.2d
+	WORD $0x4eecd631 // fsub v17.2d, v17.2d, v12.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8004ef // str q15, [x7, #16]
+	WORD $0x3d8008f0 // str q16, [x7, #32]
+	WORD $0x3d800cf1 // str q17, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x4ee2f54b // fmin v11.2d, v10.2d, v2.2d
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4e64f54a // fmax v10.2d, v10.2d, v4.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
+	WORD $0x4ee0d58d // fsub v13.2d, v12.2d, v0.2d
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD $0x4ee6cdaa // fmls v10.2d, v13.2d, v6.2d
+	WORD $0x4ee7cdaa // fmls v10.2d, v13.2d, v7.2d
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
+	WORD $0x3dc0300e // ldr q14, [x0, #192]
+	WORD $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	WORD $0x3dc0340d // ldr q13, [x0, #208]
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x3dc0380e // ldr q14, [x0, #224]
+	WORD $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	WORD $0x3dc03c0d // ldr q13, [x0, #240]
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x3dc0400e // ldr q14, [x0, #256]
+	WORD $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	WORD $0x3dc0440d // ldr q13, [x0, #272]
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x3dc0480e // ldr q14, [x0, #288]
+	WORD $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	WORD $0x3dc04c0d // ldr q13, [x0, #304]
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	WORD $0x3dc1640a // ldr q10, [x0, #1424]
+	WORD $0x4e6ad5aa // fadd v10.2d, v13.2d, v10.2d
+	WORD $0x6e6afdaa // fdiv v10.2d, v13.2d, v10.2d
+	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
+	WORD $0x3dc1680e // ldr q14, [x0, #1440]
+	WORD $0x3dc16c0f // ldr q15, [x0, #1456]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1700e // ldr q14, [x0, #1472]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc1740f // ldr q15, [x0, #1488]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1780e // ldr q14, [x0, #1504]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc17c0f // ldr q15, [x0, #1520]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1800e // ldr q14, [x0, #1536]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc1840f // ldr q15, [x0, #1552]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1880e // ldr q14, [x0, #1568]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc18c0f // ldr q15, [x0, #1584]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
+	WORD $0x4eefcd8e // fmls v14.2d, v12.2d, v15.2d
+	WORD $0x4eeecd4d // fmls v13.2d, v10.2d, v14.2d
+	WORD $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc62782a // ldr d10, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
+skip8:
+	WORD $0x4ee2f542 // fmin v2.2d, v10.2d, v2.2d
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4e64f54a // fmax v10.2d, v10.2d, v4.2d
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4e65cd43 // fmla v3.2d, v10.2d, v5.2d
+	WORD $0x4ee0d460 // fsub v0.2d, v3.2d, v0.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4ee6cc0a // fmls v10.2d, v0.2d, v6.2d
+	WORD $0x4ee7cc0a // fmls v10.2d, v0.2d, v7.2d
+	WORD $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
+	WORD $0x3dc03000 // ldr q0, [x0, #192]
+	WORD $0x4e6acd20 // fmla v0.2d, v9.2d, v10.2d
+	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x4e6acc80 // fmla v0.2d, v4.2d, v10.2d
+	WORD $0x3dc03c04 // ldr q4, [x0, #240]
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x3dc04000 // ldr q0, [x0, #256]
+	WORD $0x4e6acc80 // fmla v0.2d, v4.2d, v10.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x3dc04800 // ldr q0, [x0, #288]
+	WORD $0x4e6acc80 // fmla v0.2d, v4.2d, v10.2d
+	WORD $0x3dc04c04 // ldr q4, [x0, #304]
+	WORD $0x4e6acc04 // fmla v4.2d, v0.2d, v10.2d
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	WORD $0x4e6acc80 // fmla v0.2d, v4.2d, v10.2d
+	WORD $0x4e6acc01 // fmla v1.2d, v0.2d, v10.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x3dc16400 // ldr q0, [x0, #1424]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	WORD $0x6e60dc03 // fmul v3.2d, v0.2d, v0.2d
+	WORD $0x3dc16804 // ldr q4, [x0, #1440]
+	WORD $0x3dc16c05 // ldr q5, [x0, #1456]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc17004 // ldr q4, [x0, #1472]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc17405 // ldr q5, [x0, #1488]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc17804 // ldr q4, [x0, #1504]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc17c05 // ldr q5, [x0, #1520]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc18004 // ldr q4, [x0, #1536]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc18405 // ldr q5, [x0, #1552]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc18804 // ldr q4, [x0, #1568]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc18c05 // ldr q5, [x0, #1584]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
+	WORD $0x4ee4cc01 // fmls v1.2d, v0.2d, v4.2d
+	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000062 // str d2, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·logSigmoidF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05800 // ldr q0, [x0, #352]
+	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc06803 // ldr q3, [x0, #416]
+	WORD $0x3dc05404 // ldr q4, [x0, #336]
+	WORD $0x3dc06c05 // ldr q5, [x0, #432]
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x3dc07407 // ldr q7, [x0, #464]
+	WORD $0x3dc07808 // ldr q8, [x0, #480]
+	WORD $0x3dc07c09 // ldr q9, [x0, #496]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40c82a // ld1r {v10.4s}, [x1]
+	WORD $0x3d80006a // str q10, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086a // str q10, [x3, #32]
+	WORD $0x3d800c6a // str q10, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x3dc004eb // ldr q11, [x7, #16]
+	WORD $0x3dc008ec // ldr q12, [x7, #32]
+	WORD $0x3dc00ced // ldr q13, [x7, #48]
+	WORD $0x4ea2f54e // fmin v14.4s, v10.4s, v2.4s
+	WORD $0x4ea2f56f // fmin v15.4s, v11.4s, v2.4s
+	WORD $0x4ea2f590 // fmin v16.4s, v12.4s, v2.4s
+	WORD $0x4ea2f5b1 // fmin v17.4s, v13.4s, v2.4s
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4ea31d6b // orr v11.16b, v11.16b, v3.16b
+	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	WORD $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4e24f56b // fmax v11.4s, v11.4s, v4.4s
+	WORD $0x4e24f58c // fmax v12.4s, v12.4s, v4.4s
+	WORD $0x4e24f5ad // fmax v13.4s, v13.4s, v4.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e25cd52 // fmla v18.4s, v10.4s, v5.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e25cd73 // fmla v19.4s, v11.4s, v5.4s
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e25cd94 // fmla v20.4s, v12.4s, v5.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e25cdb5 // fmla v21.4s, v13.4s, v5.4s
+	WORD $0x4ea0d656 // fsub v22.4s, v18.4s, v0.4s
+	WORD $0x4ea0d677 // fsub v23.4s, v19.4s, v0.4s
+	WORD $0x4ea0d698 // fsub v24.4s, v20.4s, v0.4s
+	WORD $0x4ea0d6b9 // fsub v25.4s, v21.4s, v0.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4ea6ceca // fmls v10.4s, v22.4s, v6.4s
+	WORD $0x4ea6ceeb // fmls v11.4s, v23.4s, v6.4s
+	WORD $0x4ea6cf0c // fmls v12.4s, v24.4s, v6.4s
+	WORD $0x4ea6cf2d // fmls v13.4s, v25.4s, v6.4s
+	WORD $0x4ea7ceca // fmls v10.4s, v22.4s, v7.4s
+	WORD $0x4ea7ceeb // fmls v11.4s, v23.4s, v7.4s
+	WORD $0x4ea7cf0c // fmls v12.4s, v24.4s, v7.4s
+	WORD $0x4ea7cf2d // fmls v13.4s, v25.4s, v7.4s
+	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x4e2acd16 // fmla v22.4s, v8.4s, v10.4s
+	WORD $0x4ea91d37 // orr v23.16b, v9.16b, v9.16b
+	WORD $0x4e2bcd17 // fmla v23.4s, v8.4s, v11.4s
+	WORD $0x4ea91d38 // orr v24.16b, v9.16b, v9.16b
+	WORD $0x4e2ccd18 // fmla v24.4s, v8.4s, v12.4s
+	WORD $0x4ea91d39 // orr v25.16b, v9.16b, v9.16b
+	WORD $0x4e2dcd19 // fmla v25.4s, v8.4s, v13.4s
+	WORD $0x3dc0801a // ldr q26, [x0, #512]
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e2acedb // fmla v27.4s, v22.4s, v10.4s
+	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
+	WORD $0x4e2bcef6 // fmla v22.4s, v23.4s, v11.4s
+	WORD $0x4eba1f57 // orr v23.16b, v26.16b, v26.16b
+	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
+	WORD $0x4e2dcf3a // fmla v26.4s, v25.4s, v13.4s
+	WORD $0x3dc08418 // ldr q24, [x0, #528]
+	WORD $0x4eb81f19 // orr v25.16b, v24.16b, v24.16b
+	WORD $0x4e2acf79 // fmla v25.4s, v27.4s, v10.4s
+	WORD $0x4eb81f1b // orr v27.16b, v24.16b, v24.16b
+	WORD $0x4e2bcedb // fmla v27.4s, v22.4s, v11.4s
+	WORD $0x4eb81f16 // orr v22.16b, v24.16b, v24.16b
+	WORD $0x4e2ccef6 // fmla v22.4s, v23.4s, v12.4s
+	WORD $0x4e2dcf58 // fmla v24.4s, v26.4s, v13.4s
+	WORD $0x3dc08817 // ldr q23, [x0, #544]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e2acf3a // fmla v26.4s, v25.4s, v10.4s
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e2bcf79 // fmla v25.4s, v27.4s, v11.4s
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e2ccedb // fmla v27.4s, v22.4s, v12.4s
+	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e2acf56 // fmla v22.4s, v26.4s, v10.4s
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e2bcf38 // fmla v24.4s, v25.4s, v11.4s
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e2ccf79 // fmla v25.4s, v27.4s, v12.4s
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e2dcefa // fmla v26.4s, v23.4s, v13.4s
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e2aced7 // fmla v23.4s, v22.4s, v10.4s
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4e2bcf0a // fmla v10.4s, v24.4s, v11.4s
+	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
+	WORD $0x4e2ccf2b // fmla v11.4s, v25.4s, v12.4s
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	WORD $0x4e2dcf4c // fmla v12.4s, v26.4s, v13.4s
+	WORD $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
+	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
+	WORD $0x6e34dd6b // fmul v11.4s, v11.4s, v20.4s
+	WORD $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD $0x3dc05c0d // ldr q13, [x0, #368]
+	WORD $0x6e2ddef7 // fmul v23.4s, v23.4s, v13.4s
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD $0x3dc1900d // ldr q13, [x0, #1600]
+	WORD $0x4e2dd6f2 // fadd v18.4s, v23.4s, v13.4s
+	WORD $0x4e2dd553 // fadd v19.4s, v10.4s, v13.4s
+	WORD $0x4e2dd574 // fadd v20.4s, v11.4s, v13.4s
+	WORD $0x4e2dd58d // fadd v13.4s, v12.4s, v13.4s
+	WORD $0x6e32fef2 // fdiv v18.4s, v23.4s, v18.4s
+	WORD $0x6e33fd53 // fdiv v19.4s, v10.4s, v19.4s
+	WORD $0x6e34fd74 // fdiv v20.4s, v11.4s, v20.4s
+	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
+	WORD $0x6e32de55 // fmul v21.4s, v18.4s, v18.4s
+	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
+	WORD $0x6e2dddb9 // fmul v25.4s, v13.4s, v13.4s
+	WORD $0x3dc1941a // ldr q26, [x0, #1616]
+	WORD $0x3dc1981b // ldr q27, [x0, #1632]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e35cf5c // fmla v28.4s, v26.4s, v21.4s
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e36cf5d // fmla v29.4s, v26.4s, v22.4s
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e35cf9f // fmla v31.4s, v28.4s, v21.4s
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x3dc1a01b // ldr q27, [x0, #1664]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4ebeceba // fmls v26.4s, v21.4s, v30.4s
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
+	WORD $0x4ebfced5 // fmls v21.4s, v22.4s, v31.4s
+	WORD $0x4eab1d76 // orr v22.16b, v11.16b, v11.16b
+	WORD $0x4ebccf16 // fmls v22.4s, v24.4s, v28.4s
+	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
+	WORD $0x4ebbcf38 // fmls v24.4s, v25.4s, v27.4s
+	WORD $0x4ebace57 // fmls v23.4s, v18.4s, v26.4s
+	WORD $0x4eb5ce6a // fmls v10.4s, v19.4s, v21.4s
+	WORD $0x4eb6ce8b // fmls v11.4s, v20.4s, v22.4s
+	WORD $0x4eb8cdac // fmls v12.4s, v13.4s, v24.4s
+	WORD $0x4eb7d5ce // fsub v14.4s, v14.4s, v23.4s
+	WORD $0x4eaad5ef // fsub v15.4s, v15.4s, v10.4s
+	WORD $0x4eabd610 // fsub v16.4s, v16.4s, v11.4s
+	WORD $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
 	ADD R5<<2, R3, R7
 	WORD $0x3d8000ee // str q14, [x7, #0]
 	WORD $0x3d8004ef // str q15, [x7, #16]
@@ -1618,42 +5341,48 @@ skip2:
 loop5:
 	AND R2, R5, R7
 	ADD R7<<2, R1, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4e2fcc30 // fmla v16.4s, v1.4s, v15.4s
-	WORD $0x6e30ddd0 // fmul v16.4s, v14.4s, v16.4s
-	WORD $0x6e231e10 // eor v16.16b, v16.16b, v3.16b
-	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
-	WORD $0x4ea5f610 // fmin v16.4s, v16.4s, v5.4s
-	WORD $0x6e26de0f // fmul v15.4s, v16.4s, v6.4s
-	WORD $0x4e2189ef // frintn v15.4s, v15.4s
-	WORD $0x4ea7cdf0 // fmls v16.4s, v15.4s, v7.4s
-	WORD $0x4ea8cdf0 // fmls v16.4s, v15.4s, v8.4s
-	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
-	WORD $0x4e30cd31 // fmla v17.4s, v9.4s, v16.4s
-	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
-	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
-	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
-	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
-	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	WORD $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	WORD $0x3dc0c010 // ldr q16, [x0, #768]
-	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD $0x6f3f05f0 // ushr v16.4s, v15.4s, #1
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x6eb085ef // sub v15.4s, v15.4s, v16.4s
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x4ea2f54b // fmin v11.4s, v10.4s, v2.4s
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e25cd4c // fmla v12.4s, v10.4s, v5.4s
+	WORD $0x4ea0d58d // fsub v13.4s, v12.4s, v0.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4ea6cdaa // fmls v10.4s, v13.4s, v6.4s
+	WORD $0x4ea7cdaa // fmls v10.4s, v13.4s, v7.4s
+	WORD $0x4ea91d2d // orr v13.16b, v9.16b, v9.16b
+	WORD $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
+	WORD $0x3dc0800e // ldr q14, [x0, #512]
+	WORD $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	WORD $0x3dc0840d // ldr q13, [x0, #528]
+	WORD $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
+	WORD $0x3dc0880e // ldr q14, [x0, #544]
+	WORD $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	WORD $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x3dc05c0a // ldr q10, [x0, #368]
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x3dc1900a // ldr q10, [x0, #1600]
+	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
+	WORD $0x6e2afdca // fdiv v10.4s, v14.4s, v10.4s
+	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
+	WORD $0x3dc1940d // ldr q13, [x0, #1616]
+	WORD $0x3dc1980f // ldr q15, [x0, #1632]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x3dc19c0d // ldr q13, [x0, #1648]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x3dc1a00f // ldr q15, [x0, #1664]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4eae1dcd // orr v13.16b, v14.16b, v14.16b
+	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
+	WORD $0x4eadcd4e // fmls v14.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
 	ADD R5<<2, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8000eb // str q11, [x7, #0]
 	ADD $4, R5, R5
 	CMP R6, R5
 	BLE loop5
@@ -1662,78 +5391,1596 @@ skip4:
 	BGE skip6
 	SUB R5, R4, R4
 	AND R2, R5, R2
-	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
 	LSL $2, R2, R2
 	ADD R1, R2, R1
 	AND $1, R4, R2
 	CMP $0, R2
 	BEQ skip7
 	AND $-2, R4, R2
-	WORD $0xbc62782e // ldr s14, [x1, x2, lsl #2]
+	WORD $0xbc62782a // ldr s10, [x1, x2, lsl #2]
 skip7:
 	AND $2, R4, R2
 	CMP $0, R2
 	BEQ skip8
 	AND $-4, R4, R2
 	ADD R2<<2, R1, R2
-	WORD $0xfd40004f // ldr d15, [x2, #0]
-	WORD $0x6f00e410 // movi v16.2d, #0
-	WORD $0x6e0e4210 // ext v16.16b, v16.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd40004b // ldr d11, [x2, #0]
+	WORD $0x6e0a404c // ext v12.16b, v2.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip8:
 	AND $4, R4, R2
 	CMP $0, R2
 	BEQ skip9
 	AND $-8, R4, R2
 	ADD R2<<2, R1, R2
-	WORD $0x3dc0004e // ldr q14, [x2, #0]
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
 skip9:
-	WORD $0x6e2eddcf // fmul v15.4s, v14.4s, v14.4s
-	WORD $0x4e2fcc22 // fmla v2.4s, v1.4s, v15.4s
-	WORD $0x6e22ddc2 // fmul v2.4s, v14.4s, v2.4s
-	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4ea5f442 // fmin v2.4s, v2.4s, v5.4s
-	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
-	WORD $0x4ea7ccc2 // fmls v2.4s, v6.4s, v7.4s
-	WORD $0x4ea8ccc2 // fmls v2.4s, v6.4s, v8.4s
-	WORD $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
-	WORD $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
-	WORD $0x4e22cd6c // fmla v12.4s, v11.4s, v2.4s
-	WORD $0x4e22cd8d // fmla v13.4s, v12.4s, v2.4s
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e22cda1 // fmla v1.4s, v13.4s, v2.4s
+	WORD $0x4ea2f542 // fmin v2.4s, v10.4s, v2.4s
+	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD $0x4e24f54a // fmax v10.4s, v10.4s, v4.4s
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD $0x3dc0c001 // ldr q1, [x0, #768]
-	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	WORD $0x6f3f04c1 // ushr v1.4s, v6.4s, #1
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x6ea184c6 // sub v6.4s, v6.4s, v1.4s
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x6e23fdce // fdiv v14.4s, v14.4s, v3.4s
+	WORD $0x4e25cd43 // fmla v3.4s, v10.4s, v5.4s
+	WORD $0x4ea0d460 // fsub v0.4s, v3.4s, v0.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4ea6cc0a // fmls v10.4s, v0.4s, v6.4s
+	WORD $0x4ea7cc0a // fmls v10.4s, v0.4s, v7.4s
+	WORD $0x4e2acd09 // fmla v9.4s, v8.4s, v10.4s
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x4e2acd20 // fmla v0.4s, v9.4s, v10.4s
+	WORD $0x3dc08404 // ldr q4, [x0, #528]
+	WORD $0x4e2acc04 // fmla v4.4s, v0.4s, v10.4s
+	WORD $0x3dc08800 // ldr q0, [x0, #544]
+	WORD $0x4e2acc80 // fmla v0.4s, v4.4s, v10.4s
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4e2acc04 // fmla v4.4s, v0.4s, v10.4s
+	WORD $0x4e2acc81 // fmla v1.4s, v4.4s, v10.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x3dc19000 // ldr q0, [x0, #1600]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	WORD $0x3dc19404 // ldr q4, [x0, #1616]
+	WORD $0x3dc19805 // ldr q5, [x0, #1632]
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x3dc19c04 // ldr q4, [x0, #1648]
+	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	WORD $0x3dc1a005 // ldr q5, [x0, #1664]
+	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea5cc64 // fmls v4.4s, v3.4s, v5.4s
+	WORD $0x4ea4cc01 // fmls v1.4s, v0.4s, v4.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	LSL $2, R5, R5
 	ADD R3, R5, R3
 	AND $4, R4, R0
 	CMP $0, R0
 	BEQ skip10
-	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d800062 // str q2, [x3, #0]
 skip10:
 	AND $2, R4, R0
 	CMP $0, R0
 	BEQ skip11
-	WORD $0xfd00006e // str d14, [x3, #0]
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R3, R3
 skip11:
 	AND $1, R4, R4
 	CMP $0, R4
 	BEQ skip12
-	WORD $0xbd00006e // str s14, [x3, #0]
+	WORD $0xbd000062 // str s2, [x3, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·softplusF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc22 // ld1r {v2.2d}, [x1]
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800862 // str q2, [x3, #32]
+	WORD $0x3d800c62 // str q2, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x3dc1a406 // ldr q6, [x0, #1680]
+	WORD $0x6ee6e447 // fcmgt v7.2d, v2.2d, v6.2d
+	WORD $0x6ee6e468 // fcmgt v8.2d, v3.2d, v6.2d
+	WORD $0x6ee6e489 // fcmgt v9.2d, v4.2d, v6.2d
+	WORD $0x6ee6e4a6 // fcmgt v6.2d, v5.2d, v6.2d
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x4e6af44b // fmax v11.2d, v2.2d, v10.2d
+	WORD $0x4e6af46c // fmax v12.2d, v3.2d, v10.2d
+	WORD $0x4e6af48d // fmax v13.2d, v4.2d, v10.2d
+	WORD $0x4e6af4aa // fmax v10.2d, v5.2d, v10.2d
+	WORD $0x3dc0180e // ldr q14, [x0, #96]
+	WORD $0x4eae1c4f // orr v15.16b, v2.16b, v14.16b
+	WORD $0x4eae1c70 // orr v16.16b, v3.16b, v14.16b
+	WORD $0x4eae1c91 // orr v17.16b, v4.16b, v14.16b
+	WORD $0x4eae1cae // orr v14.16b, v5.16b, v14.16b
+	WORD $0x3dc00412 // ldr q18, [x0, #16]
+	WORD $0x4e72f5ef // fmax v15.2d, v15.2d, v18.2d
+	WORD $0x4e72f610 // fmax v16.2d, v16.2d, v18.2d
+	WORD $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x3dc01c12 // ldr q18, [x0, #112]
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e72cdf3 // fmla v19.2d, v15.2d, v18.2d
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e72ce14 // fmla v20.2d, v16.2d, v18.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e72ce35 // fmla v21.2d, v17.2d, v18.2d
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e72cdd6 // fmla v22.2d, v14.2d, v18.2d
+	WORD $0x4ee0d672 // fsub v18.2d, v19.2d, v0.2d
+	WORD $0x4ee0d697 // fsub v23.2d, v20.2d, v0.2d
+	WORD $0x4ee0d6b8 // fsub v24.2d, v21.2d, v0.2d
+	WORD $0x4ee0d6d9 // fsub v25.2d, v22.2d, v0.2d
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x3dc0201a // ldr q26, [x0, #128]
+	WORD $0x4eface4f // fmls v15.2d, v18.2d, v26.2d
+	WORD $0x4efacef0 // fmls v16.2d, v23.2d, v26.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	WORD $0x4efacf2e // fmls v14.2d, v25.2d, v26.2d
+	WORD $0x3dc0241a // ldr q26, [x0, #144]
+	WORD $0x4eface4f // fmls v15.2d, v18.2d, v26.2d
+	WORD $0x4efacef0 // fmls v16.2d, v23.2d, v26.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	WORD $0x4efacf2e // fmls v14.2d, v25.2d, v26.2d
+	WORD $0x3dc02812 // ldr q18, [x0, #160]
+	WORD $0x3dc02c17 // ldr q23, [x0, #176]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6fce58 // fmla v24.2d, v18.2d, v15.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e70ce59 // fmla v25.2d, v18.2d, v16.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e71ce5a // fmla v26.2d, v18.2d, v17.2d
+	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	WORD $0x3dc03012 // ldr q18, [x0, #192]
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	WORD $0x4eb21e58 // orr v24.16b, v18.16b, v18.16b
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	WORD $0x4e6ecef2 // fmla v18.2d, v23.2d, v14.2d
+	WORD $0x3dc03417 // ldr q23, [x0, #208]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e70cf1b // fmla v27.2d, v24.2d, v16.2d
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	WORD $0x3dc03812 // ldr q18, [x0, #224]
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
+	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
+	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e71cf1b // fmla v27.2d, v24.2d, v17.2d
+	WORD $0x4e6ecef2 // fmla v18.2d, v23.2d, v14.2d
+	WORD $0x3dc03c17 // ldr q23, [x0, #240]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
+	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	WORD $0x3dc04012 // ldr q18, [x0, #256]
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
+	WORD $0x4eb21e58 // orr v24.16b, v18.16b, v18.16b
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	WORD $0x4e6ecef2 // fmla v18.2d, v23.2d, v14.2d
+	WORD $0x3dc04417 // ldr q23, [x0, #272]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e6fcf7a // fmla v26.2d, v27.2d, v15.2d
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e70cf1b // fmla v27.2d, v24.2d, v16.2d
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
+	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
+	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e71cf1b // fmla v27.2d, v24.2d, v17.2d
+	WORD $0x4e6ecef2 // fmla v18.2d, v23.2d, v14.2d
+	WORD $0x3dc04c17 // ldr q23, [x0, #304]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e70cf59 // fmla v25.2d, v26.2d, v16.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
+	WORD $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e6fcf12 // fmla v18.2d, v24.2d, v15.2d
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e6ecefa // fmla v26.2d, v23.2d, v14.2d
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e6fce57 // fmla v23.2d, v18.2d, v15.2d
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4e70cf0f // fmla v15.2d, v24.2d, v16.2d
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e71cf30 // fmla v16.2d, v25.2d, v17.2d
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4e6ecf51 // fmla v17.2d, v26.2d, v14.2d
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x3dc00c0e // ldr q14, [x0, #48]
+	WORD $0x6e6edef7 // fmul v23.2d, v23.2d, v14.2d
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
+	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
+	WORD $0x3dc1640e // ldr q14, [x0, #1424]
+	WORD $0x4e6ed6f2 // fadd v18.2d, v23.2d, v14.2d
+	WORD $0x4e6ed5f3 // fadd v19.2d, v15.2d, v14.2d
+	WORD $0x4e6ed614 // fadd v20.2d, v16.2d, v14.2d
+	WORD $0x4e6ed62e // fadd v14.2d, v17.2d, v14.2d
+	WORD $0x6e72fef2 // fdiv v18.2d, v23.2d, v18.2d
+	WORD $0x6e73fdf3 // fdiv v19.2d, v15.2d, v19.2d
+	WORD $0x6e74fe14 // fdiv v20.2d, v16.2d, v20.2d
+	WORD $0x6e6efe2e // fdiv v14.2d, v17.2d, v14.2d
+	WORD $0x6e72de55 // fmul v21.2d, v18.2d, v18.2d
+	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	WORD $0x6e6eddd9 // fmul v25.2d, v14.2d, v14.2d
+	WORD $0x3dc1681a // ldr q26, [x0, #1440]
+	WORD $0x3dc16c1b // ldr q27, [x0, #1456]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e76cf5d // fmla v29.2d, v26.2d, v22.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1701a // ldr q26, [x0, #1472]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1741b // ldr q27, [x0, #1488]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1781a // ldr q26, [x0, #1504]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1801a // ldr q26, [x0, #1536]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1841b // ldr q27, [x0, #1552]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1881a // ldr q26, [x0, #1568]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc18c1b // ldr q27, [x0, #1584]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4efcceba // fmls v26.2d, v21.2d, v28.2d
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4efdced5 // fmls v21.2d, v22.2d, v29.2d
+	WORD $0x4eb01e16 // orr v22.16b, v16.16b, v16.16b
+	WORD $0x4efecf16 // fmls v22.2d, v24.2d, v30.2d
+	WORD $0x4eb11e38 // orr v24.16b, v17.16b, v17.16b
+	WORD $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
+	WORD $0x4eface57 // fmls v23.2d, v18.2d, v26.2d
+	WORD $0x4ef5ce6f // fmls v15.2d, v19.2d, v21.2d
+	WORD $0x4ef6ce90 // fmls v16.2d, v20.2d, v22.2d
+	WORD $0x4ef8cdd1 // fmls v17.2d, v14.2d, v24.2d
+	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
+	WORD $0x4e6fd58c // fadd v12.2d, v12.2d, v15.2d
+	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x6e6b1c47 // bsl v7.16b, v2.16b, v11.16b
+	WORD $0x6e6c1c68 // bsl v8.16b, v3.16b, v12.16b
+	WORD $0x6e6d1c89 // bsl v9.16b, v4.16b, v13.16b
+	WORD $0x6e6a1ca6 // bsl v6.16b, v5.16b, v10.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	WORD $0x3d8004e8 // str q8, [x7, #16]
+	WORD $0x3d8008e9 // str q9, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc1a403 // ldr q3, [x0, #1680]
+	WORD $0x6ee3e443 // fcmgt v3.2d, v2.2d, v3.2d
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
+	WORD $0x3dc01805 // ldr q5, [x0, #96]
+	WORD $0x4ea51c45 // orr v5.16b, v2.16b, v5.16b
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cca7 // fmla v7.2d, v5.2d, v6.2d
+	WORD $0x4ee0d4e6 // fsub v6.2d, v7.2d, v0.2d
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x3dc02008 // ldr q8, [x0, #128]
+	WORD $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
+	WORD $0x3dc02806 // ldr q6, [x0, #160]
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x3dc03006 // ldr q6, [x0, #192]
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	WORD $0x3dc04408 // ldr q8, [x0, #272]
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x3dc04806 // ldr q6, [x0, #288]
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	WORD $0x3dc04c08 // ldr q8, [x0, #304]
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4e65cd06 // fmla v6.2d, v8.2d, v5.2d
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4e65ccc8 // fmla v8.2d, v6.2d, v5.2d
+	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
+	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
+	WORD $0x3dc16405 // ldr q5, [x0, #1424]
+	WORD $0x4e65d505 // fadd v5.2d, v8.2d, v5.2d
+	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
+	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	WORD $0x3dc16807 // ldr q7, [x0, #1440]
+	WORD $0x3dc16c09 // ldr q9, [x0, #1456]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc17007 // ldr q7, [x0, #1472]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc17409 // ldr q9, [x0, #1488]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc17807 // ldr q7, [x0, #1504]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc17c09 // ldr q9, [x0, #1520]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc18007 // ldr q7, [x0, #1536]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc18409 // ldr q9, [x0, #1552]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc18807 // ldr q7, [x0, #1568]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc18c09 // ldr q9, [x0, #1584]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
+	WORD $0x4ee9ccc7 // fmls v7.2d, v6.2d, v9.2d
+	WORD $0x4ee7cca8 // fmls v8.2d, v5.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x6f00e402 // movi v2.2d, #0
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc627822 // ldr d2, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
+skip8:
+	WORD $0x3dc1a403 // ldr q3, [x0, #1680]
+	WORD $0x6ee3e443 // fcmgt v3.2d, v2.2d, v3.2d
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
+	WORD $0x3dc01805 // ldr q5, [x0, #96]
+	WORD $0x4ea51c45 // orr v5.16b, v2.16b, v5.16b
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cca7 // fmla v7.2d, v5.2d, v6.2d
+	WORD $0x4ee0d4e0 // fsub v0.2d, v7.2d, v0.2d
+	WORD $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x4ee6cc05 // fmls v5.2d, v0.2d, v6.2d
+	WORD $0x3dc02406 // ldr q6, [x0, #144]
+	WORD $0x4ee6cc05 // fmls v5.2d, v0.2d, v6.2d
+	WORD $0x3dc02800 // ldr q0, [x0, #160]
+	WORD $0x3dc02c06 // ldr q6, [x0, #176]
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x3dc03000 // ldr q0, [x0, #192]
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x3dc04000 // ldr q0, [x0, #256]
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	WORD $0x3dc04406 // ldr q6, [x0, #272]
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x3dc04800 // ldr q0, [x0, #288]
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	WORD $0x3dc04c06 // ldr q6, [x0, #304]
+	WORD $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	WORD $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	WORD $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD $0x3dc16400 // ldr q0, [x0, #1424]
+	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
+	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
+	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
+	WORD $0x3dc16806 // ldr q6, [x0, #1440]
+	WORD $0x3dc16c07 // ldr q7, [x0, #1456]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc17006 // ldr q6, [x0, #1472]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc17407 // ldr q7, [x0, #1488]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc17806 // ldr q6, [x0, #1504]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc17c07 // ldr q7, [x0, #1520]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc18006 // ldr q6, [x0, #1536]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc18407 // ldr q7, [x0, #1552]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc18806 // ldr q6, [x0, #1568]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc18c07 // ldr q7, [x0, #1584]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4ee7cca6 // fmls v6.2d, v5.2d, v7.2d
+	WORD $0x4ee6cc01 // fmls v1.2d, v0.2d, v6.2d
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800063 // str q3, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000063 // str d3, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·softplusF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05800 // ldr q0, [x0, #352]
+	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800862 // str q2, [x3, #32]
+	WORD $0x3d800c62 // str q2, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x3dc1a806 // ldr q6, [x0, #1696]
+	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
+	WORD $0x6ea6e468 // fcmgt v8.4s, v3.4s, v6.4s
+	WORD $0x6ea6e489 // fcmgt v9.4s, v4.4s, v6.4s
+	WORD $0x6ea6e4a6 // fcmgt v6.4s, v5.4s, v6.4s
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x4e2af44b // fmax v11.4s, v2.4s, v10.4s
+	WORD $0x4e2af46c // fmax v12.4s, v3.4s, v10.4s
+	WORD $0x4e2af48d // fmax v13.4s, v4.4s, v10.4s
+	WORD $0x4e2af4aa // fmax v10.4s, v5.4s, v10.4s
+	WORD $0x3dc0680e // ldr q14, [x0, #416]
+	WORD $0x4eae1c4f // orr v15.16b, v2.16b, v14.16b
+	WORD $0x4eae1c70 // orr v16.16b, v3.16b, v14.16b
+	WORD $0x4eae1c91 // orr v17.16b, v4.16b, v14.16b
+	WORD $0x4eae1cae // orr v14.16b, v5.16b, v14.16b
+	WORD $0x3dc05412 // ldr q18, [x0, #336]
+	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
+	WORD $0x4e32f610 // fmax v16.4s, v16.4s, v18.4s
+	WORD $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x3dc06c12 // ldr q18, [x0, #432]
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e32ce35 // fmla v21.4s, v17.4s, v18.4s
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e32cdd6 // fmla v22.4s, v14.4s, v18.4s
+	WORD $0x4ea0d672 // fsub v18.4s, v19.4s, v0.4s
+	WORD $0x4ea0d697 // fsub v23.4s, v20.4s, v0.4s
+	WORD $0x4ea0d6b8 // fsub v24.4s, v21.4s, v0.4s
+	WORD $0x4ea0d6d9 // fsub v25.4s, v22.4s, v0.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x3dc0701a // ldr q26, [x0, #448]
+	WORD $0x4ebace4f // fmls v15.4s, v18.4s, v26.4s
+	WORD $0x4ebacef0 // fmls v16.4s, v23.4s, v26.4s
+	WORD $0x4ebacf11 // fmls v17.4s, v24.4s, v26.4s
+	WORD $0x4ebacf2e // fmls v14.4s, v25.4s, v26.4s
+	WORD $0x3dc0741a // ldr q26, [x0, #464]
+	WORD $0x4ebace4f // fmls v15.4s, v18.4s, v26.4s
+	WORD $0x4ebacef0 // fmls v16.4s, v23.4s, v26.4s
+	WORD $0x4ebacf11 // fmls v17.4s, v24.4s, v26.4s
+	WORD $0x4ebacf2e // fmls v14.4s, v25.4s, v26.4s
+	WORD $0x3dc07812 // ldr q18, [x0, #480]
+	WORD $0x3dc07c17 // ldr q23, [x0, #496]
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e2fce58 // fmla v24.4s, v18.4s, v15.4s
+	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
+	WORD $0x4e30ce59 // fmla v25.4s, v18.4s, v16.4s
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e31ce5a // fmla v26.4s, v18.4s, v17.4s
+	WORD $0x4e2ece57 // fmla v23.4s, v18.4s, v14.4s
+	WORD $0x3dc08012 // ldr q18, [x0, #512]
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e2fcf1b // fmla v27.4s, v24.4s, v15.4s
+	WORD $0x4eb21e58 // orr v24.16b, v18.16b, v18.16b
+	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
+	WORD $0x4e2ecef2 // fmla v18.4s, v23.4s, v14.4s
+	WORD $0x3dc08417 // ldr q23, [x0, #528]
+	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4e30cf1b // fmla v27.4s, v24.4s, v16.4s
+	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	WORD $0x4e2ece57 // fmla v23.4s, v18.4s, v14.4s
+	WORD $0x3dc08812 // ldr q18, [x0, #544]
+	WORD $0x4eb21e59 // orr v25.16b, v18.16b, v18.16b
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
+	WORD $0x4e31cf1b // fmla v27.4s, v24.4s, v17.4s
+	WORD $0x4e2ecef2 // fmla v18.4s, v23.4s, v14.4s
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e2fcf37 // fmla v23.4s, v25.4s, v15.4s
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e30cf58 // fmla v24.4s, v26.4s, v16.4s
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e31cf79 // fmla v25.4s, v27.4s, v17.4s
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e2ece5a // fmla v26.4s, v18.4s, v14.4s
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e2fcef2 // fmla v18.4s, v23.4s, v15.4s
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4e30cf0f // fmla v15.4s, v24.4s, v16.4s
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e31cf30 // fmla v16.4s, v25.4s, v17.4s
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4e2ecf51 // fmla v17.4s, v26.4s, v14.4s
+	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x3dc05c0e // ldr q14, [x0, #368]
+	WORD $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
+	WORD $0x3dc1900e // ldr q14, [x0, #1600]
+	WORD $0x4e2ed653 // fadd v19.4s, v18.4s, v14.4s
+	WORD $0x4e2ed5f4 // fadd v20.4s, v15.4s, v14.4s
+	WORD $0x4e2ed615 // fadd v21.4s, v16.4s, v14.4s
+	WORD $0x4e2ed62e // fadd v14.4s, v17.4s, v14.4s
+	WORD $0x6e33fe53 // fdiv v19.4s, v18.4s, v19.4s
+	WORD $0x6e34fdf4 // fdiv v20.4s, v15.4s, v20.4s
+	WORD $0x6e35fe15 // fdiv v21.4s, v16.4s, v21.4s
+	WORD $0x6e2efe2e // fdiv v14.4s, v17.4s, v14.4s
+	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	WORD $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	WORD $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
+	WORD $0x6e2eddd9 // fmul v25.4s, v14.4s, v14.4s
+	WORD $0x3dc1941a // ldr q26, [x0, #1616]
+	WORD $0x3dc1981b // ldr q27, [x0, #1632]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e37cf5d // fmla v29.4s, v26.4s, v23.4s
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
+	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x3dc1a01b // ldr q27, [x0, #1664]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e37cf9f // fmla v31.4s, v28.4s, v23.4s
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
+	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
+	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
+	WORD $0x4ebeceda // fmls v26.4s, v22.4s, v30.4s
+	WORD $0x4eaf1df6 // orr v22.16b, v15.16b, v15.16b
+	WORD $0x4ebfcef6 // fmls v22.4s, v23.4s, v31.4s
+	WORD $0x4eb01e17 // orr v23.16b, v16.16b, v16.16b
+	WORD $0x4ebccf17 // fmls v23.4s, v24.4s, v28.4s
+	WORD $0x4eb11e38 // orr v24.16b, v17.16b, v17.16b
+	WORD $0x4ebbcf38 // fmls v24.4s, v25.4s, v27.4s
+	WORD $0x4ebace72 // fmls v18.4s, v19.4s, v26.4s
+	WORD $0x4eb6ce8f // fmls v15.4s, v20.4s, v22.4s
+	WORD $0x4eb7ceb0 // fmls v16.4s, v21.4s, v23.4s
+	WORD $0x4eb8cdd1 // fmls v17.4s, v14.4s, v24.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x6e6b1c47 // bsl v7.16b, v2.16b, v11.16b
+	WORD $0x6e6c1c68 // bsl v8.16b, v3.16b, v12.16b
+	WORD $0x6e6d1c89 // bsl v9.16b, v4.16b, v13.16b
+	WORD $0x6e6a1ca6 // bsl v6.16b, v5.16b, v10.16b
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	WORD $0x3d8004e8 // str q8, [x7, #16]
+	WORD $0x3d8008e9 // str q9, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc1a803 // ldr q3, [x0, #1696]
+	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
+	WORD $0x4ea51c45 // orr v5.16b, v2.16b, v5.16b
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x4ea0d4e6 // fsub v6.4s, v7.4s, v0.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x3dc07008 // ldr q8, [x0, #448]
+	WORD $0x4ea8ccc5 // fmls v5.4s, v6.4s, v8.4s
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x4ea8ccc5 // fmls v5.4s, v6.4s, v8.4s
+	WORD $0x3dc07806 // ldr q6, [x0, #480]
+	WORD $0x3dc07c08 // ldr q8, [x0, #496]
+	WORD $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	WORD $0x3dc08006 // ldr q6, [x0, #512]
+	WORD $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	WORD $0x3dc08408 // ldr q8, [x0, #528]
+	WORD $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	WORD $0x3dc08806 // ldr q6, [x0, #544]
+	WORD $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4e25ccc8 // fmla v8.4s, v6.4s, v5.4s
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4e25cd06 // fmla v6.4s, v8.4s, v5.4s
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc05c05 // ldr q5, [x0, #368]
+	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
+	WORD $0x3dc19005 // ldr q5, [x0, #1600]
+	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
+	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
+	WORD $0x3dc19408 // ldr q8, [x0, #1616]
+	WORD $0x3dc19809 // ldr q9, [x0, #1632]
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	WORD $0x3dc19c08 // ldr q8, [x0, #1648]
+	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
+	WORD $0x3dc1a009 // ldr q9, [x0, #1664]
+	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
+	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
+	WORD $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
+	WORD $0x4ea8cca6 // fmls v6.4s, v5.4s, v8.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x6f00e402 // movi v2.2d, #0
+	LSL $2, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xbc627822 // ldr s2, [x1, x2, lsl #2]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400043 // ldr d3, [x2, #0]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6e024084 // ext v4.16b, v4.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R4, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-8, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
+skip9:
+	WORD $0x3dc1a803 // ldr q3, [x0, #1696]
+	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
+	WORD $0x4ea51c45 // orr v5.16b, v2.16b, v5.16b
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x4ea0d4e0 // fsub v0.4s, v7.4s, v0.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x4ea6cc05 // fmls v5.4s, v0.4s, v6.4s
+	WORD $0x3dc07406 // ldr q6, [x0, #464]
+	WORD $0x4ea6cc05 // fmls v5.4s, v0.4s, v6.4s
+	WORD $0x3dc07800 // ldr q0, [x0, #480]
+	WORD $0x3dc07c06 // ldr q6, [x0, #496]
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	WORD $0x3dc08406 // ldr q6, [x0, #528]
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x3dc08800 // ldr q0, [x0, #544]
+	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x3dc19000 // ldr q0, [x0, #1600]
+	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
+	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
+	WORD $0x6e20dc05 // fmul v5.4s, v0.4s, v0.4s
+	WORD $0x3dc19406 // ldr q6, [x0, #1616]
+	WORD $0x3dc19807 // ldr q7, [x0, #1632]
+	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	WORD $0x3dc19c06 // ldr q6, [x0, #1648]
+	WORD $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
+	WORD $0x3dc1a007 // ldr q7, [x0, #1664]
+	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4ea7cca6 // fmls v6.4s, v5.4s, v7.4s
+	WORD $0x4ea6cc01 // fmls v1.4s, v0.4s, v6.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R3
+	AND $4, R4, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800063 // str q3, [x3, #0]
+skip10:
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000063 // str d3, [x3, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R3, R3
+skip11:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip12
+	WORD $0xbd000063 // str s3, [x3, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·mishF64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc1a401 // ldr q1, [x0, #1680]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00004 // ldr q4, [x0, #0]
+	WORD $0x3dc16405 // ldr q5, [x0, #1424]
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x3dc02007 // ldr q7, [x0, #128]
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
+	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086e // str q14, [x3, #32]
+	WORD $0x3d800c6e // str q14, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc004ef // ldr q15, [x7, #16]
+	WORD $0x3dc008f0 // ldr q16, [x7, #32]
+	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
+	WORD $0x4ee1f5d2 // fmin v18.2d, v14.2d, v1.2d
+	WORD $0x4ee1f5f3 // fmin v19.2d, v15.2d, v1.2d
+	WORD $0x4ee1f614 // fmin v20.2d, v16.2d, v1.2d
+	WORD $0x4ee1f635 // fmin v21.2d, v17.2d, v1.2d
+	WORD $0x4e62f652 // fmax v18.2d, v18.2d, v2.2d
+	WORD $0x4e62f673 // fmax v19.2d, v19.2d, v2.2d
+	WORD $0x4e62f694 // fmax v20.2d, v20.2d, v2.2d
+	WORD $0x4e62f6b5 // fmax v21.2d, v21.2d, v2.2d
+	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
+	WORD $0x4e66ce56 // fmla v22.2d, v18.2d, v6.2d
+	WORD $0x4ea31c77 // orr v23.16b, v3.16b, v3.16b
+	WORD $0x4e66ce77 // fmla v23.2d, v19.2d, v6.2d
+	WORD $0x4ea31c78 // orr v24.16b, v3.16b, v3.16b
+	WORD $0x4e66ce98 // fmla v24.2d, v20.2d, v6.2d
+	WORD $0x4ea31c79 // orr v25.16b, v3.16b, v3.16b
+	WORD $0x4e66ceb9 // fmla v25.2d, v21.2d, v6.2d
+	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
+	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
+	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
+	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
+	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
+	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
+	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
+	WORD $0x4ee8cf52 // fmls v18.2d, v26.2d, v8.2d
+	WORD $0x4ee8cf73 // fmls v19.2d, v27.2d, v8.2d
+	WORD $0x4ee8cf94 // fmls v20.2d, v28.2d, v8.2d
+	WORD $0x4ee8cfb5 // fmls v21.2d, v29.2d, v8.2d
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc03c1b // ldr q27, [x0, #240]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc0441b // ldr q27, [x0, #272]
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0481a // ldr q26, [x0, #288]
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc04c1b // ldr q27, [x0, #304]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4ea41c9a // orr v26.16b, v4.16b, v4.16b
+	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
+	WORD $0x4ea41c9e // orr v30.16b, v4.16b, v4.16b
+	WORD $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
+	WORD $0x4ea41c9c // orr v28.16b, v4.16b, v4.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4ea41c9d // orr v29.16b, v4.16b, v4.16b
+	WORD $0x4e75cf7d // fmla v29.2d, v27.2d, v21.2d
+	WORD $0x4ea41c9b // orr v27.16b, v4.16b, v4.16b
+	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
+	WORD $0x4ea41c92 // orr v18.16b, v4.16b, v4.16b
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4ea41c93 // orr v19.16b, v4.16b, v4.16b
+	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD $0x4ea41c94 // orr v20.16b, v4.16b, v4.16b
+	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
+	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x4ea51cb5 // orr v21.16b, v5.16b, v5.16b
+	WORD $0x4e60cf75 // fmla v21.2d, v27.2d, v0.2d
+	WORD $0x4ea51cb6 // orr v22.16b, v5.16b, v5.16b
+	WORD $0x4e60ce56 // fmla v22.2d, v18.2d, v0.2d
+	WORD $0x4ea51cb7 // orr v23.16b, v5.16b, v5.16b
+	WORD $0x4e60ce77 // fmla v23.2d, v19.2d, v0.2d
+	WORD $0x4ea51cb8 // orr v24.16b, v5.16b, v5.16b
+	WORD $0x4e60ce98 // fmla v24.2d, v20.2d, v0.2d
+	WORD $0x6e75df7b // fmul v27.2d, v27.2d, v21.2d
+	WORD $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	WORD $0x6ee1e5d5 // fcmgt v21.2d, v14.2d, v1.2d
+	WORD $0x6ee1e5f6 // fcmgt v22.2d, v15.2d, v1.2d
+	WORD $0x6ee1e617 // fcmgt v23.2d, v16.2d, v1.2d
+	WORD $0x6ee1e638 // fcmgt v24.2d, v17.2d, v1.2d
+	WORD $0x4ea51cb9 // orr v25.16b, v5.16b, v5.16b
+	WORD $0x4e60cf79 // fmla v25.2d, v27.2d, v0.2d
+	WORD $0x4ea51cba // orr v26.16b, v5.16b, v5.16b
+	WORD $0x4e60ce5a // fmla v26.2d, v18.2d, v0.2d
+	WORD $0x4ea51cbc // orr v28.16b, v5.16b, v5.16b
+	WORD $0x4e60ce7c // fmla v28.2d, v19.2d, v0.2d
+	WORD $0x4ea51cbd // orr v29.16b, v5.16b, v5.16b
+	WORD $0x4e60ce9d // fmla v29.2d, v20.2d, v0.2d
+	WORD $0x6e79ff7b // fdiv v27.2d, v27.2d, v25.2d
+	WORD $0x6e7afe52 // fdiv v18.2d, v18.2d, v26.2d
+	WORD $0x6e7cfe73 // fdiv v19.2d, v19.2d, v28.2d
+	WORD $0x6e7dfe94 // fdiv v20.2d, v20.2d, v29.2d
+	WORD $0x4e62f5d9 // fmax v25.2d, v14.2d, v2.2d
+	WORD $0x4e62f5fa // fmax v26.2d, v15.2d, v2.2d
+	WORD $0x4e62f61c // fmax v28.2d, v16.2d, v2.2d
+	WORD $0x4e62f63d // fmax v29.2d, v17.2d, v2.2d
+	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
+	WORD $0x6e7ade52 // fmul v18.2d, v18.2d, v26.2d
+	WORD $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
+	WORD $0x6e7dde94 // fmul v20.2d, v20.2d, v29.2d
+	WORD $0x6e60df7b // fmul v27.2d, v27.2d, v0.2d
+	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
+	WORD $0x6e60de73 // fmul v19.2d, v19.2d, v0.2d
+	WORD $0x6e60de94 // fmul v20.2d, v20.2d, v0.2d
+	WORD $0x6e7b1dd5 // bsl v21.16b, v14.16b, v27.16b
+	WORD $0x6e721df6 // bsl v22.16b, v15.16b, v18.16b
+	WORD $0x6e731e17 // bsl v23.16b, v16.16b, v19.16b
+	WORD $0x6e741e38 // bsl v24.16b, v17.16b, v20.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000f5 // str q21, [x7, #0]
+	WORD $0x3d8004f6 // str q22, [x7, #16]
+	WORD $0x3d8008f7 // str q23, [x7, #32]
+	WORD $0x3d800cf8 // str q24, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x4ee1f5cf // fmin v15.2d, v14.2d, v1.2d
+	WORD $0x4e62f5ef // fmax v15.2d, v15.2d, v2.2d
+	WORD $0x4ea31c70 // orr v16.16b, v3.16b, v3.16b
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee7ce2f // fmls v15.2d, v17.2d, v7.2d
+	WORD $0x4ee8ce2f // fmls v15.2d, v17.2d, v8.2d
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e6fcd31 // fmla v17.2d, v9.2d, v15.2d
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc03c11 // ldr q17, [x0, #240]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04012 // ldr q18, [x0, #256]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04411 // ldr q17, [x0, #272]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04c11 // ldr q17, [x0, #304]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ea41c92 // orr v18.16b, v4.16b, v4.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4ea41c91 // orr v17.16b, v4.16b, v4.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
+	WORD $0x4e60ce2f // fmla v15.2d, v17.2d, v0.2d
+	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
+	WORD $0x6ee1e5cf // fcmgt v15.2d, v14.2d, v1.2d
+	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
+	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
+	WORD $0x6e70fe31 // fdiv v17.2d, v17.2d, v16.2d
+	WORD $0x4e62f5d0 // fmax v16.2d, v14.2d, v2.2d
+	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
+	WORD $0x6e60de31 // fmul v17.2d, v17.2d, v0.2d
+	WORD $0x6e711dcf // bsl v15.16b, v14.16b, v17.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000ef // str q15, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x6f00e40e // movi v14.2d, #0
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
+skip8:
+	WORD $0x4ee1f5cf // fmin v15.2d, v14.2d, v1.2d
+	WORD $0x4e62f5ef // fmax v15.2d, v15.2d, v2.2d
+	WORD $0x4ea31c70 // orr v16.16b, v3.16b, v3.16b
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4ee3d603 // fsub v3.2d, v16.2d, v3.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee7cc6f // fmls v15.2d, v3.2d, v7.2d
+	WORD $0x4ee8cc6f // fmls v15.2d, v3.2d, v8.2d
+	WORD $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	WORD $0x4e6fcd4b // fmla v11.2d, v10.2d, v15.2d
+	WORD $0x4e6fcd6c // fmla v12.2d, v11.2d, v15.2d
+	WORD $0x4e6fcd8d // fmla v13.2d, v12.2d, v15.2d
+	WORD $0x3dc03c03 // ldr q3, [x0, #240]
+	WORD $0x4e6fcda3 // fmla v3.2d, v13.2d, v15.2d
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x4e6fcc66 // fmla v6.2d, v3.2d, v15.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x4e6fccc3 // fmla v3.2d, v6.2d, v15.2d
+	WORD $0x3dc04806 // ldr q6, [x0, #288]
+	WORD $0x4e6fcc66 // fmla v6.2d, v3.2d, v15.2d
+	WORD $0x3dc04c03 // ldr q3, [x0, #304]
+	WORD $0x4e6fccc3 // fmla v3.2d, v6.2d, v15.2d
+	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
+	WORD $0x4e6fcc66 // fmla v6.2d, v3.2d, v15.2d
+	WORD $0x4e6fccc4 // fmla v4.2d, v6.2d, v15.2d
+	WORD $0x6e70dc84 // fmul v4.2d, v4.2d, v16.2d
+	WORD $0x4ea51ca3 // orr v3.16b, v5.16b, v5.16b
+	WORD $0x4e60cc83 // fmla v3.2d, v4.2d, v0.2d
+	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	WORD $0x6ee1e5c1 // fcmgt v1.2d, v14.2d, v1.2d
+	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
+	WORD $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
+	WORD $0x4e62f5c2 // fmax v2.2d, v14.2d, v2.2d
+	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
+	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
+	WORD $0x6e641dc1 // bsl v1.16b, v14.16b, v4.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800061 // str q1, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000061 // str d1, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·mishF32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
+	WORD $0x3dc1a801 // ldr q1, [x0, #1696]
+	WORD $0x3dc05402 // ldr q2, [x0, #336]
+	WORD $0x3dc05803 // ldr q3, [x0, #352]
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x3dc19005 // ldr q5, [x0, #1600]
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x3dc07007 // ldr q7, [x0, #448]
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x3dc07809 // ldr q9, [x0, #480]
+	WORD $0x3dc07c0a // ldr q10, [x0, #496]
+	WORD $0x3dc0800b // ldr q11, [x0, #512]
+	WORD $0x3dc0840c // ldr q12, [x0, #528]
+	WORD $0x3dc0880d // ldr q13, [x0, #544]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c80e // ld1r {v14.4s}, [x0]
+	WORD $0x3d80004e // str q14, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084e // str q14, [x2, #32]
+	WORD $0x3d800c4e // str q14, [x2, #48]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x3dc004cf // ldr q15, [x6, #16]
+	WORD $0x3dc008d0 // ldr q16, [x6, #32]
+	WORD $0x3dc00cd1 // ldr q17, [x6, #48]
+	WORD $0x4ea1f5d2 // fmin v18.4s, v14.4s, v1.4s
+	WORD $0x4ea1f5f3 // fmin v19.4s, v15.4s, v1.4s
+	WORD $0x4ea1f614 // fmin v20.4s, v16.4s, v1.4s
+	WORD $0x4ea1f635 // fmin v21.4s, v17.4s, v1.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
+	WORD $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
+	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
+	WORD $0x4e26ce56 // fmla v22.4s, v18.4s, v6.4s
+	WORD $0x4ea31c77 // orr v23.16b, v3.16b, v3.16b
+	WORD $0x4e26ce77 // fmla v23.4s, v19.4s, v6.4s
+	WORD $0x4ea31c78 // orr v24.16b, v3.16b, v3.16b
+	WORD $0x4e26ce98 // fmla v24.4s, v20.4s, v6.4s
+	WORD $0x4ea31c79 // orr v25.16b, v3.16b, v3.16b
+	WORD $0x4e26ceb9 // fmla v25.4s, v21.4s, v6.4s
+	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
+	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
+	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
+	WORD $0x4ea3d73d // fsub v29.4s, v25.4s, v3.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
+	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
+	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
+	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
+	WORD $0x4ea8cf52 // fmls v18.4s, v26.4s, v8.4s
+	WORD $0x4ea8cf73 // fmls v19.4s, v27.4s, v8.4s
+	WORD $0x4ea8cf94 // fmls v20.4s, v28.4s, v8.4s
+	WORD $0x4ea8cfb5 // fmls v21.4s, v29.4s, v8.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e32cd3a // fmla v26.4s, v9.4s, v18.4s
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e33cd3b // fmla v27.4s, v9.4s, v19.4s
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e34cd3c // fmla v28.4s, v9.4s, v20.4s
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e35cd3d // fmla v29.4s, v9.4s, v21.4s
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4ea41c9b // orr v27.16b, v4.16b, v4.16b
+	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	WORD $0x4ea41c9c // orr v28.16b, v4.16b, v4.16b
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	WORD $0x4ea41c9d // orr v29.16b, v4.16b, v4.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4ea41c9e // orr v30.16b, v4.16b, v4.16b
+	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
+	WORD $0x4ea41c9a // orr v26.16b, v4.16b, v4.16b
+	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
+	WORD $0x4ea41c92 // orr v18.16b, v4.16b, v4.16b
+	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
+	WORD $0x4ea41c93 // orr v19.16b, v4.16b, v4.16b
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4ea41c94 // orr v20.16b, v4.16b, v4.16b
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x4ea51cb5 // orr v21.16b, v5.16b, v5.16b
+	WORD $0x4e20cf55 // fmla v21.4s, v26.4s, v0.4s
+	WORD $0x4ea51cb6 // orr v22.16b, v5.16b, v5.16b
+	WORD $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	WORD $0x4ea51cb7 // orr v23.16b, v5.16b, v5.16b
+	WORD $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	WORD $0x4ea51cb8 // orr v24.16b, v5.16b, v5.16b
+	WORD $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6ea1e5d5 // fcmgt v21.4s, v14.4s, v1.4s
+	WORD $0x6ea1e5f6 // fcmgt v22.4s, v15.4s, v1.4s
+	WORD $0x6ea1e617 // fcmgt v23.4s, v16.4s, v1.4s
+	WORD $0x6ea1e638 // fcmgt v24.4s, v17.4s, v1.4s
+	WORD $0x4ea51cb9 // orr v25.16b, v5.16b, v5.16b
+	WORD $0x4e20cf59 // fmla v25.4s, v26.4s, v0.4s
+	WORD $0x4ea51cbb // orr v27.16b, v5.16b, v5.16b
+	WORD $0x4e20ce5b // fmla v27.4s, v18.4s, v0.4s
+	WORD $0x4ea51cbc // orr v28.16b, v5.16b, v5.16b
+	WORD $0x4e20ce7c // fmla v28.4s, v19.4s, v0.4s
+	WORD $0x4ea51cbd // orr v29.16b, v5.16b, v5.16b
+	WORD $0x4e20ce9d // fmla v29.4s, v20.4s, v0.4s
+	WORD $0x6e39ff5a // fdiv v26.4s, v26.4s, v25.4s
+	WORD $0x6e3bfe52 // fdiv v18.4s, v18.4s, v27.4s
+	WORD $0x6e3cfe73 // fdiv v19.4s, v19.4s, v28.4s
+	WORD $0x6e3dfe94 // fdiv v20.4s, v20.4s, v29.4s
+	WORD $0x4e22f5d9 // fmax v25.4s, v14.4s, v2.4s
+	WORD $0x4e22f5fb // fmax v27.4s, v15.4s, v2.4s
+	WORD $0x4e22f61c // fmax v28.4s, v16.4s, v2.4s
+	WORD $0x4e22f63d // fmax v29.4s, v17.4s, v2.4s
+	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
+	WORD $0x6e3bde52 // fmul v18.4s, v18.4s, v27.4s
+	WORD $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
+	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
+	WORD $0x6e20df5a // fmul v26.4s, v26.4s, v0.4s
+	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
+	WORD $0x6e20de73 // fmul v19.4s, v19.4s, v0.4s
+	WORD $0x6e20de94 // fmul v20.4s, v20.4s, v0.4s
+	WORD $0x6e7a1dd5 // bsl v21.16b, v14.16b, v26.16b
+	WORD $0x6e721df6 // bsl v22.16b, v15.16b, v18.16b
+	WORD $0x6e731e17 // bsl v23.16b, v16.16b, v19.16b
+	WORD $0x6e741e38 // bsl v24.16b, v17.16b, v20.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000d5 // str q21, [x6, #0]
+	WORD $0x3d8004d6 // str q22, [x6, #16]
+	WORD $0x3d8008d7 // str q23, [x6, #32]
+	WORD $0x3d800cd8 // str q24, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	AND R1, R4, R6
+	ADD R6<<2, R0, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	WORD $0x4ea1f5cf // fmin v15.4s, v14.4s, v1.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x4ea31c70 // orr v16.16b, v3.16b, v3.16b
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4ea3d611 // fsub v17.4s, v16.4s, v3.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
+	WORD $0x4ea8ce2f // fmls v15.4s, v17.4s, v8.4s
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e2fcd31 // fmla v17.4s, v9.4s, v15.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ea41c91 // orr v17.16b, v4.16b, v4.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ea41c92 // orr v18.16b, v4.16b, v4.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
+	WORD $0x4e20ce4f // fmla v15.4s, v18.4s, v0.4s
+	WORD $0x6e2fde52 // fmul v18.4s, v18.4s, v15.4s
+	WORD $0x6ea1e5cf // fcmgt v15.4s, v14.4s, v1.4s
+	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
+	WORD $0x4e20ce50 // fmla v16.4s, v18.4s, v0.4s
+	WORD $0x6e30fe52 // fdiv v18.4s, v18.4s, v16.4s
+	WORD $0x4e22f5d0 // fmax v16.4s, v14.4s, v2.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
+	WORD $0x6e721dcf // bsl v15.16b, v14.16b, v18.16b
+	ADD R4<<2, R2, R6
+	WORD $0x3d8000cf // str q15, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R3, R4
+	BGE skip6
+	SUB R4, R3, R3
+	AND R1, R4, R1
+	WORD $0x6f00e40e // movi v14.2d, #0
+	LSL $2, R1, R1
+	ADD R0, R1, R0
+	AND $1, R3, R1
+	CMP $0, R1
+	BEQ skip7
+	AND $-2, R3, R1
+	WORD $0xbc61780e // ldr s14, [x0, x1, lsl #2]
+skip7:
+	AND $2, R3, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-4, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0xfd40002f // ldr d15, [x1, #0]
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6e0e4210 // ext v16.16b, v16.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip8:
+	AND $4, R3, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-8, R3, R1
+	ADD R1<<2, R0, R1
+	WORD $0x3dc0002e // ldr q14, [x1, #0]
+skip9:
+	WORD $0x4ea1f5cf // fmin v15.4s, v14.4s, v1.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x4ea31c70 // orr v16.16b, v3.16b, v3.16b
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4ea3d603 // fsub v3.4s, v16.4s, v3.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea7cc6f // fmls v15.4s, v3.4s, v7.4s
+	WORD $0x4ea8cc6f // fmls v15.4s, v3.4s, v8.4s
+	WORD $0x4e2fcd2a // fmla v10.4s, v9.4s, v15.4s
+	WORD $0x4e2fcd4b // fmla v11.4s, v10.4s, v15.4s
+	WORD $0x4e2fcd6c // fmla v12.4s, v11.4s, v15.4s
+	WORD $0x4e2fcd8d // fmla v13.4s, v12.4s, v15.4s
+	WORD $0x4ea41c83 // orr v3.16b, v4.16b, v4.16b
+	WORD $0x4e2fcda3 // fmla v3.4s, v13.4s, v15.4s
+	WORD $0x4e2fcc64 // fmla v4.4s, v3.4s, v15.4s
+	WORD $0x6e30dc84 // fmul v4.4s, v4.4s, v16.4s
+	WORD $0x4ea51ca3 // orr v3.16b, v5.16b, v5.16b
+	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x6ea1e5c1 // fcmgt v1.4s, v14.4s, v1.4s
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x4e22f5c2 // fmax v2.4s, v14.4s, v2.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e641dc1 // bsl v1.16b, v14.16b, v4.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip10:
+	AND $2, R3, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip11:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip12
+	WORD $0xbd000041 // str s1, [x2, #0]
 skip12:
 skip6:
 	MOVD $1, R0

@@ -16,26 +16,26 @@ DATA constants<>+64(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+72(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+80(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+88(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+96(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+104(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+112(SB)/8, $0x3e928adb628182a2
-DATA constants<>+120(SB)/8, $0x3e928adb628182a2
-DATA constants<>+128(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+136(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+144(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+152(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+160(SB)/8, $0x3f2a01a0129fb8da
-DATA constants<>+168(SB)/8, $0x3f2a01a0129fb8da
-DATA constants<>+176(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+184(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+192(SB)/8, $0x3f81111111127d60
-DATA constants<>+200(SB)/8, $0x3f81111111127d60
-DATA constants<>+208(SB)/8, $0x3fa5555555550836
-DATA constants<>+216(SB)/8, $0x3fa5555555550836
-DATA constants<>+224(SB)/8, $0x3fc55555555554f9
-DATA constants<>+232(SB)/8, $0x3fc55555555554f9
-DATA constants<>+240(SB)/8, $0x3fe000000000000a
-DATA constants<>+248(SB)/8, $0x3fe000000000000a
+DATA constants<>+96(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+104(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+112(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+120(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+128(SB)/8, $0x3ec71de748954d04
+DATA constants<>+136(SB)/8, $0x3ec71de748954d04
+DATA constants<>+144(SB)/8, $0x3efa019a67261861
+DATA constants<>+152(SB)/8, $0x3efa019a67261861
+DATA constants<>+160(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+168(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+176(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+184(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+192(SB)/8, $0x3f8111111111780a
+DATA constants<>+200(SB)/8, $0x3f8111111111780a
+DATA constants<>+208(SB)/8, $0x3fa55555555520ef
+DATA constants<>+216(SB)/8, $0x3fa55555555520ef
+DATA constants<>+224(SB)/8, $0x3fc555555555553f
+DATA constants<>+232(SB)/8, $0x3fc555555555553f
+DATA constants<>+240(SB)/8, $0x3fe0000000000005
+DATA constants<>+248(SB)/8, $0x3fe0000000000005
 DATA constants<>+256(SB)/8, $0x43300000000007fe
 DATA constants<>+264(SB)/8, $0x43300000000007fe
 DATA constants<>+272(SB)/8, $0x3f8000003f800000
@@ -50,19 +50,39 @@ DATA constants<>+336(SB)/8, $0x3f3172003f317200
 DATA constants<>+344(SB)/8, $0x3f3172003f317200
 DATA constants<>+352(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+360(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+368(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+376(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+384(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+392(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+400(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+408(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+416(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+424(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+432(SB)/8, $0x3efffffe3efffffe
-DATA constants<>+440(SB)/8, $0x3efffffe3efffffe
+DATA constants<>+368(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+376(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+384(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+392(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+400(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+408(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+416(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+424(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+432(SB)/8, $0x3effffff3effffff
+DATA constants<>+440(SB)/8, $0x3effffff3effffff
 DATA constants<>+448(SB)/8, $0x4b0000fe4b0000fe
 DATA constants<>+456(SB)/8, $0x4b0000fe4b0000fe
-GLOBL constants<>(SB), RODATA|NOPTR, $464
+DATA constants<>+464(SB)/8, $0x43380000000003fe
+DATA constants<>+472(SB)/8, $0x43380000000003fe
+DATA constants<>+480(SB)/8, $0xc044000000000000
+DATA constants<>+488(SB)/8, $0xc044000000000000
+DATA constants<>+496(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+504(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+512(SB)/8, $0x3fe0000000000000
+DATA constants<>+520(SB)/8, $0x3fe0000000000000
+DATA constants<>+528(SB)/8, $0x3c30000000000000
+DATA constants<>+536(SB)/8, $0x3c30000000000000
+DATA constants<>+544(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+552(SB)/8, $0x4b40007e4b40007e
+DATA constants<>+560(SB)/8, $0xc2200000c2200000
+DATA constants<>+568(SB)/8, $0xc2200000c2200000
+DATA constants<>+576(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+584(SB)/8, $0xb5bfbe8eb5bfbe8e
+DATA constants<>+592(SB)/8, $0x3f0000003f000000
+DATA constants<>+600(SB)/8, $0x3f0000003f000000
+DATA constants<>+608(SB)/8, $0x2180000021800000
+DATA constants<>+616(SB)/8, $0x2180000021800000
+GLOBL constants<>(SB), RODATA|NOPTR, $624
 
 TEXT ·expF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
@@ -629,6 +649,621 @@ skip11:
 	CMP $0, R3
 	BEQ skip12
 	WORD $0xbd000040 // str s0, [x2, #0]
+skip12:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·expm1F64(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc07400 // ldr q0, [x0, #464]
+	WORD $0x3dc07801 // ldr q1, [x0, #480]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc22 // ld1r {v2.2d}, [x1]
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800862 // str q2, [x3, #32]
+	WORD $0x3d800c62 // str q2, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $8, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x4e61f446 // fmax v6.2d, v2.2d, v1.2d
+	WORD $0x4e61f467 // fmax v7.2d, v3.2d, v1.2d
+	WORD $0x4e61f488 // fmax v8.2d, v4.2d, v1.2d
+	WORD $0x4e61f4a9 // fmax v9.2d, v5.2d, v1.2d
+	WORD $0x3dc0080a // ldr q10, [x0, #32]
+	WORD $0x4eeaf4c6 // fmin v6.2d, v6.2d, v10.2d
+	WORD $0x4eeaf4e7 // fmin v7.2d, v7.2d, v10.2d
+	WORD $0x4eeaf508 // fmin v8.2d, v8.2d, v10.2d
+	WORD $0x4eeaf529 // fmin v9.2d, v9.2d, v10.2d
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4e6acccb // fmla v11.2d, v6.2d, v10.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6accec // fmla v12.2d, v7.2d, v10.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e6acd2e // fmla v14.2d, v9.2d, v10.2d
+	WORD $0x4ee0d56a // fsub v10.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58f // fsub v15.2d, v12.2d, v0.2d
+	WORD $0x4ee0d5b0 // fsub v16.2d, v13.2d, v0.2d
+	WORD $0x4ee0d5d1 // fsub v17.2d, v14.2d, v0.2d
+	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x3dc01012 // ldr q18, [x0, #64]
+	WORD $0x4ef2cd46 // fmls v6.2d, v10.2d, v18.2d
+	WORD $0x4ef2cde7 // fmls v7.2d, v15.2d, v18.2d
+	WORD $0x4ef2ce08 // fmls v8.2d, v16.2d, v18.2d
+	WORD $0x4ef2ce29 // fmls v9.2d, v17.2d, v18.2d
+	WORD $0x3dc07c12 // ldr q18, [x0, #496]
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD $0x4e6ad4d2 // fadd v18.2d, v6.2d, v10.2d
+	WORD $0x4e6fd4f3 // fadd v19.2d, v7.2d, v15.2d
+	WORD $0x4e70d514 // fadd v20.2d, v8.2d, v16.2d
+	WORD $0x4e71d535 // fadd v21.2d, v9.2d, v17.2d
+	WORD $0x6e72de56 // fmul v22.2d, v18.2d, v18.2d
+	WORD $0x6e73de77 // fmul v23.2d, v19.2d, v19.2d
+	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
+	WORD $0x6e75deb9 // fmul v25.2d, v21.2d, v21.2d
+	WORD $0x3dc0181a // ldr q26, [x0, #96]
+	WORD $0x3dc01c1b // ldr q27, [x0, #112]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0201a // ldr q26, [x0, #128]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc0241b // ldr q27, [x0, #144]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0281a // ldr q26, [x0, #160]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc02c1b // ldr q27, [x0, #176]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0301a // ldr q26, [x0, #192]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc0341b // ldr q27, [x0, #208]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x3dc0381a // ldr q26, [x0, #224]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x3dc03c1b // ldr q27, [x0, #240]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ebb1f72 // orr v18.16b, v27.16b, v27.16b
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4ebb1f73 // orr v19.16b, v27.16b, v27.16b
+	WORD $0x4e74cff3 // fmla v19.2d, v31.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4e7cceca // fmla v10.2d, v22.2d, v28.2d
+	WORD $0x4e72ceef // fmla v15.2d, v23.2d, v18.2d
+	WORD $0x4e73cf10 // fmla v16.2d, v24.2d, v19.2d
+	WORD $0x4e7bcf31 // fmla v17.2d, v25.2d, v27.2d
+	WORD $0x3dc08012 // ldr q18, [x0, #512]
+	WORD $0x4ef2d573 // fsub v19.2d, v11.2d, v18.2d
+	WORD $0x4ef2d594 // fsub v20.2d, v12.2d, v18.2d
+	WORD $0x4ef2d5b5 // fsub v21.2d, v13.2d, v18.2d
+	WORD $0x4ef2d5d2 // fsub v18.2d, v14.2d, v18.2d
+	WORD $0x4e66cd73 // fmla v19.2d, v11.2d, v6.2d
+	WORD $0x4e67cd94 // fmla v20.2d, v12.2d, v7.2d
+	WORD $0x4e68cdb5 // fmla v21.2d, v13.2d, v8.2d
+	WORD $0x4e69cdd2 // fmla v18.2d, v14.2d, v9.2d
+	WORD $0x4e6acd73 // fmla v19.2d, v11.2d, v10.2d
+	WORD $0x4e6fcd94 // fmla v20.2d, v12.2d, v15.2d
+	WORD $0x4e70cdb5 // fmla v21.2d, v13.2d, v16.2d
+	WORD $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD $0x4ee0f846 // fabs v6.2d, v2.2d
+	WORD $0x4ee0f867 // fabs v7.2d, v3.2d
+	WORD $0x4ee0f888 // fabs v8.2d, v4.2d
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x3dc0840a // ldr q10, [x0, #528]
+	WORD $0x6ee6e546 // fcmgt v6.2d, v10.2d, v6.2d
+	WORD $0x6ee7e547 // fcmgt v7.2d, v10.2d, v7.2d
+	WORD $0x6ee8e548 // fcmgt v8.2d, v10.2d, v8.2d
+	WORD $0x6ee9e54a // fcmgt v10.2d, v10.2d, v9.2d
+	WORD $0x4e73d673 // fadd v19.2d, v19.2d, v19.2d
+	WORD $0x4e74d694 // fadd v20.2d, v20.2d, v20.2d
+	WORD $0x4e75d6b5 // fadd v21.2d, v21.2d, v21.2d
+	WORD $0x4e72d652 // fadd v18.2d, v18.2d, v18.2d
+	WORD $0x6e731c46 // bsl v6.16b, v2.16b, v19.16b
+	WORD $0x6e741c67 // bsl v7.16b, v3.16b, v20.16b
+	WORD $0x6e751c88 // bsl v8.16b, v4.16b, v21.16b
+	WORD $0x6e721caa // bsl v10.16b, v5.16b, v18.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	WORD $0x3d8004e7 // str q7, [x7, #16]
+	WORD $0x3d8008e8 // str q8, [x7, #32]
+	WORD $0x3d800cea // str q10, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x4e61f443 // fmax v3.2d, v2.2d, v1.2d
+	WORD $0x3dc00804 // ldr q4, [x0, #32]
+	WORD $0x4ee4f463 // fmin v3.2d, v3.2d, v4.2d
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4ee0d4a4 // fsub v4.2d, v5.2d, v0.2d
+	WORD $0x4f7454a5 // shl v5.2d, v5.2d, #52
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x4ee6cc83 // fmls v3.2d, v4.2d, v6.2d
+	WORD $0x3dc07c06 // ldr q6, [x0, #496]
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x4e64d466 // fadd v6.2d, v3.2d, v4.2d
+	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	WORD $0x3dc01808 // ldr q8, [x0, #96]
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x3dc02008 // ldr q8, [x0, #128]
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x3dc02808 // ldr q8, [x0, #160]
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x3dc03008 // ldr q8, [x0, #192]
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x3dc03808 // ldr q8, [x0, #224]
+	WORD $0x4e66cd28 // fmla v8.2d, v9.2d, v6.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x4e69cce4 // fmla v4.2d, v7.2d, v9.2d
+	WORD $0x3dc08006 // ldr q6, [x0, #512]
+	WORD $0x4ee6d4a6 // fsub v6.2d, v5.2d, v6.2d
+	WORD $0x4e63cca6 // fmla v6.2d, v5.2d, v3.2d
+	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x3dc08404 // ldr q4, [x0, #528]
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	WORD $0x4e66d4c6 // fadd v6.2d, v6.2d, v6.2d
+	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
+	ADD R5<<3, R3, R7
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x6f00e402 // movi v2.2d, #0
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xfc627822 // ldr d2, [x1, x2, lsl #3]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
+skip8:
+	WORD $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
+	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x4ee3cc01 // fmls v1.2d, v0.2d, v3.2d
+	WORD $0x3dc07c03 // ldr q3, [x0, #496]
+	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD $0x4e60d423 // fadd v3.2d, v1.2d, v0.2d
+	WORD $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	WORD $0x3dc01806 // ldr q6, [x0, #96]
+	WORD $0x3dc01c07 // ldr q7, [x0, #112]
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD $0x3dc02806 // ldr q6, [x0, #160]
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x3dc02c07 // ldr q7, [x0, #176]
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD $0x3dc03006 // ldr q6, [x0, #192]
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e63cce6 // fmla v6.2d, v7.2d, v3.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD $0x4e67cca0 // fmla v0.2d, v5.2d, v7.2d
+	WORD $0x3dc08003 // ldr q3, [x0, #512]
+	WORD $0x4ee3d483 // fsub v3.2d, v4.2d, v3.2d
+	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	WORD $0x4e60cc83 // fmla v3.2d, v4.2d, v0.2d
+	WORD $0x4ee0f840 // fabs v0.2d, v2.2d
+	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
+	WORD $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R3
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip9
+	WORD $0x3d800061 // str q1, [x3, #0]
+skip9:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip10
+	WORD $0xfd000061 // str d1, [x3, #0]
+skip10:
+skip6:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·expm1F32(SB), 0, $80-49
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc08800 // ldr q0, [x0, #544]
+	WORD $0x3dc08c01 // ldr q1, [x0, #560]
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40c822 // ld1r {v2.4s}, [x1]
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800862 // str q2, [x3, #32]
+	WORD $0x3d800c62 // str q2, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x4e21f446 // fmax v6.4s, v2.4s, v1.4s
+	WORD $0x4e21f467 // fmax v7.4s, v3.4s, v1.4s
+	WORD $0x4e21f488 // fmax v8.4s, v4.4s, v1.4s
+	WORD $0x4e21f4a9 // fmax v9.4s, v5.4s, v1.4s
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
+	WORD $0x4eaaf4c6 // fmin v6.4s, v6.4s, v10.4s
+	WORD $0x4eaaf4e7 // fmin v7.4s, v7.4s, v10.4s
+	WORD $0x4eaaf508 // fmin v8.4s, v8.4s, v10.4s
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2acd2e // fmla v14.4s, v9.4s, v10.4s
+	WORD $0x4ea0d56a // fsub v10.4s, v11.4s, v0.4s
+	WORD $0x4ea0d58f // fsub v15.4s, v12.4s, v0.4s
+	WORD $0x4ea0d5b0 // fsub v16.4s, v13.4s, v0.4s
+	WORD $0x4ea0d5d1 // fsub v17.4s, v14.4s, v0.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x3dc05412 // ldr q18, [x0, #336]
+	WORD $0x4eb2cd46 // fmls v6.4s, v10.4s, v18.4s
+	WORD $0x4eb2cde7 // fmls v7.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce08 // fmls v8.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce29 // fmls v9.4s, v17.4s, v18.4s
+	WORD $0x3dc09012 // ldr q18, [x0, #576]
+	WORD $0x6e32dd4a // fmul v10.4s, v10.4s, v18.4s
+	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD $0x4e2ad4d2 // fadd v18.4s, v6.4s, v10.4s
+	WORD $0x4e2fd4f3 // fadd v19.4s, v7.4s, v15.4s
+	WORD $0x4e30d514 // fadd v20.4s, v8.4s, v16.4s
+	WORD $0x4e31d535 // fadd v21.4s, v9.4s, v17.4s
+	WORD $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	WORD $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
+	WORD $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
+	WORD $0x6e35deb9 // fmul v25.4s, v21.4s, v21.4s
+	WORD $0x3dc05c1a // ldr q26, [x0, #368]
+	WORD $0x3dc0601b // ldr q27, [x0, #384]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x3dc0641a // ldr q26, [x0, #400]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x3dc0681b // ldr q27, [x0, #416]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x3dc06c1a // ldr q26, [x0, #432]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4eba1f52 // orr v18.16b, v26.16b, v26.16b
+	WORD $0x4e33cff2 // fmla v18.4s, v31.4s, v19.4s
+	WORD $0x4eba1f53 // orr v19.16b, v26.16b, v26.16b
+	WORD $0x4e34cf93 // fmla v19.4s, v28.4s, v20.4s
+	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	WORD $0x4e3dceca // fmla v10.4s, v22.4s, v29.4s
+	WORD $0x4e32ceef // fmla v15.4s, v23.4s, v18.4s
+	WORD $0x4e33cf10 // fmla v16.4s, v24.4s, v19.4s
+	WORD $0x4e3acf31 // fmla v17.4s, v25.4s, v26.4s
+	WORD $0x3dc09412 // ldr q18, [x0, #592]
+	WORD $0x4eb2d573 // fsub v19.4s, v11.4s, v18.4s
+	WORD $0x4eb2d594 // fsub v20.4s, v12.4s, v18.4s
+	WORD $0x4eb2d5b5 // fsub v21.4s, v13.4s, v18.4s
+	WORD $0x4eb2d5d2 // fsub v18.4s, v14.4s, v18.4s
+	WORD $0x4e26cd73 // fmla v19.4s, v11.4s, v6.4s
+	WORD $0x4e27cd94 // fmla v20.4s, v12.4s, v7.4s
+	WORD $0x4e28cdb5 // fmla v21.4s, v13.4s, v8.4s
+	WORD $0x4e29cdd2 // fmla v18.4s, v14.4s, v9.4s
+	WORD $0x4e2acd73 // fmla v19.4s, v11.4s, v10.4s
+	WORD $0x4e2fcd94 // fmla v20.4s, v12.4s, v15.4s
+	WORD $0x4e30cdb5 // fmla v21.4s, v13.4s, v16.4s
+	WORD $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	WORD $0x4ea0f846 // fabs v6.4s, v2.4s
+	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
+	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x3dc0980a // ldr q10, [x0, #608]
+	WORD $0x6ea6e546 // fcmgt v6.4s, v10.4s, v6.4s
+	WORD $0x6ea7e547 // fcmgt v7.4s, v10.4s, v7.4s
+	WORD $0x6ea8e548 // fcmgt v8.4s, v10.4s, v8.4s
+	WORD $0x6ea9e54a // fcmgt v10.4s, v10.4s, v9.4s
+	WORD $0x4e33d673 // fadd v19.4s, v19.4s, v19.4s
+	WORD $0x4e34d694 // fadd v20.4s, v20.4s, v20.4s
+	WORD $0x4e35d6b5 // fadd v21.4s, v21.4s, v21.4s
+	WORD $0x4e32d652 // fadd v18.4s, v18.4s, v18.4s
+	WORD $0x6e731c46 // bsl v6.16b, v2.16b, v19.16b
+	WORD $0x6e741c67 // bsl v7.16b, v3.16b, v20.16b
+	WORD $0x6e751c88 // bsl v8.16b, v4.16b, v21.16b
+	WORD $0x6e721caa // bsl v10.16b, v5.16b, v18.16b
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	WORD $0x3d8004e7 // str q7, [x7, #16]
+	WORD $0x3d8008e8 // str q8, [x7, #32]
+	WORD $0x3d800cea // str q10, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	AND R2, R5, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x4e21f443 // fmax v3.4s, v2.4s, v1.4s
+	WORD $0x3dc04c04 // ldr q4, [x0, #304]
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x4ea0d4a4 // fsub v4.4s, v5.4s, v0.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4ea6cc83 // fmls v3.4s, v4.4s, v6.4s
+	WORD $0x3dc09006 // ldr q6, [x0, #576]
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x4e24d466 // fadd v6.4s, v3.4s, v4.4s
+	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
+	WORD $0x3dc05c08 // ldr q8, [x0, #368]
+	WORD $0x3dc06009 // ldr q9, [x0, #384]
+	WORD $0x4e26cd09 // fmla v9.4s, v8.4s, v6.4s
+	WORD $0x3dc06408 // ldr q8, [x0, #400]
+	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
+	WORD $0x3dc06809 // ldr q9, [x0, #416]
+	WORD $0x4e26cd09 // fmla v9.4s, v8.4s, v6.4s
+	WORD $0x3dc06c08 // ldr q8, [x0, #432]
+	WORD $0x4e26cd28 // fmla v8.4s, v9.4s, v6.4s
+	WORD $0x4e28cce4 // fmla v4.4s, v7.4s, v8.4s
+	WORD $0x3dc09406 // ldr q6, [x0, #592]
+	WORD $0x4ea6d4a6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	WORD $0x4ea0f843 // fabs v3.4s, v2.4s
+	WORD $0x3dc09804 // ldr q4, [x0, #608]
+	WORD $0x6ea3e484 // fcmgt v4.4s, v4.4s, v3.4s
+	WORD $0x4e26d4c6 // fadd v6.4s, v6.4s, v6.4s
+	WORD $0x6e661c44 // bsl v4.16b, v2.16b, v6.16b
+	ADD R5<<2, R3, R7
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R4, R5
+	BGE skip6
+	SUB R5, R4, R4
+	AND R2, R5, R2
+	WORD $0x6f00e402 // movi v2.2d, #0
+	LSL $2, R2, R2
+	ADD R1, R2, R1
+	AND $1, R4, R2
+	CMP $0, R2
+	BEQ skip7
+	AND $-2, R4, R2
+	WORD $0xbc627822 // ldr s2, [x1, x2, lsl #2]
+skip7:
+	AND $2, R4, R2
+	CMP $0, R2
+	BEQ skip8
+	AND $-4, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400043 // ldr d3, [x2, #0]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6e024084 // ext v4.16b, v4.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R4, R2
+	CMP $0, R2
+	BEQ skip9
+	AND $-8, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
+skip9:
+	WORD $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD $0x3dc04c03 // ldr q3, [x0, #304]
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x3dc05003 // ldr q3, [x0, #320]
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x4ea0d480 // fsub v0.4s, v4.4s, v0.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x3dc05403 // ldr q3, [x0, #336]
+	WORD $0x4ea3cc01 // fmls v1.4s, v0.4s, v3.4s
+	WORD $0x3dc09003 // ldr q3, [x0, #576]
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
+	WORD $0x6e23dc65 // fmul v5.4s, v3.4s, v3.4s
+	WORD $0x3dc05c06 // ldr q6, [x0, #368]
+	WORD $0x3dc06007 // ldr q7, [x0, #384]
+	WORD $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD $0x3dc06406 // ldr q6, [x0, #400]
+	WORD $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
+	WORD $0x3dc06807 // ldr q7, [x0, #416]
+	WORD $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
+	WORD $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
+	WORD $0x3dc09403 // ldr q3, [x0, #592]
+	WORD $0x4ea3d483 // fsub v3.4s, v4.4s, v3.4s
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x4e20cc83 // fmla v3.4s, v4.4s, v0.4s
+	WORD $0x4ea0f840 // fabs v0.4s, v2.4s
+	WORD $0x3dc09801 // ldr q1, [x0, #608]
+	WORD $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
+	WORD $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
+	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R3
+	AND $4, R4, R0
+	CMP $0, R0
+	BEQ skip10
+	WORD $0x3d800061 // str q1, [x3, #0]
+skip10:
+	AND $2, R4, R0
+	CMP $0, R0
+	BEQ skip11
+	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R3, R3
+skip11:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip12
+	WORD $0xbd000061 // str s1, [x3, #0]
 skip12:
 skip6:
 	MOVD $1, R0

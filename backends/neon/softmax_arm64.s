@@ -18,28 +18,28 @@ DATA constants<>+80(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+88(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+96(SB)/8, $0x3dea39ef35793c76
 DATA constants<>+104(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+112(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+120(SB)/8, $0x3e5ad7f7ec2c37ca
-DATA constants<>+128(SB)/8, $0x3e928adb628182a2
-DATA constants<>+136(SB)/8, $0x3e928adb628182a2
-DATA constants<>+144(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+152(SB)/8, $0x3ec71df25ba9e4cf
-DATA constants<>+160(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+168(SB)/8, $0x3efa01999cb6ba22
-DATA constants<>+176(SB)/8, $0x3f2a01a0129fb8da
-DATA constants<>+184(SB)/8, $0x3f2a01a0129fb8da
+DATA constants<>+112(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+120(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+128(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+136(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+144(SB)/8, $0x3ec71de748954d04
+DATA constants<>+152(SB)/8, $0x3ec71de748954d04
+DATA constants<>+160(SB)/8, $0x3efa019a67261861
+DATA constants<>+168(SB)/8, $0x3efa019a67261861
+DATA constants<>+176(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+184(SB)/8, $0x3f2a01a017d787bc
 DATA constants<>+192(SB)/8, $0xfff0000000000000
 DATA constants<>+200(SB)/8, $0xfff0000000000000
-DATA constants<>+208(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+216(SB)/8, $0x3f56c16c1843e5cc
-DATA constants<>+224(SB)/8, $0x3f81111111127d60
-DATA constants<>+232(SB)/8, $0x3f81111111127d60
-DATA constants<>+240(SB)/8, $0x3fa5555555550836
-DATA constants<>+248(SB)/8, $0x3fa5555555550836
-DATA constants<>+256(SB)/8, $0x3fc55555555554f9
-DATA constants<>+264(SB)/8, $0x3fc55555555554f9
-DATA constants<>+272(SB)/8, $0x3fe000000000000a
-DATA constants<>+280(SB)/8, $0x3fe000000000000a
+DATA constants<>+208(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+216(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+224(SB)/8, $0x3f8111111111780a
+DATA constants<>+232(SB)/8, $0x3f8111111111780a
+DATA constants<>+240(SB)/8, $0x3fa55555555520ef
+DATA constants<>+248(SB)/8, $0x3fa55555555520ef
+DATA constants<>+256(SB)/8, $0x3fc555555555553f
+DATA constants<>+264(SB)/8, $0x3fc555555555553f
+DATA constants<>+272(SB)/8, $0x3fe0000000000005
+DATA constants<>+280(SB)/8, $0x3fe0000000000005
 DATA constants<>+288(SB)/8, $0x3f8000003f800000
 DATA constants<>+296(SB)/8, $0x3f8000003f800000
 DATA constants<>+304(SB)/8, $0x4b40007f4b40007f
@@ -54,16 +54,16 @@ DATA constants<>+368(SB)/8, $0x3f3172003f317200
 DATA constants<>+376(SB)/8, $0x3f3172003f317200
 DATA constants<>+384(SB)/8, $0x35bfbe8e35bfbe8e
 DATA constants<>+392(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+400(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+408(SB)/8, $0x3ab5125b3ab5125b
-DATA constants<>+416(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+424(SB)/8, $0x3c091d2e3c091d2e
-DATA constants<>+432(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+440(SB)/8, $0x3d2aac793d2aac79
-DATA constants<>+448(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+456(SB)/8, $0x3e2aaa483e2aaa48
-DATA constants<>+464(SB)/8, $0x3efffffe3efffffe
-DATA constants<>+472(SB)/8, $0x3efffffe3efffffe
+DATA constants<>+400(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+408(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+416(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+424(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+432(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+440(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+448(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+456(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+464(SB)/8, $0x3effffff3effffff
+DATA constants<>+472(SB)/8, $0x3effffff3effffff
 DATA constants<>+480(SB)/8, $0xff800000ff800000
 DATA constants<>+488(SB)/8, $0xff800000ff800000
 GLOBL constants<>(SB), RODATA|NOPTR, $496
@@ -186,6 +186,10 @@ loop10:
 	WORD $0x4ee1d6fb // fsub v27.2d, v23.2d, v1.2d
 	WORD $0x4ee1d71c // fsub v28.2d, v24.2d, v1.2d
 	WORD $0x4ee1d73d // fsub v29.2d, v25.2d, v1.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
 	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
 	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
 	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
@@ -282,10 +286,6 @@ loop10:
 	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
 	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
 	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
@@ -314,6 +314,7 @@ loop12:
 	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
 	WORD $0x4e65ce53 // fmla v19.2d, v18.2d, v5.2d
 	WORD $0x4ee1d674 // fsub v20.2d, v19.2d, v1.2d
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4ee6ce92 // fmls v18.2d, v20.2d, v6.2d
 	WORD $0x4ee7ce92 // fmls v18.2d, v20.2d, v7.2d
 	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
@@ -338,7 +339,6 @@ loop12:
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
 	ADD R5<<3, R2, R7
 	WORD $0x3d8000f4 // str q20, [x7, #0]
@@ -373,6 +373,7 @@ skip15:
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
 	WORD $0x4e65ce6e // fmla v14.2d, v19.2d, v5.2d
 	WORD $0x4ee1d5d4 // fsub v20.2d, v14.2d, v1.2d
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4ee6ce93 // fmls v19.2d, v20.2d, v6.2d
 	WORD $0x4ee7ce93 // fmls v19.2d, v20.2d, v7.2d
 	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
@@ -397,7 +398,6 @@ skip15:
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x4eb41e8e // orr v14.16b, v20.16b, v20.16b
 	LSL $3, R5, R5
@@ -567,6 +567,10 @@ loop3:
 	WORD $0x4ee0d6fb // fsub v27.2d, v23.2d, v0.2d
 	WORD $0x4ee0d71c // fsub v28.2d, v24.2d, v0.2d
 	WORD $0x4ee0d73d // fsub v29.2d, v25.2d, v0.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
 	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
 	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
 	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
@@ -663,10 +667,6 @@ loop3:
 	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
 	WORD $0x6e76df5a // fmul v26.2d, v26.2d, v22.2d
 	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
@@ -721,6 +721,7 @@ loop6:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
 	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
 	WORD $0x4ee5cdcc // fmls v12.2d, v14.2d, v5.2d
 	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
@@ -745,7 +746,6 @@ loop6:
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x3d8000ae // str q14, [x5, #0]
 	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
@@ -828,6 +828,7 @@ skip14:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
 	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
 	WORD $0x4ee5cdcc // fmls v12.2d, v14.2d, v5.2d
 	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
@@ -852,7 +853,6 @@ skip14:
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
 	WORD $0x4eae1dcc // orr v12.16b, v14.16b, v14.16b
 	MOVD R4, R8
@@ -1158,6 +1158,10 @@ loop11:
 	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
 	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
 	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
 	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
 	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
@@ -1214,10 +1218,6 @@ loop11:
 	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
@@ -1246,6 +1246,7 @@ loop13:
 	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
 	WORD $0x4e25ce53 // fmla v19.4s, v18.4s, v5.4s
 	WORD $0x4ea2d674 // fsub v20.4s, v19.4s, v2.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
 	WORD $0x4ea7ce92 // fmls v18.4s, v20.4s, v7.4s
 	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
@@ -1260,7 +1261,6 @@ loop13:
 	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
 	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
 	ADD R5<<2, R2, R7
 	WORD $0x3d8000f5 // str q21, [x7, #0]
@@ -1304,6 +1304,7 @@ skip17:
 	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
 	WORD $0x4e25ce6e // fmla v14.4s, v19.4s, v5.4s
 	WORD $0x4ea2d5d4 // fsub v20.4s, v14.4s, v2.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD $0x4ea6ce93 // fmls v19.4s, v20.4s, v6.4s
 	WORD $0x4ea7ce93 // fmls v19.4s, v20.4s, v7.4s
 	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
@@ -1318,7 +1319,6 @@ skip17:
 	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
 	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
 	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
 	LSL $2, R5, R5
@@ -1513,6 +1513,10 @@ loop3:
 	WORD $0x4ea0d6fb // fsub v27.4s, v23.4s, v0.4s
 	WORD $0x4ea0d71c // fsub v28.4s, v24.4s, v0.4s
 	WORD $0x4ea0d73d // fsub v29.4s, v25.4s, v0.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
 	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
 	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
@@ -1569,10 +1573,6 @@ loop3:
 	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
@@ -1627,6 +1627,7 @@ loop6:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
 	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
 	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
 	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
@@ -1641,7 +1642,6 @@ loop6:
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
 	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
 	WORD $0x3d8000af // str q15, [x5, #0]
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
@@ -1751,6 +1751,7 @@ skip17:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
 	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
 	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
 	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
@@ -1765,7 +1766,6 @@ skip17:
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
 	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
 	WORD $0x4eaf1dec // orr v12.16b, v15.16b, v15.16b
 	MOVD R4, R8

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import torch
 
@@ -77,6 +78,27 @@ _NUMPY: dict[str, Callable[..., object]] = {
 }
 
 
+def _gelu(x: float, approximate: str = "none") -> float:
+    if not abs(x) < 40:
+        return max(x, 0.0)
+    with mpmath.workdps(40):
+        if approximate == "none":
+            return float(x * mpmath.ncdf(x))
+        cubic = x + mpmath.mpf("0.044715") * mpmath.mpf(x) ** 3
+        return float(x * mpmath.sigmoid(mpmath.sqrt(8 / mpmath.pi) * cubic))
+
+
+# PyTorch's gelu cancels in its tail. Its hardswish, sinh and cosh overflow early, and its powers
+# of 1/2 and -1/2 are square roots, which differ from IEEE 754 at -0 and -inf.
+_FLOAT_FAULTS: dict[str, Callable[..., object]] = {
+    "gelu": np.vectorize(_gelu, otypes=[float]),
+    "hardswish": lambda x: x * (np.clip(x + 3, 0, 6) / 6),
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "pow": np.float_power,
+}
+
+
 def _cast(value: float, dtype: str) -> float:
     """Casts in exact arithmetic: PyTorch leaves overflow undefined, and rounds to 16 bits through f32."""
     if dtype == "bool":
@@ -141,6 +163,9 @@ def compute(op: str, attrs: Mapping[str, object], inputs: Sequence[Operand | Non
     if (dtype in _WIDE_UNSIGNED and op in _NUMPY) or (op, dtype) in _PYTORCH_FAULTS:
         with np.errstate(all="ignore"):
             results = [np.asarray(_NUMPY[op](*arrays, **attrs))]
+    elif dtype in FLOATS and op in _FLOAT_FAULTS:
+        with np.errstate(all="ignore"):
+            results = [np.asarray(_FLOAT_FAULTS[op](*arrays, **attrs))]
     elif dtype in _WIDE_UNSIGNED:
         results = _through_i64(op, attrs, arrays, dtype)
     else:

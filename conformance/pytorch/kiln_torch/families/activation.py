@@ -7,13 +7,25 @@ from kiln_torch.case import Case, size
 from kiln_torch.dtypes import FLOATS, NUMBERS
 from kiln_torch.operands import Source, specials, tensor
 
+_PLAIN = ("leaky_relu", "elu", "gelu", "sigmoid", "logsigmoid", "silu", "hardsigmoid", "hardswish", "softplus", "mish")
+_VARIANTS: list[tuple[str, str, dict[str, object]]] = [
+    *((op, "", {}) for op in _PLAIN),
+    ("leaky_relu", "steep-", {"negative_slope": -0.3}),
+    ("elu", "scaled-", {"alpha": 1.7}),
+    ("gelu", "tanh-", {"approximate": "tanh"}),
+    ("hardsigmoid", "onnx-", {"alpha": 0.2, "beta": 0.4}),
+]
+
 
 def _gates(dtype: str) -> Iterator[Case]:
     # At -inf PyTorch's NaN is an accident of its formula, so that value is left open.
     edges = [x for x in specials(dtype) if x != -math.inf] + [1e-3, -1e-3, 5.5, -5.5, 9, -13, 20, -20, 90, -90, -800]
-    for op, label, attrs in [("gelu", "", {}), ("gelu", "tanh-", {"approximate": "tanh"}), ("silu", "", {})]:
+    for op, label, attrs in _VARIANTS:
         yield Case(op, f"{label}random", [Source(op, dtype).uniform(dtype, 3, 11, low=-5, high=5)], attrs)
         yield Case(op, f"{label}special", [tensor(dtype, edges)], attrs)
+    source = Source("prelu", dtype)
+    yield Case("prelu", "channels", [source.uniform(dtype, 2, 3, 5), source.uniform(dtype, 3, 1)])
+    yield Case("prelu", "special", [tensor(dtype, edges), tensor(dtype, [-0.5])])
 
 
 def _softmax(dtype: str) -> Iterator[Case]:
