@@ -90,7 +90,7 @@ func (s *scanner) plan(kept *loopAxis) (band int) {
 	const orderedBand = 32
 	along, takes, k := &s.axes[0], s.reducer.dtype, &s.engine.kernels
 	innermost := s.nearestAxis(reducedTo) == 0
-	s.across = kept.size > 1 && (!innermost || along.size < shortAxis) || s.isOrdered() && kept.size >= shortAxis
+	s.across = kept.size > 1 && along.size < shortAxis || kept.size >= shortAxis && (!innermost || s.isOrdered())
 	contiguous := along
 	if s.kernel = k.ScanRows[s.op][takes]; s.across {
 		s.kernel, contiguous = k.ScanColumns[s.op][takes], kept
@@ -105,7 +105,7 @@ func (s *scanner) plan(kept *loopAxis) (band int) {
 	band = max(elements/along.size, 1)
 	if s.across && innermost {
 		band = max(band, orderedBand)
-	} else if s.across {
+	} else if !innermost {
 		band = max(band, bandBytes/takes.Size())
 	}
 	band = partsOfAtMost(kept.size, band).largest()
