@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"maps"
 	"os"
 	"os/exec"
@@ -83,4 +84,16 @@ func TestNEONEncodingsMatchTheirComments(t *testing.T) {
 	for i, line := range lines {
 		require.Equal(t, uint64(binary.LittleEndian.Uint32(code[4*i:])), opcodes[line], line)
 	}
+}
+
+func TestX86EncodingsMatchTheirComments(t *testing.T) {
+	encoded := regexp.MustCompile(`(BYTE .*) // (.*)`)
+	digits := strings.NewReplacer("BYTE $0x", "", "; ", "")
+	lines, want := []string{".intel_syntax noprefix"}, ""
+	for _, content := range committedFiles(t, "avx*/*.s") {
+		for _, match := range encoded.FindAllStringSubmatch(string(content), -1) {
+			lines, want = append(lines, match[2]), want+digits.Replace(match[1])
+		}
+	}
+	require.Equal(t, want, hex.EncodeToString(assemble(t, "x86_64-linux-gnu-", lines)))
 }

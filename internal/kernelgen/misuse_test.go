@@ -12,7 +12,8 @@ import (
 )
 
 func compile(body func(f *vec.Func, p vec.Int)) (string, error) {
-	return vec.Compile(x86.AVX2, new(ir.Pool), "k", &vec.Signature{Params: []vec.Param{{Name: "p"}}}, func(f *vec.Func) { body(f, f.Arg("p")) })
+	compiled, err := vec.Compile(x86.AVX2, new(ir.Pool), "k", &vec.Signature{Params: []vec.Param{{Name: "p"}}}, func(f *vec.Func) { body(f, f.Arg("p")) })
+	return compiled.Text, err
 }
 
 func TestMisuseStopsTheGenerator(t *testing.T) {

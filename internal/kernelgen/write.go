@@ -18,6 +18,7 @@ var imports = [][2]string{
 	{"unsafe.", `"unsafe"` + "\n"},
 	{"api.", `"github.com/kiln/kiln/api"`},
 	{"engine.", `"github.com/kiln/kiln/backends/engine"`},
+	{"cpu.", `"golang.org/x/sys/cpu"`},
 }
 
 // writeFamily returns a family's assembly, and the Go file that declares and installs it.
@@ -28,16 +29,20 @@ func writeFamily(name string, target *vec.Target) (assembly, glue []byte, err er
 	var pool ir.Pool
 	var functions, declarations, installs strings.Builder
 	for _, kernel := range family.Kernels {
-		text, err := vec.Compile(target, &pool, kernel.Name, kernel.Signature, kernel.Body)
+		compiled, err := vec.Compile(target, &pool, kernel.Name, kernel.Signature, kernel.Body)
 		if lack := new(vec.LackError); errors.As(err, &lack) {
 			fmt.Fprintf(&installs, "// %s stays generic: %s has %v.\n", kernel.Name, target.Name, lack)
 			continue
 		} else if err != nil {
 			return nil, nil, err
 		}
-		fmt.Fprintf(&functions, "\n%s", text)
+		fmt.Fprintf(&functions, "\n%s", compiled.Text)
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s\n", kernel.Name, signatureText(kernel.Signature))
-		fmt.Fprintln(&installs, strings.ReplaceAll(kernel.Install, "$", kernel.Name))
+		install := strings.ReplaceAll(kernel.Install, "$", kernel.Name)
+		for _, feature := range compiled.Features {
+			install = fmt.Sprintf("if %s {\n%s\n}", feature, install)
+		}
+		fmt.Fprintln(&installs, install)
 	}
 	assembly = fmt.Appendf(nil, "%s#include \"textflag.h\"\n\n%s%s", header, pool.Text(), &functions)
 

@@ -4,6 +4,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -67,9 +68,22 @@ type Instr struct {
 type Func struct {
 	// Frame is the bytes of stack that it needs.
 	Frame int
+	// Features is the optional CPU features that it uses.
+	Features []Feature
 
 	instrs []Instr
 	labels int
+}
+
+// Feature is a CPU feature that a target's backend does not demand. It is
+// written as the variable of package cpu that tells of it.
+type Feature string
+
+// Require notes that the function uses a feature.
+func (f *Func) Require(feature Feature) {
+	if !slices.Contains(f.Features, feature) {
+		f.Features = append(f.Features, feature)
+	}
 }
 
 // Emit appends an instruction and returns its output.

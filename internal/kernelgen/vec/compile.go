@@ -47,8 +47,14 @@ type constantUse struct {
 // hides the latency of a multiply-add.
 const maxUnroll = 4
 
-// Compile returns the assembly of the function name.
-func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, body func(*Func)) (text string, err error) {
+// Compiled is a function's assembly, and the optional CPU features that it needs.
+type Compiled struct {
+	Text     string
+	Features []ir.Feature
+}
+
+// Compile builds the function name.
+func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, body func(*Func)) (_ Compiled, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -74,13 +80,14 @@ func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, b
 		f, _, err = build(f.Unroll, f.constants[:min(spare, len(f.constants))])
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s for %s: %w", name, target.Name, err)
+		return Compiled{}, fmt.Errorf("%s for %s: %w", name, target.Name, err)
 	}
 	arguments := 8 * len(signature.Params)
 	if signature.Checked {
 		arguments++
 	}
-	return fmt.Sprintf("TEXT ·%s(SB), 0, $%d-%d\n%s", name, f.code.Frame, arguments, f.code.Text()), nil
+	text := fmt.Sprintf("TEXT ·%s(SB), 0, $%d-%d\n%s", name, f.code.Frame, arguments, f.code.Text())
+	return Compiled{text, f.code.Features}, nil
 }
 
 func (f *Func) run(body func(*Func), resident []constantUse) {
