@@ -50,6 +50,7 @@ func TestEachOperationHasAMethod(t *testing.T) {
 	check(q.Gelu().Squeeze(), nil, 0.5+0.5*math.Erf(1/math.Sqrt2))
 	check(q.GeluTanh().Squeeze(), nil, 0.5+0.5*math.Tanh(math.Sqrt(2/math.Pi)*1.044715))
 	check(x.Softmax(0), square, sigmoid(-3), sigmoid(-5), sigmoid(3), sigmoid(5))
+	check(x.Select(0, 0).LogSoftmax(0), pair, math.Log(sigmoid(3)), math.Log(sigmoid(-3)))
 	check(x.Sum(), nil, 6)
 	check(x.SumKeepDim(-1), []int{2, 1}, -1, 7)
 	check(x.Mean(0), pair, 2.5, 0.5)

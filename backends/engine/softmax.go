@@ -7,7 +7,7 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-func init() { drivers[api.Softmax] = (*engine).softmax }
+func init() { drivers[api.Softmax], drivers[api.LogSoftmax] = (*engine).softmax, (*engine).softmax }
 
 // maxColumnLength bounds a line of the column kernels, whose sums run in order.
 const maxColumnLength = 1 << 12
@@ -23,8 +23,11 @@ func (e *engine) softmax(c *api.Call) error {
 		return e.softmaxInPasses(c, dim)
 	}
 	if inner == 1 {
-		kernel := e.kernels.SoftmaxRows[out.DType.Compute()]
-		return e.mapRows(c, length, kernel)
+		kernels := &e.kernels.SoftmaxRows
+		if c.Op == api.LogSoftmax {
+			kernels = &e.kernels.LogSoftmaxRows
+		}
+		return e.mapRows(c, length, kernels[out.DType.Compute()])
 	}
 	src, err := e.laidOutAsResult(c)
 	if err != nil {
@@ -45,22 +48,31 @@ func (e *engine) softmaxColumns(c *api.Call, data unsafe.Pointer, length, inner 
 	return inShares(c, out.Len()/(length*inner)*blocks, length*width, rowTaskElements, func(w *workspace, i int) {
 		row, col := i/blocks*length, i%blocks*width
 		cols := min(width, inner-col)
-		from, to, powers := src.from(row, col), dst.from(row, col), w.scores.matrix(dtype, length, cols)
+		from, to, compact := src.from(row, col), dst.from(row, col), w.scores.matrix(dtype, length, cols)
 		if from.dtype != dtype || cols < inner {
-			e.copyBlock(powers, from, length, cols)
-			from = powers
+			e.copyBlock(compact, from, length, cols)
+			from = compact
 		}
 		peaks, sums := w.vector.matrix(dtype, 1, cols).data, w.sums.matrix(dtype, 1, cols).data
 		clear(w.sums[:cols*dtype.Size()])
 		e.kernels.ReduceColumns[api.Amax][dtype](peaks, from.data, length, cols, 1, cols)
-		e.kernels.ExpColumns[dtype](powers.data, from.data, length, cols, cols, cols, peaks, sums)
-		e.kernels.Map[api.Div][dtype](sums, one.Pointer(), sums, nil, cols, api.RepeatA)
+		finish, a, b := e.kernels.ScaleColumns[dtype], sums, unsafe.Pointer(nil)
+		if c.Op == api.Softmax {
+			e.kernels.ExpColumns[dtype](compact.data, from.data, length, cols, cols, cols, peaks, sums)
+			e.kernels.Map[api.Div][dtype](sums, one.Pointer(), sums, nil, cols, api.RepeatA)
+			from = compact
+		} else {
+			// Only the sums matter, so every row of powers goes to one place.
+			e.kernels.ExpColumns[dtype](w.left.matrix(dtype, 1, cols).data, from.data, length, cols, 0, cols, peaks, sums)
+			e.kernels.Map[api.Log][dtype](sums, sums, nil, nil, cols, 0)
+			finish, a, b = e.kernels.LowerColumns[dtype], peaks, sums
+		}
 		if to.dtype == dtype {
-			e.kernels.ScaleColumns[dtype](to.data, powers.data, length, cols, inner, cols, sums, nil)
+			finish(to.data, from.data, length, cols, inner, cols, a, b)
 			return
 		}
-		e.kernels.ScaleColumns[dtype](powers.data, powers.data, length, cols, cols, cols, sums, nil)
-		e.copyBlock(to, powers, length, cols)
+		finish(compact.data, from.data, length, cols, cols, cols, a, b)
+		e.copyBlock(to, compact, length, cols)
 	})
 }
 
@@ -73,8 +85,16 @@ func (e *engine) softmaxInPasses(c *api.Call, dim int) error {
 	line := p.temporary(api.RowMajor(shape...))
 	p.reduce(api.Amax, line, x)
 	p.apply(api.Sub, y, x, line)
-	p.apply(api.Exp, y, y)
-	p.reduce(api.Sum, line, y)
-	p.apply(api.Div, y, y, line)
+	if c.Op == api.Softmax {
+		p.apply(api.Exp, y, y)
+		p.reduce(api.Sum, line, y)
+		p.apply(api.Div, y, y, line)
+	} else {
+		powers := p.temporary(y.Layout)
+		p.apply(api.Exp, powers, y)
+		p.reduce(api.Sum, line, powers)
+		p.apply(api.Log, line, line)
+		p.apply(api.Sub, y, y, line)
+	}
 	return p.finish(y)
 }

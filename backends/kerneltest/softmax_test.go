@@ -23,6 +23,18 @@ func TestSoftmaxRows(t *testing.T) {
 	})
 }
 
+func TestLogSoftmaxRows(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		t.eachBlock(func(k *api.Kernels, d api.DType) any { return k.LogSoftmaxRows[d] }, func(d api.DType, rows, cols int) {
+			for _, kind := range []values{moderate, awkward} {
+				dst, src := t.matrix(d, rows, cols, moderate), t.matrix(d, rows, cols, kind)
+				t.runBlock(func(k *api.Kernels) api.BlockKernel { return k.LogSoftmaxRows[d] }, dst, src, rows, cols)
+				t.agree(dst.operand, tolerance{8, 1}, rows, cols)
+			}
+		})
+	})
+}
+
 // constant returns an operand of n times value.
 func (t *trial) constant(d api.DType, n int, value float64) operand {
 	plain := api.Bytes(slices.Repeat([]float64{value}, n))
@@ -33,6 +45,7 @@ func (t *trial) constant(d api.DType, n int, value float64) operand {
 func TestColumnKernels(t *testing.T) {
 	for name, pick := range map[string]func(*api.Kernels, api.DType) api.ColumnKernel{
 		"exp":   func(k *api.Kernels, d api.DType) api.ColumnKernel { return k.ExpColumns[d] },
+		"lower": func(k *api.Kernels, d api.DType) api.ColumnKernel { return k.LowerColumns[d] },
 		"scale": func(k *api.Kernels, d api.DType) api.ColumnKernel { return k.ScaleColumns[d] },
 	} {
 		eachSet(t, func(t *trial) {

@@ -11,10 +11,7 @@ import (
 // log(1 + f) from the odd series of 2·atanh s, where s = f / (2 + f).
 func init() {
 	Families["log"] = func(s *Family) {
-		s.unary("Log", wideFloats, func(x vec.Vec) vec.Vec {
-			mantissa, k := x.Decompose()
-			return logOfParts(mantissa, k, k.Mul(ln2[x.Type].low))
-		})
+		s.unary("Log", wideFloats, log)
 		s.unary("Log1p", wideFloats, log1p)
 		s.unary("Log2", wideFloats, func(x vec.Vec) vec.Vec {
 			mantissa, k := x.Decompose()
@@ -58,6 +55,11 @@ func logShortfall(f vec.Vec, tail fitted) (s, rest vec.Vec) {
 	s = f.Div(f.Add(2))
 	square := s.Mul(s)
 	return s, square.NegMulAdd(tail.at(square), f)
+}
+
+func log(x vec.Vec) vec.Vec {
+	mantissa, k := x.Decompose()
+	return logOfParts(mantissa, k, k.Mul(ln2[x.Type].low))
 }
 
 // logOfParts is log(mantissa) + k·ln2.high + low.

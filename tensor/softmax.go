@@ -1,0 +1,8 @@
+package tensor
+
+import "github.com/kiln/kiln/api"
+
+// LogSoftmax returns the logarithm of [Tensor.Softmax], and stays finite where that underflows.
+func (t *Tensor) LogSoftmax(dim int) *Tensor {
+	return begin(api.LogSoftmax, t).withInt(api.AttrDim, dim).result()
+}
