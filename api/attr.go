@@ -40,6 +40,7 @@ const (
 	AttrMode
 	AttrN
 	AttrNegativeSlope
+	AttrOnly
 	AttrOutputPadding
 	AttrOutputSize
 	AttrPadding
@@ -104,6 +105,7 @@ var attrTable = [numAttrs]struct {
 	AttrMode:            {"mode", textAttr},
 	AttrN:               {"n", intAttr},
 	AttrNegativeSlope:   {"negative_slope", floatAttr},
+	AttrOnly:            {"only", intsAttr},
 	AttrOutputPadding:   {"output_padding", intsAttr},
 	AttrOutputSize:      {"output_size", intsAttr},
 	AttrPadding:         {"padding", intsAttr},

@@ -18,7 +18,6 @@ func init() {
 	opTable[CumProd] = define("cumprod(x)", AllDTypes, planRunningTotal, required(AttrDim))
 	opTable[CumMax] = define("cummax(x)", AllDTypes, planAlongAxis, required(AttrDim))
 	opTable[CumMin] = define("cummin(x)", AllDTypes, planAlongAxis, required(AttrDim))
-	opTable[Softmax] = define("softmax(x)", Floats, planAlongAxis, required(AttrDim))
 }
 
 // SumDType is the dtype of a sum or product of elements of dtype d: 64 bits wide for

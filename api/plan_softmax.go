@@ -1,5 +1,6 @@
 package api
 
 func init() {
+	opTable[Softmax] = define("softmax(x)", Floats, planAlongAxis, required(AttrDim))
 	opTable[LogSoftmax] = define("log_softmax(x)", Floats, planAlongAxis, required(AttrDim))
 }

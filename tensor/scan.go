@@ -14,4 +14,6 @@ func (t *Tensor) CumMax(dim int) *Tensor { return t.scan(api.CumMax, dim) }
 // CumMin returns the running minimum along dim. It is NaN from the first NaN on.
 func (t *Tensor) CumMin(dim int) *Tensor { return t.scan(api.CumMin, dim) }
 
-func (t *Tensor) scan(op api.Op, dim int) *Tensor { return begin(op, t).withInt(api.AttrDim, dim).result() }
+func (t *Tensor) scan(op api.Op, dim int) *Tensor {
+	return begin(op, t).withInt(api.AttrDim, dim).result()
+}
