@@ -13,9 +13,13 @@ import (
 func init() {
 	set.Add(func(k *api.Kernels) {
 		k.SoftmaxRows[api.F64] = softmaxRowsF64
+		k.LogSoftmaxRows[api.F64] = logSoftmaxRowsF64
+		k.LowerColumns[api.F64] = lowerColumnsF64
 		k.ExpColumns[api.F64] = expColumnsF64
 		k.ScaleColumns[api.F64] = scaleColumnsF64
 		k.SoftmaxRows[api.F32] = softmaxRowsF32
+		k.LogSoftmaxRows[api.F32] = logSoftmaxRowsF32
+		k.LowerColumns[api.F32] = lowerColumnsF32
 		k.ExpColumns[api.F32] = expColumnsF32
 		k.ScaleColumns[api.F32] = scaleColumnsF32
 	})
@@ -25,6 +29,12 @@ func init() {
 func softmaxRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
+func logSoftmaxRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func lowerColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
 func expColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
@@ -32,6 +42,12 @@ func scaleColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride i
 
 //go:noescape
 func softmaxRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func logSoftmaxRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func lowerColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
 func expColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)

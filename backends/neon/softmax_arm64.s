@@ -40,33 +40,97 @@ DATA constants<>+256(SB)/8, $0x3fc555555555553f
 DATA constants<>+264(SB)/8, $0x3fc555555555553f
 DATA constants<>+272(SB)/8, $0x3fe0000000000005
 DATA constants<>+280(SB)/8, $0x3fe0000000000005
-DATA constants<>+288(SB)/8, $0x3f8000003f800000
-DATA constants<>+296(SB)/8, $0x3f8000003f800000
-DATA constants<>+304(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+312(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+320(SB)/8, $0x0000000100000000
-DATA constants<>+328(SB)/8, $0x0000000300000002
-DATA constants<>+336(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+344(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+352(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+360(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+368(SB)/8, $0x3f3172003f317200
-DATA constants<>+376(SB)/8, $0x3f3172003f317200
-DATA constants<>+384(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+392(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+400(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+408(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+416(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+424(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+432(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+440(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+448(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+456(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+464(SB)/8, $0x3effffff3effffff
-DATA constants<>+472(SB)/8, $0x3effffff3effffff
-DATA constants<>+480(SB)/8, $0xff800000ff800000
-DATA constants<>+488(SB)/8, $0xff800000ff800000
-GLOBL constants<>(SB), RODATA|NOPTR, $496
+DATA constants<>+288(SB)/8, $0x0008000000000000
+DATA constants<>+296(SB)/8, $0x0008000000000000
+DATA constants<>+304(SB)/8, $0x000fffffffffffff
+DATA constants<>+312(SB)/8, $0x000fffffffffffff
+DATA constants<>+320(SB)/8, $0x3fe8000000000000
+DATA constants<>+328(SB)/8, $0x3fe8000000000000
+DATA constants<>+336(SB)/8, $0x4330000000000000
+DATA constants<>+344(SB)/8, $0x4330000000000000
+DATA constants<>+352(SB)/8, $0x43300000000003ff
+DATA constants<>+360(SB)/8, $0x43300000000003ff
+DATA constants<>+368(SB)/8, $0x0010000000000000
+DATA constants<>+376(SB)/8, $0x0010000000000000
+DATA constants<>+384(SB)/8, $0x0020000000000000
+DATA constants<>+392(SB)/8, $0x0020000000000000
+DATA constants<>+400(SB)/8, $0x404a000000000000
+DATA constants<>+408(SB)/8, $0x404a000000000000
+DATA constants<>+416(SB)/8, $0x7ff0000000000000
+DATA constants<>+424(SB)/8, $0x7ff0000000000000
+DATA constants<>+432(SB)/8, $0x7ff8000000000001
+DATA constants<>+440(SB)/8, $0x7ff8000000000001
+DATA constants<>+448(SB)/8, $0x4000000000000000
+DATA constants<>+456(SB)/8, $0x4000000000000000
+DATA constants<>+464(SB)/8, $0x3fc3abdbc368100a
+DATA constants<>+472(SB)/8, $0x3fc3abdbc368100a
+DATA constants<>+480(SB)/8, $0x3fc3852e298db692
+DATA constants<>+488(SB)/8, $0x3fc3852e298db692
+DATA constants<>+496(SB)/8, $0x3fc7474e24a2c5c9
+DATA constants<>+504(SB)/8, $0x3fc7474e24a2c5c9
+DATA constants<>+512(SB)/8, $0x3fcc71c0166061cc
+DATA constants<>+520(SB)/8, $0x3fcc71c0166061cc
+DATA constants<>+528(SB)/8, $0x3fd249249b222013
+DATA constants<>+536(SB)/8, $0x3fd249249b222013
+DATA constants<>+544(SB)/8, $0x3fd99999998f0be4
+DATA constants<>+552(SB)/8, $0x3fd99999998f0be4
+DATA constants<>+560(SB)/8, $0x3fe5555555555776
+DATA constants<>+568(SB)/8, $0x3fe5555555555776
+DATA constants<>+576(SB)/8, $0x3f8000003f800000
+DATA constants<>+584(SB)/8, $0x3f8000003f800000
+DATA constants<>+592(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+600(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+608(SB)/8, $0x0000000100000000
+DATA constants<>+616(SB)/8, $0x0000000300000002
+DATA constants<>+624(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+632(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+640(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+648(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+656(SB)/8, $0x3f3172003f317200
+DATA constants<>+664(SB)/8, $0x3f3172003f317200
+DATA constants<>+672(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+680(SB)/8, $0x35bfbe8e35bfbe8e
+DATA constants<>+688(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+696(SB)/8, $0x3ab5b8bf3ab5b8bf
+DATA constants<>+704(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+712(SB)/8, $0x3c0913dc3c0913dc
+DATA constants<>+720(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+728(SB)/8, $0x3d2aab8c3d2aab8c
+DATA constants<>+736(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+744(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+752(SB)/8, $0x3effffff3effffff
+DATA constants<>+760(SB)/8, $0x3effffff3effffff
+DATA constants<>+768(SB)/8, $0xff800000ff800000
+DATA constants<>+776(SB)/8, $0xff800000ff800000
+DATA constants<>+784(SB)/8, $0x0040000000400000
+DATA constants<>+792(SB)/8, $0x0040000000400000
+DATA constants<>+800(SB)/8, $0x007fffff007fffff
+DATA constants<>+808(SB)/8, $0x007fffff007fffff
+DATA constants<>+816(SB)/8, $0x3f4000003f400000
+DATA constants<>+824(SB)/8, $0x3f4000003f400000
+DATA constants<>+832(SB)/8, $0x4b0000004b000000
+DATA constants<>+840(SB)/8, $0x4b0000004b000000
+DATA constants<>+848(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+856(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+864(SB)/8, $0x0080000000800000
+DATA constants<>+872(SB)/8, $0x0080000000800000
+DATA constants<>+880(SB)/8, $0x0100000001000000
+DATA constants<>+888(SB)/8, $0x0100000001000000
+DATA constants<>+896(SB)/8, $0x41b8000041b80000
+DATA constants<>+904(SB)/8, $0x41b8000041b80000
+DATA constants<>+912(SB)/8, $0x7f8000007f800000
+DATA constants<>+920(SB)/8, $0x7f8000007f800000
+DATA constants<>+928(SB)/8, $0x7fc000007fc00000
+DATA constants<>+936(SB)/8, $0x7fc000007fc00000
+DATA constants<>+944(SB)/8, $0x4000000040000000
+DATA constants<>+952(SB)/8, $0x4000000040000000
+DATA constants<>+960(SB)/8, $0x3e9b746e3e9b746e
+DATA constants<>+968(SB)/8, $0x3e9b746e3e9b746e
+DATA constants<>+976(SB)/8, $0x3ecc95633ecc9563
+DATA constants<>+984(SB)/8, $0x3ecc95633ecc9563
+DATA constants<>+992(SB)/8, $0x3f2aaada3f2aaada
+DATA constants<>+1000(SB)/8, $0x3f2aaada3f2aaada
+GLOBL constants<>(SB), RODATA|NOPTR, $1008
 
 TEXT ·softmaxRowsF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
@@ -500,6 +564,670 @@ skip22:
 	ADD $-1, R4, R4
 	CMP $0, R4
 	BNE loop1
+	RET
+
+TEXT ·logSoftmaxRowsF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01804 // ldr q4, [x0, #96]
+	WORD $0x3dc03005 // ldr q5, [x0, #192]
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	MOVD cols+24(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
+	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
+	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
+	MOVD $0, R5
+	SUB $8, R1, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x4e73f5ef // fmax v15.2d, v15.2d, v19.2d
+	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R1, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R1, R5
+	BGE skip6
+	SUB R5, R1, R6
+	WORD $0x4e080cd1 // dup v17.2d, x6
+	WORD $0x4ee63631 // cmgt v17.2d, v17.2d, v6.2d
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip7
+	AND $-2, R6, R7
+	WORD $0xfc6778b2 // ldr d18, [x5, x7, lsl #3]
+skip7:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip8
+	AND $-4, R6, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+skip8:
+	WORD $0x6e651e51 // bsl v17.16b, v18.16b, v5.16b
+	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
+skip6:
+	WORD $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
+	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
+	WORD $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
+	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
+	WORD $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
+	WORD $0x4e0805ad // dup v13.2d, v13.d[0]
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $8, R1, R6
+	CMP R6, R5
+	BGT skip9
+loop10:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc004f3 // ldr q19, [x7, #16]
+	WORD $0x3dc008f4 // ldr q20, [x7, #32]
+	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
+	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
+	WORD $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
+	WORD $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
+	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
+	WORD $0x4e67f652 // fmax v18.2d, v18.2d, v7.2d
+	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
+	WORD $0x4e67f694 // fmax v20.2d, v20.2d, v7.2d
+	WORD $0x4e67f6b5 // fmax v21.2d, v21.2d, v7.2d
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4e68ce56 // fmla v22.2d, v18.2d, v8.2d
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e68ce77 // fmla v23.2d, v19.2d, v8.2d
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e68ceb9 // fmla v25.2d, v21.2d, v8.2d
+	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
+	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
+	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
+	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
+	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
+	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
+	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
+	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
+	WORD $0x4ee3cf52 // fmls v18.2d, v26.2d, v3.2d
+	WORD $0x4ee3cf73 // fmls v19.2d, v27.2d, v3.2d
+	WORD $0x4ee3cf94 // fmls v20.2d, v28.2d, v3.2d
+	WORD $0x4ee3cfb5 // fmls v21.2d, v29.2d, v3.2d
+	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x3dc02c1c // ldr q28, [x0, #176]
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
+	WORD $0x3dc0341a // ldr q26, [x0, #208]
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	WORD $0x3dc0381c // ldr q28, [x0, #224]
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
+	WORD $0x4ebc1f9b // orr v27.16b, v28.16b, v28.16b
+	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
+	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e74cffb // fmla v27.2d, v31.2d, v20.2d
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	WORD $0x3dc0401c // ldr q28, [x0, #256]
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
+	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
+	WORD $0x3dc0441a // ldr q26, [x0, #272]
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4e72cf7c // fmla v28.2d, v27.2d, v18.2d
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
+	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e72cf9a // fmla v26.2d, v28.2d, v18.2d
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
+	WORD $0x6e76df5a // fmul v26.2d, v26.2d, v22.2d
+	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
+	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
+	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop10
+skip9:
+	SUB $2, R1, R6
+	CMP R6, R5
+	BGT skip11
+loop12:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
+	WORD $0x4e67f652 // fmax v18.2d, v18.2d, v7.2d
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x4e68ce53 // fmla v19.2d, v18.2d, v8.2d
+	WORD $0x4ee2d674 // fsub v20.2d, v19.2d, v2.2d
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ee3ce92 // fmls v18.2d, v20.2d, v3.2d
+	WORD $0x4ee4ce92 // fmls v18.2d, v20.2d, v4.2d
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e72cd34 // fmla v20.2d, v9.2d, v18.2d
+	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4eac1d94 // orr v20.16b, v12.16b, v12.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x3dc02c15 // ldr q21, [x0, #176]
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc03414 // ldr q20, [x0, #208]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x3dc03815 // ldr q21, [x0, #224]
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc03c14 // ldr q20, [x0, #240]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x3dc04015 // ldr q21, [x0, #256]
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc04414 // ldr q20, [x0, #272]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
+	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop12
+skip11:
+	CMP R1, R5
+	BGE skip13
+	SUB R5, R1, R6
+	WORD $0x4e080cd2 // dup v18.2d, x6
+	WORD $0x4ee63652 // cmgt v18.2d, v18.2d, v6.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip14
+	AND $-2, R6, R7
+	WORD $0xfc6778b3 // ldr d19, [x5, x7, lsl #3]
+skip14:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip15
+	AND $-4, R6, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+skip15:
+	WORD $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
+	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
+	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
+	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
+	WORD $0x4ee2d695 // fsub v21.2d, v20.2d, v2.2d
+	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
+	WORD $0x4ee3ceb3 // fmls v19.2d, v21.2d, v3.2d
+	WORD $0x4ee4ceb3 // fmls v19.2d, v21.2d, v4.2d
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
+	WORD $0x4e73cd35 // fmla v21.2d, v9.2d, v19.2d
+	WORD $0x4eab1d76 // orr v22.16b, v11.16b, v11.16b
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	WORD $0x3dc02c16 // ldr q22, [x0, #176]
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x3dc03415 // ldr q21, [x0, #208]
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	WORD $0x3dc03816 // ldr q22, [x0, #224]
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x3dc03c15 // ldr q21, [x0, #240]
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	WORD $0x3dc04016 // ldr q22, [x0, #256]
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x3dc04415 // ldr q21, [x0, #272]
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	WORD $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
+	WORD $0x6e601eb2 // bsl v18.16b, v21.16b, v0.16b
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+skip13:
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	WORD $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
+	WORD $0x4e0805ce // dup v14.2d, v14.d[0]
+	WORD $0x3dc0480f // ldr q15, [x0, #288]
+	WORD $0x4eef85cf // add v15.2d, v14.2d, v15.2d
+	WORD $0x3dc04c10 // ldr q16, [x0, #304]
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	WORD $0x3dc05011 // ldr q17, [x0, #320]
+	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
+	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
+	WORD $0x3dc05411 // ldr q17, [x0, #336]
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x3dc05811 // ldr q17, [x0, #352]
+	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD $0x3dc05c11 // ldr q17, [x0, #368]
+	WORD $0x4ef185d1 // add v17.2d, v14.2d, v17.2d
+	WORD $0x3dc06012 // ldr q18, [x0, #384]
+	WORD $0x4ef13652 // cmgt v18.2d, v18.2d, v17.2d
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	WORD $0x9e660245 // fmov x5, d18
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3dc05c11 // ldr q17, [x0, #368]
+	WORD $0x6eeee631 // fcmgt v17.2d, v17.2d, v14.2d
+	WORD $0x3dc05412 // ldr q18, [x0, #336]
+	WORD $0x6e72ddd2 // fmul v18.2d, v14.2d, v18.2d
+	WORD $0x4eb11e33 // orr v19.16b, v17.16b, v17.16b
+	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
+	WORD $0x3dc04812 // ldr q18, [x0, #288]
+	WORD $0x4ef28673 // add v19.2d, v19.2d, v18.2d
+	WORD $0x3dc04c12 // ldr q18, [x0, #304]
+	WORD $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	WORD $0x3dc05014 // ldr q20, [x0, #320]
+	WORD $0x4ef48650 // add v16.2d, v18.2d, v20.2d
+	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD $0x3dc05412 // ldr q18, [x0, #336]
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3dc05812 // ldr q18, [x0, #352]
+	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
+	WORD $0x3dc06412 // ldr q18, [x0, #400]
+	WORD $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
+	WORD $0x3dc06812 // ldr q18, [x0, #416]
+	WORD $0x6eeee652 // fcmgt v18.2d, v18.2d, v14.2d
+	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
+	WORD $0x6eeee411 // fcmgt v17.2d, v0.2d, v14.2d
+	WORD $0x3dc06c13 // ldr q19, [x0, #432]
+	WORD $0x6e721e71 // bsl v17.16b, v19.16b, v18.16b
+	WORD $0x4e60e5ce // fcmeq v14.2d, v14.2d, v0.2d
+	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
+	WORD $0x6e711caf // bsl v15.16b, v5.16b, v17.16b
+skip16:
+	WORD $0x6e64ddee // fmul v14.2d, v15.2d, v4.2d
+	WORD $0x4ee1d610 // fsub v16.2d, v16.2d, v1.2d
+	WORD $0x3dc07011 // ldr q17, [x0, #448]
+	WORD $0x4e71d611 // fadd v17.2d, v16.2d, v17.2d
+	WORD $0x6e71fe11 // fdiv v17.2d, v16.2d, v17.2d
+	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
+	WORD $0x3dc07413 // ldr q19, [x0, #464]
+	WORD $0x3dc07814 // ldr q20, [x0, #480]
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	WORD $0x3dc07c13 // ldr q19, [x0, #496]
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x3dc08014 // ldr q20, [x0, #512]
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	WORD $0x3dc08413 // ldr q19, [x0, #528]
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x3dc08814 // ldr q20, [x0, #544]
+	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	WORD $0x3dc08c13 // ldr q19, [x0, #560]
+	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
+	WORD $0x4ef3ce54 // fmls v20.2d, v18.2d, v19.2d
+	WORD $0x4e63cdf0 // fmla v16.2d, v15.2d, v3.2d
+	WORD $0x4ef4ce2e // fmls v14.2d, v17.2d, v20.2d
+	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	MOVD $0, R5
+	SUB $8, R1, R6
+	CMP R6, R5
+	BGT skip17
+loop18:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc004ef // ldr q15, [x7, #16]
+	WORD $0x3dc008f1 // ldr q17, [x7, #32]
+	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
+	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
+	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x4ef0d5ef // fsub v15.2d, v15.2d, v16.2d
+	WORD $0x4ef0d631 // fsub v17.2d, v17.2d, v16.2d
+	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8004ef // str q15, [x7, #16]
+	WORD $0x3d8008f1 // str q17, [x7, #32]
+	WORD $0x3d800cf2 // str q18, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop18
+skip17:
+	SUB $2, R1, R6
+	CMP R6, R5
+	BGT skip19
+loop20:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop20
+skip19:
+	CMP R1, R5
+	BGE skip21
+	SUB R5, R1, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip22
+	AND $-2, R6, R8
+	WORD $0xfc6878ee // ldr d14, [x7, x8, lsl #3]
+skip22:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip23
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip23:
+	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
+	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	LSL $3, R5, R5
+	ADD R2, R5, R5
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip24
+	WORD $0x3d8000ae // str q14, [x5, #0]
+skip24:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip25
+	WORD $0xfd0000ae // str d14, [x5, #0]
+skip25:
+skip21:
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·lowerColumnsF64(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $8, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x3dc00c64 // ldr q4, [x3, #48]
+	MOVD b+56(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	LSL $3, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop3:
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD $0x3d800089 // str q9, [x4, #0]
+	WORD $0x3d80048a // str q10, [x4, #16]
+	WORD $0x3d80088b // str q11, [x4, #32]
+	WORD $0x3d800c8c // str q12, [x4, #48]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop3
+	ADD $8, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $2, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	MOVD a+48(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	MOVD b+56(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	LSL $3, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	WORD $0x3d800083 // str q3, [x4, #0]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	ADD $2, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	MOVD a+48(FP), R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip8
+	AND $-2, R0, R3
+	WORD $0xfc637841 // ldr d1, [x2, x3, lsl #3]
+skip8:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip9
+	AND $-4, R0, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip9:
+	MOVD b+56(FP), R2
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip10
+	AND $-2, R0, R3
+	WORD $0xfc637842 // ldr d2, [x2, x3, lsl #3]
+skip10:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip11
+	AND $-4, R0, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+skip11:
+	LSL $3, R1, R1
+	MOVD dst+0(FP), R2
+	ADD R1, R2, R2
+	MOVD dstStride+32(FP), R3
+	LSL $3, R3, R3
+	MOVD src+8(FP), R4
+	ADD R1, R4, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	MOVD rows+16(FP), R5
+loop12:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R0, R6
+	WORD $0xfc667823 // ldr d3, [x1, x6, lsl #3]
+skip13:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R0, R6
+	ADD R6<<3, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	MOVD R2, R6
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip15
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+skip15:
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip16
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+skip16:
+	ADD R3, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop12
+skip7:
 	RET
 
 TEXT ·expColumnsF64(SB), 0, $0-64
@@ -1032,24 +1760,24 @@ skip7:
 TEXT ·softmaxRowsF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc04801 // ldr q1, [x0, #288]
-	WORD $0x3dc04c02 // ldr q2, [x0, #304]
-	WORD $0x3dc05003 // ldr q3, [x0, #320]
-	WORD $0x3dc05404 // ldr q4, [x0, #336]
-	WORD $0x3dc05805 // ldr q5, [x0, #352]
-	WORD $0x3dc05c06 // ldr q6, [x0, #368]
-	WORD $0x3dc06007 // ldr q7, [x0, #384]
-	WORD $0x3dc06408 // ldr q8, [x0, #400]
-	WORD $0x3dc06809 // ldr q9, [x0, #416]
-	WORD $0x3dc06c0a // ldr q10, [x0, #432]
-	WORD $0x3dc0700b // ldr q11, [x0, #448]
-	WORD $0x3dc0740c // ldr q12, [x0, #464]
+	WORD $0x3dc09001 // ldr q1, [x0, #576]
+	WORD $0x3dc09402 // ldr q2, [x0, #592]
+	WORD $0x3dc09803 // ldr q3, [x0, #608]
+	WORD $0x3dc09c04 // ldr q4, [x0, #624]
+	WORD $0x3dc0a005 // ldr q5, [x0, #640]
+	WORD $0x3dc0a406 // ldr q6, [x0, #656]
+	WORD $0x3dc0a807 // ldr q7, [x0, #672]
+	WORD $0x3dc0ac08 // ldr q8, [x0, #688]
+	WORD $0x3dc0b009 // ldr q9, [x0, #704]
+	WORD $0x3dc0b40a // ldr q10, [x0, #720]
+	WORD $0x3dc0b80b // ldr q11, [x0, #736]
+	WORD $0x3dc0bc0c // ldr q12, [x0, #752]
 	MOVD cols+24(FP), R1
 	MOVD dst+0(FP), R2
 	MOVD src+8(FP), R3
 	MOVD rows+16(FP), R4
 loop1:
-	WORD $0x3dc0780d // ldr q13, [x0, #480]
+	WORD $0x3dc0c00d // ldr q13, [x0, #768]
 	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
 	WORD $0x4ead1daf // orr v15.16b, v13.16b, v13.16b
 	WORD $0x4ead1db0 // orr v16.16b, v13.16b, v13.16b
@@ -1112,7 +1840,7 @@ skip8:
 	ADD R6<<2, R5, R6
 	WORD $0x3dc000d2 // ldr q18, [x6, #0]
 skip9:
-	WORD $0x3dc07813 // ldr q19, [x0, #480]
+	WORD $0x3dc0c013 // ldr q19, [x0, #768]
 	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
 	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
 skip6:
@@ -1448,18 +2176,686 @@ skip25:
 	BNE loop1
 	RET
 
+TEXT ·logSoftmaxRowsF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc09001 // ldr q1, [x0, #576]
+	WORD $0x3dc09402 // ldr q2, [x0, #592]
+	WORD $0x3dc0a403 // ldr q3, [x0, #656]
+	WORD $0x3dc0a804 // ldr q4, [x0, #672]
+	WORD $0x3dc0c005 // ldr q5, [x0, #768]
+	WORD $0x3dc09806 // ldr q6, [x0, #608]
+	WORD $0x3dc09c07 // ldr q7, [x0, #624]
+	WORD $0x3dc0a008 // ldr q8, [x0, #640]
+	WORD $0x3dc0ac09 // ldr q9, [x0, #688]
+	WORD $0x3dc0b00a // ldr q10, [x0, #704]
+	WORD $0x3dc0b40b // ldr q11, [x0, #720]
+	WORD $0x3dc0b80c // ldr q12, [x0, #736]
+	MOVD cols+24(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
+	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
+	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
+	MOVD $0, R5
+	SUB $16, R1, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
+	WORD $0x4e34f610 // fmax v16.4s, v16.4s, v20.4s
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R1, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R1, R5
+	BGE skip6
+	SUB R5, R1, R6
+	WORD $0x4e040cd1 // dup v17.4s, w6
+	WORD $0x4ea63631 // cmgt v17.4s, v17.4s, v6.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip7
+	AND $-2, R6, R7
+	WORD $0xbc6778b2 // ldr s18, [x5, x7, lsl #2]
+skip7:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip8
+	AND $-4, R6, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000f3 // ldr d19, [x7, #0]
+	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
+	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+skip8:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip9
+	AND $-8, R6, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+skip9:
+	WORD $0x6e651e51 // bsl v17.16b, v18.16b, v5.16b
+	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
+skip6:
+	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
+	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD $0x6e0d21ae // ext v14.16b, v13.16b, v13.16b, #4
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $16, R1, R6
+	CMP R6, R5
+	BGT skip10
+loop11:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc004f3 // ldr q19, [x7, #16]
+	WORD $0x3dc008f4 // ldr q20, [x7, #32]
+	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
+	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e27f652 // fmax v18.4s, v18.4s, v7.4s
+	WORD $0x4e27f673 // fmax v19.4s, v19.4s, v7.4s
+	WORD $0x4e27f694 // fmax v20.4s, v20.4s, v7.4s
+	WORD $0x4e27f6b5 // fmax v21.4s, v21.4s, v7.4s
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4e28ce56 // fmla v22.4s, v18.4s, v8.4s
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
+	WORD $0x4e28ce77 // fmla v23.4s, v19.4s, v8.4s
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4e28ce98 // fmla v24.4s, v20.4s, v8.4s
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4e28ceb9 // fmla v25.4s, v21.4s, v8.4s
+	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
+	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
+	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
+	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD $0x4ea3cf52 // fmls v18.4s, v26.4s, v3.4s
+	WORD $0x4ea3cf73 // fmls v19.4s, v27.4s, v3.4s
+	WORD $0x4ea3cf94 // fmls v20.4s, v28.4s, v3.4s
+	WORD $0x4ea3cfb5 // fmls v21.4s, v29.4s, v3.4s
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
+	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
+	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e32cd3a // fmla v26.4s, v9.4s, v18.4s
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e33cd3b // fmla v27.4s, v9.4s, v19.4s
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e34cd3c // fmla v28.4s, v9.4s, v20.4s
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e35cd3d // fmla v29.4s, v9.4s, v21.4s
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
+	WORD $0x3dc0bc1c // ldr q28, [x0, #752]
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e32cffa // fmla v26.4s, v31.4s, v18.4s
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4e33cfbb // fmla v27.4s, v29.4s, v19.4s
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
+	WORD $0x4e35cf9e // fmla v30.4s, v28.4s, v21.4s
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e33cf72 // fmla v18.4s, v27.4s, v19.4s
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
+	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x4e3cd5ce // fadd v14.4s, v14.4s, v28.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop11
+skip10:
+	SUB $4, R1, R6
+	CMP R6, R5
+	BGT skip12
+loop13:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD $0x4e27f652 // fmax v18.4s, v18.4s, v7.4s
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x4e28ce53 // fmla v19.4s, v18.4s, v8.4s
+	WORD $0x4ea2d674 // fsub v20.4s, v19.4s, v2.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4ea3ce92 // fmls v18.4s, v20.4s, v3.4s
+	WORD $0x4ea4ce92 // fmls v18.4s, v20.4s, v4.4s
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e32cd34 // fmla v20.4s, v9.4s, v18.4s
+	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x4eac1d94 // orr v20.16b, v12.16b, v12.16b
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x3dc0bc15 // ldr q21, [x0, #752]
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop13
+skip12:
+	CMP R1, R5
+	BGE skip14
+	SUB R5, R1, R6
+	WORD $0x4e040cd2 // dup v18.4s, w6
+	WORD $0x4ea63652 // cmgt v18.4s, v18.4s, v6.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip15
+	AND $-2, R6, R7
+	WORD $0xbc6778b3 // ldr s19, [x5, x7, lsl #2]
+skip15:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-4, R6, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip16:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-8, R6, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+skip17:
+	WORD $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD $0x4e27f673 // fmax v19.4s, v19.4s, v7.4s
+	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
+	WORD $0x4e28ce74 // fmla v20.4s, v19.4s, v8.4s
+	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4ea3ceb3 // fmls v19.4s, v21.4s, v3.4s
+	WORD $0x4ea4ceb3 // fmls v19.4s, v21.4s, v4.4s
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
+	WORD $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
+	WORD $0x4eab1d76 // orr v22.16b, v11.16b, v11.16b
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x3dc0bc16 // ldr q22, [x0, #752]
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
+	WORD $0x6e34ded6 // fmul v22.4s, v22.4s, v20.4s
+	WORD $0x6e601ed2 // bsl v18.16b, v22.16b, v0.16b
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+skip14:
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD $0x6e0e21cf // ext v15.16b, v14.16b, v14.16b, #4
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
+	WORD $0x3dc0c40f // ldr q15, [x0, #784]
+	WORD $0x4eaf85cf // add v15.4s, v14.4s, v15.4s
+	WORD $0x3dc0c810 // ldr q16, [x0, #800]
+	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	WORD $0x3dc0cc11 // ldr q17, [x0, #816]
+	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
+	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD $0x3dc0d011 // ldr q17, [x0, #832]
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x3dc0d411 // ldr q17, [x0, #848]
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x3dc0d811 // ldr q17, [x0, #864]
+	WORD $0x4eb185d1 // add v17.4s, v14.4s, v17.4s
+	WORD $0x3dc0dc12 // ldr q18, [x0, #880]
+	WORD $0x4eb13652 // cmgt v18.4s, v18.4s, v17.4s
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	WORD $0x9e660245 // fmov x5, d18
+	CMP $0, R5
+	BEQ skip18
+	WORD $0x3dc0d811 // ldr q17, [x0, #864]
+	WORD $0x6eaee631 // fcmgt v17.4s, v17.4s, v14.4s
+	WORD $0x3dc0d012 // ldr q18, [x0, #832]
+	WORD $0x6e32ddd2 // fmul v18.4s, v14.4s, v18.4s
+	WORD $0x4eb11e33 // orr v19.16b, v17.16b, v17.16b
+	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
+	WORD $0x3dc0c412 // ldr q18, [x0, #784]
+	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
+	WORD $0x3dc0c812 // ldr q18, [x0, #800]
+	WORD $0x4e321e72 // and v18.16b, v19.16b, v18.16b
+	WORD $0x3dc0cc14 // ldr q20, [x0, #816]
+	WORD $0x4eb48650 // add v16.4s, v18.4s, v20.4s
+	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD $0x3dc0d012 // ldr q18, [x0, #832]
+	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
+	WORD $0x3dc0d412 // ldr q18, [x0, #848]
+	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
+	WORD $0x3dc0e012 // ldr q18, [x0, #896]
+	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
+	WORD $0x3dc0e412 // ldr q18, [x0, #912]
+	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
+	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
+	WORD $0x6eaee411 // fcmgt v17.4s, v0.4s, v14.4s
+	WORD $0x3dc0e813 // ldr q19, [x0, #928]
+	WORD $0x6e721e71 // bsl v17.16b, v19.16b, v18.16b
+	WORD $0x4e20e5ce // fcmeq v14.4s, v14.4s, v0.4s
+	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
+	WORD $0x6e711caf // bsl v15.16b, v5.16b, v17.16b
+skip18:
+	WORD $0x6e24ddee // fmul v14.4s, v15.4s, v4.4s
+	WORD $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
+	WORD $0x3dc0ec11 // ldr q17, [x0, #944]
+	WORD $0x4e31d611 // fadd v17.4s, v16.4s, v17.4s
+	WORD $0x6e31fe11 // fdiv v17.4s, v16.4s, v17.4s
+	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
+	WORD $0x3dc0f013 // ldr q19, [x0, #960]
+	WORD $0x3dc0f414 // ldr q20, [x0, #976]
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x3dc0f813 // ldr q19, [x0, #992]
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
+	WORD $0x4eb3ce54 // fmls v20.4s, v18.4s, v19.4s
+	WORD $0x4e23cdf0 // fmla v16.4s, v15.4s, v3.4s
+	WORD $0x4eb4ce2e // fmls v14.4s, v17.4s, v20.4s
+	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
+	MOVD $0, R5
+	SUB $16, R1, R6
+	CMP R6, R5
+	BGT skip19
+loop20:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc004ef // ldr q15, [x7, #16]
+	WORD $0x3dc008f1 // ldr q17, [x7, #32]
+	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8004ef // str q15, [x7, #16]
+	WORD $0x3d8008f1 // str q17, [x7, #32]
+	WORD $0x3d800cf2 // str q18, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop20
+skip19:
+	SUB $4, R1, R6
+	CMP R6, R5
+	BGT skip21
+loop22:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000ee // str q14, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop22
+skip21:
+	CMP R1, R5
+	BGE skip23
+	SUB R5, R1, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip24
+	AND $-2, R6, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip24:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip25
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4011 // ext v17.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb11dee // orr v14.16b, v15.16b, v17.16b
+skip25:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip26
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip26:
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip27
+	WORD $0x3d8000ae // str q14, [x5, #0]
+skip27:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip28
+	WORD $0xfd0000ae // str d14, [x5, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R5, R5
+skip28:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip29
+	WORD $0xbd0000ae // str s14, [x5, #0]
+skip29:
+skip23:
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·lowerColumnsF32(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $16, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x3dc00c64 // ldr q4, [x3, #48]
+	MOVD b+56(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	LSL $2, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop3:
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
+	WORD $0x4ea6d54a // fsub v10.4s, v10.4s, v6.4s
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x3d800089 // str q9, [x4, #0]
+	WORD $0x3d80048a // str q10, [x4, #16]
+	WORD $0x3d80088b // str q11, [x4, #32]
+	WORD $0x3d800c8c // str q12, [x4, #48]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop3
+	ADD $16, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $4, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	MOVD a+48(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	MOVD b+56(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	LSL $2, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x3d800083 // str q3, [x4, #0]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	ADD $4, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	MOVD a+48(FP), R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip8
+	AND $-2, R0, R3
+	WORD $0xbc637841 // ldr s1, [x2, x3, lsl #2]
+skip8:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip9
+	AND $-4, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400062 // ldr d2, [x3, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R0, R3
+	CMP $0, R3
+	BEQ skip10
+	AND $-8, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip10:
+	MOVD b+56(FP), R2
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip11
+	AND $-2, R0, R3
+	WORD $0xbc637842 // ldr s2, [x2, x3, lsl #2]
+skip11:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip12
+	AND $-4, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip12:
+	AND $4, R0, R3
+	CMP $0, R3
+	BEQ skip13
+	AND $-8, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+skip13:
+	LSL $2, R1, R1
+	MOVD dst+0(FP), R2
+	ADD R1, R2, R2
+	MOVD dstStride+32(FP), R3
+	LSL $2, R3, R3
+	MOVD src+8(FP), R4
+	ADD R1, R4, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	MOVD rows+16(FP), R5
+loop14:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-2, R0, R6
+	WORD $0xbc667823 // ldr s3, [x1, x6, lsl #2]
+skip15:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-4, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $4, R0, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-8, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip17:
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	MOVD R2, R6
+	AND $4, R0, R7
+	CMP $0, R7
+	BEQ skip18
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+skip18:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip19
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R6, R6
+skip19:
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip20
+	WORD $0xbd0000c3 // str s3, [x6, #0]
+skip20:
+	ADD R3, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop14
+skip7:
+	RET
+
 TEXT ·expColumnsF32(SB), 0, $0-64
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc04c00 // ldr q0, [x0, #304]
-	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	WORD $0x3dc09400 // ldr q0, [x0, #592]
+	WORD $0x3dc09001 // ldr q1, [x0, #576]
 	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc05403 // ldr q3, [x0, #336]
-	WORD $0x3dc05804 // ldr q4, [x0, #352]
-	WORD $0x3dc05c05 // ldr q5, [x0, #368]
-	WORD $0x3dc06006 // ldr q6, [x0, #384]
-	WORD $0x3dc06407 // ldr q7, [x0, #400]
-	WORD $0x3dc06808 // ldr q8, [x0, #416]
-	WORD $0x3dc06c09 // ldr q9, [x0, #432]
+	WORD $0x3dc09c03 // ldr q3, [x0, #624]
+	WORD $0x3dc0a004 // ldr q4, [x0, #640]
+	WORD $0x3dc0a405 // ldr q5, [x0, #656]
+	WORD $0x3dc0a806 // ldr q6, [x0, #672]
+	WORD $0x3dc0ac07 // ldr q7, [x0, #688]
+	WORD $0x3dc0b008 // ldr q8, [x0, #704]
+	WORD $0x3dc0b409 // ldr q9, [x0, #720]
 	MOVD cols+24(FP), R1
 	MOVD $0, R2
 	SUB $16, R1, R3
@@ -1541,7 +2937,7 @@ loop3:
 	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
 	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
 	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x3dc0701d // ldr q29, [x0, #448]
+	WORD $0x3dc0b81d // ldr q29, [x0, #736]
 	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
 	WORD $0x4e32cfdf // fmla v31.4s, v30.4s, v18.4s
 	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
@@ -1549,7 +2945,7 @@ loop3:
 	WORD $0x4ebd1fba // orr v26.16b, v29.16b, v29.16b
 	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
 	WORD $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
-	WORD $0x3dc0741b // ldr q27, [x0, #464]
+	WORD $0x3dc0bc1b // ldr q27, [x0, #752]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e32cffc // fmla v28.4s, v31.4s, v18.4s
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
@@ -1634,9 +3030,9 @@ loop6:
 	WORD $0x4e2cccee // fmla v14.4s, v7.4s, v12.4s
 	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x3dc0700e // ldr q14, [x0, #448]
+	WORD $0x3dc0b80e // ldr q14, [x0, #736]
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x3dc0740f // ldr q15, [x0, #464]
+	WORD $0x3dc0bc0f // ldr q15, [x0, #752]
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
@@ -1758,9 +3154,9 @@ skip17:
 	WORD $0x4e2cccee // fmla v14.4s, v7.4s, v12.4s
 	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x3dc0700e // ldr q14, [x0, #448]
+	WORD $0x3dc0b80e // ldr q14, [x0, #736]
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x3dc0740f // ldr q15, [x0, #464]
+	WORD $0x3dc0bc0f // ldr q15, [x0, #752]
 	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
 	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
