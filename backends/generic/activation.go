@@ -32,7 +32,7 @@ func addActivations[T float](k *api.Kernels, e timesExp) {
 		return alpha * T(math.Expm1(float64(x)))
 	})
 	// The product is rounded by itself, which makes the default gate shut exactly at -3.
-	k.Map[api.HardSigmoid][d] = ternary(func(x, alpha, beta T) T { return min(max(T(x*alpha)+beta, 0), 1) })
+	k.Map[api.HardSigmoid][d] = ternary(func(x, alpha, beta T) T { return min(max(T(x*alpha)+beta, 0), 1) }) //nolint:unconvert // It prevents fusing.
 	k.Map[api.HardSwish][d] = inFloat64[T](func(x float64) float64 { return max(x, -3) * (min(max(x+3, 0), 6) / 6) })
 	k.Map[api.Gelu][d] = inFloat64[T](gelu)
 	k.GeluTanh[d] = inFloat64[T](e.geluTanh)
