@@ -88,7 +88,7 @@ func (r *reducer) isOrdered() bool { return r.op == api.Prod && api.Floats.Has(r
 // plan chooses the kernel and its buffers, and returns how many lines make a band.
 func (s *scanner) plan(kept *loopAxis) (band int) {
 	const orderedBand = 32
-	along, takes, k := &s.axes[0], s.reducer.dtype, &s.engine.kernels
+	along, takes, k := &s.axes[0], s.dtype, &s.engine.kernels
 	innermost := s.nearestAxis(reducedTo) == 0
 	s.across = kept.size > 1 && along.size < shortAxis || kept.size >= shortAxis && (!innermost || s.isOrdered())
 	contiguous := along
@@ -116,7 +116,7 @@ func (s *scanner) plan(kept *loopAxis) (band int) {
 // findStarts totals each segment of one band but the last, and scans those totals in place.
 func (s *scanner) findStarts(totals unsafe.Pointer) error {
 	along, kept, segments := s.axes[0], s.axes[s.rowAxis], s.tilesAlong(0)-1
-	step, takes := along.stride[reducedFrom], s.reducer.dtype
+	step, takes := along.stride[reducedFrom], s.dtype
 	n := nest{data: s.data, dtype: s.tiling.dtype}
 	n.data[reducedTo], n.dtype[reducedTo] = totals, takes
 	n.add(loopAxis{s.tileCols, [maxOperands]int{0, step}})
@@ -140,7 +140,7 @@ func (s *scanner) run(first, last int) error {
 	s.seek(&at, first)
 	for range last - first {
 		dst, src := s.tileOf(&at, reducedTo), s.tileOf(&at, reducedFrom)
-		carry := w.sums.matrix(s.reducer.dtype, 2, at.rows)
+		carry := w.sums.matrix(s.dtype, 2, at.rows)
 		s.begin(carry, src, at.rows, at.index[0]/s.tileCols)
 		for done := 0; done < at.cols; done += s.stride {
 			if err := s.call.Err(); err != nil {

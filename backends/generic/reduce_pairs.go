@@ -14,7 +14,7 @@ func addSearches[T number, Position integer](k *api.Kernels, d api.DType) {
 
 // beats reports whether x is more extreme than best. The first NaN beats everything.
 func beats[T number](x, best T, greatest bool) bool {
-	return !(greatest && x <= best || !greatest && x >= best) && best == best
+	return (greatest && x > best || !greatest && x < best || x != x) && best == best
 }
 
 func searchRows[T number, Position integer](greatest bool) api.PairKernel {

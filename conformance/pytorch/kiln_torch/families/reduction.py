@@ -84,7 +84,8 @@ def _variance() -> Iterator[Case]:
         yield Case("var", f"large-mean-dim{dim}", [x], {"dims": [dim]})
     yield Case("var", "equal-terms", [tensor("f32", np.full(3001, 0.1))])
     for correction in (0, 2.5, 7):
-        yield Case("var", f"correction-{correction}", [source.uniform("f32", 2, 5)], {"dims": [1], "correction": correction})
+        attrs: dict[str, object] = {"dims": [1], "correction": correction}
+        yield Case("var", f"correction-{correction}", [source.uniform("f32", 2, 5)], attrs)
 
 
 def _scans(op: str) -> Iterator[Case]:
