@@ -86,7 +86,7 @@ func checkLandmarks[T float](t *testing.T, f *function) {
 
 func TestEveryFloat32(t *testing.T) {
 	if !*sweep {
-		t.Skip("it takes about a minute for each function; ask for it with -sweep")
+		t.Skip("it takes minutes for each function; ask for it with -sweep")
 	}
 	for _, f := range functions {
 		if !f.binary() {

@@ -10,19 +10,19 @@ import (
 )
 
 func init() {
-	// The vector kernels give up at 2^18 and 2^30. The last is the f64 nearest to a multiple of π/2.
+	// The vector kernels change their method at 2^18 and 2^30. The last is the f64 nearest to a multiple of π/2.
 	angles := []float64{0x1p18, 0x1p30, 355, 52174, 1e22, 5.319372648326541e+255}
 	for _, eighths := range []float64{1, 2, 3, 4, 6, 8, 58, 2 * 29327, 2 * 166885, 2 * 204551} {
 		angles = append(angles, eighths*math.Pi/4)
 	}
 	turns := [][2]float64{{-1000, 1000}, {0, 0x1p18}, {0, 0x1p30}}
 	axes, ends := []float64{0, math.Pi / 2, math.Pi, -math.Pi / 2}, []float64{-1, 0, 1, math.Inf(1)}
-	nearOne := [][2]float64{{0.45, 0.6}, {0.999, 1}, {-1, -0.999}}
+	nearOne := [][2]float64{{0.45, 0.6}, {0.835, 0.845}, {0.999, 1}, {-1, -0.999}}
 	functions = append(functions,
 		function{op: api.Sin, plain: ofX(math.Sin), precise: ofX(number.sin), edges: angles, ranges: turns, landmarks: axes},
 		function{op: api.Cos, plain: ofX(math.Cos), precise: ofX(number.cos), edges: angles, ranges: turns, landmarks: axes},
 		function{op: api.Tan, plain: ofX(math.Tan), precise: ofX(number.tan), edges: angles, ranges: turns},
-		function{op: api.Asin, plain: ofX(math.Asin), precise: ofX(number.asin), ranges: nearOne, landmarks: ends},
+		function{op: api.Asin, plain: ofX(math.Asin), precise: ofX(number.asin), edges: []float64{0.83841634}, ranges: nearOne, landmarks: ends},
 		function{op: api.Acos, plain: ofX(math.Acos), precise: ofX(number.acos), ranges: nearOne, landmarks: ends},
 		function{op: api.Atan, plain: ofX(math.Atan), precise: ofX(number.atan), landmarks: ends},
 		function{op: api.Atan2, plain: math.Atan2, precise: atan2, landmarks: ends},

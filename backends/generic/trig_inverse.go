@@ -21,7 +21,8 @@ func arcsine(x float64) float64 {
 		return x + x*arcsineExcess(x*x)
 	}
 	chord := math.Sqrt(2 - 2*size)
-	return math.Copysign(halfPiHigh-chord+(halfPiLow-chord*arcsineExcess((1-size)/2)), x)
+	// The 1/2 joins last: π/2 - chord would be rounded above 1 for results just below it.
+	return math.Copysign(halfPiHigh-0.5-chord+(halfPiLow-chord*arcsineExcess((1-size)/2))+0.5, x)
 }
 
 func arccosine(x float64) float64 {

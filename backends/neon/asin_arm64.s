@@ -6,67 +6,71 @@
 
 DATA constants<>+0(SB)/8, $0x4000000000000000
 DATA constants<>+8(SB)/8, $0x4000000000000000
-DATA constants<>+16(SB)/8, $0x3fd0000000000000
-DATA constants<>+24(SB)/8, $0x3fd0000000000000
-DATA constants<>+32(SB)/8, $0x3fa056ecc904c6be
-DATA constants<>+40(SB)/8, $0x3fa056ecc904c6be
-DATA constants<>+48(SB)/8, $0xbf909d7567d5f838
-DATA constants<>+56(SB)/8, $0xbf909d7567d5f838
-DATA constants<>+64(SB)/8, $0x3f93ff76e445ec5c
-DATA constants<>+72(SB)/8, $0x3f93ff76e445ec5c
-DATA constants<>+80(SB)/8, $0x3f7abcb2cdee1a63
-DATA constants<>+88(SB)/8, $0x3f7abcb2cdee1a63
-DATA constants<>+96(SB)/8, $0x3f88ec37c19c0d78
-DATA constants<>+104(SB)/8, $0x3f88ec37c19c0d78
-DATA constants<>+112(SB)/8, $0x3f8c6fdade68c826
-DATA constants<>+120(SB)/8, $0x3f8c6fdade68c826
-DATA constants<>+128(SB)/8, $0x3f91c6be2a71f8db
-DATA constants<>+136(SB)/8, $0x3f91c6be2a71f8db
-DATA constants<>+144(SB)/8, $0x3f96e89f42f855fc
-DATA constants<>+152(SB)/8, $0x3f96e89f42f855fc
-DATA constants<>+160(SB)/8, $0x3f9f1c72c399f807
-DATA constants<>+168(SB)/8, $0x3f9f1c72c399f807
-DATA constants<>+176(SB)/8, $0x3fa6db6db42789d8
-DATA constants<>+184(SB)/8, $0x3fa6db6db42789d8
-DATA constants<>+192(SB)/8, $0x3fb333333336e82d
-DATA constants<>+200(SB)/8, $0x3fb333333336e82d
-DATA constants<>+208(SB)/8, $0x3fc5555555555390
-DATA constants<>+216(SB)/8, $0x3fc5555555555390
-DATA constants<>+224(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+232(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+240(SB)/8, $0x3c91a62633145c07
-DATA constants<>+248(SB)/8, $0x3c91a62633145c07
-DATA constants<>+256(SB)/8, $0x3fe0000000000000
-DATA constants<>+264(SB)/8, $0x3fe0000000000000
+DATA constants<>+16(SB)/8, $0x3fe0000000000000
+DATA constants<>+24(SB)/8, $0x3fe0000000000000
+DATA constants<>+32(SB)/8, $0x3fd0000000000000
+DATA constants<>+40(SB)/8, $0x3fd0000000000000
+DATA constants<>+48(SB)/8, $0x3fa056ecc904c6be
+DATA constants<>+56(SB)/8, $0x3fa056ecc904c6be
+DATA constants<>+64(SB)/8, $0xbf909d7567d5f838
+DATA constants<>+72(SB)/8, $0xbf909d7567d5f838
+DATA constants<>+80(SB)/8, $0x3f93ff76e445ec5c
+DATA constants<>+88(SB)/8, $0x3f93ff76e445ec5c
+DATA constants<>+96(SB)/8, $0x3f7abcb2cdee1a63
+DATA constants<>+104(SB)/8, $0x3f7abcb2cdee1a63
+DATA constants<>+112(SB)/8, $0x3f88ec37c19c0d78
+DATA constants<>+120(SB)/8, $0x3f88ec37c19c0d78
+DATA constants<>+128(SB)/8, $0x3f8c6fdade68c826
+DATA constants<>+136(SB)/8, $0x3f8c6fdade68c826
+DATA constants<>+144(SB)/8, $0x3f91c6be2a71f8db
+DATA constants<>+152(SB)/8, $0x3f91c6be2a71f8db
+DATA constants<>+160(SB)/8, $0x3f96e89f42f855fc
+DATA constants<>+168(SB)/8, $0x3f96e89f42f855fc
+DATA constants<>+176(SB)/8, $0x3f9f1c72c399f807
+DATA constants<>+184(SB)/8, $0x3f9f1c72c399f807
+DATA constants<>+192(SB)/8, $0x3fa6db6db42789d8
+DATA constants<>+200(SB)/8, $0x3fa6db6db42789d8
+DATA constants<>+208(SB)/8, $0x3fb333333336e82d
+DATA constants<>+216(SB)/8, $0x3fb333333336e82d
+DATA constants<>+224(SB)/8, $0x3fc5555555555390
+DATA constants<>+232(SB)/8, $0x3fc5555555555390
+DATA constants<>+240(SB)/8, $0x3ff121fb54442d18
+DATA constants<>+248(SB)/8, $0x3ff121fb54442d18
+DATA constants<>+256(SB)/8, $0x3c91a62633145c07
+DATA constants<>+264(SB)/8, $0x3c91a62633145c07
 DATA constants<>+272(SB)/8, $0x8000000000000000
 DATA constants<>+280(SB)/8, $0x8000000000000000
 DATA constants<>+288(SB)/8, $0x4000000040000000
 DATA constants<>+296(SB)/8, $0x4000000040000000
-DATA constants<>+304(SB)/8, $0x3e8000003e800000
-DATA constants<>+312(SB)/8, $0x3e8000003e800000
-DATA constants<>+320(SB)/8, $0x3d2caf5a3d2caf5a
-DATA constants<>+328(SB)/8, $0x3d2caf5a3d2caf5a
-DATA constants<>+336(SB)/8, $0x3cc61dcb3cc61dcb
-DATA constants<>+344(SB)/8, $0x3cc61dcb3cc61dcb
-DATA constants<>+352(SB)/8, $0x3d3a3dfd3d3a3dfd
-DATA constants<>+360(SB)/8, $0x3d3a3dfd3d3a3dfd
-DATA constants<>+368(SB)/8, $0x3d9981013d998101
-DATA constants<>+376(SB)/8, $0x3d9981013d998101
-DATA constants<>+384(SB)/8, $0x3e2aaae43e2aaae4
-DATA constants<>+392(SB)/8, $0x3e2aaae43e2aaae4
-DATA constants<>+400(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+408(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+416(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+424(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+432(SB)/8, $0x3f0000003f000000
-DATA constants<>+440(SB)/8, $0x3f0000003f000000
+DATA constants<>+304(SB)/8, $0x3f0000003f000000
+DATA constants<>+312(SB)/8, $0x3f0000003f000000
+DATA constants<>+320(SB)/8, $0x3e8000003e800000
+DATA constants<>+328(SB)/8, $0x3e8000003e800000
+DATA constants<>+336(SB)/8, $0x3d2caf5a3d2caf5a
+DATA constants<>+344(SB)/8, $0x3d2caf5a3d2caf5a
+DATA constants<>+352(SB)/8, $0x3cc61dcb3cc61dcb
+DATA constants<>+360(SB)/8, $0x3cc61dcb3cc61dcb
+DATA constants<>+368(SB)/8, $0x3d3a3dfd3d3a3dfd
+DATA constants<>+376(SB)/8, $0x3d3a3dfd3d3a3dfd
+DATA constants<>+384(SB)/8, $0x3d9981013d998101
+DATA constants<>+392(SB)/8, $0x3d9981013d998101
+DATA constants<>+400(SB)/8, $0x3e2aaae43e2aaae4
+DATA constants<>+408(SB)/8, $0x3e2aaae43e2aaae4
+DATA constants<>+416(SB)/8, $0x3f890fdb3f890fdb
+DATA constants<>+424(SB)/8, $0x3f890fdb3f890fdb
+DATA constants<>+432(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+440(SB)/8, $0xb33bbd2eb33bbd2e
 DATA constants<>+448(SB)/8, $0x8000000080000000
 DATA constants<>+456(SB)/8, $0x8000000080000000
 DATA constants<>+464(SB)/8, $0x400921fb54442d18
 DATA constants<>+472(SB)/8, $0x400921fb54442d18
-DATA constants<>+480(SB)/8, $0x40490fdb40490fdb
-DATA constants<>+488(SB)/8, $0x40490fdb40490fdb
-GLOBL constants<>(SB), RODATA|NOPTR, $496
+DATA constants<>+480(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+488(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+496(SB)/8, $0x40490fdb40490fdb
+DATA constants<>+504(SB)/8, $0x40490fdb40490fdb
+DATA constants<>+512(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+520(SB)/8, $0x3fc90fdb3fc90fdb
+GLOBL constants<>(SB), RODATA|NOPTR, $528
 
 TEXT ·asinF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
@@ -125,10 +129,10 @@ loop3:
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
 	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
 	WORD $0x6e71de39 // fmul v25.2d, v17.2d, v17.2d
-	WORD $0x6e61de5a // fmul v26.2d, v18.2d, v1.2d
-	WORD $0x6e61de7b // fmul v27.2d, v19.2d, v1.2d
-	WORD $0x6e61de9c // fmul v28.2d, v20.2d, v1.2d
-	WORD $0x6e61debd // fmul v29.2d, v21.2d, v1.2d
+	WORD $0x6e62de5a // fmul v26.2d, v18.2d, v2.2d
+	WORD $0x6e62de7b // fmul v27.2d, v19.2d, v2.2d
+	WORD $0x6e62de9c // fmul v28.2d, v20.2d, v2.2d
+	WORD $0x6e62debd // fmul v29.2d, v21.2d, v2.2d
 	WORD $0x4efaf6d6 // fmin v22.2d, v22.2d, v26.2d
 	WORD $0x4efbf6f7 // fmin v23.2d, v23.2d, v27.2d
 	WORD $0x4efcf718 // fmin v24.2d, v24.2d, v28.2d
@@ -137,104 +141,104 @@ loop3:
 	WORD $0x6ee1fa73 // fsqrt v19.2d, v19.2d
 	WORD $0x6ee1fa94 // fsqrt v20.2d, v20.2d
 	WORD $0x6ee1fab5 // fsqrt v21.2d, v21.2d
-	WORD $0x4ea31c7a // orr v26.16b, v3.16b, v3.16b
-	WORD $0x4e76cc5a // fmla v26.2d, v2.2d, v22.2d
-	WORD $0x4ea31c7b // orr v27.16b, v3.16b, v3.16b
-	WORD $0x4e77cc5b // fmla v27.2d, v2.2d, v23.2d
-	WORD $0x4ea31c7c // orr v28.16b, v3.16b, v3.16b
-	WORD $0x4e78cc5c // fmla v28.2d, v2.2d, v24.2d
-	WORD $0x4ea31c7d // orr v29.16b, v3.16b, v3.16b
-	WORD $0x4e79cc5d // fmla v29.2d, v2.2d, v25.2d
-	WORD $0x4ea41c9e // orr v30.16b, v4.16b, v4.16b
-	WORD $0x4e76cf5e // fmla v30.2d, v26.2d, v22.2d
 	WORD $0x4ea41c9a // orr v26.16b, v4.16b, v4.16b
-	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	WORD $0x4e76cc7a // fmla v26.2d, v3.2d, v22.2d
 	WORD $0x4ea41c9b // orr v27.16b, v4.16b, v4.16b
-	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	WORD $0x4e77cc7b // fmla v27.2d, v3.2d, v23.2d
 	WORD $0x4ea41c9c // orr v28.16b, v4.16b, v4.16b
-	WORD $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	WORD $0x4ea51cbd // orr v29.16b, v5.16b, v5.16b
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	WORD $0x4e78cc7c // fmla v28.2d, v3.2d, v24.2d
+	WORD $0x4ea41c9d // orr v29.16b, v4.16b, v4.16b
+	WORD $0x4e79cc7d // fmla v29.2d, v3.2d, v25.2d
 	WORD $0x4ea51cbe // orr v30.16b, v5.16b, v5.16b
-	WORD $0x4e77cf5e // fmla v30.2d, v26.2d, v23.2d
-	WORD $0x4ea51cba // orr v26.16b, v5.16b, v5.16b
-	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	WORD $0x4ea51cbb // orr v27.16b, v5.16b, v5.16b
-	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4ea61cde // orr v30.16b, v6.16b, v6.16b
-	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
-	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
-	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
-	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
-	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
-	WORD $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e76cf7a // fmla v26.2d, v27.2d, v22.2d
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e76cf5e // fmla v30.2d, v26.2d, v22.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4ea51cba // orr v26.16b, v5.16b, v5.16b
 	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4ea51cbb // orr v27.16b, v5.16b, v5.16b
 	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4ea51cbc // orr v28.16b, v5.16b, v5.16b
 	WORD $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	WORD $0x3dc0281d // ldr q29, [x0, #160]
-	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
-	WORD $0x4e76cfdf // fmla v31.2d, v30.2d, v22.2d
-	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	WORD $0x4ea61cde // orr v30.16b, v6.16b, v6.16b
 	WORD $0x4e77cf5e // fmla v30.2d, v26.2d, v23.2d
-	WORD $0x4ebd1fba // orr v26.16b, v29.16b, v29.16b
+	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
 	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	WORD $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	WORD $0x3dc02c1b // ldr q27, [x0, #176]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e76cffc // fmla v28.2d, v31.2d, v22.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e77cfdf // fmla v31.2d, v30.2d, v23.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
 	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	WORD $0x4e79cfbb // fmla v27.2d, v29.2d, v25.2d
-	WORD $0x3dc0301a // ldr q26, [x0, #192]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e76cf9d // fmla v29.2d, v28.2d, v22.2d
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e77cffc // fmla v28.2d, v31.2d, v23.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e78cfdf // fmla v31.2d, v30.2d, v24.2d
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
 	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x3dc0341b // ldr q27, [x0, #208]
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
+	WORD $0x4e76cf9b // fmla v27.2d, v28.2d, v22.2d
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
+	WORD $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4e76cf7a // fmla v26.2d, v27.2d, v22.2d
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
+	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	WORD $0x3dc0281e // ldr q30, [x0, #160]
+	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
+	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
+	WORD $0x4ebe1fda // orr v26.16b, v30.16b, v30.16b
+	WORD $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
+	WORD $0x4ebe1fdb // orr v27.16b, v30.16b, v30.16b
+	WORD $0x4e78cf9b // fmla v27.2d, v28.2d, v24.2d
+	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
+	WORD $0x3dc02c1c // ldr q28, [x0, #176]
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e77cf5f // fmla v31.2d, v26.2d, v23.2d
+	WORD $0x4ebc1f9a // orr v26.16b, v28.16b, v28.16b
+	WORD $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	WORD $0x4e79cfdc // fmla v28.2d, v30.2d, v25.2d
+	WORD $0x3dc0301b // ldr q27, [x0, #192]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e77cf9d // fmla v29.2d, v28.2d, v23.2d
+	WORD $0x4e77cffd // fmla v29.2d, v31.2d, v23.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e78cf5f // fmla v31.2d, v26.2d, v24.2d
+	WORD $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
+	WORD $0x3dc0341a // ldr q26, [x0, #208]
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e77cfbe // fmla v30.2d, v29.2d, v23.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cffd // fmla v29.2d, v31.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc0381b // ldr q27, [x0, #224]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e78cffc // fmla v28.2d, v31.2d, v24.2d
+	WORD $0x4e77cfdc // fmla v28.2d, v30.2d, v23.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbe // fmla v30.2d, v29.2d, v24.2d
 	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	WORD $0x6e7eded6 // fmul v22.2d, v22.2d, v30.2d
-	WORD $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
-	WORD $0x6e7cdf18 // fmul v24.2d, v24.2d, v28.2d
+	WORD $0x6e7fded6 // fmul v22.2d, v22.2d, v31.2d
+	WORD $0x6e7cdef7 // fmul v23.2d, v23.2d, v28.2d
+	WORD $0x6e7edf18 // fmul v24.2d, v24.2d, v30.2d
 	WORD $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
-	WORD $0x3dc0381a // ldr q26, [x0, #224]
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
 	WORD $0x4ef2d75b // fsub v27.2d, v26.2d, v18.2d
 	WORD $0x4ef3d75c // fsub v28.2d, v26.2d, v19.2d
 	WORD $0x4ef4d75d // fsub v29.2d, v26.2d, v20.2d
 	WORD $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD $0x3dc03c1e // ldr q30, [x0, #240]
+	WORD $0x3dc0401e // ldr q30, [x0, #256]
 	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
 	WORD $0x4ef6ce5f // fmls v31.2d, v18.2d, v22.2d
 	WORD $0x4ebe1fd2 // orr v18.16b, v30.16b, v30.16b
@@ -246,11 +250,14 @@ loop3:
 	WORD $0x4e72d79c // fadd v28.2d, v28.2d, v18.2d
 	WORD $0x4e73d7bd // fadd v29.2d, v29.2d, v19.2d
 	WORD $0x4e7ed75a // fadd v26.2d, v26.2d, v30.2d
-	WORD $0x3dc04012 // ldr q18, [x0, #256]
-	WORD $0x6e6ee653 // fcmge v19.2d, v18.2d, v14.2d
-	WORD $0x6e6fe654 // fcmge v20.2d, v18.2d, v15.2d
-	WORD $0x6e70e655 // fcmge v21.2d, v18.2d, v16.2d
-	WORD $0x6e71e652 // fcmge v18.2d, v18.2d, v17.2d
+	WORD $0x4e61d77b // fadd v27.2d, v27.2d, v1.2d
+	WORD $0x4e61d79c // fadd v28.2d, v28.2d, v1.2d
+	WORD $0x4e61d7bd // fadd v29.2d, v29.2d, v1.2d
+	WORD $0x4e61d75a // fadd v26.2d, v26.2d, v1.2d
+	WORD $0x6e6ee432 // fcmge v18.2d, v1.2d, v14.2d
+	WORD $0x6e6fe433 // fcmge v19.2d, v1.2d, v15.2d
+	WORD $0x6e70e434 // fcmge v20.2d, v1.2d, v16.2d
+	WORD $0x6e71e435 // fcmge v21.2d, v1.2d, v17.2d
 	WORD $0x4eae1dde // orr v30.16b, v14.16b, v14.16b
 	WORD $0x4e76cdde // fmla v30.2d, v14.2d, v22.2d
 	WORD $0x4eaf1dee // orr v14.16b, v15.16b, v15.16b
@@ -259,24 +266,24 @@ loop3:
 	WORD $0x4e78ce0f // fmla v15.2d, v16.2d, v24.2d
 	WORD $0x4eb11e30 // orr v16.16b, v17.16b, v17.16b
 	WORD $0x4e79ce30 // fmla v16.2d, v17.2d, v25.2d
-	WORD $0x6e7b1fd3 // bsl v19.16b, v30.16b, v27.16b
-	WORD $0x6e7c1dd4 // bsl v20.16b, v14.16b, v28.16b
-	WORD $0x6e7d1df5 // bsl v21.16b, v15.16b, v29.16b
-	WORD $0x6e7a1e12 // bsl v18.16b, v16.16b, v26.16b
+	WORD $0x6e7b1fd2 // bsl v18.16b, v30.16b, v27.16b
+	WORD $0x6e7c1dd3 // bsl v19.16b, v14.16b, v28.16b
+	WORD $0x6e7d1df4 // bsl v20.16b, v15.16b, v29.16b
+	WORD $0x6e7a1e15 // bsl v21.16b, v16.16b, v26.16b
 	WORD $0x3dc0440e // ldr q14, [x0, #272]
 	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
 	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
 	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
 	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
-	WORD $0x4eab1e94 // orr v20.16b, v20.16b, v11.16b
-	WORD $0x4eac1eb5 // orr v21.16b, v21.16b, v12.16b
-	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b
+	WORD $0x4eaa1e52 // orr v18.16b, v18.16b, v10.16b
+	WORD $0x4eab1e73 // orr v19.16b, v19.16b, v11.16b
+	WORD $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	WORD $0x4ead1eb5 // orr v21.16b, v21.16b, v13.16b
 	ADD R5<<3, R3, R7
-	WORD $0x3d8000f3 // str q19, [x7, #0]
-	WORD $0x3d8004f4 // str q20, [x7, #16]
-	WORD $0x3d8008f5 // str q21, [x7, #32]
-	WORD $0x3d800cf2 // str q18, [x7, #48]
+	WORD $0x3d8000f2 // str q18, [x7, #0]
+	WORD $0x3d8004f3 // str q19, [x7, #16]
+	WORD $0x3d8008f4 // str q20, [x7, #32]
+	WORD $0x3d800cf5 // str q21, [x7, #48]
 	ADD $8, R5, R5
 	CMP R6, R5
 	BLE loop3
@@ -292,39 +299,39 @@ loop5:
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	WORD $0x4ee0cd6c // fmls v12.2d, v11.2d, v0.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	WORD $0x6e61dd8e // fmul v14.2d, v12.2d, v1.2d
+	WORD $0x6e62dd8e // fmul v14.2d, v12.2d, v2.2d
 	WORD $0x4eeef5ad // fmin v13.2d, v13.2d, v14.2d
 	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD $0x4ea31c6e // orr v14.16b, v3.16b, v3.16b
-	WORD $0x4e6dcc4e // fmla v14.2d, v2.2d, v13.2d
-	WORD $0x4ea41c8f // orr v15.16b, v4.16b, v4.16b
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	WORD $0x4e6dcc6e // fmla v14.2d, v3.2d, v13.2d
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
 	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x4ea61ccf // orr v15.16b, v6.16b, v6.16b
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
 	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
 	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
 	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
+	WORD $0x3dc0280e // ldr q14, [x0, #160]
 	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x3dc0280f // ldr q15, [x0, #160]
+	WORD $0x3dc02c0f // ldr q15, [x0, #176]
 	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	WORD $0x3dc02c0e // ldr q14, [x0, #176]
+	WORD $0x3dc0300e // ldr q14, [x0, #192]
 	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x3dc0300f // ldr q15, [x0, #192]
+	WORD $0x3dc0340f // ldr q15, [x0, #208]
 	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	WORD $0x3dc0340e // ldr q14, [x0, #208]
+	WORD $0x3dc0380e // ldr q14, [x0, #224]
 	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	WORD $0x3dc0380e // ldr q14, [x0, #224]
+	WORD $0x3dc03c0e // ldr q14, [x0, #240]
 	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
-	WORD $0x3dc03c0f // ldr q15, [x0, #240]
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
 	WORD $0x4eedcd8f // fmls v15.2d, v12.2d, v13.2d
 	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	WORD $0x3dc0400c // ldr q12, [x0, #256]
-	WORD $0x6e6be58c // fcmge v12.2d, v12.2d, v11.2d
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x6e6be42c // fcmge v12.2d, v1.2d, v11.2d
 	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
 	WORD $0x4e6dcd6f // fmla v15.2d, v11.2d, v13.2d
 	WORD $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
@@ -361,49 +368,50 @@ skip8:
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	WORD $0x4ee0cd6c // fmls v12.2d, v11.2d, v0.2d
 	WORD $0x6e6bdd60 // fmul v0.2d, v11.2d, v11.2d
-	WORD $0x6e61dd81 // fmul v1.2d, v12.2d, v1.2d
-	WORD $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
+	WORD $0x6e62dd82 // fmul v2.2d, v12.2d, v2.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
 	WORD $0x6ee1f98c // fsqrt v12.2d, v12.2d
-	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD $0x4e60cc64 // fmla v4.2d, v3.2d, v0.2d
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
 	WORD $0x4e60ccc7 // fmla v7.2d, v6.2d, v0.2d
 	WORD $0x4e60cce8 // fmla v8.2d, v7.2d, v0.2d
 	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x3dc02801 // ldr q1, [x0, #160]
-	WORD $0x4e60cd21 // fmla v1.2d, v9.2d, v0.2d
-	WORD $0x3dc02c02 // ldr q2, [x0, #176]
-	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x3dc03001 // ldr q1, [x0, #192]
-	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
-	WORD $0x3dc03402 // ldr q2, [x0, #208]
-	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD $0x3dc02802 // ldr q2, [x0, #160]
+	WORD $0x4e60cd22 // fmla v2.2d, v9.2d, v0.2d
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x3dc03002 // ldr q2, [x0, #192]
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	WORD $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
+	WORD $0x3dc03802 // ldr q2, [x0, #224]
+	WORD $0x4e60cc62 // fmla v2.2d, v3.2d, v0.2d
 	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD $0x3dc03801 // ldr q1, [x0, #224]
-	WORD $0x4eecd421 // fsub v1.2d, v1.2d, v12.2d
 	WORD $0x3dc03c02 // ldr q2, [x0, #240]
-	WORD $0x4ee0cd82 // fmls v2.2d, v12.2d, v0.2d
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x3dc04002 // ldr q2, [x0, #256]
-	WORD $0x6e6be442 // fcmge v2.2d, v2.2d, v11.2d
+	WORD $0x4eecd442 // fsub v2.2d, v2.2d, v12.2d
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x4ee0cd83 // fmls v3.2d, v12.2d, v0.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	WORD $0x6e6be421 // fcmge v1.2d, v1.2d, v11.2d
 	WORD $0x4eab1d63 // orr v3.16b, v11.16b, v11.16b
 	WORD $0x4e60cd63 // fmla v3.2d, v11.2d, v0.2d
-	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	WORD $0x6e621c61 // bsl v1.16b, v3.16b, v2.16b
 	WORD $0x3dc04400 // ldr q0, [x0, #272]
 	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
-	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	LSL $3, R5, R5
 	ADD R3, R5, R3
 	AND $2, R4, R0
 	CMP $0, R0
 	BEQ skip9
-	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800061 // str q1, [x3, #0]
 skip9:
 	AND $1, R4, R4
 	CMP $0, R4
 	BEQ skip10
-	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0xfd000061 // str d1, [x3, #0]
 skip10:
 skip6:
 	MOVD $1, R0
@@ -467,10 +475,10 @@ loop3:
 	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
 	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
 	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
-	WORD $0x6e21de5a // fmul v26.4s, v18.4s, v1.4s
-	WORD $0x6e21de7b // fmul v27.4s, v19.4s, v1.4s
-	WORD $0x6e21de9c // fmul v28.4s, v20.4s, v1.4s
-	WORD $0x6e21debd // fmul v29.4s, v21.4s, v1.4s
+	WORD $0x6e22de5a // fmul v26.4s, v18.4s, v2.4s
+	WORD $0x6e22de7b // fmul v27.4s, v19.4s, v2.4s
+	WORD $0x6e22de9c // fmul v28.4s, v20.4s, v2.4s
+	WORD $0x6e22debd // fmul v29.4s, v21.4s, v2.4s
 	WORD $0x4ebaf6d6 // fmin v22.4s, v22.4s, v26.4s
 	WORD $0x4ebbf6f7 // fmin v23.4s, v23.4s, v27.4s
 	WORD $0x4ebcf718 // fmin v24.4s, v24.4s, v28.4s
@@ -479,62 +487,66 @@ loop3:
 	WORD $0x6ea1fa73 // fsqrt v19.4s, v19.4s
 	WORD $0x6ea1fa94 // fsqrt v20.4s, v20.4s
 	WORD $0x6ea1fab5 // fsqrt v21.4s, v21.4s
-	WORD $0x4ea31c7a // orr v26.16b, v3.16b, v3.16b
-	WORD $0x4e36cc5a // fmla v26.4s, v2.4s, v22.4s
-	WORD $0x4ea31c7b // orr v27.16b, v3.16b, v3.16b
-	WORD $0x4e37cc5b // fmla v27.4s, v2.4s, v23.4s
-	WORD $0x4ea31c7c // orr v28.16b, v3.16b, v3.16b
-	WORD $0x4e38cc5c // fmla v28.4s, v2.4s, v24.4s
-	WORD $0x4ea31c7d // orr v29.16b, v3.16b, v3.16b
-	WORD $0x4e39cc5d // fmla v29.4s, v2.4s, v25.4s
-	WORD $0x4ea41c9e // orr v30.16b, v4.16b, v4.16b
-	WORD $0x4e36cf5e // fmla v30.4s, v26.4s, v22.4s
 	WORD $0x4ea41c9a // orr v26.16b, v4.16b, v4.16b
-	WORD $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
+	WORD $0x4e36cc7a // fmla v26.4s, v3.4s, v22.4s
 	WORD $0x4ea41c9b // orr v27.16b, v4.16b, v4.16b
-	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4e37cc7b // fmla v27.4s, v3.4s, v23.4s
 	WORD $0x4ea41c9c // orr v28.16b, v4.16b, v4.16b
-	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	WORD $0x4ea51cbd // orr v29.16b, v5.16b, v5.16b
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	WORD $0x4e38cc7c // fmla v28.4s, v3.4s, v24.4s
+	WORD $0x4ea41c9d // orr v29.16b, v4.16b, v4.16b
+	WORD $0x4e39cc7d // fmla v29.4s, v3.4s, v25.4s
 	WORD $0x4ea51cbe // orr v30.16b, v5.16b, v5.16b
-	WORD $0x4e37cf5e // fmla v30.4s, v26.4s, v23.4s
+	WORD $0x4e36cf5e // fmla v30.4s, v26.4s, v22.4s
 	WORD $0x4ea51cba // orr v26.16b, v5.16b, v5.16b
-	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	WORD $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
 	WORD $0x4ea51cbb // orr v27.16b, v5.16b, v5.16b
-	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
-	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4ea51cbc // orr v28.16b, v5.16b, v5.16b
+	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
 	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
-	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
 	WORD $0x4ea61cde // orr v30.16b, v6.16b, v6.16b
-	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4e37cf5e // fmla v30.4s, v26.4s, v23.4s
 	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
+	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
 	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	WORD $0x6e3edf18 // fmul v24.4s, v24.4s, v30.4s
 	WORD $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD $0x4eb2d4fa // fsub v26.4s, v7.4s, v18.4s
-	WORD $0x4eb3d4fb // fsub v27.4s, v7.4s, v19.4s
-	WORD $0x4eb4d4fc // fsub v28.4s, v7.4s, v20.4s
-	WORD $0x4eb5d4fd // fsub v29.4s, v7.4s, v21.4s
-	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
+	WORD $0x4eb2d51a // fsub v26.4s, v8.4s, v18.4s
+	WORD $0x4eb3d51b // fsub v27.4s, v8.4s, v19.4s
+	WORD $0x4eb4d51c // fsub v28.4s, v8.4s, v20.4s
+	WORD $0x4eb5d51d // fsub v29.4s, v8.4s, v21.4s
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4eb6ce5e // fmls v30.4s, v18.4s, v22.4s
-	WORD $0x4ea81d12 // orr v18.16b, v8.16b, v8.16b
+	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
 	WORD $0x4eb7ce72 // fmls v18.4s, v19.4s, v23.4s
-	WORD $0x4ea81d13 // orr v19.16b, v8.16b, v8.16b
+	WORD $0x4ea91d33 // orr v19.16b, v9.16b, v9.16b
 	WORD $0x4eb8ce93 // fmls v19.4s, v20.4s, v24.4s
-	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
 	WORD $0x4eb9ceb4 // fmls v20.4s, v21.4s, v25.4s
 	WORD $0x4e3ed75a // fadd v26.4s, v26.4s, v30.4s
 	WORD $0x4e32d77b // fadd v27.4s, v27.4s, v18.4s
 	WORD $0x4e33d79c // fadd v28.4s, v28.4s, v19.4s
 	WORD $0x4e34d7bd // fadd v29.4s, v29.4s, v20.4s
-	WORD $0x6e2ee532 // fcmge v18.4s, v9.4s, v14.4s
-	WORD $0x6e2fe533 // fcmge v19.4s, v9.4s, v15.4s
-	WORD $0x6e30e534 // fcmge v20.4s, v9.4s, v16.4s
-	WORD $0x6e31e535 // fcmge v21.4s, v9.4s, v17.4s
+	WORD $0x4e21d75a // fadd v26.4s, v26.4s, v1.4s
+	WORD $0x4e21d77b // fadd v27.4s, v27.4s, v1.4s
+	WORD $0x4e21d79c // fadd v28.4s, v28.4s, v1.4s
+	WORD $0x4e21d7bd // fadd v29.4s, v29.4s, v1.4s
+	WORD $0x6e2ee432 // fcmge v18.4s, v1.4s, v14.4s
+	WORD $0x6e2fe433 // fcmge v19.4s, v1.4s, v15.4s
+	WORD $0x6e30e434 // fcmge v20.4s, v1.4s, v16.4s
+	WORD $0x6e31e435 // fcmge v21.4s, v1.4s, v17.4s
 	WORD $0x4eae1dde // orr v30.16b, v14.16b, v14.16b
 	WORD $0x4e36cdde // fmla v30.4s, v14.4s, v22.4s
 	WORD $0x4eaf1dee // orr v14.16b, v15.16b, v15.16b
@@ -576,23 +588,24 @@ loop5:
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	WORD $0x4ea0cd6c // fmls v12.4s, v11.4s, v0.4s
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	WORD $0x6e21dd8e // fmul v14.4s, v12.4s, v1.4s
+	WORD $0x6e22dd8e // fmul v14.4s, v12.4s, v2.4s
 	WORD $0x4eaef5ad // fmin v13.4s, v13.4s, v14.4s
 	WORD $0x6ea1f98c // fsqrt v12.4s, v12.4s
-	WORD $0x4ea31c6e // orr v14.16b, v3.16b, v3.16b
-	WORD $0x4e2dcc4e // fmla v14.4s, v2.4s, v13.4s
-	WORD $0x4ea41c8f // orr v15.16b, v4.16b, v4.16b
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	WORD $0x4e2dcc6e // fmla v14.4s, v3.4s, v13.4s
+	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
 	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
-	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
 	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
-	WORD $0x4ea61ccf // orr v15.16b, v6.16b, v6.16b
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
 	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
 	WORD $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	WORD $0x4eacd4ee // fsub v14.4s, v7.4s, v12.4s
-	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
+	WORD $0x4eacd50e // fsub v14.4s, v8.4s, v12.4s
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
 	WORD $0x4eadcd8f // fmls v15.4s, v12.4s, v13.4s
 	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x6e2be52c // fcmge v12.4s, v9.4s, v11.4s
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x6e2be42c // fcmge v12.4s, v1.4s, v11.4s
 	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
 	WORD $0x4e2dcd6f // fmla v15.4s, v11.4s, v13.4s
 	WORD $0x6e6e1dec // bsl v12.16b, v15.16b, v14.16b
@@ -639,42 +652,43 @@ skip9:
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	WORD $0x4ea0cd6c // fmls v12.4s, v11.4s, v0.4s
 	WORD $0x6e2bdd60 // fmul v0.4s, v11.4s, v11.4s
-	WORD $0x6e21dd81 // fmul v1.4s, v12.4s, v1.4s
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	WORD $0x6e22dd82 // fmul v2.4s, v12.4s, v2.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
 	WORD $0x6ea1f98c // fsqrt v12.4s, v12.4s
-	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
 	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
 	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
 	WORD $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	WORD $0x6e26dc00 // fmul v0.4s, v0.4s, v6.4s
-	WORD $0x4eacd4e7 // fsub v7.4s, v7.4s, v12.4s
-	WORD $0x4ea0cd88 // fmls v8.4s, v12.4s, v0.4s
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	WORD $0x6e2be529 // fcmge v9.4s, v9.4s, v11.4s
-	WORD $0x4eab1d61 // orr v1.16b, v11.16b, v11.16b
-	WORD $0x4e20cd61 // fmla v1.4s, v11.4s, v0.4s
-	WORD $0x6e671c29 // bsl v9.16b, v1.16b, v7.16b
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
+	WORD $0x4ea0cd89 // fmls v9.4s, v12.4s, v0.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+	WORD $0x6e2be421 // fcmge v1.4s, v1.4s, v11.4s
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x4e20cd62 // fmla v2.4s, v11.4s, v0.4s
+	WORD $0x6e681c41 // bsl v1.16b, v2.16b, v8.16b
 	WORD $0x3dc07000 // ldr q0, [x0, #448]
 	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	LSL $2, R5, R5
 	ADD R3, R5, R3
 	AND $4, R4, R0
 	CMP $0, R0
 	BEQ skip10
-	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d800061 // str q1, [x3, #0]
 skip10:
 	AND $2, R4, R0
 	CMP $0, R0
 	BEQ skip11
-	WORD $0xfd000069 // str d9, [x3, #0]
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R3, R3
 skip11:
 	AND $1, R4, R4
 	CMP $0, R4
 	BEQ skip12
-	WORD $0xbd000069 // str s9, [x3, #0]
+	WORD $0xbd000061 // str s1, [x3, #0]
 skip12:
 skip6:
 	MOVD $1, R0
@@ -686,9 +700,9 @@ TEXT ·acosF64(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x3dc04402 // ldr q2, [x0, #272]
-	WORD $0x3dc00403 // ldr q3, [x0, #16]
-	WORD $0x3dc00804 // ldr q4, [x0, #32]
-	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x3dc01005 // ldr q5, [x0, #64]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -754,7 +768,7 @@ loop3:
 	WORD $0x4e74cc98 // fmla v24.2d, v4.2d, v20.2d
 	WORD $0x4ea51cb9 // orr v25.16b, v5.16b, v5.16b
 	WORD $0x4e75cc99 // fmla v25.2d, v4.2d, v21.2d
-	WORD $0x3dc0101a // ldr q26, [x0, #64]
+	WORD $0x3dc0141a // ldr q26, [x0, #80]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e72cedb // fmla v27.2d, v22.2d, v18.2d
 	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
@@ -762,7 +776,7 @@ loop3:
 	WORD $0x4eba1f57 // orr v23.16b, v26.16b, v26.16b
 	WORD $0x4e74cf17 // fmla v23.2d, v24.2d, v20.2d
 	WORD $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	WORD $0x3dc01418 // ldr q24, [x0, #80]
+	WORD $0x3dc01818 // ldr q24, [x0, #96]
 	WORD $0x4eb81f19 // orr v25.16b, v24.16b, v24.16b
 	WORD $0x4e72cf79 // fmla v25.2d, v27.2d, v18.2d
 	WORD $0x4eb81f1b // orr v27.16b, v24.16b, v24.16b
@@ -770,7 +784,7 @@ loop3:
 	WORD $0x4eb81f16 // orr v22.16b, v24.16b, v24.16b
 	WORD $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
 	WORD $0x4e75cf58 // fmla v24.2d, v26.2d, v21.2d
-	WORD $0x3dc01817 // ldr q23, [x0, #96]
+	WORD $0x3dc01c17 // ldr q23, [x0, #112]
 	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
 	WORD $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
 	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
@@ -778,7 +792,7 @@ loop3:
 	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
 	WORD $0x4e74cedb // fmla v27.2d, v22.2d, v20.2d
 	WORD $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD $0x3dc01c16 // ldr q22, [x0, #112]
+	WORD $0x3dc02016 // ldr q22, [x0, #128]
 	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
 	WORD $0x4e72cf58 // fmla v24.2d, v26.2d, v18.2d
 	WORD $0x4eb61eda // orr v26.16b, v22.16b, v22.16b
@@ -786,7 +800,7 @@ loop3:
 	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
 	WORD $0x4e74cf79 // fmla v25.2d, v27.2d, v20.2d
 	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	WORD $0x3dc02017 // ldr q23, [x0, #128]
+	WORD $0x3dc02417 // ldr q23, [x0, #144]
 	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
 	WORD $0x4e72cf1b // fmla v27.2d, v24.2d, v18.2d
 	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
@@ -794,7 +808,7 @@ loop3:
 	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
 	WORD $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
 	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	WORD $0x3dc02416 // ldr q22, [x0, #144]
+	WORD $0x3dc02816 // ldr q22, [x0, #160]
 	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
 	WORD $0x4e72cf79 // fmla v25.2d, v27.2d, v18.2d
 	WORD $0x4eb61edb // orr v27.16b, v22.16b, v22.16b
@@ -802,7 +816,7 @@ loop3:
 	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
 	WORD $0x4e74cf58 // fmla v24.2d, v26.2d, v20.2d
 	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	WORD $0x3dc02817 // ldr q23, [x0, #160]
+	WORD $0x3dc02c17 // ldr q23, [x0, #176]
 	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
 	WORD $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
 	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
@@ -810,7 +824,7 @@ loop3:
 	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
 	WORD $0x4e74cf1b // fmla v27.2d, v24.2d, v20.2d
 	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	WORD $0x3dc02c16 // ldr q22, [x0, #176]
+	WORD $0x3dc03016 // ldr q22, [x0, #192]
 	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
 	WORD $0x4e72cf58 // fmla v24.2d, v26.2d, v18.2d
 	WORD $0x4eb61eda // orr v26.16b, v22.16b, v22.16b
@@ -818,7 +832,7 @@ loop3:
 	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
 	WORD $0x4e74cf79 // fmla v25.2d, v27.2d, v20.2d
 	WORD $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	WORD $0x3dc03017 // ldr q23, [x0, #192]
+	WORD $0x3dc03417 // ldr q23, [x0, #208]
 	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
 	WORD $0x4e72cf1b // fmla v27.2d, v24.2d, v18.2d
 	WORD $0x4eb71ef8 // orr v24.16b, v23.16b, v23.16b
@@ -826,7 +840,7 @@ loop3:
 	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
 	WORD $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
 	WORD $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	WORD $0x3dc03416 // ldr q22, [x0, #208]
+	WORD $0x3dc03816 // ldr q22, [x0, #224]
 	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
 	WORD $0x4e72cf79 // fmla v25.2d, v27.2d, v18.2d
 	WORD $0x4eb61edb // orr v27.16b, v22.16b, v22.16b
@@ -838,7 +852,7 @@ loop3:
 	WORD $0x6e7bde73 // fmul v19.2d, v19.2d, v27.2d
 	WORD $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
 	WORD $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
-	WORD $0x3dc04016 // ldr q22, [x0, #256]
+	WORD $0x3dc00416 // ldr q22, [x0, #16]
 	WORD $0x6e6ae6d7 // fcmge v23.2d, v22.2d, v10.2d
 	WORD $0x6e6be6d8 // fcmge v24.2d, v22.2d, v11.2d
 	WORD $0x6e6ce6d9 // fcmge v25.2d, v22.2d, v12.2d
@@ -852,7 +866,7 @@ loop3:
 	WORD $0x6e601fdb // bsl v27.16b, v30.16b, v0.16b
 	WORD $0x6e601fdc // bsl v28.16b, v30.16b, v0.16b
 	WORD $0x6e601fdd // bsl v29.16b, v30.16b, v0.16b
-	WORD $0x3dc0381e // ldr q30, [x0, #224]
+	WORD $0x3dc0781e // ldr q30, [x0, #480]
 	WORD $0x4eb71eff // orr v31.16b, v23.16b, v23.16b
 	WORD $0x6e7a1fdf // bsl v31.16b, v30.16b, v26.16b
 	WORD $0x4eb81f1a // orr v26.16b, v24.16b, v24.16b
@@ -914,33 +928,33 @@ loop5:
 	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
 	WORD $0x4ea51caa // orr v10.16b, v5.16b, v5.16b
 	WORD $0x4e69cc8a // fmla v10.2d, v4.2d, v9.2d
-	WORD $0x3dc0100b // ldr q11, [x0, #64]
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
 	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
 	WORD $0x4e69cd6a // fmla v10.2d, v11.2d, v9.2d
-	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
 	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
 	WORD $0x4e69cd6a // fmla v10.2d, v11.2d, v9.2d
-	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
 	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
 	WORD $0x4e69cd6a // fmla v10.2d, v11.2d, v9.2d
-	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
 	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
 	WORD $0x4e69cd6a // fmla v10.2d, v11.2d, v9.2d
-	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340b // ldr q11, [x0, #208]
 	WORD $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	WORD $0x3dc0340a // ldr q10, [x0, #208]
+	WORD $0x3dc0380a // ldr q10, [x0, #224]
 	WORD $0x4e69cd6a // fmla v10.2d, v11.2d, v9.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
-	WORD $0x3dc0400a // ldr q10, [x0, #256]
+	WORD $0x3dc0040a // ldr q10, [x0, #16]
 	WORD $0x6e67e54a // fcmge v10.2d, v10.2d, v7.2d
 	WORD $0x6ee6e40b // fcmgt v11.2d, v0.2d, v6.2d
 	WORD $0x3dc0740c // ldr q12, [x0, #464]
 	WORD $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
-	WORD $0x3dc0380c // ldr q12, [x0, #224]
+	WORD $0x3dc0780c // ldr q12, [x0, #480]
 	WORD $0x4eaa1d4d // orr v13.16b, v10.16b, v10.16b
 	WORD $0x6e6b1d8d // bsl v13.16b, v12.16b, v11.16b
 	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
@@ -984,33 +998,33 @@ skip8:
 	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
 	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc01403 // ldr q3, [x0, #80]
 	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
-	WORD $0x3dc01404 // ldr q4, [x0, #80]
+	WORD $0x3dc01804 // ldr q4, [x0, #96]
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	WORD $0x3dc01803 // ldr q3, [x0, #96]
+	WORD $0x3dc01c03 // ldr q3, [x0, #112]
 	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x3dc01c04 // ldr q4, [x0, #112]
+	WORD $0x3dc02004 // ldr q4, [x0, #128]
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	WORD $0x3dc02003 // ldr q3, [x0, #128]
+	WORD $0x3dc02403 // ldr q3, [x0, #144]
 	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x3dc02404 // ldr q4, [x0, #144]
+	WORD $0x3dc02804 // ldr q4, [x0, #160]
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	WORD $0x3dc02803 // ldr q3, [x0, #160]
+	WORD $0x3dc02c03 // ldr q3, [x0, #176]
 	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x3dc02c04 // ldr q4, [x0, #176]
+	WORD $0x3dc03004 // ldr q4, [x0, #192]
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
-	WORD $0x3dc03003 // ldr q3, [x0, #192]
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
 	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
-	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x3dc03804 // ldr q4, [x0, #224]
 	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
 	WORD $0x6e64dc21 // fmul v1.2d, v1.2d, v4.2d
-	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
 	WORD $0x6e67e463 // fcmge v3.2d, v3.2d, v7.2d
 	WORD $0x6ee6e404 // fcmgt v4.2d, v0.2d, v6.2d
 	WORD $0x3dc07405 // ldr q5, [x0, #464]
 	WORD $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x3dc07800 // ldr q0, [x0, #480]
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	WORD $0x6e641c05 // bsl v5.16b, v0.16b, v4.16b
 	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
@@ -1042,9 +1056,9 @@ TEXT ·acosF32(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc04801 // ldr q1, [x0, #288]
 	WORD $0x3dc07002 // ldr q2, [x0, #448]
-	WORD $0x3dc04c03 // ldr q3, [x0, #304]
-	WORD $0x3dc05004 // ldr q4, [x0, #320]
-	WORD $0x3dc05405 // ldr q5, [x0, #336]
+	WORD $0x3dc05003 // ldr q3, [x0, #320]
+	WORD $0x3dc05404 // ldr q4, [x0, #336]
+	WORD $0x3dc05805 // ldr q5, [x0, #352]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -1110,7 +1124,7 @@ loop3:
 	WORD $0x4e34cc98 // fmla v24.4s, v4.4s, v20.4s
 	WORD $0x4ea51cb9 // orr v25.16b, v5.16b, v5.16b
 	WORD $0x4e35cc99 // fmla v25.4s, v4.4s, v21.4s
-	WORD $0x3dc0581a // ldr q26, [x0, #352]
+	WORD $0x3dc05c1a // ldr q26, [x0, #368]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e32cedb // fmla v27.4s, v22.4s, v18.4s
 	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
@@ -1118,7 +1132,7 @@ loop3:
 	WORD $0x4eba1f57 // orr v23.16b, v26.16b, v26.16b
 	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
 	WORD $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD $0x3dc05c18 // ldr q24, [x0, #368]
+	WORD $0x3dc06018 // ldr q24, [x0, #384]
 	WORD $0x4eb81f19 // orr v25.16b, v24.16b, v24.16b
 	WORD $0x4e32cf79 // fmla v25.4s, v27.4s, v18.4s
 	WORD $0x4eb81f1b // orr v27.16b, v24.16b, v24.16b
@@ -1126,7 +1140,7 @@ loop3:
 	WORD $0x4eb81f16 // orr v22.16b, v24.16b, v24.16b
 	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
 	WORD $0x4e35cf58 // fmla v24.4s, v26.4s, v21.4s
-	WORD $0x3dc06017 // ldr q23, [x0, #384]
+	WORD $0x3dc06417 // ldr q23, [x0, #400]
 	WORD $0x4eb71efa // orr v26.16b, v23.16b, v23.16b
 	WORD $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
 	WORD $0x4eb71ef9 // orr v25.16b, v23.16b, v23.16b
@@ -1138,7 +1152,7 @@ loop3:
 	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
 	WORD $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
 	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD $0x3dc06c16 // ldr q22, [x0, #432]
+	WORD $0x3dc04c16 // ldr q22, [x0, #304]
 	WORD $0x6e2ae6d7 // fcmge v23.4s, v22.4s, v10.4s
 	WORD $0x6e2be6d8 // fcmge v24.4s, v22.4s, v11.4s
 	WORD $0x6e2ce6d9 // fcmge v25.4s, v22.4s, v12.4s
@@ -1147,12 +1161,12 @@ loop3:
 	WORD $0x6ea7e41b // fcmgt v27.4s, v0.4s, v7.4s
 	WORD $0x6ea8e41c // fcmgt v28.4s, v0.4s, v8.4s
 	WORD $0x6ea9e41d // fcmgt v29.4s, v0.4s, v9.4s
-	WORD $0x3dc0781e // ldr q30, [x0, #480]
+	WORD $0x3dc07c1e // ldr q30, [x0, #496]
 	WORD $0x6e601fda // bsl v26.16b, v30.16b, v0.16b
 	WORD $0x6e601fdb // bsl v27.16b, v30.16b, v0.16b
 	WORD $0x6e601fdc // bsl v28.16b, v30.16b, v0.16b
 	WORD $0x6e601fdd // bsl v29.16b, v30.16b, v0.16b
-	WORD $0x3dc0641e // ldr q30, [x0, #400]
+	WORD $0x3dc0801e // ldr q30, [x0, #512]
 	WORD $0x4eb71eff // orr v31.16b, v23.16b, v23.16b
 	WORD $0x6e7a1fdf // bsl v31.16b, v30.16b, v26.16b
 	WORD $0x4eb81f1a // orr v26.16b, v24.16b, v24.16b
@@ -1214,19 +1228,19 @@ loop5:
 	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
 	WORD $0x4ea51caa // orr v10.16b, v5.16b, v5.16b
 	WORD $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	WORD $0x3dc0580b // ldr q11, [x0, #352]
+	WORD $0x3dc05c0b // ldr q11, [x0, #368]
 	WORD $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	WORD $0x3dc05c0a // ldr q10, [x0, #368]
+	WORD $0x3dc0600a // ldr q10, [x0, #384]
 	WORD $0x4e29cd6a // fmla v10.4s, v11.4s, v9.4s
-	WORD $0x3dc0600b // ldr q11, [x0, #384]
+	WORD $0x3dc0640b // ldr q11, [x0, #400]
 	WORD $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
 	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x3dc06c0a // ldr q10, [x0, #432]
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
 	WORD $0x6e27e54a // fcmge v10.4s, v10.4s, v7.4s
 	WORD $0x6ea6e40b // fcmgt v11.4s, v0.4s, v6.4s
-	WORD $0x3dc0780c // ldr q12, [x0, #480]
+	WORD $0x3dc07c0c // ldr q12, [x0, #496]
 	WORD $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
-	WORD $0x3dc0640c // ldr q12, [x0, #400]
+	WORD $0x3dc0800c // ldr q12, [x0, #512]
 	WORD $0x4eaa1d4d // orr v13.16b, v10.16b, v10.16b
 	WORD $0x6e6b1d8d // bsl v13.16b, v12.16b, v11.16b
 	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
@@ -1279,19 +1293,19 @@ skip9:
 	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
 	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
-	WORD $0x3dc05803 // ldr q3, [x0, #352]
+	WORD $0x3dc05c03 // ldr q3, [x0, #368]
 	WORD $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
-	WORD $0x3dc05c04 // ldr q4, [x0, #368]
+	WORD $0x3dc06004 // ldr q4, [x0, #384]
 	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	WORD $0x3dc06003 // ldr q3, [x0, #384]
+	WORD $0x3dc06403 // ldr q3, [x0, #400]
 	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
 	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	WORD $0x3dc06c03 // ldr q3, [x0, #432]
+	WORD $0x3dc04c03 // ldr q3, [x0, #304]
 	WORD $0x6e27e463 // fcmge v3.4s, v3.4s, v7.4s
 	WORD $0x6ea6e404 // fcmgt v4.4s, v0.4s, v6.4s
-	WORD $0x3dc07805 // ldr q5, [x0, #480]
+	WORD $0x3dc07c05 // ldr q5, [x0, #496]
 	WORD $0x6e601ca4 // bsl v4.16b, v5.16b, v0.16b
-	WORD $0x3dc06400 // ldr q0, [x0, #400]
+	WORD $0x3dc08000 // ldr q0, [x0, #512]
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	WORD $0x6e641c05 // bsl v5.16b, v0.16b, v4.16b
 	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b

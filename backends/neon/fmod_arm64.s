@@ -4,30 +4,30 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x3ff0000000000000
-DATA constants<>+8(SB)/8, $0x3ff0000000000000
-DATA constants<>+16(SB)/8, $0x431ffffffffffffc
-DATA constants<>+24(SB)/8, $0x431ffffffffffffc
-DATA constants<>+32(SB)/8, $0x7ff0000000000000
-DATA constants<>+40(SB)/8, $0x7ff0000000000000
-DATA constants<>+48(SB)/8, $0x8000000000000000
-DATA constants<>+56(SB)/8, $0x8000000000000000
-DATA constants<>+64(SB)/8, $0x7ff8000000000001
-DATA constants<>+72(SB)/8, $0x7ff8000000000001
-DATA constants<>+80(SB)/8, $0x0000000000000000
-DATA constants<>+88(SB)/8, $0x0000000000000001
-DATA constants<>+96(SB)/8, $0x3f8000003f800000
-DATA constants<>+104(SB)/8, $0x3f8000003f800000
-DATA constants<>+112(SB)/8, $0x4b7fffff4b7fffff
-DATA constants<>+120(SB)/8, $0x4b7fffff4b7fffff
-DATA constants<>+128(SB)/8, $0x7f8000007f800000
-DATA constants<>+136(SB)/8, $0x7f8000007f800000
-DATA constants<>+144(SB)/8, $0x8000000080000000
-DATA constants<>+152(SB)/8, $0x8000000080000000
-DATA constants<>+160(SB)/8, $0x7fc000007fc00000
-DATA constants<>+168(SB)/8, $0x7fc000007fc00000
-DATA constants<>+176(SB)/8, $0x0000000100000000
-DATA constants<>+184(SB)/8, $0x0000000300000002
+DATA constants<>+0(SB)/8, $0x4320000000000000
+DATA constants<>+8(SB)/8, $0x4320000000000000
+DATA constants<>+16(SB)/8, $0x7ff0000000000000
+DATA constants<>+24(SB)/8, $0x7ff0000000000000
+DATA constants<>+32(SB)/8, $0x8000000000000000
+DATA constants<>+40(SB)/8, $0x8000000000000000
+DATA constants<>+48(SB)/8, $0x7ff8000000000001
+DATA constants<>+56(SB)/8, $0x7ff8000000000001
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000001
+DATA constants<>+80(SB)/8, $0x4b8000004b800000
+DATA constants<>+88(SB)/8, $0x4b8000004b800000
+DATA constants<>+96(SB)/8, $0x7f8000007f800000
+DATA constants<>+104(SB)/8, $0x7f8000007f800000
+DATA constants<>+112(SB)/8, $0x8000000080000000
+DATA constants<>+120(SB)/8, $0x8000000080000000
+DATA constants<>+128(SB)/8, $0x7fc000007fc00000
+DATA constants<>+136(SB)/8, $0x7fc000007fc00000
+DATA constants<>+144(SB)/8, $0x0000000100000000
+DATA constants<>+152(SB)/8, $0x0000000300000002
+DATA constants<>+160(SB)/8, $0x3ff0000000000000
+DATA constants<>+168(SB)/8, $0x3ff0000000000000
+DATA constants<>+176(SB)/8, $0x3f8000003f800000
+DATA constants<>+184(SB)/8, $0x3f8000003f800000
 GLOBL constants<>(SB), RODATA|NOPTR, $192
 
 TEXT ·fmodF64(SB), 0, $160-49
@@ -38,7 +38,1803 @@ TEXT ·fmodF64(SB), 0, $160-49
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
 	WORD $0x3dc00c04 // ldr q4, [x0, #48]
 	WORD $0x3dc01005 // ldr q5, [x0, #64]
+	MOVD $1, R0
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc26 // ld1r {v6.2d}, [x1]
+	WORD $0x3d800066 // str q6, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800866 // str q6, [x3, #32]
+	WORD $0x3d800c66 // str q6, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD b+16(FP), R3
+	MOVD $-1, R4
+	MOVD repeat+40(FP), R5
+	AND $2, R5, R5
+	CMP $0, R5
+	BEQ skip2
+	ADD $103, RSP, R5
+	AND $-16, R5, R5
+	WORD $0x4d40cc66 // ld1r {v6.2d}, [x3]
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	WORD $0x3d8008a6 // str q6, [x5, #32]
+	WORD $0x3d800ca6 // str q6, [x5, #48]
+	MOVD R5, R3
+	MOVD $0, R4
+skip2:
+	MOVD dst+0(FP), R5
+	MOVD n+32(FP), R6
+	MOVD $0, R7
+	SUB $8, R6, R8
+	CMP R8, R7
+	BGT skip3
+loop4:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x3dc00527 // ldr q7, [x9, #16]
+	WORD $0x3dc00928 // ldr q8, [x9, #32]
+	WORD $0x3dc00d29 // ldr q9, [x9, #48]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc0012a // ldr q10, [x9, #0]
+	WORD $0x3dc0052b // ldr q11, [x9, #16]
+	WORD $0x3dc0092c // ldr q12, [x9, #32]
+	WORD $0x3dc00d2d // ldr q13, [x9, #48]
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
+	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
+	WORD $0x4ee0f910 // fabs v16.2d, v8.2d
+	WORD $0x4ee0f931 // fabs v17.2d, v9.2d
+	WORD $0x6e6afdd2 // fdiv v18.2d, v14.2d, v10.2d
+	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
+	WORD $0x6e6cfe14 // fdiv v20.2d, v16.2d, v12.2d
+	WORD $0x6e6dfe35 // fdiv v21.2d, v17.2d, v13.2d
+	WORD $0x4e619a52 // frintm v18.2d, v18.2d
+	WORD $0x4e619a73 // frintm v19.2d, v19.2d
+	WORD $0x4e619a94 // frintm v20.2d, v20.2d
+	WORD $0x4e619ab5 // frintm v21.2d, v21.2d
+	WORD $0x4eeace4e // fmls v14.2d, v18.2d, v10.2d
+	WORD $0x4eebce6f // fmls v15.2d, v19.2d, v11.2d
+	WORD $0x4eecce90 // fmls v16.2d, v20.2d, v12.2d
+	WORD $0x4eedceb1 // fmls v17.2d, v21.2d, v13.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x4ee0fa73 // fabs v19.2d, v19.2d
+	WORD $0x4ee0fa94 // fabs v20.2d, v20.2d
+	WORD $0x4ee0fab5 // fabs v21.2d, v21.2d
+	WORD $0x6e61e652 // fcmge v18.2d, v18.2d, v1.2d
+	WORD $0x6e61e673 // fcmge v19.2d, v19.2d, v1.2d
+	WORD $0x6e61e694 // fcmge v20.2d, v20.2d, v1.2d
+	WORD $0x6e61e6b5 // fcmge v21.2d, v21.2d, v1.2d
+	WORD $0x4ee0f956 // fabs v22.2d, v10.2d
+	WORD $0x4ee0f977 // fabs v23.2d, v11.2d
+	WORD $0x4ee0f998 // fabs v24.2d, v12.2d
+	WORD $0x4ee0f9b9 // fabs v25.2d, v13.2d
+	WORD $0x4e62e6d6 // fcmeq v22.2d, v22.2d, v2.2d
+	WORD $0x4e62e6f7 // fcmeq v23.2d, v23.2d, v2.2d
+	WORD $0x4e62e718 // fcmeq v24.2d, v24.2d, v2.2d
+	WORD $0x4e62e739 // fcmeq v25.2d, v25.2d, v2.2d
+	WORD $0x4eb61e52 // orr v18.16b, v18.16b, v22.16b
+	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	WORD $0x4eb81e94 // orr v20.16b, v20.16b, v24.16b
+	WORD $0x4eb91eb5 // orr v21.16b, v21.16b, v25.16b
+	WORD $0x6eeee416 // fcmgt v22.2d, v0.2d, v14.2d
+	WORD $0x6eefe417 // fcmgt v23.2d, v0.2d, v15.2d
+	WORD $0x6ef0e418 // fcmgt v24.2d, v0.2d, v16.2d
+	WORD $0x6ef1e419 // fcmgt v25.2d, v0.2d, v17.2d
+	WORD $0x4e6ad5ca // fadd v10.2d, v14.2d, v10.2d
+	WORD $0x4e6bd5eb // fadd v11.2d, v15.2d, v11.2d
+	WORD $0x4e6cd60c // fadd v12.2d, v16.2d, v12.2d
+	WORD $0x4e6dd62d // fadd v13.2d, v17.2d, v13.2d
+	WORD $0x6e6e1d56 // bsl v22.16b, v10.16b, v14.16b
+	WORD $0x6e6f1d77 // bsl v23.16b, v11.16b, v15.16b
+	WORD $0x6e701d98 // bsl v24.16b, v12.16b, v16.16b
+	WORD $0x6e711db9 // bsl v25.16b, v13.16b, v17.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4ea61ed6 // orr v22.16b, v22.16b, v6.16b
+	WORD $0x4ea71ef7 // orr v23.16b, v23.16b, v7.16b
+	WORD $0x4ea81f18 // orr v24.16b, v24.16b, v8.16b
+	WORD $0x4ea91f39 // orr v25.16b, v25.16b, v9.16b
+	WORD $0x4eb31e46 // orr v6.16b, v18.16b, v19.16b
+	WORD $0x4eb41cc6 // orr v6.16b, v6.16b, v20.16b
+	WORD $0x4eb51cc6 // orr v6.16b, v6.16b, v21.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip5
+	WORD $0x6e761c92 // bsl v18.16b, v4.16b, v22.16b
+	WORD $0x6e771c93 // bsl v19.16b, v4.16b, v23.16b
+	WORD $0x6e781c94 // bsl v20.16b, v4.16b, v24.16b
+	WORD $0x6e791c95 // bsl v21.16b, v4.16b, v25.16b
+	WORD $0x4eb21e56 // orr v22.16b, v18.16b, v18.16b
+	WORD $0x4eb31e77 // orr v23.16b, v19.16b, v19.16b
+	WORD $0x4eb41e98 // orr v24.16b, v20.16b, v20.16b
+	WORD $0x4eb51eb9 // orr v25.16b, v21.16b, v21.16b
+	WORD $0x4e76e6c6 // fcmeq v6.2d, v22.2d, v22.2d
+	WORD $0x4e77e6e7 // fcmeq v7.2d, v23.2d, v23.2d
+	WORD $0x4e78e708 // fcmeq v8.2d, v24.2d, v24.2d
+	WORD $0x4e79e729 // fcmeq v9.2d, v25.2d, v25.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip6
+	MOVD $0, R0
+skip6:
+skip5:
+	ADD R7<<3, R5, R9
+	WORD $0x3d800136 // str q22, [x9, #0]
+	WORD $0x3d800537 // str q23, [x9, #16]
+	WORD $0x3d800938 // str q24, [x9, #32]
+	WORD $0x3d800d39 // str q25, [x9, #48]
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLE loop4
+skip3:
+	SUB $2, R6, R8
+	CMP R8, R7
+	BGT skip7
+loop8:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee7cd28 // fmls v8.2d, v9.2d, v7.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x6e61e529 // fcmge v9.2d, v9.2d, v1.2d
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	WORD $0x4e62e54a // fcmeq v10.2d, v10.2d, v2.2d
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6ee8e40a // fcmgt v10.2d, v0.2d, v8.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x6ea9a526 // umaxp v6.4s, v9.4s, v9.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip9
+	WORD $0x6e6a1c89 // bsl v9.16b, v4.16b, v10.16b
+	WORD $0x4ea91d2a // orr v10.16b, v9.16b, v9.16b
+	WORD $0x4e6ae546 // fcmeq v6.2d, v10.2d, v10.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip10
+	MOVD $0, R0
+skip10:
+skip9:
+	ADD R7<<3, R5, R9
+	WORD $0x3d80012a // str q10, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop8
+skip7:
+	CMP R6, R7
+	BGE skip11
+	SUB R7, R6, R6
+	WORD $0x4e080cc6 // dup v6.2d, x6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	AND R2, R7, R2
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip12
+	AND $-2, R6, R2
+	WORD $0xfc627825 // ldr d5, [x1, x2, lsl #3]
+skip12:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip13
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
+skip13:
+	AND R4, R7, R4
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip14
+	AND $-2, R6, R1
+	WORD $0xfc617867 // ldr d7, [x3, x1, lsl #3]
+skip14:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip15
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00027 // ldr q7, [x1, #0]
+skip15:
+	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
+	WORD $0x4ee0f8a8 // fabs v8.2d, v5.2d
+	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee7cd28 // fmls v8.2d, v9.2d, v7.2d
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x6e61e529 // fcmge v9.2d, v9.2d, v1.2d
+	WORD $0x4ee0f8e1 // fabs v1.2d, v7.2d
+	WORD $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
+	WORD $0x6ee8e400 // fcmgt v0.2d, v0.2d, v8.2d
+	WORD $0x4e67d507 // fadd v7.2d, v8.2d, v7.2d
+	WORD $0x6e681ce0 // bsl v0.16b, v7.16b, v8.16b
+	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
+	WORD $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	WORD $0x4e261d29 // and v9.16b, v9.16b, v6.16b
+	WORD $0x6ea9a521 // umaxp v1.4s, v9.4s, v9.4s
+	WORD $0x9e660021 // fmov x1, d1
+	CMP $0, R1
+	BEQ skip16
+	WORD $0x6e601c89 // bsl v9.16b, v4.16b, v0.16b
+	WORD $0x4ea91d20 // orr v0.16b, v9.16b, v9.16b
+	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4e261c21 // and v1.16b, v1.16b, v6.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	WORD $0x9e660021 // fmov x1, d1
+	CMP $0, R1
+	BEQ skip17
+	MOVD $0, R0
+skip17:
+skip16:
+	LSL $3, R7, R7
+	ADD R5, R7, R5
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip18
+	WORD $0x3d8000a0 // str q0, [x5, #0]
+skip18:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip19
+	WORD $0xfd0000a0 // str d0, [x5, #0]
+skip19:
+skip11:
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·fmodF32(SB), 0, $160-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x3dc01405 // ldr q5, [x0, #80]
+	WORD $0x3dc01806 // ldr q6, [x0, #96]
+	MOVD $1, R1
+	MOVD a+8(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip1
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c847 // ld1r {v7.4s}, [x2]
+	WORD $0x3d800087 // str q7, [x4, #0]
+	WORD $0x3d800487 // str q7, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c87 // str q7, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip1:
+	MOVD b+16(FP), R4
+	MOVD $-1, R5
+	MOVD repeat+40(FP), R6
+	AND $2, R6, R6
+	CMP $0, R6
+	BEQ skip2
+	ADD $103, RSP, R6
+	AND $-16, R6, R6
+	WORD $0x4d40c887 // ld1r {v7.4s}, [x4]
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c7 // str q7, [x6, #16]
+	WORD $0x3d8008c7 // str q7, [x6, #32]
+	WORD $0x3d800cc7 // str q7, [x6, #48]
+	MOVD R6, R4
+	MOVD $0, R5
+skip2:
+	MOVD dst+0(FP), R6
+	MOVD n+32(FP), R7
+	MOVD $0, R8
+	SUB $16, R7, R9
+	CMP R9, R8
+	BGT skip3
+loop4:
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	WORD $0x3dc00548 // ldr q8, [x10, #16]
+	WORD $0x3dc00949 // ldr q9, [x10, #32]
+	WORD $0x3dc00d4a // ldr q10, [x10, #48]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+	WORD $0x3dc0054c // ldr q12, [x10, #16]
+	WORD $0x3dc0094d // ldr q13, [x10, #32]
+	WORD $0x3dc00d4e // ldr q14, [x10, #48]
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f8f3 // fabs v19.4s, v7.4s
+	WORD $0x4ea0f914 // fabs v20.4s, v8.4s
+	WORD $0x4ea0f935 // fabs v21.4s, v9.4s
+	WORD $0x4ea0f956 // fabs v22.4s, v10.4s
+	WORD $0x6e2ffe77 // fdiv v23.4s, v19.4s, v15.4s
+	WORD $0x6e30fe98 // fdiv v24.4s, v20.4s, v16.4s
+	WORD $0x6e31feb9 // fdiv v25.4s, v21.4s, v17.4s
+	WORD $0x6e32feda // fdiv v26.4s, v22.4s, v18.4s
+	WORD $0x4e219af7 // frintm v23.4s, v23.4s
+	WORD $0x4e219b18 // frintm v24.4s, v24.4s
+	WORD $0x4e219b39 // frintm v25.4s, v25.4s
+	WORD $0x4e219b5a // frintm v26.4s, v26.4s
+	WORD $0x4eafcef3 // fmls v19.4s, v23.4s, v15.4s
+	WORD $0x4eb0cf14 // fmls v20.4s, v24.4s, v16.4s
+	WORD $0x4eb1cf35 // fmls v21.4s, v25.4s, v17.4s
+	WORD $0x4eb2cf56 // fmls v22.4s, v26.4s, v18.4s
+	WORD $0x4ea0faf7 // fabs v23.4s, v23.4s
+	WORD $0x4ea0fb18 // fabs v24.4s, v24.4s
+	WORD $0x4ea0fb39 // fabs v25.4s, v25.4s
+	WORD $0x4ea0fb5a // fabs v26.4s, v26.4s
+	WORD $0x6e25e6f7 // fcmge v23.4s, v23.4s, v5.4s
+	WORD $0x6e25e718 // fcmge v24.4s, v24.4s, v5.4s
+	WORD $0x6e25e739 // fcmge v25.4s, v25.4s, v5.4s
+	WORD $0x6e25e75a // fcmge v26.4s, v26.4s, v5.4s
+	WORD $0x4ea0f9fb // fabs v27.4s, v15.4s
+	WORD $0x4ea0fa1c // fabs v28.4s, v16.4s
+	WORD $0x4ea0fa3d // fabs v29.4s, v17.4s
+	WORD $0x4ea0fa5e // fabs v30.4s, v18.4s
+	WORD $0x4e26e77b // fcmeq v27.4s, v27.4s, v6.4s
+	WORD $0x4e26e79c // fcmeq v28.4s, v28.4s, v6.4s
+	WORD $0x4e26e7bd // fcmeq v29.4s, v29.4s, v6.4s
+	WORD $0x4e26e7de // fcmeq v30.4s, v30.4s, v6.4s
+	WORD $0x4ebb1ef7 // orr v23.16b, v23.16b, v27.16b
+	WORD $0x4ebc1f18 // orr v24.16b, v24.16b, v28.16b
+	WORD $0x4ebd1f39 // orr v25.16b, v25.16b, v29.16b
+	WORD $0x4ebe1f5a // orr v26.16b, v26.16b, v30.16b
+	WORD $0x6eb3e41b // fcmgt v27.4s, v0.4s, v19.4s
+	WORD $0x6eb4e41c // fcmgt v28.4s, v0.4s, v20.4s
+	WORD $0x6eb5e41d // fcmgt v29.4s, v0.4s, v21.4s
+	WORD $0x6eb6e41e // fcmgt v30.4s, v0.4s, v22.4s
+	WORD $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	WORD $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
+	WORD $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
+	WORD $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
+	WORD $0x6e731dfb // bsl v27.16b, v15.16b, v19.16b
+	WORD $0x6e741e1c // bsl v28.16b, v16.16b, v20.16b
+	WORD $0x6e751e3d // bsl v29.16b, v17.16b, v21.16b
+	WORD $0x6e761e5e // bsl v30.16b, v18.16b, v22.16b
+	WORD $0x3dc01c0f // ldr q15, [x0, #112]
+	WORD $0x4e2f1cf0 // and v16.16b, v7.16b, v15.16b
+	WORD $0x4e2f1d11 // and v17.16b, v8.16b, v15.16b
+	WORD $0x4e2f1d32 // and v18.16b, v9.16b, v15.16b
+	WORD $0x4e2f1d4f // and v15.16b, v10.16b, v15.16b
+	WORD $0x4eb01f7b // orr v27.16b, v27.16b, v16.16b
+	WORD $0x4eb11f9c // orr v28.16b, v28.16b, v17.16b
+	WORD $0x4eb21fbd // orr v29.16b, v29.16b, v18.16b
+	WORD $0x4eaf1fde // orr v30.16b, v30.16b, v15.16b
+	WORD $0x4eb81eef // orr v15.16b, v23.16b, v24.16b
+	WORD $0x4eb91def // orr v15.16b, v15.16b, v25.16b
+	WORD $0x4eba1def // orr v15.16b, v15.16b, v26.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601ea // fmov x10, d15
+	CMP $0, R10
+	BEQ skip5
+	WORD $0x3dc0200f // ldr q15, [x0, #128]
+	WORD $0x6e7b1df7 // bsl v23.16b, v15.16b, v27.16b
+	WORD $0x6e7c1df8 // bsl v24.16b, v15.16b, v28.16b
+	WORD $0x6e7d1df9 // bsl v25.16b, v15.16b, v29.16b
+	WORD $0x6e7e1dfa // bsl v26.16b, v15.16b, v30.16b
+	WORD $0x4eb71efb // orr v27.16b, v23.16b, v23.16b
+	WORD $0x4eb81f1c // orr v28.16b, v24.16b, v24.16b
+	WORD $0x4eb91f3d // orr v29.16b, v25.16b, v25.16b
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x0e6178ef // fcvtl v15.2d, v7.2s
+	WORD $0x0e617970 // fcvtl v16.2d, v11.2s
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
+	WORD $0x6e70fe32 // fdiv v18.2d, v17.2d, v16.2d
+	WORD $0x4e619a52 // frintm v18.2d, v18.2d
+	WORD $0x4ef0ce51 // fmls v17.2d, v18.2d, v16.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x6e61e652 // fcmge v18.2d, v18.2d, v1.2d
+	WORD $0x4ee0fa13 // fabs v19.2d, v16.2d
+	WORD $0x4e62e673 // fcmeq v19.2d, v19.2d, v2.2d
+	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
+	WORD $0x6ef1e413 // fcmgt v19.2d, v0.2d, v17.2d
+	WORD $0x4e70d630 // fadd v16.2d, v17.2d, v16.2d
+	WORD $0x6e711e13 // bsl v19.16b, v16.16b, v17.16b
+	WORD $0x4e231def // and v15.16b, v15.16b, v3.16b
+	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
+	WORD $0x6e731c92 // bsl v18.16b, v4.16b, v19.16b
+	WORD $0x4e6178e7 // fcvtl2 v7.2d, v7.4s
+	WORD $0x4e61796b // fcvtl2 v11.2d, v11.4s
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
+	WORD $0x6e6bfdf0 // fdiv v16.2d, v15.2d, v11.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4eebce0f // fmls v15.2d, v16.2d, v11.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x6e61e610 // fcmge v16.2d, v16.2d, v1.2d
+	WORD $0x4ee0f971 // fabs v17.2d, v11.2d
+	WORD $0x4e62e631 // fcmeq v17.2d, v17.2d, v2.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eefe411 // fcmgt v17.2d, v0.2d, v15.2d
+	WORD $0x4e6bd5eb // fadd v11.2d, v15.2d, v11.2d
+	WORD $0x6e6f1d71 // bsl v17.16b, v11.16b, v15.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x6e711c90 // bsl v16.16b, v4.16b, v17.16b
+	WORD $0x4e3be767 // fcmeq v7.4s, v27.4s, v27.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x4e616a12 // fcvtn2 v18.4s, v16.2d
+	WORD $0x6e7b1e47 // bsl v7.16b, v18.16b, v27.16b
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
+	WORD $0x0e617907 // fcvtl v7.2d, v8.2s
+	WORD $0x0e61798b // fcvtl v11.2d, v12.2s
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
+	WORD $0x6e6bfdf0 // fdiv v16.2d, v15.2d, v11.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4eebce0f // fmls v15.2d, v16.2d, v11.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x6e61e610 // fcmge v16.2d, v16.2d, v1.2d
+	WORD $0x4ee0f971 // fabs v17.2d, v11.2d
+	WORD $0x4e62e631 // fcmeq v17.2d, v17.2d, v2.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x6eefe411 // fcmgt v17.2d, v0.2d, v15.2d
+	WORD $0x4e6bd5eb // fadd v11.2d, v15.2d, v11.2d
+	WORD $0x6e6f1d71 // bsl v17.16b, v11.16b, v15.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea71e31 // orr v17.16b, v17.16b, v7.16b
+	WORD $0x6e711c90 // bsl v16.16b, v4.16b, v17.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e61798c // fcvtl2 v12.2d, v12.4s
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x4ee0f907 // fabs v7.2d, v8.2d
+	WORD $0x6e6cfceb // fdiv v11.2d, v7.2d, v12.2d
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4eeccd67 // fmls v7.2d, v11.2d, v12.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x6e61e56b // fcmge v11.2d, v11.2d, v1.2d
+	WORD $0x4ee0f98f // fabs v15.2d, v12.2d
+	WORD $0x4e62e5ef // fcmeq v15.2d, v15.2d, v2.2d
+	WORD $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
+	WORD $0x6ee7e40f // fcmgt v15.2d, v0.2d, v7.2d
+	WORD $0x4e6cd4ec // fadd v12.2d, v7.2d, v12.2d
+	WORD $0x6e671d8f // bsl v15.16b, v12.16b, v7.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4ea81def // orr v15.16b, v15.16b, v8.16b
+	WORD $0x6e6f1c8b // bsl v11.16b, v4.16b, v15.16b
+	WORD $0x4e3ce787 // fcmeq v7.4s, v28.4s, v28.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x4e616970 // fcvtn2 v16.4s, v11.2d
+	WORD $0x6e7c1e07 // bsl v7.16b, v16.16b, v28.16b
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x0e617927 // fcvtl v7.2d, v9.2s
+	WORD $0x0e6179a8 // fcvtl v8.2d, v13.2s
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x6e68fd6c // fdiv v12.2d, v11.2d, v8.2d
+	WORD $0x4e61998c // frintm v12.2d, v12.2d
+	WORD $0x4ee8cd8b // fmls v11.2d, v12.2d, v8.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x6e61e58c // fcmge v12.2d, v12.2d, v1.2d
+	WORD $0x4ee0f90f // fabs v15.2d, v8.2d
+	WORD $0x4e62e5ef // fcmeq v15.2d, v15.2d, v2.2d
+	WORD $0x4eaf1d8c // orr v12.16b, v12.16b, v15.16b
+	WORD $0x6eebe40f // fcmgt v15.2d, v0.2d, v11.2d
+	WORD $0x4e68d568 // fadd v8.2d, v11.2d, v8.2d
+	WORD $0x6e6b1d0f // bsl v15.16b, v8.16b, v11.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
+	WORD $0x6e6f1c8c // bsl v12.16b, v4.16b, v15.16b
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x4e6179ad // fcvtl2 v13.2d, v13.4s
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x4ee0f927 // fabs v7.2d, v9.2d
+	WORD $0x6e6dfce8 // fdiv v8.2d, v7.2d, v13.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4eedcd07 // fmls v7.2d, v8.2d, v13.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e61e508 // fcmge v8.2d, v8.2d, v1.2d
+	WORD $0x4ee0f9ab // fabs v11.2d, v13.2d
+	WORD $0x4e62e56b // fcmeq v11.2d, v11.2d, v2.2d
+	WORD $0x4eab1d08 // orr v8.16b, v8.16b, v11.16b
+	WORD $0x6ee7e40b // fcmgt v11.2d, v0.2d, v7.2d
+	WORD $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD $0x6e671dab // bsl v11.16b, v13.16b, v7.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
+	WORD $0x6e6b1c88 // bsl v8.16b, v4.16b, v11.16b
+	WORD $0x4e3de7a7 // fcmeq v7.4s, v29.4s, v29.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61690c // fcvtn2 v12.4s, v8.2d
+	WORD $0x6e7d1d87 // bsl v7.16b, v12.16b, v29.16b
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x0e617947 // fcvtl v7.2d, v10.2s
+	WORD $0x0e6179c8 // fcvtl v8.2d, v14.2s
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x6e68fd2b // fdiv v11.2d, v9.2d, v8.2d
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4ee8cd69 // fmls v9.2d, v11.2d, v8.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x6e61e56b // fcmge v11.2d, v11.2d, v1.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x6ee9e40c // fcmgt v12.2d, v0.2d, v9.2d
+	WORD $0x4e68d528 // fadd v8.2d, v9.2d, v8.2d
+	WORD $0x6e691d0c // bsl v12.16b, v8.16b, v9.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea71d8c // orr v12.16b, v12.16b, v7.16b
+	WORD $0x6e6c1c8b // bsl v11.16b, v4.16b, v12.16b
+	WORD $0x4e61794a // fcvtl2 v10.2d, v10.4s
+	WORD $0x4e6179ce // fcvtl2 v14.2d, v14.4s
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f947 // fabs v7.2d, v10.2d
+	WORD $0x6e6efce8 // fdiv v8.2d, v7.2d, v14.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4eeecd07 // fmls v7.2d, v8.2d, v14.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e61e508 // fcmge v8.2d, v8.2d, v1.2d
+	WORD $0x4ee0f9c9 // fabs v9.2d, v14.2d
+	WORD $0x4e62e529 // fcmeq v9.2d, v9.2d, v2.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6ee7e409 // fcmgt v9.2d, v0.2d, v7.2d
+	WORD $0x4e6ed4ee // fadd v14.2d, v7.2d, v14.2d
+	WORD $0x6e671dc9 // bsl v9.16b, v14.16b, v7.16b
+	WORD $0x4e231d4a // and v10.16b, v10.16b, v3.16b
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	WORD $0x6e691c88 // bsl v8.16b, v4.16b, v9.16b
+	WORD $0x4e3ee7c7 // fcmeq v7.4s, v30.4s, v30.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e61690b // fcvtn2 v11.4s, v8.2d
+	WORD $0x6e7e1d67 // bsl v7.16b, v11.16b, v30.16b
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
+	WORD $0x4e3be767 // fcmeq v7.4s, v27.4s, v27.4s
+	WORD $0x4e3ce788 // fcmeq v8.4s, v28.4s, v28.4s
+	WORD $0x4e3de7a9 // fcmeq v9.4s, v29.4s, v29.4s
+	WORD $0x4e3ee7ca // fcmeq v10.4s, v30.4s, v30.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
+	WORD $0x4eaa1ce7 // orr v7.16b, v7.16b, v10.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600ea // fmov x10, d7
+	CMP $0, R10
+	BEQ skip6
+	MOVD $0, R1
+skip6:
+skip5:
+	ADD R8<<2, R6, R10
+	WORD $0x3d80015b // str q27, [x10, #0]
+	WORD $0x3d80055c // str q28, [x10, #16]
+	WORD $0x3d80095d // str q29, [x10, #32]
+	WORD $0x3d800d5e // str q30, [x10, #48]
+	ADD $16, R8, R8
+	CMP R9, R8
+	BLE loop4
+skip3:
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip7
+loop8:
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
+	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
+	WORD $0x6e29fd4b // fdiv v11.4s, v10.4s, v9.4s
+	WORD $0x4e21996b // frintm v11.4s, v11.4s
+	WORD $0x4ea9cd6a // fmls v10.4s, v11.4s, v9.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
+	WORD $0x4ea0f92c // fabs v12.4s, v9.4s
+	WORD $0x4e26e58c // fcmeq v12.4s, v12.4s, v6.4s
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x6eaae40c // fcmgt v12.4s, v0.4s, v10.4s
+	WORD $0x4e29d549 // fadd v9.4s, v10.4s, v9.4s
+	WORD $0x6e6a1d2c // bsl v12.16b, v9.16b, v10.16b
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e291ce9 // and v9.16b, v7.16b, v9.16b
+	WORD $0x4ea91d8c // orr v12.16b, v12.16b, v9.16b
+	WORD $0x6eaba569 // umaxp v9.4s, v11.4s, v11.4s
+	WORD $0x9e66012a // fmov x10, d9
+	CMP $0, R10
+	BEQ skip9
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x6e6c1d2b // bsl v11.16b, v9.16b, v12.16b
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x0e6178e9 // fcvtl v9.2d, v7.2s
+	WORD $0x0e61790a // fcvtl v10.2d, v8.2s
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f92b // fabs v11.2d, v9.2d
+	WORD $0x6e6afd6d // fdiv v13.2d, v11.2d, v10.2d
+	WORD $0x4e6199ad // frintm v13.2d, v13.2d
+	WORD $0x4eeacdab // fmls v11.2d, v13.2d, v10.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x6e61e5ad // fcmge v13.2d, v13.2d, v1.2d
+	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
+	WORD $0x4e62e5ce // fcmeq v14.2d, v14.2d, v2.2d
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x6eebe40e // fcmgt v14.2d, v0.2d, v11.2d
+	WORD $0x4e6ad56a // fadd v10.2d, v11.2d, v10.2d
+	WORD $0x6e6b1d4e // bsl v14.16b, v10.16b, v11.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x4ea91dce // orr v14.16b, v14.16b, v9.16b
+	WORD $0x6e6e1c8d // bsl v13.16b, v4.16b, v14.16b
+	WORD $0x4e6178e7 // fcvtl2 v7.2d, v7.4s
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x6e68fd2a // fdiv v10.2d, v9.2d, v8.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4ee8cd49 // fmls v9.2d, v10.2d, v8.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x6e61e54a // fcmge v10.2d, v10.2d, v1.2d
+	WORD $0x4ee0f90b // fabs v11.2d, v8.2d
+	WORD $0x4e62e56b // fcmeq v11.2d, v11.2d, v2.2d
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x6ee9e40b // fcmgt v11.2d, v0.2d, v9.2d
+	WORD $0x4e68d528 // fadd v8.2d, v9.2d, v8.2d
+	WORD $0x6e691d0b // bsl v11.16b, v8.16b, v9.16b
+	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
+	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x6e6b1c8a // bsl v10.16b, v4.16b, v11.16b
+	WORD $0x4e2ce587 // fcmeq v7.4s, v12.4s, v12.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x4e61694d // fcvtn2 v13.4s, v10.2d
+	WORD $0x6e6c1da7 // bsl v7.16b, v13.16b, v12.16b
+	WORD $0x4ea71cec // orr v12.16b, v7.16b, v7.16b
+	WORD $0x4e2ce587 // fcmeq v7.4s, v12.4s, v12.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600ea // fmov x10, d7
+	CMP $0, R10
+	BEQ skip10
+	MOVD $0, R1
+skip10:
+skip9:
+	ADD R8<<2, R6, R10
+	WORD $0x3d80014c // str q12, [x10, #0]
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop8
+skip7:
+	CMP R7, R8
+	BGE skip11
+	SUB R8, R7, R7
+	WORD $0x4e040ce7 // dup v7.4s, w7
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4ea834e7 // cmgt v7.4s, v7.4s, v8.4s
+	AND R3, R8, R3
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R3, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip12
+	AND $-2, R7, R3
+	WORD $0xbc637848 // ldr s8, [x2, x3, lsl #2]
+skip12:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip13
+	AND $-4, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400069 // ldr d9, [x3, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip13:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip14
+	AND $-8, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+skip14:
+	AND R5, R8, R5
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R4, R5, R4
+	AND $1, R7, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R7, R2
+	WORD $0xbc627889 // ldr s9, [x4, x2, lsl #2]
+skip15:
+	AND $2, R7, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd40004a // ldr d10, [x2, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip16:
+	AND $4, R7, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00049 // ldr q9, [x2, #0]
+skip17:
+	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
+	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
+	WORD $0x6e2afd6c // fdiv v12.4s, v11.4s, v10.4s
+	WORD $0x4e21998c // frintm v12.4s, v12.4s
+	WORD $0x4eaacd8b // fmls v11.4s, v12.4s, v10.4s
+	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
+	WORD $0x6e25e58c // fcmge v12.4s, v12.4s, v5.4s
+	WORD $0x4ea0f945 // fabs v5.4s, v10.4s
+	WORD $0x4e26e4a5 // fcmeq v5.4s, v5.4s, v6.4s
+	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
+	WORD $0x6eabe405 // fcmgt v5.4s, v0.4s, v11.4s
+	WORD $0x4e2ad56a // fadd v10.4s, v11.4s, v10.4s
+	WORD $0x6e6b1d45 // bsl v5.16b, v10.16b, v11.16b
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x4e261d06 // and v6.16b, v8.16b, v6.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4e271d8c // and v12.16b, v12.16b, v7.16b
+	WORD $0x6eaca586 // umaxp v6.4s, v12.4s, v12.4s
+	WORD $0x9e6600c2 // fmov x2, d6
+	CMP $0, R2
+	BEQ skip18
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x6e651ccc // bsl v12.16b, v6.16b, v5.16b
+	WORD $0x4eac1d85 // orr v5.16b, v12.16b, v12.16b
+	WORD $0x0e617906 // fcvtl v6.2d, v8.2s
+	WORD $0x0e61792a // fcvtl v10.2d, v9.2s
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4ee0f8cb // fabs v11.2d, v6.2d
+	WORD $0x6e6afd6c // fdiv v12.2d, v11.2d, v10.2d
+	WORD $0x4e61998c // frintm v12.2d, v12.2d
+	WORD $0x4eeacd8b // fmls v11.2d, v12.2d, v10.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x6e61e58c // fcmge v12.2d, v12.2d, v1.2d
+	WORD $0x4ee0f94d // fabs v13.2d, v10.2d
+	WORD $0x4e62e5ad // fcmeq v13.2d, v13.2d, v2.2d
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x6eebe40d // fcmgt v13.2d, v0.2d, v11.2d
+	WORD $0x4e6ad56a // fadd v10.2d, v11.2d, v10.2d
+	WORD $0x6e6b1d4d // bsl v13.16b, v10.16b, v11.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4ea61dad // orr v13.16b, v13.16b, v6.16b
+	WORD $0x6e6d1c8c // bsl v12.16b, v4.16b, v13.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4ee0f906 // fabs v6.2d, v8.2d
+	WORD $0x6e69fcca // fdiv v10.2d, v6.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4ee9cd46 // fmls v6.2d, v10.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x6e61e54a // fcmge v10.2d, v10.2d, v1.2d
+	WORD $0x4ee0f921 // fabs v1.2d, v9.2d
+	WORD $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	WORD $0x6ee6e400 // fcmgt v0.2d, v0.2d, v6.2d
+	WORD $0x4e69d4c9 // fadd v9.2d, v6.2d, v9.2d
+	WORD $0x6e661d20 // bsl v0.16b, v9.16b, v6.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
+	WORD $0x6e601c8a // bsl v10.16b, v4.16b, v0.16b
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61694c // fcvtn2 v12.4s, v10.2d
+	WORD $0x6e651d80 // bsl v0.16b, v12.16b, v5.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e25e4a0 // fcmeq v0.4s, v5.4s, v5.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip19
+	MOVD $0, R1
+skip19:
+skip18:
+	LSL $2, R8, R8
+	ADD R6, R8, R6
+	AND $4, R7, R0
+	CMP $0, R0
+	BEQ skip20
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip20:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip21
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+skip21:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip22
+	WORD $0xbd0000c5 // str s5, [x6, #0]
+skip22:
+skip11:
+	MOVB R1, ok+48(FP)
+	RET
+
+TEXT ·remainderF64(SB), 0, $160-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x3dc01005 // ldr q5, [x0, #64]
+	MOVD $1, R0
+	MOVD a+8(FP), R1
+	MOVD $-1, R2
+	MOVD repeat+40(FP), R3
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip1
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x4d40cc26 // ld1r {v6.2d}, [x1]
+	WORD $0x3d800066 // str q6, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800866 // str q6, [x3, #32]
+	WORD $0x3d800c66 // str q6, [x3, #48]
+	MOVD R3, R1
+	MOVD $0, R2
+skip1:
+	MOVD b+16(FP), R3
+	MOVD $-1, R4
+	MOVD repeat+40(FP), R5
+	AND $2, R5, R5
+	CMP $0, R5
+	BEQ skip2
+	ADD $103, RSP, R5
+	AND $-16, R5, R5
+	WORD $0x4d40cc66 // ld1r {v6.2d}, [x3]
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	WORD $0x3d8008a6 // str q6, [x5, #32]
+	WORD $0x3d800ca6 // str q6, [x5, #48]
+	MOVD R5, R3
+	MOVD $0, R4
+skip2:
+	MOVD dst+0(FP), R5
+	MOVD n+32(FP), R6
+	MOVD $0, R7
+	SUB $8, R6, R8
+	CMP R8, R7
+	BGT skip3
+loop4:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x3dc00527 // ldr q7, [x9, #16]
+	WORD $0x3dc00928 // ldr q8, [x9, #32]
+	WORD $0x3dc00d29 // ldr q9, [x9, #48]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc0012a // ldr q10, [x9, #0]
+	WORD $0x3dc0052b // ldr q11, [x9, #16]
+	WORD $0x3dc0092c // ldr q12, [x9, #32]
+	WORD $0x3dc00d2d // ldr q13, [x9, #48]
+	WORD $0x6e6afcce // fdiv v14.2d, v6.2d, v10.2d
+	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
+	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
+	WORD $0x6e6dfd31 // fdiv v17.2d, v9.2d, v13.2d
+	WORD $0x4e6199ce // frintm v14.2d, v14.2d
+	WORD $0x4e6199ef // frintm v15.2d, v15.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
+	WORD $0x4eeacdd2 // fmls v18.2d, v14.2d, v10.2d
+	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
+	WORD $0x4eebcdf3 // fmls v19.2d, v15.2d, v11.2d
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4eecce14 // fmls v20.2d, v16.2d, v12.2d
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4eedce35 // fmls v21.2d, v17.2d, v13.2d
+	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
+	WORD $0x4ee0f9ef // fabs v15.2d, v15.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x4ee0fa31 // fabs v17.2d, v17.2d
+	WORD $0x6e62e5ce // fcmge v14.2d, v14.2d, v2.2d
+	WORD $0x6e62e5ef // fcmge v15.2d, v15.2d, v2.2d
+	WORD $0x6e62e610 // fcmge v16.2d, v16.2d, v2.2d
+	WORD $0x6e62e631 // fcmge v17.2d, v17.2d, v2.2d
+	WORD $0x4ee0f956 // fabs v22.2d, v10.2d
+	WORD $0x4ee0f977 // fabs v23.2d, v11.2d
+	WORD $0x4ee0f998 // fabs v24.2d, v12.2d
+	WORD $0x4ee0f9b9 // fabs v25.2d, v13.2d
+	WORD $0x4e63e6d6 // fcmeq v22.2d, v22.2d, v3.2d
+	WORD $0x4e63e6f7 // fcmeq v23.2d, v23.2d, v3.2d
+	WORD $0x4e63e718 // fcmeq v24.2d, v24.2d, v3.2d
+	WORD $0x4e63e739 // fcmeq v25.2d, v25.2d, v3.2d
+	WORD $0x4eb61dce // orr v14.16b, v14.16b, v22.16b
+	WORD $0x4eb71def // orr v15.16b, v15.16b, v23.16b
+	WORD $0x4eb81e10 // orr v16.16b, v16.16b, v24.16b
+	WORD $0x4eb91e31 // orr v17.16b, v17.16b, v25.16b
+	WORD $0x4e211d56 // and v22.16b, v10.16b, v1.16b
+	WORD $0x4e211d77 // and v23.16b, v11.16b, v1.16b
+	WORD $0x4e211d98 // and v24.16b, v12.16b, v1.16b
+	WORD $0x4e211db9 // and v25.16b, v13.16b, v1.16b
+	WORD $0x6e361e56 // eor v22.16b, v18.16b, v22.16b
+	WORD $0x6e371e77 // eor v23.16b, v19.16b, v23.16b
+	WORD $0x6e381e98 // eor v24.16b, v20.16b, v24.16b
+	WORD $0x6e391eb9 // eor v25.16b, v21.16b, v25.16b
+	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
+	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
+	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
+	WORD $0x6ef9e419 // fcmgt v25.2d, v0.2d, v25.2d
+	WORD $0x4e6ad64a // fadd v10.2d, v18.2d, v10.2d
+	WORD $0x4e6bd66b // fadd v11.2d, v19.2d, v11.2d
+	WORD $0x4e6cd68c // fadd v12.2d, v20.2d, v12.2d
+	WORD $0x4e6dd6ad // fadd v13.2d, v21.2d, v13.2d
+	WORD $0x6e721d56 // bsl v22.16b, v10.16b, v18.16b
+	WORD $0x6e731d77 // bsl v23.16b, v11.16b, v19.16b
+	WORD $0x6e741d98 // bsl v24.16b, v12.16b, v20.16b
+	WORD $0x6e751db9 // bsl v25.16b, v13.16b, v21.16b
+	WORD $0x4e60e6ca // fcmeq v10.2d, v22.2d, v0.2d
+	WORD $0x4e60e6eb // fcmeq v11.2d, v23.2d, v0.2d
+	WORD $0x4e60e70c // fcmeq v12.2d, v24.2d, v0.2d
+	WORD $0x4e60e72d // fcmeq v13.2d, v25.2d, v0.2d
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x6e761cca // bsl v10.16b, v6.16b, v22.16b
+	WORD $0x6e771ceb // bsl v11.16b, v7.16b, v23.16b
+	WORD $0x6e781d0c // bsl v12.16b, v8.16b, v24.16b
+	WORD $0x6e791d2d // bsl v13.16b, v9.16b, v25.16b
+	WORD $0x4eaf1dc6 // orr v6.16b, v14.16b, v15.16b
+	WORD $0x4eb01cc6 // orr v6.16b, v6.16b, v16.16b
+	WORD $0x4eb11cc6 // orr v6.16b, v6.16b, v17.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip5
+	WORD $0x6e6a1c8e // bsl v14.16b, v4.16b, v10.16b
+	WORD $0x6e6b1c8f // bsl v15.16b, v4.16b, v11.16b
+	WORD $0x6e6c1c90 // bsl v16.16b, v4.16b, v12.16b
+	WORD $0x6e6d1c91 // bsl v17.16b, v4.16b, v13.16b
+	WORD $0x4eae1dca // orr v10.16b, v14.16b, v14.16b
+	WORD $0x4eaf1deb // orr v11.16b, v15.16b, v15.16b
+	WORD $0x4eb01e0c // orr v12.16b, v16.16b, v16.16b
+	WORD $0x4eb11e2d // orr v13.16b, v17.16b, v17.16b
+	WORD $0x4e6ae546 // fcmeq v6.2d, v10.2d, v10.2d
+	WORD $0x4e6be567 // fcmeq v7.2d, v11.2d, v11.2d
+	WORD $0x4e6ce588 // fcmeq v8.2d, v12.2d, v12.2d
+	WORD $0x4e6de5a9 // fcmeq v9.2d, v13.2d, v13.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip6
+	MOVD $0, R0
+skip6:
+skip5:
+	ADD R7<<3, R5, R9
+	WORD $0x3d80012a // str q10, [x9, #0]
+	WORD $0x3d80052b // str q11, [x9, #16]
+	WORD $0x3d80092c // str q12, [x9, #32]
+	WORD $0x3d800d2d // str q13, [x9, #48]
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLE loop4
+skip3:
+	SUB $2, R6, R8
+	CMP R8, R7
+	BGT skip7
+loop8:
+	AND R2, R7, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	WORD $0x4e63e54a // fcmeq v10.2d, v10.2d, v3.2d
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x4e211cea // and v10.16b, v7.16b, v1.16b
+	WORD $0x6e2a1d2a // eor v10.16b, v9.16b, v10.16b
+	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
+	WORD $0x4e67d527 // fadd v7.2d, v9.2d, v7.2d
+	WORD $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
+	WORD $0x4e60e547 // fcmeq v7.2d, v10.2d, v0.2d
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x6e6a1cc7 // bsl v7.16b, v6.16b, v10.16b
+	WORD $0x6ea8a506 // umaxp v6.4s, v8.4s, v8.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip9
+	WORD $0x6e671c88 // bsl v8.16b, v4.16b, v7.16b
+	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
+	WORD $0x4e67e4e6 // fcmeq v6.2d, v7.2d, v7.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c9 // fmov x9, d6
+	CMP $0, R9
+	BEQ skip10
+	MOVD $0, R0
+skip10:
+skip9:
+	ADD R7<<3, R5, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop8
+skip7:
+	CMP R6, R7
+	BGE skip11
+	SUB R7, R6, R6
+	WORD $0x4e080cc6 // dup v6.2d, x6
+	WORD $0x4ee534c6 // cmgt v6.2d, v6.2d, v5.2d
+	AND R2, R7, R2
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R2, R2
+	ADD R1, R2, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip12
+	AND $-2, R6, R2
+	WORD $0xfc627825 // ldr d5, [x1, x2, lsl #3]
+skip12:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip13
+	AND $-4, R6, R2
+	ADD R2<<3, R1, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
+skip13:
+	AND R4, R7, R4
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R3, R4, R3
+	AND $1, R6, R1
+	CMP $0, R1
+	BEQ skip14
+	AND $-2, R6, R1
+	WORD $0xfc617867 // ldr d7, [x3, x1, lsl #3]
+skip14:
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip15
+	AND $-4, R6, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00027 // ldr q7, [x1, #0]
+skip15:
+	WORD $0x6e67fca8 // fdiv v8.2d, v5.2d, v7.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4ea51ca9 // orr v9.16b, v5.16b, v5.16b
+	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
+	WORD $0x4ee0f8e2 // fabs v2.2d, v7.2d
+	WORD $0x4e63e442 // fcmeq v2.2d, v2.2d, v3.2d
+	WORD $0x4ea21d08 // orr v8.16b, v8.16b, v2.16b
+	WORD $0x4e211ce2 // and v2.16b, v7.16b, v1.16b
+	WORD $0x6e221d22 // eor v2.16b, v9.16b, v2.16b
+	WORD $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD $0x4e67d527 // fadd v7.2d, v9.2d, v7.2d
+	WORD $0x6e691ce2 // bsl v2.16b, v7.16b, v9.16b
+	WORD $0x4e60e440 // fcmeq v0.2d, v2.2d, v0.2d
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x6e621ca0 // bsl v0.16b, v5.16b, v2.16b
+	WORD $0x4e261d08 // and v8.16b, v8.16b, v6.16b
+	WORD $0x6ea8a501 // umaxp v1.4s, v8.4s, v8.4s
+	WORD $0x9e660021 // fmov x1, d1
+	CMP $0, R1
+	BEQ skip16
+	WORD $0x6e601c88 // bsl v8.16b, v4.16b, v0.16b
+	WORD $0x4ea81d00 // orr v0.16b, v8.16b, v8.16b
+	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4e261c21 // and v1.16b, v1.16b, v6.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	WORD $0x9e660021 // fmov x1, d1
+	CMP $0, R1
+	BEQ skip17
+	MOVD $0, R0
+skip17:
+skip16:
+	LSL $3, R7, R7
+	ADD R5, R7, R5
+	AND $2, R6, R1
+	CMP $0, R1
+	BEQ skip18
+	WORD $0x3d8000a0 // str q0, [x5, #0]
+skip18:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip19
+	WORD $0xfd0000a0 // str d0, [x5, #0]
+skip19:
+skip11:
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·remainderF32(SB), 0, $160-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x3dc01c05 // ldr q5, [x0, #112]
 	WORD $0x3dc01406 // ldr q6, [x0, #80]
+	WORD $0x3dc01807 // ldr q7, [x0, #96]
+	MOVD $1, R1
+	MOVD a+8(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip1
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c848 // ld1r {v8.4s}, [x2]
+	WORD $0x3d800088 // str q8, [x4, #0]
+	WORD $0x3d800488 // str q8, [x4, #16]
+	WORD $0x3d800888 // str q8, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	MOVD R4, R2
+	MOVD $0, R3
+skip1:
+	MOVD b+16(FP), R4
+	MOVD $-1, R5
+	MOVD repeat+40(FP), R6
+	AND $2, R6, R6
+	CMP $0, R6
+	BEQ skip2
+	ADD $103, RSP, R6
+	AND $-16, R6, R6
+	WORD $0x4d40c888 // ld1r {v8.4s}, [x4]
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8008c8 // str q8, [x6, #32]
+	WORD $0x3d800cc8 // str q8, [x6, #48]
+	MOVD R6, R4
+	MOVD $0, R5
+skip2:
+	MOVD dst+0(FP), R6
+	MOVD n+32(FP), R7
+	MOVD $0, R8
+	SUB $16, R7, R9
+	CMP R9, R8
+	BGT skip3
+loop4:
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	WORD $0x3dc00549 // ldr q9, [x10, #16]
+	WORD $0x3dc0094a // ldr q10, [x10, #32]
+	WORD $0x3dc00d4b // ldr q11, [x10, #48]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc0014c // ldr q12, [x10, #0]
+	WORD $0x3dc0054d // ldr q13, [x10, #16]
+	WORD $0x3dc0094e // ldr q14, [x10, #32]
+	WORD $0x3dc00d4f // ldr q15, [x10, #48]
+	WORD $0x6e2cfd10 // fdiv v16.4s, v8.4s, v12.4s
+	WORD $0x6e2dfd31 // fdiv v17.4s, v9.4s, v13.4s
+	WORD $0x6e2efd52 // fdiv v18.4s, v10.4s, v14.4s
+	WORD $0x6e2ffd73 // fdiv v19.4s, v11.4s, v15.4s
+	WORD $0x4e219a10 // frintm v16.4s, v16.4s
+	WORD $0x4e219a31 // frintm v17.4s, v17.4s
+	WORD $0x4e219a52 // frintm v18.4s, v18.4s
+	WORD $0x4e219a73 // frintm v19.4s, v19.4s
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4eacce14 // fmls v20.4s, v16.4s, v12.4s
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4eadce35 // fmls v21.4s, v17.4s, v13.4s
+	WORD $0x4eaa1d56 // orr v22.16b, v10.16b, v10.16b
+	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
+	WORD $0x4eab1d77 // orr v23.16b, v11.16b, v11.16b
+	WORD $0x4eafce77 // fmls v23.4s, v19.4s, v15.4s
+	WORD $0x4ea0fa10 // fabs v16.4s, v16.4s
+	WORD $0x4ea0fa31 // fabs v17.4s, v17.4s
+	WORD $0x4ea0fa52 // fabs v18.4s, v18.4s
+	WORD $0x4ea0fa73 // fabs v19.4s, v19.4s
+	WORD $0x6e26e610 // fcmge v16.4s, v16.4s, v6.4s
+	WORD $0x6e26e631 // fcmge v17.4s, v17.4s, v6.4s
+	WORD $0x6e26e652 // fcmge v18.4s, v18.4s, v6.4s
+	WORD $0x6e26e673 // fcmge v19.4s, v19.4s, v6.4s
+	WORD $0x4ea0f998 // fabs v24.4s, v12.4s
+	WORD $0x4ea0f9b9 // fabs v25.4s, v13.4s
+	WORD $0x4ea0f9da // fabs v26.4s, v14.4s
+	WORD $0x4ea0f9fb // fabs v27.4s, v15.4s
+	WORD $0x4e27e718 // fcmeq v24.4s, v24.4s, v7.4s
+	WORD $0x4e27e739 // fcmeq v25.4s, v25.4s, v7.4s
+	WORD $0x4e27e75a // fcmeq v26.4s, v26.4s, v7.4s
+	WORD $0x4e27e77b // fcmeq v27.4s, v27.4s, v7.4s
+	WORD $0x4eb81e10 // orr v16.16b, v16.16b, v24.16b
+	WORD $0x4eb91e31 // orr v17.16b, v17.16b, v25.16b
+	WORD $0x4eba1e52 // orr v18.16b, v18.16b, v26.16b
+	WORD $0x4ebb1e73 // orr v19.16b, v19.16b, v27.16b
+	WORD $0x4e251d98 // and v24.16b, v12.16b, v5.16b
+	WORD $0x4e251db9 // and v25.16b, v13.16b, v5.16b
+	WORD $0x4e251dda // and v26.16b, v14.16b, v5.16b
+	WORD $0x4e251dfb // and v27.16b, v15.16b, v5.16b
+	WORD $0x6e381e98 // eor v24.16b, v20.16b, v24.16b
+	WORD $0x6e391eb9 // eor v25.16b, v21.16b, v25.16b
+	WORD $0x6e3a1eda // eor v26.16b, v22.16b, v26.16b
+	WORD $0x6e3b1efb // eor v27.16b, v23.16b, v27.16b
+	WORD $0x6eb8e418 // fcmgt v24.4s, v0.4s, v24.4s
+	WORD $0x6eb9e419 // fcmgt v25.4s, v0.4s, v25.4s
+	WORD $0x6ebae41a // fcmgt v26.4s, v0.4s, v26.4s
+	WORD $0x6ebbe41b // fcmgt v27.4s, v0.4s, v27.4s
+	WORD $0x4e2cd69c // fadd v28.4s, v20.4s, v12.4s
+	WORD $0x4e2dd6bd // fadd v29.4s, v21.4s, v13.4s
+	WORD $0x4e2ed6de // fadd v30.4s, v22.4s, v14.4s
+	WORD $0x4e2fd6ff // fadd v31.4s, v23.4s, v15.4s
+	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
+	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
+	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
+	WORD $0x6e771ffb // bsl v27.16b, v31.16b, v23.16b
+	WORD $0x4e20e714 // fcmeq v20.4s, v24.4s, v0.4s
+	WORD $0x4e20e735 // fcmeq v21.4s, v25.4s, v0.4s
+	WORD $0x4e20e756 // fcmeq v22.4s, v26.4s, v0.4s
+	WORD $0x4e20e777 // fcmeq v23.4s, v27.4s, v0.4s
+	WORD $0x4e251d1c // and v28.16b, v8.16b, v5.16b
+	WORD $0x4e251d3d // and v29.16b, v9.16b, v5.16b
+	WORD $0x4e251d5e // and v30.16b, v10.16b, v5.16b
+	WORD $0x4e251d7f // and v31.16b, v11.16b, v5.16b
+	WORD $0x6e781f94 // bsl v20.16b, v28.16b, v24.16b
+	WORD $0x6e791fb5 // bsl v21.16b, v29.16b, v25.16b
+	WORD $0x6e7a1fd6 // bsl v22.16b, v30.16b, v26.16b
+	WORD $0x6e7b1ff7 // bsl v23.16b, v31.16b, v27.16b
+	WORD $0x4eb11e18 // orr v24.16b, v16.16b, v17.16b
+	WORD $0x4eb21f18 // orr v24.16b, v24.16b, v18.16b
+	WORD $0x4eb31f18 // orr v24.16b, v24.16b, v19.16b
+	WORD $0x6eb8a718 // umaxp v24.4s, v24.4s, v24.4s
+	WORD $0x9e66030a // fmov x10, d24
+	CMP $0, R10
+	BEQ skip5
+	WORD $0x3dc02018 // ldr q24, [x0, #128]
+	WORD $0x6e741f10 // bsl v16.16b, v24.16b, v20.16b
+	WORD $0x6e751f11 // bsl v17.16b, v24.16b, v21.16b
+	WORD $0x6e761f12 // bsl v18.16b, v24.16b, v22.16b
+	WORD $0x6e771f13 // bsl v19.16b, v24.16b, v23.16b
+	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
+	WORD $0x4eb11e35 // orr v21.16b, v17.16b, v17.16b
+	WORD $0x4eb21e56 // orr v22.16b, v18.16b, v18.16b
+	WORD $0x4eb31e77 // orr v23.16b, v19.16b, v19.16b
+	WORD $0x0e617910 // fcvtl v16.2d, v8.2s
+	WORD $0x0e617991 // fcvtl v17.2d, v12.2s
+	WORD $0x6e71fe12 // fdiv v18.2d, v16.2d, v17.2d
+	WORD $0x4e619a52 // frintm v18.2d, v18.2d
+	WORD $0x4eb01e13 // orr v19.16b, v16.16b, v16.16b
+	WORD $0x4ef1ce53 // fmls v19.2d, v18.2d, v17.2d
+	WORD $0x4ee0fa52 // fabs v18.2d, v18.2d
+	WORD $0x6e62e652 // fcmge v18.2d, v18.2d, v2.2d
+	WORD $0x4ee0fa38 // fabs v24.2d, v17.2d
+	WORD $0x4e63e718 // fcmeq v24.2d, v24.2d, v3.2d
+	WORD $0x4eb81e52 // orr v18.16b, v18.16b, v24.16b
+	WORD $0x4e211e38 // and v24.16b, v17.16b, v1.16b
+	WORD $0x6e381e78 // eor v24.16b, v19.16b, v24.16b
+	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
+	WORD $0x4e71d671 // fadd v17.2d, v19.2d, v17.2d
+	WORD $0x6e731e38 // bsl v24.16b, v17.16b, v19.16b
+	WORD $0x4e60e711 // fcmeq v17.2d, v24.2d, v0.2d
+	WORD $0x4e211e10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x6e781e11 // bsl v17.16b, v16.16b, v24.16b
+	WORD $0x6e711c92 // bsl v18.16b, v4.16b, v17.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e61798c // fcvtl2 v12.2d, v12.4s
+	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4ea81d11 // orr v17.16b, v8.16b, v8.16b
+	WORD $0x4eecce11 // fmls v17.2d, v16.2d, v12.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x6e62e610 // fcmge v16.2d, v16.2d, v2.2d
+	WORD $0x4ee0f993 // fabs v19.2d, v12.2d
+	WORD $0x4e63e673 // fcmeq v19.2d, v19.2d, v3.2d
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x4e211d93 // and v19.16b, v12.16b, v1.16b
+	WORD $0x6e331e33 // eor v19.16b, v17.16b, v19.16b
+	WORD $0x6ef3e413 // fcmgt v19.2d, v0.2d, v19.2d
+	WORD $0x4e6cd62c // fadd v12.2d, v17.2d, v12.2d
+	WORD $0x6e711d93 // bsl v19.16b, v12.16b, v17.16b
+	WORD $0x4e60e66c // fcmeq v12.2d, v19.2d, v0.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e731d0c // bsl v12.16b, v8.16b, v19.16b
+	WORD $0x6e6c1c90 // bsl v16.16b, v4.16b, v12.16b
+	WORD $0x4e34e688 // fcmeq v8.4s, v20.4s, v20.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x4e616a12 // fcvtn2 v18.4s, v16.2d
+	WORD $0x6e741e48 // bsl v8.16b, v18.16b, v20.16b
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x0e617928 // fcvtl v8.2d, v9.2s
+	WORD $0x0e6179ac // fcvtl v12.2d, v13.2s
+	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4ea81d11 // orr v17.16b, v8.16b, v8.16b
+	WORD $0x4eecce11 // fmls v17.2d, v16.2d, v12.2d
+	WORD $0x4ee0fa10 // fabs v16.2d, v16.2d
+	WORD $0x6e62e610 // fcmge v16.2d, v16.2d, v2.2d
+	WORD $0x4ee0f992 // fabs v18.2d, v12.2d
+	WORD $0x4e63e652 // fcmeq v18.2d, v18.2d, v3.2d
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4e211d92 // and v18.16b, v12.16b, v1.16b
+	WORD $0x6e321e32 // eor v18.16b, v17.16b, v18.16b
+	WORD $0x6ef2e412 // fcmgt v18.2d, v0.2d, v18.2d
+	WORD $0x4e6cd62c // fadd v12.2d, v17.2d, v12.2d
+	WORD $0x6e711d92 // bsl v18.16b, v12.16b, v17.16b
+	WORD $0x4e60e64c // fcmeq v12.2d, v18.2d, v0.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e721d0c // bsl v12.16b, v8.16b, v18.16b
+	WORD $0x6e6c1c90 // bsl v16.16b, v4.16b, v12.16b
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x4e6179ad // fcvtl2 v13.2d, v13.4s
+	WORD $0x6e6dfd28 // fdiv v8.2d, v9.2d, v13.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4ea91d2c // orr v12.16b, v9.16b, v9.16b
+	WORD $0x4eedcd0c // fmls v12.2d, v8.2d, v13.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
+	WORD $0x4ee0f9b1 // fabs v17.2d, v13.2d
+	WORD $0x4e63e631 // fcmeq v17.2d, v17.2d, v3.2d
+	WORD $0x4eb11d08 // orr v8.16b, v8.16b, v17.16b
+	WORD $0x4e211db1 // and v17.16b, v13.16b, v1.16b
+	WORD $0x6e311d91 // eor v17.16b, v12.16b, v17.16b
+	WORD $0x6ef1e411 // fcmgt v17.2d, v0.2d, v17.2d
+	WORD $0x4e6dd58d // fadd v13.2d, v12.2d, v13.2d
+	WORD $0x6e6c1db1 // bsl v17.16b, v13.16b, v12.16b
+	WORD $0x4e60e62c // fcmeq v12.2d, v17.2d, v0.2d
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x6e711d2c // bsl v12.16b, v9.16b, v17.16b
+	WORD $0x6e6c1c88 // bsl v8.16b, v4.16b, v12.16b
+	WORD $0x4e35e6a9 // fcmeq v9.4s, v21.4s, v21.4s
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x4e616910 // fcvtn2 v16.4s, v8.2d
+	WORD $0x6e751e09 // bsl v9.16b, v16.16b, v21.16b
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x0e617948 // fcvtl v8.2d, v10.2s
+	WORD $0x0e6179c9 // fcvtl v9.2d, v14.2s
+	WORD $0x6e69fd0c // fdiv v12.2d, v8.2d, v9.2d
+	WORD $0x4e61998c // frintm v12.2d, v12.2d
+	WORD $0x4ea81d0d // orr v13.16b, v8.16b, v8.16b
+	WORD $0x4ee9cd8d // fmls v13.2d, v12.2d, v9.2d
+	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
+	WORD $0x6e62e58c // fcmge v12.2d, v12.2d, v2.2d
+	WORD $0x4ee0f930 // fabs v16.2d, v9.2d
+	WORD $0x4e63e610 // fcmeq v16.2d, v16.2d, v3.2d
+	WORD $0x4eb01d8c // orr v12.16b, v12.16b, v16.16b
+	WORD $0x4e211d30 // and v16.16b, v9.16b, v1.16b
+	WORD $0x6e301db0 // eor v16.16b, v13.16b, v16.16b
+	WORD $0x6ef0e410 // fcmgt v16.2d, v0.2d, v16.2d
+	WORD $0x4e69d5a9 // fadd v9.2d, v13.2d, v9.2d
+	WORD $0x6e6d1d30 // bsl v16.16b, v9.16b, v13.16b
+	WORD $0x4e60e609 // fcmeq v9.2d, v16.2d, v0.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e701d09 // bsl v9.16b, v8.16b, v16.16b
+	WORD $0x6e691c8c // bsl v12.16b, v4.16b, v9.16b
+	WORD $0x4e61794a // fcvtl2 v10.2d, v10.4s
+	WORD $0x4e6179ce // fcvtl2 v14.2d, v14.4s
+	WORD $0x6e6efd48 // fdiv v8.2d, v10.2d, v14.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4eaa1d49 // orr v9.16b, v10.16b, v10.16b
+	WORD $0x4eeecd09 // fmls v9.2d, v8.2d, v14.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
+	WORD $0x4ee0f9cd // fabs v13.2d, v14.2d
+	WORD $0x4e63e5ad // fcmeq v13.2d, v13.2d, v3.2d
+	WORD $0x4ead1d08 // orr v8.16b, v8.16b, v13.16b
+	WORD $0x4e211dcd // and v13.16b, v14.16b, v1.16b
+	WORD $0x6e2d1d2d // eor v13.16b, v9.16b, v13.16b
+	WORD $0x6eede40d // fcmgt v13.2d, v0.2d, v13.2d
+	WORD $0x4e6ed52e // fadd v14.2d, v9.2d, v14.2d
+	WORD $0x6e691dcd // bsl v13.16b, v14.16b, v9.16b
+	WORD $0x4e60e5a9 // fcmeq v9.2d, v13.2d, v0.2d
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x6e6d1d49 // bsl v9.16b, v10.16b, v13.16b
+	WORD $0x6e691c88 // bsl v8.16b, v4.16b, v9.16b
+	WORD $0x4e36e6c9 // fcmeq v9.4s, v22.4s, v22.4s
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61690c // fcvtn2 v12.4s, v8.2d
+	WORD $0x6e761d89 // bsl v9.16b, v12.16b, v22.16b
+	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x0e617968 // fcvtl v8.2d, v11.2s
+	WORD $0x0e6179e9 // fcvtl v9.2d, v15.2s
+	WORD $0x6e69fd0a // fdiv v10.2d, v8.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4ea81d0c // orr v12.16b, v8.16b, v8.16b
+	WORD $0x4ee9cd4c // fmls v12.2d, v10.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x6e62e54a // fcmge v10.2d, v10.2d, v2.2d
+	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
+	WORD $0x4e63e5ad // fcmeq v13.2d, v13.2d, v3.2d
+	WORD $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
+	WORD $0x6e2d1d8d // eor v13.16b, v12.16b, v13.16b
+	WORD $0x6eede40d // fcmgt v13.2d, v0.2d, v13.2d
+	WORD $0x4e69d589 // fadd v9.2d, v12.2d, v9.2d
+	WORD $0x6e6c1d2d // bsl v13.16b, v9.16b, v12.16b
+	WORD $0x4e60e5a9 // fcmeq v9.2d, v13.2d, v0.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e6d1d09 // bsl v9.16b, v8.16b, v13.16b
+	WORD $0x6e691c8a // bsl v10.16b, v4.16b, v9.16b
+	WORD $0x4e61796b // fcvtl2 v11.2d, v11.4s
+	WORD $0x4e6179ef // fcvtl2 v15.2d, v15.4s
+	WORD $0x6e6ffd68 // fdiv v8.2d, v11.2d, v15.2d
+	WORD $0x4e619908 // frintm v8.2d, v8.2d
+	WORD $0x4eab1d69 // orr v9.16b, v11.16b, v11.16b
+	WORD $0x4eefcd09 // fmls v9.2d, v8.2d, v15.2d
+	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
+	WORD $0x6e62e508 // fcmge v8.2d, v8.2d, v2.2d
+	WORD $0x4ee0f9ec // fabs v12.2d, v15.2d
+	WORD $0x4e63e58c // fcmeq v12.2d, v12.2d, v3.2d
+	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
+	WORD $0x4e211dec // and v12.16b, v15.16b, v1.16b
+	WORD $0x6e2c1d2c // eor v12.16b, v9.16b, v12.16b
+	WORD $0x6eece40c // fcmgt v12.2d, v0.2d, v12.2d
+	WORD $0x4e6fd52f // fadd v15.2d, v9.2d, v15.2d
+	WORD $0x6e691dec // bsl v12.16b, v15.16b, v9.16b
+	WORD $0x4e60e589 // fcmeq v9.2d, v12.2d, v0.2d
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x6e6c1d69 // bsl v9.16b, v11.16b, v12.16b
+	WORD $0x6e691c88 // bsl v8.16b, v4.16b, v9.16b
+	WORD $0x4e37e6e9 // fcmeq v9.4s, v23.4s, v23.4s
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e61690a // fcvtn2 v10.4s, v8.2d
+	WORD $0x6e771d49 // bsl v9.16b, v10.16b, v23.16b
+	WORD $0x4ea91d37 // orr v23.16b, v9.16b, v9.16b
+	WORD $0x4e34e688 // fcmeq v8.4s, v20.4s, v20.4s
+	WORD $0x4e35e6a9 // fcmeq v9.4s, v21.4s, v21.4s
+	WORD $0x4e36e6ca // fcmeq v10.4s, v22.4s, v22.4s
+	WORD $0x4e37e6eb // fcmeq v11.4s, v23.4s, v23.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6e20596b // not v11.16b, v11.16b
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
+	WORD $0x4eab1d08 // orr v8.16b, v8.16b, v11.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	WORD $0x9e66010a // fmov x10, d8
+	CMP $0, R10
+	BEQ skip6
+	MOVD $0, R1
+skip6:
+skip5:
+	ADD R8<<2, R6, R10
+	WORD $0x3d800154 // str q20, [x10, #0]
+	WORD $0x3d800555 // str q21, [x10, #16]
+	WORD $0x3d800956 // str q22, [x10, #32]
+	WORD $0x3d800d57 // str q23, [x10, #48]
+	ADD $16, R8, R8
+	CMP R9, R8
+	BLE loop4
+skip3:
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip7
+loop8:
+	AND R3, R8, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	AND R5, R8, R10
+	ADD R10<<2, R4, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	WORD $0x6e29fd0a // fdiv v10.4s, v8.4s, v9.4s
+	WORD $0x4e21994a // frintm v10.4s, v10.4s
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
+	WORD $0x4ea9cd4b // fmls v11.4s, v10.4s, v9.4s
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x6e26e54a // fcmge v10.4s, v10.4s, v6.4s
+	WORD $0x4ea0f92c // fabs v12.4s, v9.4s
+	WORD $0x4e27e58c // fcmeq v12.4s, v12.4s, v7.4s
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e251d2c // and v12.16b, v9.16b, v5.16b
+	WORD $0x6e2c1d6c // eor v12.16b, v11.16b, v12.16b
+	WORD $0x6eace40c // fcmgt v12.4s, v0.4s, v12.4s
+	WORD $0x4e29d56d // fadd v13.4s, v11.4s, v9.4s
+	WORD $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
+	WORD $0x4e20e58b // fcmeq v11.4s, v12.4s, v0.4s
+	WORD $0x4e251d0d // and v13.16b, v8.16b, v5.16b
+	WORD $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
+	WORD $0x6eaaa54c // umaxp v12.4s, v10.4s, v10.4s
+	WORD $0x9e66018a // fmov x10, d12
+	CMP $0, R10
+	BEQ skip9
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	WORD $0x4eaa1d4b // orr v11.16b, v10.16b, v10.16b
+	WORD $0x0e61790a // fcvtl v10.2d, v8.2s
+	WORD $0x0e61792c // fcvtl v12.2d, v9.2s
+	WORD $0x6e6cfd4d // fdiv v13.2d, v10.2d, v12.2d
+	WORD $0x4e6199ad // frintm v13.2d, v13.2d
+	WORD $0x4eaa1d4e // orr v14.16b, v10.16b, v10.16b
+	WORD $0x4eeccdae // fmls v14.2d, v13.2d, v12.2d
+	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
+	WORD $0x6e62e5ad // fcmge v13.2d, v13.2d, v2.2d
+	WORD $0x4ee0f98f // fabs v15.2d, v12.2d
+	WORD $0x4e63e5ef // fcmeq v15.2d, v15.2d, v3.2d
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4e211d8f // and v15.16b, v12.16b, v1.16b
+	WORD $0x6e2f1dcf // eor v15.16b, v14.16b, v15.16b
+	WORD $0x6eefe40f // fcmgt v15.2d, v0.2d, v15.2d
+	WORD $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
+	WORD $0x6e6e1d8f // bsl v15.16b, v12.16b, v14.16b
+	WORD $0x4e60e5ec // fcmeq v12.2d, v15.2d, v0.2d
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x6e6f1d4c // bsl v12.16b, v10.16b, v15.16b
+	WORD $0x6e6c1c8d // bsl v13.16b, v4.16b, v12.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x6e69fd0a // fdiv v10.2d, v8.2d, v9.2d
+	WORD $0x4e61994a // frintm v10.2d, v10.2d
+	WORD $0x4ea81d0c // orr v12.16b, v8.16b, v8.16b
+	WORD $0x4ee9cd4c // fmls v12.2d, v10.2d, v9.2d
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x6e62e54a // fcmge v10.2d, v10.2d, v2.2d
+	WORD $0x4ee0f92e // fabs v14.2d, v9.2d
+	WORD $0x4e63e5ce // fcmeq v14.2d, v14.2d, v3.2d
+	WORD $0x4eae1d4a // orr v10.16b, v10.16b, v14.16b
+	WORD $0x4e211d2e // and v14.16b, v9.16b, v1.16b
+	WORD $0x6e2e1d8e // eor v14.16b, v12.16b, v14.16b
+	WORD $0x6eeee40e // fcmgt v14.2d, v0.2d, v14.2d
+	WORD $0x4e69d589 // fadd v9.2d, v12.2d, v9.2d
+	WORD $0x6e6c1d2e // bsl v14.16b, v9.16b, v12.16b
+	WORD $0x4e60e5c9 // fcmeq v9.2d, v14.2d, v0.2d
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e6e1d09 // bsl v9.16b, v8.16b, v14.16b
+	WORD $0x6e691c8a // bsl v10.16b, v4.16b, v9.16b
+	WORD $0x4e2be568 // fcmeq v8.4s, v11.4s, v11.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x4e61694d // fcvtn2 v13.4s, v10.2d
+	WORD $0x6e6b1da8 // bsl v8.16b, v13.16b, v11.16b
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
+	WORD $0x4e2be568 // fcmeq v8.4s, v11.4s, v11.4s
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	WORD $0x9e66010a // fmov x10, d8
+	CMP $0, R10
+	BEQ skip10
+	MOVD $0, R1
+skip10:
+skip9:
+	ADD R8<<2, R6, R10
+	WORD $0x3d80014b // str q11, [x10, #0]
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop8
+skip7:
+	CMP R7, R8
+	BGE skip11
+	SUB R8, R7, R7
+	WORD $0x4e040ce8 // dup v8.4s, w7
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4ea93508 // cmgt v8.4s, v8.4s, v9.4s
+	AND R3, R8, R3
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip12
+	AND $-2, R7, R3
+	WORD $0xbc637849 // ldr s9, [x2, x3, lsl #2]
+skip12:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip13
+	AND $-4, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd40006a // ldr d10, [x3, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip13:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip14
+	AND $-8, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+skip14:
+	AND R5, R8, R5
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R4, R5, R4
+	AND $1, R7, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R7, R2
+	WORD $0xbc62788a // ldr s10, [x4, x2, lsl #2]
+skip15:
+	AND $2, R7, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd40004b // ldr d11, [x2, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip16:
+	AND $4, R7, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
+skip17:
+	WORD $0x6e2afd2b // fdiv v11.4s, v9.4s, v10.4s
+	WORD $0x4e21996b // frintm v11.4s, v11.4s
+	WORD $0x4ea91d2c // orr v12.16b, v9.16b, v9.16b
+	WORD $0x4eaacd6c // fmls v12.4s, v11.4s, v10.4s
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x4ea0f946 // fabs v6.4s, v10.4s
+	WORD $0x4e27e4c6 // fcmeq v6.4s, v6.4s, v7.4s
+	WORD $0x4ea61d6b // orr v11.16b, v11.16b, v6.16b
+	WORD $0x4e251d46 // and v6.16b, v10.16b, v5.16b
+	WORD $0x6e261d86 // eor v6.16b, v12.16b, v6.16b
+	WORD $0x6ea6e406 // fcmgt v6.4s, v0.4s, v6.4s
+	WORD $0x4e2ad587 // fadd v7.4s, v12.4s, v10.4s
+	WORD $0x6e6c1ce6 // bsl v6.16b, v7.16b, v12.16b
+	WORD $0x4e20e4c7 // fcmeq v7.4s, v6.4s, v0.4s
+	WORD $0x4e251d25 // and v5.16b, v9.16b, v5.16b
+	WORD $0x6e661ca7 // bsl v7.16b, v5.16b, v6.16b
+	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD $0x6eaba565 // umaxp v5.4s, v11.4s, v11.4s
+	WORD $0x9e6600a2 // fmov x2, d5
+	CMP $0, R2
+	BEQ skip18
+	WORD $0x3dc02005 // ldr q5, [x0, #128]
+	WORD $0x6e671cab // bsl v11.16b, v5.16b, v7.16b
+	WORD $0x4eab1d67 // orr v7.16b, v11.16b, v11.16b
+	WORD $0x0e617925 // fcvtl v5.2d, v9.2s
+	WORD $0x0e617946 // fcvtl v6.2d, v10.2s
+	WORD $0x6e66fcab // fdiv v11.2d, v5.2d, v6.2d
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4ea51cac // orr v12.16b, v5.16b, v5.16b
+	WORD $0x4ee6cd6c // fmls v12.2d, v11.2d, v6.2d
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x6e62e56b // fcmge v11.2d, v11.2d, v2.2d
+	WORD $0x4ee0f8cd // fabs v13.2d, v6.2d
+	WORD $0x4e63e5ad // fcmeq v13.2d, v13.2d, v3.2d
+	WORD $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
+	WORD $0x4e211ccd // and v13.16b, v6.16b, v1.16b
+	WORD $0x6e2d1d8d // eor v13.16b, v12.16b, v13.16b
+	WORD $0x6eede40d // fcmgt v13.2d, v0.2d, v13.2d
+	WORD $0x4e66d586 // fadd v6.2d, v12.2d, v6.2d
+	WORD $0x6e6c1ccd // bsl v13.16b, v6.16b, v12.16b
+	WORD $0x4e60e5a6 // fcmeq v6.2d, v13.2d, v0.2d
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x6e6d1ca6 // bsl v6.16b, v5.16b, v13.16b
+	WORD $0x6e661c8b // bsl v11.16b, v4.16b, v6.16b
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x4e61794a // fcvtl2 v10.2d, v10.4s
+	WORD $0x6e6afd25 // fdiv v5.2d, v9.2d, v10.2d
+	WORD $0x4e6198a5 // frintm v5.2d, v5.2d
+	WORD $0x4ea91d26 // orr v6.16b, v9.16b, v9.16b
+	WORD $0x4eeacca6 // fmls v6.2d, v5.2d, v10.2d
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
+	WORD $0x4ee0f942 // fabs v2.2d, v10.2d
+	WORD $0x4e63e442 // fcmeq v2.2d, v2.2d, v3.2d
+	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	WORD $0x4e211d42 // and v2.16b, v10.16b, v1.16b
+	WORD $0x6e221cc2 // eor v2.16b, v6.16b, v2.16b
+	WORD $0x6ee2e402 // fcmgt v2.2d, v0.2d, v2.2d
+	WORD $0x4e6ad4ca // fadd v10.2d, v6.2d, v10.2d
+	WORD $0x6e661d42 // bsl v2.16b, v10.16b, v6.16b
+	WORD $0x4e60e440 // fcmeq v0.2d, v2.2d, v0.2d
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x6e621d20 // bsl v0.16b, v9.16b, v2.16b
+	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e6168ab // fcvtn2 v11.4s, v5.2d
+	WORD $0x6e671d60 // bsl v0.16b, v11.16b, v7.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip19
+	MOVD $0, R1
+skip19:
+skip18:
+	LSL $2, R8, R8
+	ADD R6, R8, R6
+	AND $4, R7, R0
+	CMP $0, R0
+	BEQ skip20
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+skip20:
+	AND $2, R7, R0
+	CMP $0, R0
+	BEQ skip21
+	WORD $0xfd0000c7 // str d7, [x6, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R6, R6
+skip21:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip22
+	WORD $0xbd0000c7 // str s7, [x6, #0]
+skip22:
+skip11:
+	MOVB R1, ok+48(FP)
+	RET
+
+TEXT ·floorDivideF64(SB), 0, $160-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc02804 // ldr q4, [x0, #160]
+	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
 	MOVD $1, R0
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
@@ -91,133 +1887,146 @@ loop4:
 	WORD $0x3dc0052c // ldr q12, [x9, #16]
 	WORD $0x3dc0092d // ldr q13, [x9, #32]
 	WORD $0x3dc00d2e // ldr q14, [x9, #48]
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	WORD $0x4ee0f910 // fabs v16.2d, v8.2d
-	WORD $0x4ee0f931 // fabs v17.2d, v9.2d
-	WORD $0x4ee0f952 // fabs v18.2d, v10.2d
-	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
-	WORD $0x4ee0f98c // fabs v12.2d, v12.2d
-	WORD $0x4ee0f9ad // fabs v13.2d, v13.2d
-	WORD $0x4ee0f9ce // fabs v14.2d, v14.2d
-	WORD $0x6e6bfdf3 // fdiv v19.2d, v15.2d, v11.2d
-	WORD $0x6e6cfe14 // fdiv v20.2d, v16.2d, v12.2d
-	WORD $0x6e6dfe35 // fdiv v21.2d, v17.2d, v13.2d
-	WORD $0x6e6efe56 // fdiv v22.2d, v18.2d, v14.2d
-	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
-	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4eaf1df7 // orr v23.16b, v15.16b, v15.16b
-	WORD $0x4eebce77 // fmls v23.2d, v19.2d, v11.2d
-	WORD $0x4eb01e18 // orr v24.16b, v16.16b, v16.16b
-	WORD $0x4eecce98 // fmls v24.2d, v20.2d, v12.2d
-	WORD $0x4eb11e39 // orr v25.16b, v17.16b, v17.16b
-	WORD $0x4eedceb9 // fmls v25.2d, v21.2d, v13.2d
-	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
-	WORD $0x4eeeceda // fmls v26.2d, v22.2d, v14.2d
-	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
-	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	WORD $0x6ef9e419 // fcmgt v25.2d, v0.2d, v25.2d
-	WORD $0x6efae41a // fcmgt v26.2d, v0.2d, v26.2d
-	WORD $0x4ee1d67b // fsub v27.2d, v19.2d, v1.2d
-	WORD $0x4ee1d69c // fsub v28.2d, v20.2d, v1.2d
-	WORD $0x4ee1d6bd // fsub v29.2d, v21.2d, v1.2d
-	WORD $0x4ee1d6de // fsub v30.2d, v22.2d, v1.2d
-	WORD $0x6e731f77 // bsl v23.16b, v27.16b, v19.16b
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x4eebceef // fmls v15.2d, v23.2d, v11.2d
-	WORD $0x4eeccf10 // fmls v16.2d, v24.2d, v12.2d
-	WORD $0x4eedcf31 // fmls v17.2d, v25.2d, v13.2d
-	WORD $0x4eeecf52 // fmls v18.2d, v26.2d, v14.2d
-	WORD $0x6e62e6f7 // fcmge v23.2d, v23.2d, v2.2d
-	WORD $0x6e62e718 // fcmge v24.2d, v24.2d, v2.2d
-	WORD $0x6e62e739 // fcmge v25.2d, v25.2d, v2.2d
-	WORD $0x6e62e75a // fcmge v26.2d, v26.2d, v2.2d
-	WORD $0x4e63e56b // fcmeq v11.2d, v11.2d, v3.2d
-	WORD $0x4e63e58c // fcmeq v12.2d, v12.2d, v3.2d
-	WORD $0x4e63e5ad // fcmeq v13.2d, v13.2d, v3.2d
-	WORD $0x4e63e5ce // fcmeq v14.2d, v14.2d, v3.2d
-	WORD $0x4eab1ef7 // orr v23.16b, v23.16b, v11.16b
-	WORD $0x4eac1f18 // orr v24.16b, v24.16b, v12.16b
-	WORD $0x4ead1f39 // orr v25.16b, v25.16b, v13.16b
-	WORD $0x4eae1f5a // orr v26.16b, v26.16b, v14.16b
-	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
-	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
-	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
-	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
-	WORD $0x4ea91e31 // orr v17.16b, v17.16b, v9.16b
-	WORD $0x4eaa1e52 // orr v18.16b, v18.16b, v10.16b
-	WORD $0x4eb81ee7 // orr v7.16b, v23.16b, v24.16b
-	WORD $0x4eb91ce7 // orr v7.16b, v7.16b, v25.16b
-	WORD $0x4eba1ce7 // orr v7.16b, v7.16b, v26.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	WORD $0x9e6600e9 // fmov x9, d7
+	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
+	WORD $0x6e6cfd10 // fdiv v16.2d, v8.2d, v12.2d
+	WORD $0x6e6dfd31 // fdiv v17.2d, v9.2d, v13.2d
+	WORD $0x6e6efd52 // fdiv v18.2d, v10.2d, v14.2d
+	WORD $0x4e6199ef // frintm v15.2d, v15.2d
+	WORD $0x4e619a10 // frintm v16.2d, v16.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x4e619a52 // frintm v18.2d, v18.2d
+	WORD $0x4eebcde7 // fmls v7.2d, v15.2d, v11.2d
+	WORD $0x4eecce08 // fmls v8.2d, v16.2d, v12.2d
+	WORD $0x4eedce29 // fmls v9.2d, v17.2d, v13.2d
+	WORD $0x4eeece4a // fmls v10.2d, v18.2d, v14.2d
+	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
+	WORD $0x4ee0fa14 // fabs v20.2d, v16.2d
+	WORD $0x4ee0fa35 // fabs v21.2d, v17.2d
+	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
+	WORD $0x6e61e673 // fcmge v19.2d, v19.2d, v1.2d
+	WORD $0x6e61e694 // fcmge v20.2d, v20.2d, v1.2d
+	WORD $0x6e61e6b5 // fcmge v21.2d, v21.2d, v1.2d
+	WORD $0x6e61e6d6 // fcmge v22.2d, v22.2d, v1.2d
+	WORD $0x4ee0f977 // fabs v23.2d, v11.2d
+	WORD $0x4ee0f998 // fabs v24.2d, v12.2d
+	WORD $0x4ee0f9b9 // fabs v25.2d, v13.2d
+	WORD $0x4ee0f9da // fabs v26.2d, v14.2d
+	WORD $0x4e62e6f7 // fcmeq v23.2d, v23.2d, v2.2d
+	WORD $0x4e62e718 // fcmeq v24.2d, v24.2d, v2.2d
+	WORD $0x4e62e739 // fcmeq v25.2d, v25.2d, v2.2d
+	WORD $0x4e62e75a // fcmeq v26.2d, v26.2d, v2.2d
+	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	WORD $0x4eb81e94 // orr v20.16b, v20.16b, v24.16b
+	WORD $0x4eb91eb5 // orr v21.16b, v21.16b, v25.16b
+	WORD $0x4eba1ed6 // orr v22.16b, v22.16b, v26.16b
+	WORD $0x4e231d6b // and v11.16b, v11.16b, v3.16b
+	WORD $0x4e231d8c // and v12.16b, v12.16b, v3.16b
+	WORD $0x4e231dad // and v13.16b, v13.16b, v3.16b
+	WORD $0x4e231dce // and v14.16b, v14.16b, v3.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6e2c1d08 // eor v8.16b, v8.16b, v12.16b
+	WORD $0x6e2d1d29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x6e2e1d4a // eor v10.16b, v10.16b, v14.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x6ee8e408 // fcmgt v8.2d, v0.2d, v8.2d
+	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
+	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
+	WORD $0x4ee4d5eb // fsub v11.2d, v15.2d, v4.2d
+	WORD $0x4ee4d60c // fsub v12.2d, v16.2d, v4.2d
+	WORD $0x4ee4d62d // fsub v13.2d, v17.2d, v4.2d
+	WORD $0x4ee4d64e // fsub v14.2d, v18.2d, v4.2d
+	WORD $0x6e6f1d67 // bsl v7.16b, v11.16b, v15.16b
+	WORD $0x6e701d88 // bsl v8.16b, v12.16b, v16.16b
+	WORD $0x6e711da9 // bsl v9.16b, v13.16b, v17.16b
+	WORD $0x6e721dca // bsl v10.16b, v14.16b, v18.16b
+	WORD $0x4eb41e6b // orr v11.16b, v19.16b, v20.16b
+	WORD $0x4eb51d6b // orr v11.16b, v11.16b, v21.16b
+	WORD $0x4eb61d6b // orr v11.16b, v11.16b, v22.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	WORD $0x9e660169 // fmov x9, d11
 	CMP $0, R9
 	BEQ skip5
-	WORD $0x6e6f1cb7 // bsl v23.16b, v5.16b, v15.16b
-	WORD $0x6e701cb8 // bsl v24.16b, v5.16b, v16.16b
-	WORD $0x6e711cb9 // bsl v25.16b, v5.16b, v17.16b
-	WORD $0x6e721cba // bsl v26.16b, v5.16b, v18.16b
-	WORD $0x4eb71eef // orr v15.16b, v23.16b, v23.16b
-	WORD $0x4eb81f10 // orr v16.16b, v24.16b, v24.16b
-	WORD $0x4eb91f31 // orr v17.16b, v25.16b, v25.16b
-	WORD $0x4eba1f52 // orr v18.16b, v26.16b, v26.16b
+	WORD $0x6e671cb3 // bsl v19.16b, v5.16b, v7.16b
+	WORD $0x6e681cb4 // bsl v20.16b, v5.16b, v8.16b
+	WORD $0x6e691cb5 // bsl v21.16b, v5.16b, v9.16b
+	WORD $0x6e6a1cb6 // bsl v22.16b, v5.16b, v10.16b
+	WORD $0x4eb31e67 // orr v7.16b, v19.16b, v19.16b
+	WORD $0x4eb41e88 // orr v8.16b, v20.16b, v20.16b
+	WORD $0x4eb51ea9 // orr v9.16b, v21.16b, v21.16b
+	WORD $0x4eb61eca // orr v10.16b, v22.16b, v22.16b
+	WORD $0x4e67e4eb // fcmeq v11.2d, v7.2d, v7.2d
+	WORD $0x4e68e50c // fcmeq v12.2d, v8.2d, v8.2d
+	WORD $0x4e69e52d // fcmeq v13.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54e // fcmeq v14.2d, v10.2d, v10.2d
+	WORD $0x6e20596b // not v11.16b, v11.16b
+	WORD $0x6e20598c // not v12.16b, v12.16b
+	WORD $0x6e2059ad // not v13.16b, v13.16b
+	WORD $0x6e2059ce // not v14.16b, v14.16b
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
+	WORD $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	WORD $0x9e660169 // fmov x9, d11
+	CMP $0, R9
+	BEQ skip6
 	MOVD $0, R0
+skip6:
 skip5:
 	ADD R7<<3, R5, R9
-	WORD $0x3d80012f // str q15, [x9, #0]
-	WORD $0x3d800530 // str q16, [x9, #16]
-	WORD $0x3d800931 // str q17, [x9, #32]
-	WORD $0x3d800d32 // str q18, [x9, #48]
+	WORD $0x3d800127 // str q7, [x9, #0]
+	WORD $0x3d800528 // str q8, [x9, #16]
+	WORD $0x3d800929 // str q9, [x9, #32]
+	WORD $0x3d800d2a // str q10, [x9, #48]
 	ADD $8, R7, R7
 	CMP R8, R7
 	BLE loop4
 skip3:
 	SUB $2, R6, R8
 	CMP R8, R7
-	BGT skip6
-loop7:
+	BGT skip7
+loop8:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
 	WORD $0x3dc00127 // ldr q7, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
 	WORD $0x3dc00128 // ldr q8, [x9, #0]
-	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
-	WORD $0x6e68fd2a // fdiv v10.2d, v9.2d, v8.2d
-	WORD $0x4ee1994a // frintz v10.2d, v10.2d
-	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
-	WORD $0x4ee8cd4b // fmls v11.2d, v10.2d, v8.2d
-	WORD $0x6eebe40b // fcmgt v11.2d, v0.2d, v11.2d
-	WORD $0x4ee1d54c // fsub v12.2d, v10.2d, v1.2d
-	WORD $0x6e6a1d8b // bsl v11.16b, v12.16b, v10.16b
-	WORD $0x4ee8cd69 // fmls v9.2d, v11.2d, v8.2d
-	WORD $0x6e62e56b // fcmge v11.2d, v11.2d, v2.2d
-	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
-	WORD $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
-	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x6eaba567 // umaxp v7.4s, v11.4s, v11.4s
-	WORD $0x9e6600e9 // fmov x9, d7
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee8cd27 // fmls v7.2d, v9.2d, v8.2d
+	WORD $0x4ee0f92a // fabs v10.2d, v9.2d
+	WORD $0x6e61e54a // fcmge v10.2d, v10.2d, v1.2d
+	WORD $0x4ee0f90b // fabs v11.2d, v8.2d
+	WORD $0x4e62e56b // fcmeq v11.2d, v11.2d, v2.2d
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d528 // fsub v8.2d, v9.2d, v4.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
+	WORD $0x6eaaa548 // umaxp v8.4s, v10.4s, v10.4s
+	WORD $0x9e660109 // fmov x9, d8
 	CMP $0, R9
-	BEQ skip8
-	WORD $0x6e691cab // bsl v11.16b, v5.16b, v9.16b
-	WORD $0x4eab1d69 // orr v9.16b, v11.16b, v11.16b
+	BEQ skip9
+	WORD $0x6e671caa // bsl v10.16b, v5.16b, v7.16b
+	WORD $0x4eaa1d47 // orr v7.16b, v10.16b, v10.16b
+	WORD $0x4e67e4e8 // fcmeq v8.2d, v7.2d, v7.2d
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	WORD $0x9e660109 // fmov x9, d8
+	CMP $0, R9
+	BEQ skip10
 	MOVD $0, R0
-skip8:
+skip10:
+skip9:
 	ADD R7<<3, R5, R9
-	WORD $0x3d800129 // str q9, [x9, #0]
+	WORD $0x3d800127 // str q7, [x9, #0]
 	ADD $2, R7, R7
 	CMP R8, R7
-	BLE loop7
-skip6:
+	BLE loop8
+skip7:
 	CMP R6, R7
-	BGE skip9
+	BGE skip11
 	SUB R7, R6, R6
 	WORD $0x4e080cc7 // dup v7.2d, x6
 	WORD $0x4ee634e7 // cmgt v7.2d, v7.2d, v6.2d
@@ -227,1334 +2036,89 @@ skip6:
 	ADD R1, R2, R1
 	AND $1, R6, R2
 	CMP $0, R2
-	BEQ skip10
+	BEQ skip12
 	AND $-2, R6, R2
 	WORD $0xfc627826 // ldr d6, [x1, x2, lsl #3]
-skip10:
+skip12:
 	AND $2, R6, R2
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip13
 	AND $-4, R6, R2
 	ADD R2<<3, R1, R2
 	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip11:
+skip13:
 	AND R4, R7, R4
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	LSL $3, R4, R4
 	ADD R3, R4, R3
 	AND $1, R6, R1
 	CMP $0, R1
-	BEQ skip12
+	BEQ skip14
 	AND $-2, R6, R1
 	WORD $0xfc617868 // ldr d8, [x3, x1, lsl #3]
-skip12:
+skip14:
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip13
+	BEQ skip15
 	AND $-4, R6, R1
 	ADD R1<<3, R3, R1
 	WORD $0x3dc00028 // ldr q8, [x1, #0]
-skip13:
-	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
-	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
-	WORD $0x6e68fd2a // fdiv v10.2d, v9.2d, v8.2d
-	WORD $0x4ee1994a // frintz v10.2d, v10.2d
-	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
-	WORD $0x4ee8cd4b // fmls v11.2d, v10.2d, v8.2d
-	WORD $0x6eebe400 // fcmgt v0.2d, v0.2d, v11.2d
-	WORD $0x4ee1d541 // fsub v1.2d, v10.2d, v1.2d
-	WORD $0x6e6a1c20 // bsl v0.16b, v1.16b, v10.16b
-	WORD $0x4ee8cc09 // fmls v9.2d, v0.2d, v8.2d
-	WORD $0x6e62e400 // fcmge v0.2d, v0.2d, v2.2d
-	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
-	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
-	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x6ea0a401 // umaxp v1.4s, v0.4s, v0.4s
+skip15:
+	WORD $0x6e68fcc9 // fdiv v9.2d, v6.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee8cd26 // fmls v6.2d, v9.2d, v8.2d
+	WORD $0x4ee0f92a // fabs v10.2d, v9.2d
+	WORD $0x6e61e54a // fcmge v10.2d, v10.2d, v1.2d
+	WORD $0x4ee0f901 // fabs v1.2d, v8.2d
+	WORD $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6e281cc6 // eor v6.16b, v6.16b, v8.16b
+	WORD $0x6ee6e400 // fcmgt v0.2d, v0.2d, v6.2d
+	WORD $0x4ee4d524 // fsub v4.2d, v9.2d, v4.2d
+	WORD $0x6e691c80 // bsl v0.16b, v4.16b, v9.16b
+	WORD $0x4e271d4a // and v10.16b, v10.16b, v7.16b
+	WORD $0x6eaaa541 // umaxp v1.4s, v10.4s, v10.4s
 	WORD $0x9e660021 // fmov x1, d1
 	CMP $0, R1
-	BEQ skip14
-	WORD $0x6e691ca0 // bsl v0.16b, v5.16b, v9.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	BEQ skip16
+	WORD $0x6e601caa // bsl v10.16b, v5.16b, v0.16b
+	WORD $0x4eaa1d40 // orr v0.16b, v10.16b, v10.16b
+	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	WORD $0x9e660021 // fmov x1, d1
+	CMP $0, R1
+	BEQ skip17
 	MOVD $0, R0
-skip14:
+skip17:
+skip16:
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R1
 	CMP $0, R1
-	BEQ skip15
-	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip15:
-	AND $1, R6, R6
-	CMP $0, R6
-	BEQ skip16
-	WORD $0xfd0000a9 // str d9, [x5, #0]
-skip16:
-skip9:
-	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·fmodF32(SB), 0, $160-49
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
-	WORD $0x3dc02003 // ldr q3, [x0, #128]
-	WORD $0x3dc02404 // ldr q4, [x0, #144]
-	WORD $0x3dc02805 // ldr q5, [x0, #160]
-	WORD $0x3dc02c06 // ldr q6, [x0, #176]
-	MOVD $1, R0
-	MOVD a+8(FP), R1
-	MOVD $-1, R2
-	MOVD repeat+40(FP), R3
-	AND $1, R3, R3
-	CMP $0, R3
-	BEQ skip1
-	ADD $23, RSP, R3
-	AND $-16, R3, R3
-	WORD $0x4d40c827 // ld1r {v7.4s}, [x1]
-	WORD $0x3d800067 // str q7, [x3, #0]
-	WORD $0x3d800467 // str q7, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c67 // str q7, [x3, #48]
-	MOVD R3, R1
-	MOVD $0, R2
-skip1:
-	MOVD b+16(FP), R3
-	MOVD $-1, R4
-	MOVD repeat+40(FP), R5
-	AND $2, R5, R5
-	CMP $0, R5
-	BEQ skip2
-	ADD $103, RSP, R5
-	AND $-16, R5, R5
-	WORD $0x4d40c867 // ld1r {v7.4s}, [x3]
-	WORD $0x3d8000a7 // str q7, [x5, #0]
-	WORD $0x3d8004a7 // str q7, [x5, #16]
-	WORD $0x3d8008a7 // str q7, [x5, #32]
-	WORD $0x3d800ca7 // str q7, [x5, #48]
-	MOVD R5, R3
-	MOVD $0, R4
-skip2:
-	MOVD dst+0(FP), R5
-	MOVD n+32(FP), R6
-	MOVD $0, R7
-	SUB $16, R6, R8
-	CMP R8, R7
-	BGT skip3
-loop4:
-	AND R2, R7, R9
-	ADD R9<<2, R1, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
-	WORD $0x3dc00528 // ldr q8, [x9, #16]
-	WORD $0x3dc00929 // ldr q9, [x9, #32]
-	WORD $0x3dc00d2a // ldr q10, [x9, #48]
-	AND R4, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0x3dc0012b // ldr q11, [x9, #0]
-	WORD $0x3dc0052c // ldr q12, [x9, #16]
-	WORD $0x3dc0092d // ldr q13, [x9, #32]
-	WORD $0x3dc00d2e // ldr q14, [x9, #48]
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	WORD $0x4ea0f910 // fabs v16.4s, v8.4s
-	WORD $0x4ea0f931 // fabs v17.4s, v9.4s
-	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
-	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
-	WORD $0x4ea0f9ad // fabs v13.4s, v13.4s
-	WORD $0x4ea0f9ce // fabs v14.4s, v14.4s
-	WORD $0x6e2bfdf3 // fdiv v19.4s, v15.4s, v11.4s
-	WORD $0x6e2cfe14 // fdiv v20.4s, v16.4s, v12.4s
-	WORD $0x6e2dfe35 // fdiv v21.4s, v17.4s, v13.4s
-	WORD $0x6e2efe56 // fdiv v22.4s, v18.4s, v14.4s
-	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4eaf1df7 // orr v23.16b, v15.16b, v15.16b
-	WORD $0x4eabce77 // fmls v23.4s, v19.4s, v11.4s
-	WORD $0x4eb01e18 // orr v24.16b, v16.16b, v16.16b
-	WORD $0x4eacce98 // fmls v24.4s, v20.4s, v12.4s
-	WORD $0x4eb11e39 // orr v25.16b, v17.16b, v17.16b
-	WORD $0x4eadceb9 // fmls v25.4s, v21.4s, v13.4s
-	WORD $0x4eb21e5a // orr v26.16b, v18.16b, v18.16b
-	WORD $0x4eaeceda // fmls v26.4s, v22.4s, v14.4s
-	WORD $0x6eb7e417 // fcmgt v23.4s, v0.4s, v23.4s
-	WORD $0x6eb8e418 // fcmgt v24.4s, v0.4s, v24.4s
-	WORD $0x6eb9e419 // fcmgt v25.4s, v0.4s, v25.4s
-	WORD $0x6ebae41a // fcmgt v26.4s, v0.4s, v26.4s
-	WORD $0x4ea1d67b // fsub v27.4s, v19.4s, v1.4s
-	WORD $0x4ea1d69c // fsub v28.4s, v20.4s, v1.4s
-	WORD $0x4ea1d6bd // fsub v29.4s, v21.4s, v1.4s
-	WORD $0x4ea1d6de // fsub v30.4s, v22.4s, v1.4s
-	WORD $0x6e731f77 // bsl v23.16b, v27.16b, v19.16b
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x4eabceef // fmls v15.4s, v23.4s, v11.4s
-	WORD $0x4eaccf10 // fmls v16.4s, v24.4s, v12.4s
-	WORD $0x4eadcf31 // fmls v17.4s, v25.4s, v13.4s
-	WORD $0x4eaecf52 // fmls v18.4s, v26.4s, v14.4s
-	WORD $0x6e22e6f7 // fcmge v23.4s, v23.4s, v2.4s
-	WORD $0x6e22e718 // fcmge v24.4s, v24.4s, v2.4s
-	WORD $0x6e22e739 // fcmge v25.4s, v25.4s, v2.4s
-	WORD $0x6e22e75a // fcmge v26.4s, v26.4s, v2.4s
-	WORD $0x4e23e56b // fcmeq v11.4s, v11.4s, v3.4s
-	WORD $0x4e23e58c // fcmeq v12.4s, v12.4s, v3.4s
-	WORD $0x4e23e5ad // fcmeq v13.4s, v13.4s, v3.4s
-	WORD $0x4e23e5ce // fcmeq v14.4s, v14.4s, v3.4s
-	WORD $0x4eab1ef7 // orr v23.16b, v23.16b, v11.16b
-	WORD $0x4eac1f18 // orr v24.16b, v24.16b, v12.16b
-	WORD $0x4ead1f39 // orr v25.16b, v25.16b, v13.16b
-	WORD $0x4eae1f5a // orr v26.16b, v26.16b, v14.16b
-	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
-	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
-	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
-	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
-	WORD $0x4ea91e31 // orr v17.16b, v17.16b, v9.16b
-	WORD $0x4eaa1e52 // orr v18.16b, v18.16b, v10.16b
-	WORD $0x4eb81ee7 // orr v7.16b, v23.16b, v24.16b
-	WORD $0x4eb91ce7 // orr v7.16b, v7.16b, v25.16b
-	WORD $0x4eba1ce7 // orr v7.16b, v7.16b, v26.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	WORD $0x9e6600e9 // fmov x9, d7
-	CMP $0, R9
-	BEQ skip5
-	WORD $0x6e6f1cb7 // bsl v23.16b, v5.16b, v15.16b
-	WORD $0x6e701cb8 // bsl v24.16b, v5.16b, v16.16b
-	WORD $0x6e711cb9 // bsl v25.16b, v5.16b, v17.16b
-	WORD $0x6e721cba // bsl v26.16b, v5.16b, v18.16b
-	WORD $0x4eb71eef // orr v15.16b, v23.16b, v23.16b
-	WORD $0x4eb81f10 // orr v16.16b, v24.16b, v24.16b
-	WORD $0x4eb91f31 // orr v17.16b, v25.16b, v25.16b
-	WORD $0x4eba1f52 // orr v18.16b, v26.16b, v26.16b
-	MOVD $0, R0
-skip5:
-	ADD R7<<2, R5, R9
-	WORD $0x3d80012f // str q15, [x9, #0]
-	WORD $0x3d800530 // str q16, [x9, #16]
-	WORD $0x3d800931 // str q17, [x9, #32]
-	WORD $0x3d800d32 // str q18, [x9, #48]
-	ADD $16, R7, R7
-	CMP R8, R7
-	BLE loop4
-skip3:
-	SUB $4, R6, R8
-	CMP R8, R7
-	BGT skip6
-loop7:
-	AND R2, R7, R9
-	ADD R9<<2, R1, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
-	AND R4, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0x3dc00128 // ldr q8, [x9, #0]
-	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x6e28fd2a // fdiv v10.4s, v9.4s, v8.4s
-	WORD $0x4ea1994a // frintz v10.4s, v10.4s
-	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
-	WORD $0x4ea8cd4b // fmls v11.4s, v10.4s, v8.4s
-	WORD $0x6eabe40b // fcmgt v11.4s, v0.4s, v11.4s
-	WORD $0x4ea1d54c // fsub v12.4s, v10.4s, v1.4s
-	WORD $0x6e6a1d8b // bsl v11.16b, v12.16b, v10.16b
-	WORD $0x4ea8cd69 // fmls v9.4s, v11.4s, v8.4s
-	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
-	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
-	WORD $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
-	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x6eaba567 // umaxp v7.4s, v11.4s, v11.4s
-	WORD $0x9e6600e9 // fmov x9, d7
-	CMP $0, R9
-	BEQ skip8
-	WORD $0x6e691cab // bsl v11.16b, v5.16b, v9.16b
-	WORD $0x4eab1d69 // orr v9.16b, v11.16b, v11.16b
-	MOVD $0, R0
-skip8:
-	ADD R7<<2, R5, R9
-	WORD $0x3d800129 // str q9, [x9, #0]
-	ADD $4, R7, R7
-	CMP R8, R7
-	BLE loop7
-skip6:
-	CMP R6, R7
-	BGE skip9
-	SUB R7, R6, R6
-	WORD $0x4e040cc7 // dup v7.4s, w6
-	WORD $0x4ea634e7 // cmgt v7.4s, v7.4s, v6.4s
-	AND R2, R7, R2
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R2, R2
-	ADD R1, R2, R1
-	AND $1, R6, R2
-	CMP $0, R2
-	BEQ skip10
-	AND $-2, R6, R2
-	WORD $0xbc627826 // ldr s6, [x1, x2, lsl #2]
-skip10:
-	AND $2, R6, R2
-	CMP $0, R2
-	BEQ skip11
-	AND $-4, R6, R2
-	ADD R2<<2, R1, R2
-	WORD $0xfd400048 // ldr d8, [x2, #0]
-	WORD $0x6e064009 // ext v9.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea91d06 // orr v6.16b, v8.16b, v9.16b
-skip11:
-	AND $4, R6, R2
-	CMP $0, R2
-	BEQ skip12
-	AND $-8, R6, R2
-	ADD R2<<2, R1, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip12:
-	AND R4, R7, R4
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $2, R4, R4
-	ADD R3, R4, R3
-	AND $1, R6, R1
-	CMP $0, R1
-	BEQ skip13
-	AND $-2, R6, R1
-	WORD $0xbc617868 // ldr s8, [x3, x1, lsl #2]
-skip13:
-	AND $2, R6, R1
-	CMP $0, R1
-	BEQ skip14
-	AND $-4, R6, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd400029 // ldr d9, [x1, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip14:
-	AND $4, R6, R1
-	CMP $0, R1
-	BEQ skip15
-	AND $-8, R6, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc00028 // ldr q8, [x1, #0]
-skip15:
-	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x6e28fd2a // fdiv v10.4s, v9.4s, v8.4s
-	WORD $0x4ea1994a // frintz v10.4s, v10.4s
-	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
-	WORD $0x4ea8cd4b // fmls v11.4s, v10.4s, v8.4s
-	WORD $0x6eabe400 // fcmgt v0.4s, v0.4s, v11.4s
-	WORD $0x4ea1d541 // fsub v1.4s, v10.4s, v1.4s
-	WORD $0x6e6a1c20 // bsl v0.16b, v1.16b, v10.16b
-	WORD $0x4ea8cc09 // fmls v9.4s, v0.4s, v8.4s
-	WORD $0x6e22e400 // fcmge v0.4s, v0.4s, v2.4s
-	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
-	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
-	WORD $0x4e241cc6 // and v6.16b, v6.16b, v4.16b
-	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
-	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD $0x6ea0a401 // umaxp v1.4s, v0.4s, v0.4s
-	WORD $0x9e660021 // fmov x1, d1
-	CMP $0, R1
-	BEQ skip16
-	WORD $0x6e691ca0 // bsl v0.16b, v5.16b, v9.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	MOVD $0, R0
-skip16:
-	LSL $2, R7, R7
-	ADD R5, R7, R5
-	AND $4, R6, R1
-	CMP $0, R1
-	BEQ skip17
-	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip17:
-	AND $2, R6, R1
-	CMP $0, R1
 	BEQ skip18
-	WORD $0xfd0000a9 // str d9, [x5, #0]
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R5, R5
+	WORD $0x3d8000a0 // str q0, [x5, #0]
 skip18:
 	AND $1, R6, R6
 	CMP $0, R6
 	BEQ skip19
-	WORD $0xbd0000a9 // str s9, [x5, #0]
+	WORD $0xfd0000a0 // str d0, [x5, #0]
 skip19:
-skip9:
+skip11:
 	MOVB R0, ok+48(FP)
-	RET
-
-TEXT ·remainderF64(SB), 0, $160-49
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
-	MOVD $1, R1
-	MOVD a+8(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $1, R4, R4
-	CMP $0, R4
-	BEQ skip1
-	ADD $23, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc44 // ld1r {v4.2d}, [x2]
-	WORD $0x3d800084 // str q4, [x4, #0]
-	WORD $0x3d800484 // str q4, [x4, #16]
-	WORD $0x3d800884 // str q4, [x4, #32]
-	WORD $0x3d800c84 // str q4, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip1:
-	MOVD b+16(FP), R4
-	MOVD $-1, R5
-	MOVD repeat+40(FP), R6
-	AND $2, R6, R6
-	CMP $0, R6
-	BEQ skip2
-	ADD $103, RSP, R6
-	AND $-16, R6, R6
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	MOVD R6, R4
-	MOVD $0, R5
-skip2:
-	MOVD dst+0(FP), R6
-	MOVD n+32(FP), R7
-	MOVD $0, R8
-	SUB $8, R7, R9
-	CMP R9, R8
-	BGT skip3
-loop4:
-	AND R3, R8, R10
-	ADD R10<<3, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	WORD $0x3dc00545 // ldr q5, [x10, #16]
-	WORD $0x3dc00946 // ldr q6, [x10, #32]
-	WORD $0x3dc00d47 // ldr q7, [x10, #48]
-	AND R5, R8, R10
-	ADD R10<<3, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
-	WORD $0x3dc0094a // ldr q10, [x10, #32]
-	WORD $0x3dc00d4b // ldr q11, [x10, #48]
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	WORD $0x4ee0f910 // fabs v16.2d, v8.2d
-	WORD $0x4ee0f931 // fabs v17.2d, v9.2d
-	WORD $0x4ee0f952 // fabs v18.2d, v10.2d
-	WORD $0x4ee0f973 // fabs v19.2d, v11.2d
-	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
-	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
-	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
-	WORD $0x6e73fdf7 // fdiv v23.2d, v15.2d, v19.2d
-	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
-	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
-	WORD $0x4ead1db9 // orr v25.16b, v13.16b, v13.16b
-	WORD $0x4ef1ceb9 // fmls v25.2d, v21.2d, v17.2d
-	WORD $0x4eae1dda // orr v26.16b, v14.16b, v14.16b
-	WORD $0x4ef2ceda // fmls v26.2d, v22.2d, v18.2d
-	WORD $0x4eaf1dfb // orr v27.16b, v15.16b, v15.16b
-	WORD $0x4ef3cefb // fmls v27.2d, v23.2d, v19.2d
-	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	WORD $0x6ef9e419 // fcmgt v25.2d, v0.2d, v25.2d
-	WORD $0x6efae41a // fcmgt v26.2d, v0.2d, v26.2d
-	WORD $0x6efbe41b // fcmgt v27.2d, v0.2d, v27.2d
-	WORD $0x4ee1d69c // fsub v28.2d, v20.2d, v1.2d
-	WORD $0x4ee1d6bd // fsub v29.2d, v21.2d, v1.2d
-	WORD $0x4ee1d6de // fsub v30.2d, v22.2d, v1.2d
-	WORD $0x4ee1d6ff // fsub v31.2d, v23.2d, v1.2d
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x6e771ffb // bsl v27.16b, v31.16b, v23.16b
-	WORD $0x4ef0cf0c // fmls v12.2d, v24.2d, v16.2d
-	WORD $0x4ef1cf2d // fmls v13.2d, v25.2d, v17.2d
-	WORD $0x4ef2cf4e // fmls v14.2d, v26.2d, v18.2d
-	WORD $0x4ef3cf6f // fmls v15.2d, v27.2d, v19.2d
-	WORD $0x6e62e718 // fcmge v24.2d, v24.2d, v2.2d
-	WORD $0x6e62e739 // fcmge v25.2d, v25.2d, v2.2d
-	WORD $0x6e62e75a // fcmge v26.2d, v26.2d, v2.2d
-	WORD $0x6e62e77b // fcmge v27.2d, v27.2d, v2.2d
-	WORD $0x4e63e610 // fcmeq v16.2d, v16.2d, v3.2d
-	WORD $0x4e63e631 // fcmeq v17.2d, v17.2d, v3.2d
-	WORD $0x4e63e652 // fcmeq v18.2d, v18.2d, v3.2d
-	WORD $0x4e63e673 // fcmeq v19.2d, v19.2d, v3.2d
-	WORD $0x4eb01f18 // orr v24.16b, v24.16b, v16.16b
-	WORD $0x4eb11f39 // orr v25.16b, v25.16b, v17.16b
-	WORD $0x4eb21f5a // orr v26.16b, v26.16b, v18.16b
-	WORD $0x4eb31f7b // orr v27.16b, v27.16b, v19.16b
-	WORD $0x3dc00c10 // ldr q16, [x0, #48]
-	WORD $0x4e301c91 // and v17.16b, v4.16b, v16.16b
-	WORD $0x4e301cb2 // and v18.16b, v5.16b, v16.16b
-	WORD $0x4e301cd3 // and v19.16b, v6.16b, v16.16b
-	WORD $0x4e301cf0 // and v16.16b, v7.16b, v16.16b
-	WORD $0x4eb11d8c // orr v12.16b, v12.16b, v17.16b
-	WORD $0x4eb21dad // orr v13.16b, v13.16b, v18.16b
-	WORD $0x4eb31dce // orr v14.16b, v14.16b, v19.16b
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	WORD $0x4ee53405 // cmgt v5.2d, v0.2d, v5.2d
-	WORD $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
-	WORD $0x4e60e590 // fcmeq v16.2d, v12.2d, v0.2d
-	WORD $0x4e60e5b1 // fcmeq v17.2d, v13.2d, v0.2d
-	WORD $0x4e60e5d2 // fcmeq v18.2d, v14.2d, v0.2d
-	WORD $0x4e60e5f3 // fcmeq v19.2d, v15.2d, v0.2d
-	WORD $0x6e205a10 // not v16.16b, v16.16b
-	WORD $0x6e205a31 // not v17.16b, v17.16b
-	WORD $0x6e205a52 // not v18.16b, v18.16b
-	WORD $0x6e205a73 // not v19.16b, v19.16b
-	WORD $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	WORD $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	WORD $0x4e321cc6 // and v6.16b, v6.16b, v18.16b
-	WORD $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
-	WORD $0x4e68d588 // fadd v8.2d, v12.2d, v8.2d
-	WORD $0x4e69d5a9 // fadd v9.2d, v13.2d, v9.2d
-	WORD $0x4e6ad5ca // fadd v10.2d, v14.2d, v10.2d
-	WORD $0x4e6bd5eb // fadd v11.2d, v15.2d, v11.2d
-	WORD $0x6e6c1d04 // bsl v4.16b, v8.16b, v12.16b
-	WORD $0x6e6d1d25 // bsl v5.16b, v9.16b, v13.16b
-	WORD $0x6e6e1d46 // bsl v6.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d67 // bsl v7.16b, v11.16b, v15.16b
-	WORD $0x4eb91f08 // orr v8.16b, v24.16b, v25.16b
-	WORD $0x4eba1d08 // orr v8.16b, v8.16b, v26.16b
-	WORD $0x4ebb1d08 // orr v8.16b, v8.16b, v27.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e66010a // fmov x10, d8
-	CMP $0, R10
-	BEQ skip5
-	WORD $0x3dc01008 // ldr q8, [x0, #64]
-	WORD $0x6e641d18 // bsl v24.16b, v8.16b, v4.16b
-	WORD $0x6e651d19 // bsl v25.16b, v8.16b, v5.16b
-	WORD $0x6e661d1a // bsl v26.16b, v8.16b, v6.16b
-	WORD $0x6e671d1b // bsl v27.16b, v8.16b, v7.16b
-	WORD $0x4eb81f04 // orr v4.16b, v24.16b, v24.16b
-	WORD $0x4eb91f25 // orr v5.16b, v25.16b, v25.16b
-	WORD $0x4eba1f46 // orr v6.16b, v26.16b, v26.16b
-	WORD $0x4ebb1f67 // orr v7.16b, v27.16b, v27.16b
-	MOVD $0, R1
-skip5:
-	ADD R8<<3, R6, R10
-	WORD $0x3d800144 // str q4, [x10, #0]
-	WORD $0x3d800545 // str q5, [x10, #16]
-	WORD $0x3d800946 // str q6, [x10, #32]
-	WORD $0x3d800d47 // str q7, [x10, #48]
-	ADD $8, R8, R8
-	CMP R9, R8
-	BLE loop4
-skip3:
-	SUB $2, R7, R9
-	CMP R9, R8
-	BGT skip6
-loop7:
-	AND R3, R8, R10
-	ADD R10<<3, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	AND R5, R8, R10
-	ADD R10<<3, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
-	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4ee7cd26 // fmls v6.2d, v9.2d, v7.2d
-	WORD $0x6e62e529 // fcmge v9.2d, v9.2d, v2.2d
-	WORD $0x4e63e4e7 // fcmeq v7.2d, v7.2d, v3.2d
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x4e271c87 // and v7.16b, v4.16b, v7.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	WORD $0x4e60e4c7 // fcmeq v7.2d, v6.2d, v0.2d
-	WORD $0x6e2058e7 // not v7.16b, v7.16b
-	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD $0x4e65d4c5 // fadd v5.2d, v6.2d, v5.2d
-	WORD $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
-	WORD $0x6ea9a525 // umaxp v5.4s, v9.4s, v9.4s
-	WORD $0x9e6600aa // fmov x10, d5
-	CMP $0, R10
-	BEQ skip8
-	WORD $0x3dc01005 // ldr q5, [x0, #64]
-	WORD $0x6e641ca9 // bsl v9.16b, v5.16b, v4.16b
-	WORD $0x4ea91d24 // orr v4.16b, v9.16b, v9.16b
-	MOVD $0, R1
-skip8:
-	ADD R8<<3, R6, R10
-	WORD $0x3d800144 // str q4, [x10, #0]
-	ADD $2, R8, R8
-	CMP R9, R8
-	BLE loop7
-skip6:
-	CMP R7, R8
-	BGE skip9
-	SUB R8, R7, R7
-	WORD $0x4e080ce4 // dup v4.2d, x7
-	WORD $0x3dc01405 // ldr q5, [x0, #80]
-	WORD $0x4ee53484 // cmgt v4.2d, v4.2d, v5.2d
-	AND R3, R8, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip10
-	AND $-2, R7, R3
-	WORD $0xfc637845 // ldr d5, [x2, x3, lsl #3]
-skip10:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip11
-	AND $-4, R7, R3
-	ADD R3<<3, R2, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-skip11:
-	AND R5, R8, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R5, R5
-	ADD R4, R5, R4
-	AND $1, R7, R2
-	CMP $0, R2
-	BEQ skip12
-	AND $-2, R7, R2
-	WORD $0xfc627886 // ldr d6, [x4, x2, lsl #3]
-skip12:
-	AND $2, R7, R2
-	CMP $0, R2
-	BEQ skip13
-	AND $-4, R7, R2
-	ADD R2<<3, R4, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip13:
-	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
-	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
-	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
-	WORD $0x4ee19929 // frintz v9.2d, v9.2d
-	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
-	WORD $0x4ee8cd2a // fmls v10.2d, v9.2d, v8.2d
-	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
-	WORD $0x4ee1d521 // fsub v1.2d, v9.2d, v1.2d
-	WORD $0x6e691c2a // bsl v10.16b, v1.16b, v9.16b
-	WORD $0x4ee8cd47 // fmls v7.2d, v10.2d, v8.2d
-	WORD $0x6e62e54a // fcmge v10.2d, v10.2d, v2.2d
-	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
-	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x4e211ca1 // and v1.16b, v5.16b, v1.16b
-	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
-	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD $0x4ee53405 // cmgt v5.2d, v0.2d, v5.2d
-	WORD $0x4e60e4e0 // fcmeq v0.2d, v7.2d, v0.2d
-	WORD $0x6e205800 // not v0.16b, v0.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e66d4e6 // fadd v6.2d, v7.2d, v6.2d
-	WORD $0x6e671cc5 // bsl v5.16b, v6.16b, v7.16b
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
-	WORD $0x6eaaa540 // umaxp v0.4s, v10.4s, v10.4s
-	WORD $0x9e660002 // fmov x2, d0
-	CMP $0, R2
-	BEQ skip14
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
-	WORD $0x6e651c0a // bsl v10.16b, v0.16b, v5.16b
-	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
-	MOVD $0, R1
-skip14:
-	LSL $3, R8, R8
-	ADD R6, R8, R6
-	AND $2, R7, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-skip15:
-	AND $1, R7, R7
-	CMP $0, R7
-	BEQ skip16
-	WORD $0xfd0000c5 // str d5, [x6, #0]
-skip16:
-skip9:
-	MOVB R1, ok+48(FP)
-	RET
-
-TEXT ·remainderF32(SB), 0, $160-49
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
-	WORD $0x3dc02003 // ldr q3, [x0, #128]
-	MOVD $1, R1
-	MOVD a+8(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $1, R4, R4
-	CMP $0, R4
-	BEQ skip1
-	ADD $23, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
-	WORD $0x3d800084 // str q4, [x4, #0]
-	WORD $0x3d800484 // str q4, [x4, #16]
-	WORD $0x3d800884 // str q4, [x4, #32]
-	WORD $0x3d800c84 // str q4, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip1:
-	MOVD b+16(FP), R4
-	MOVD $-1, R5
-	MOVD repeat+40(FP), R6
-	AND $2, R6, R6
-	CMP $0, R6
-	BEQ skip2
-	ADD $103, RSP, R6
-	AND $-16, R6, R6
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	MOVD R6, R4
-	MOVD $0, R5
-skip2:
-	MOVD dst+0(FP), R6
-	MOVD n+32(FP), R7
-	MOVD $0, R8
-	SUB $16, R7, R9
-	CMP R9, R8
-	BGT skip3
-loop4:
-	AND R3, R8, R10
-	ADD R10<<2, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	WORD $0x3dc00545 // ldr q5, [x10, #16]
-	WORD $0x3dc00946 // ldr q6, [x10, #32]
-	WORD $0x3dc00d47 // ldr q7, [x10, #48]
-	AND R5, R8, R10
-	ADD R10<<2, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
-	WORD $0x3dc0094a // ldr q10, [x10, #32]
-	WORD $0x3dc00d4b // ldr q11, [x10, #48]
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	WORD $0x4ea0f910 // fabs v16.4s, v8.4s
-	WORD $0x4ea0f931 // fabs v17.4s, v9.4s
-	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
-	WORD $0x4ea0f973 // fabs v19.4s, v11.4s
-	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
-	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
-	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
-	WORD $0x6e33fdf7 // fdiv v23.4s, v15.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
-	WORD $0x4eb0ce98 // fmls v24.4s, v20.4s, v16.4s
-	WORD $0x4ead1db9 // orr v25.16b, v13.16b, v13.16b
-	WORD $0x4eb1ceb9 // fmls v25.4s, v21.4s, v17.4s
-	WORD $0x4eae1dda // orr v26.16b, v14.16b, v14.16b
-	WORD $0x4eb2ceda // fmls v26.4s, v22.4s, v18.4s
-	WORD $0x4eaf1dfb // orr v27.16b, v15.16b, v15.16b
-	WORD $0x4eb3cefb // fmls v27.4s, v23.4s, v19.4s
-	WORD $0x6eb8e418 // fcmgt v24.4s, v0.4s, v24.4s
-	WORD $0x6eb9e419 // fcmgt v25.4s, v0.4s, v25.4s
-	WORD $0x6ebae41a // fcmgt v26.4s, v0.4s, v26.4s
-	WORD $0x6ebbe41b // fcmgt v27.4s, v0.4s, v27.4s
-	WORD $0x4ea1d69c // fsub v28.4s, v20.4s, v1.4s
-	WORD $0x4ea1d6bd // fsub v29.4s, v21.4s, v1.4s
-	WORD $0x4ea1d6de // fsub v30.4s, v22.4s, v1.4s
-	WORD $0x4ea1d6ff // fsub v31.4s, v23.4s, v1.4s
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x6e771ffb // bsl v27.16b, v31.16b, v23.16b
-	WORD $0x4eb0cf0c // fmls v12.4s, v24.4s, v16.4s
-	WORD $0x4eb1cf2d // fmls v13.4s, v25.4s, v17.4s
-	WORD $0x4eb2cf4e // fmls v14.4s, v26.4s, v18.4s
-	WORD $0x4eb3cf6f // fmls v15.4s, v27.4s, v19.4s
-	WORD $0x6e22e718 // fcmge v24.4s, v24.4s, v2.4s
-	WORD $0x6e22e739 // fcmge v25.4s, v25.4s, v2.4s
-	WORD $0x6e22e75a // fcmge v26.4s, v26.4s, v2.4s
-	WORD $0x6e22e77b // fcmge v27.4s, v27.4s, v2.4s
-	WORD $0x4e23e610 // fcmeq v16.4s, v16.4s, v3.4s
-	WORD $0x4e23e631 // fcmeq v17.4s, v17.4s, v3.4s
-	WORD $0x4e23e652 // fcmeq v18.4s, v18.4s, v3.4s
-	WORD $0x4e23e673 // fcmeq v19.4s, v19.4s, v3.4s
-	WORD $0x4eb01f18 // orr v24.16b, v24.16b, v16.16b
-	WORD $0x4eb11f39 // orr v25.16b, v25.16b, v17.16b
-	WORD $0x4eb21f5a // orr v26.16b, v26.16b, v18.16b
-	WORD $0x4eb31f7b // orr v27.16b, v27.16b, v19.16b
-	WORD $0x3dc02410 // ldr q16, [x0, #144]
-	WORD $0x4e301c91 // and v17.16b, v4.16b, v16.16b
-	WORD $0x4e301cb2 // and v18.16b, v5.16b, v16.16b
-	WORD $0x4e301cd3 // and v19.16b, v6.16b, v16.16b
-	WORD $0x4e301cf0 // and v16.16b, v7.16b, v16.16b
-	WORD $0x4eb11d8c // orr v12.16b, v12.16b, v17.16b
-	WORD $0x4eb21dad // orr v13.16b, v13.16b, v18.16b
-	WORD $0x4eb31dce // orr v14.16b, v14.16b, v19.16b
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
-	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
-	WORD $0x4ea63406 // cmgt v6.4s, v0.4s, v6.4s
-	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
-	WORD $0x4e20e590 // fcmeq v16.4s, v12.4s, v0.4s
-	WORD $0x4e20e5b1 // fcmeq v17.4s, v13.4s, v0.4s
-	WORD $0x4e20e5d2 // fcmeq v18.4s, v14.4s, v0.4s
-	WORD $0x4e20e5f3 // fcmeq v19.4s, v15.4s, v0.4s
-	WORD $0x6e205a10 // not v16.16b, v16.16b
-	WORD $0x6e205a31 // not v17.16b, v17.16b
-	WORD $0x6e205a52 // not v18.16b, v18.16b
-	WORD $0x6e205a73 // not v19.16b, v19.16b
-	WORD $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	WORD $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	WORD $0x4e321cc6 // and v6.16b, v6.16b, v18.16b
-	WORD $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
-	WORD $0x4e28d588 // fadd v8.4s, v12.4s, v8.4s
-	WORD $0x4e29d5a9 // fadd v9.4s, v13.4s, v9.4s
-	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
-	WORD $0x4e2bd5eb // fadd v11.4s, v15.4s, v11.4s
-	WORD $0x6e6c1d04 // bsl v4.16b, v8.16b, v12.16b
-	WORD $0x6e6d1d25 // bsl v5.16b, v9.16b, v13.16b
-	WORD $0x6e6e1d46 // bsl v6.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d67 // bsl v7.16b, v11.16b, v15.16b
-	WORD $0x4eb91f08 // orr v8.16b, v24.16b, v25.16b
-	WORD $0x4eba1d08 // orr v8.16b, v8.16b, v26.16b
-	WORD $0x4ebb1d08 // orr v8.16b, v8.16b, v27.16b
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e66010a // fmov x10, d8
-	CMP $0, R10
-	BEQ skip5
-	WORD $0x3dc02808 // ldr q8, [x0, #160]
-	WORD $0x6e641d18 // bsl v24.16b, v8.16b, v4.16b
-	WORD $0x6e651d19 // bsl v25.16b, v8.16b, v5.16b
-	WORD $0x6e661d1a // bsl v26.16b, v8.16b, v6.16b
-	WORD $0x6e671d1b // bsl v27.16b, v8.16b, v7.16b
-	WORD $0x4eb81f04 // orr v4.16b, v24.16b, v24.16b
-	WORD $0x4eb91f25 // orr v5.16b, v25.16b, v25.16b
-	WORD $0x4eba1f46 // orr v6.16b, v26.16b, v26.16b
-	WORD $0x4ebb1f67 // orr v7.16b, v27.16b, v27.16b
-	MOVD $0, R1
-skip5:
-	ADD R8<<2, R6, R10
-	WORD $0x3d800144 // str q4, [x10, #0]
-	WORD $0x3d800545 // str q5, [x10, #16]
-	WORD $0x3d800946 // str q6, [x10, #32]
-	WORD $0x3d800d47 // str q7, [x10, #48]
-	ADD $16, R8, R8
-	CMP R9, R8
-	BLE loop4
-skip3:
-	SUB $4, R7, R9
-	CMP R9, R8
-	BGT skip6
-loop7:
-	AND R3, R8, R10
-	ADD R10<<2, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	AND R5, R8, R10
-	ADD R10<<2, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
-	WORD $0x4ea1d50a // fsub v10.4s, v8.4s, v1.4s
-	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4ea7cd26 // fmls v6.4s, v9.4s, v7.4s
-	WORD $0x6e22e529 // fcmge v9.4s, v9.4s, v2.4s
-	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x3dc02407 // ldr q7, [x0, #144]
-	WORD $0x4e271c87 // and v7.16b, v4.16b, v7.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
-	WORD $0x4e20e4c7 // fcmeq v7.4s, v6.4s, v0.4s
-	WORD $0x6e2058e7 // not v7.16b, v7.16b
-	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
-	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
-	WORD $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
-	WORD $0x6ea9a525 // umaxp v5.4s, v9.4s, v9.4s
-	WORD $0x9e6600aa // fmov x10, d5
-	CMP $0, R10
-	BEQ skip8
-	WORD $0x3dc02805 // ldr q5, [x0, #160]
-	WORD $0x6e641ca9 // bsl v9.16b, v5.16b, v4.16b
-	WORD $0x4ea91d24 // orr v4.16b, v9.16b, v9.16b
-	MOVD $0, R1
-skip8:
-	ADD R8<<2, R6, R10
-	WORD $0x3d800144 // str q4, [x10, #0]
-	ADD $4, R8, R8
-	CMP R9, R8
-	BLE loop7
-skip6:
-	CMP R7, R8
-	BGE skip9
-	SUB R8, R7, R7
-	WORD $0x4e040ce4 // dup v4.4s, w7
-	WORD $0x3dc02c05 // ldr q5, [x0, #176]
-	WORD $0x4ea53484 // cmgt v4.4s, v4.4s, v5.4s
-	AND R3, R8, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R3, R3
-	ADD R2, R3, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip10
-	AND $-2, R7, R3
-	WORD $0xbc637845 // ldr s5, [x2, x3, lsl #2]
-skip10:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip11
-	AND $-4, R7, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip11:
-	AND $4, R7, R3
-	CMP $0, R3
-	BEQ skip12
-	AND $-8, R7, R3
-	ADD R3<<2, R2, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-skip12:
-	AND R5, R8, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R4, R5, R4
-	AND $1, R7, R2
-	CMP $0, R2
-	BEQ skip13
-	AND $-2, R7, R2
-	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
-skip13:
-	AND $2, R7, R2
-	CMP $0, R2
-	BEQ skip14
-	AND $-4, R7, R2
-	ADD R2<<2, R4, R2
-	WORD $0xfd400047 // ldr d7, [x2, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip14:
-	AND $4, R7, R2
-	CMP $0, R2
-	BEQ skip15
-	AND $-8, R7, R2
-	ADD R2<<2, R4, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip15:
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
-	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
-	WORD $0x4ea19929 // frintz v9.4s, v9.4s
-	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
-	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
-	WORD $0x6eaae40a // fcmgt v10.4s, v0.4s, v10.4s
-	WORD $0x4ea1d521 // fsub v1.4s, v9.4s, v1.4s
-	WORD $0x6e691c2a // bsl v10.16b, v1.16b, v9.16b
-	WORD $0x4ea8cd47 // fmls v7.4s, v10.4s, v8.4s
-	WORD $0x6e22e54a // fcmge v10.4s, v10.4s, v2.4s
-	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
-	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
-	WORD $0x3dc02401 // ldr q1, [x0, #144]
-	WORD $0x4e211ca1 // and v1.16b, v5.16b, v1.16b
-	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
-	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
-	WORD $0x4e20e4e0 // fcmeq v0.4s, v7.4s, v0.4s
-	WORD $0x6e205800 // not v0.16b, v0.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e26d4e6 // fadd v6.4s, v7.4s, v6.4s
-	WORD $0x6e671cc5 // bsl v5.16b, v6.16b, v7.16b
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
-	WORD $0x6eaaa540 // umaxp v0.4s, v10.4s, v10.4s
-	WORD $0x9e660002 // fmov x2, d0
-	CMP $0, R2
-	BEQ skip16
-	WORD $0x3dc02800 // ldr q0, [x0, #160]
-	WORD $0x6e651c0a // bsl v10.16b, v0.16b, v5.16b
-	WORD $0x4eaa1d45 // orr v5.16b, v10.16b, v10.16b
-	MOVD $0, R1
-skip16:
-	LSL $2, R8, R8
-	ADD R6, R8, R6
-	AND $4, R7, R0
-	CMP $0, R0
-	BEQ skip17
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-skip17:
-	AND $2, R7, R0
-	CMP $0, R0
-	BEQ skip18
-	WORD $0xfd0000c5 // str d5, [x6, #0]
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R6, R6
-skip18:
-	AND $1, R7, R7
-	CMP $0, R7
-	BEQ skip19
-	WORD $0xbd0000c5 // str s5, [x6, #0]
-skip19:
-skip9:
-	MOVB R1, ok+48(FP)
-	RET
-
-TEXT ·floorDivideF64(SB), 0, $160-49
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
-	MOVD $1, R1
-	MOVD a+8(FP), R2
-	MOVD $-1, R3
-	MOVD repeat+40(FP), R4
-	AND $1, R4, R4
-	CMP $0, R4
-	BEQ skip1
-	ADD $23, RSP, R4
-	AND $-16, R4, R4
-	WORD $0x4d40cc44 // ld1r {v4.2d}, [x2]
-	WORD $0x3d800084 // str q4, [x4, #0]
-	WORD $0x3d800484 // str q4, [x4, #16]
-	WORD $0x3d800884 // str q4, [x4, #32]
-	WORD $0x3d800c84 // str q4, [x4, #48]
-	MOVD R4, R2
-	MOVD $0, R3
-skip1:
-	MOVD b+16(FP), R4
-	MOVD $-1, R5
-	MOVD repeat+40(FP), R6
-	AND $2, R6, R6
-	CMP $0, R6
-	BEQ skip2
-	ADD $103, RSP, R6
-	AND $-16, R6, R6
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
-	MOVD R6, R4
-	MOVD $0, R5
-skip2:
-	MOVD dst+0(FP), R6
-	MOVD n+32(FP), R7
-	MOVD $0, R8
-	SUB $8, R7, R9
-	CMP R9, R8
-	BGT skip3
-loop4:
-	AND R3, R8, R10
-	ADD R10<<3, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	WORD $0x3dc00545 // ldr q5, [x10, #16]
-	WORD $0x3dc00946 // ldr q6, [x10, #32]
-	WORD $0x3dc00d47 // ldr q7, [x10, #48]
-	AND R5, R8, R10
-	ADD R10<<3, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
-	WORD $0x3dc0094a // ldr q10, [x10, #32]
-	WORD $0x3dc00d4b // ldr q11, [x10, #48]
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	WORD $0x4ee0f910 // fabs v16.2d, v8.2d
-	WORD $0x4ee0f931 // fabs v17.2d, v9.2d
-	WORD $0x4ee0f952 // fabs v18.2d, v10.2d
-	WORD $0x4ee0f973 // fabs v19.2d, v11.2d
-	WORD $0x6e70fd94 // fdiv v20.2d, v12.2d, v16.2d
-	WORD $0x6e71fdb5 // fdiv v21.2d, v13.2d, v17.2d
-	WORD $0x6e72fdd6 // fdiv v22.2d, v14.2d, v18.2d
-	WORD $0x6e73fdf7 // fdiv v23.2d, v15.2d, v19.2d
-	WORD $0x4ee19a94 // frintz v20.2d, v20.2d
-	WORD $0x4ee19ab5 // frintz v21.2d, v21.2d
-	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
-	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
-	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
-	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
-	WORD $0x4ead1db9 // orr v25.16b, v13.16b, v13.16b
-	WORD $0x4ef1ceb9 // fmls v25.2d, v21.2d, v17.2d
-	WORD $0x4eae1dda // orr v26.16b, v14.16b, v14.16b
-	WORD $0x4ef2ceda // fmls v26.2d, v22.2d, v18.2d
-	WORD $0x4eaf1dfb // orr v27.16b, v15.16b, v15.16b
-	WORD $0x4ef3cefb // fmls v27.2d, v23.2d, v19.2d
-	WORD $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	WORD $0x6ef9e419 // fcmgt v25.2d, v0.2d, v25.2d
-	WORD $0x6efae41a // fcmgt v26.2d, v0.2d, v26.2d
-	WORD $0x6efbe41b // fcmgt v27.2d, v0.2d, v27.2d
-	WORD $0x4ee1d69c // fsub v28.2d, v20.2d, v1.2d
-	WORD $0x4ee1d6bd // fsub v29.2d, v21.2d, v1.2d
-	WORD $0x4ee1d6de // fsub v30.2d, v22.2d, v1.2d
-	WORD $0x4ee1d6ff // fsub v31.2d, v23.2d, v1.2d
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x6e771ffb // bsl v27.16b, v31.16b, v23.16b
-	WORD $0x4ef0cf0c // fmls v12.2d, v24.2d, v16.2d
-	WORD $0x4ef1cf2d // fmls v13.2d, v25.2d, v17.2d
-	WORD $0x4ef2cf4e // fmls v14.2d, v26.2d, v18.2d
-	WORD $0x4ef3cf6f // fmls v15.2d, v27.2d, v19.2d
-	WORD $0x6e62e714 // fcmge v20.2d, v24.2d, v2.2d
-	WORD $0x6e62e735 // fcmge v21.2d, v25.2d, v2.2d
-	WORD $0x6e62e756 // fcmge v22.2d, v26.2d, v2.2d
-	WORD $0x6e62e777 // fcmge v23.2d, v27.2d, v2.2d
-	WORD $0x4e63e610 // fcmeq v16.2d, v16.2d, v3.2d
-	WORD $0x4e63e631 // fcmeq v17.2d, v17.2d, v3.2d
-	WORD $0x4e63e652 // fcmeq v18.2d, v18.2d, v3.2d
-	WORD $0x4e63e673 // fcmeq v19.2d, v19.2d, v3.2d
-	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
-	WORD $0x4eb11eb5 // orr v21.16b, v21.16b, v17.16b
-	WORD $0x4eb21ed6 // orr v22.16b, v22.16b, v18.16b
-	WORD $0x4eb31ef7 // orr v23.16b, v23.16b, v19.16b
-	WORD $0x6e281c90 // eor v16.16b, v4.16b, v8.16b
-	WORD $0x6e291cb1 // eor v17.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cd2 // eor v18.16b, v6.16b, v10.16b
-	WORD $0x6e2b1cf3 // eor v19.16b, v7.16b, v11.16b
-	WORD $0x4ef03410 // cmgt v16.2d, v0.2d, v16.2d
-	WORD $0x4ef13411 // cmgt v17.2d, v0.2d, v17.2d
-	WORD $0x4ef23412 // cmgt v18.2d, v0.2d, v18.2d
-	WORD $0x4ef33413 // cmgt v19.2d, v0.2d, v19.2d
-	WORD $0x4e60e58c // fcmeq v12.2d, v12.2d, v0.2d
-	WORD $0x4e60e5ad // fcmeq v13.2d, v13.2d, v0.2d
-	WORD $0x4e60e5ce // fcmeq v14.2d, v14.2d, v0.2d
-	WORD $0x4e60e5ef // fcmeq v15.2d, v15.2d, v0.2d
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4e2c1e10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x4e2d1e31 // and v17.16b, v17.16b, v13.16b
-	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
-	WORD $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
-	WORD $0x4e61d70c // fadd v12.2d, v24.2d, v1.2d
-	WORD $0x4e61d72d // fadd v13.2d, v25.2d, v1.2d
-	WORD $0x4e61d74e // fadd v14.2d, v26.2d, v1.2d
-	WORD $0x4e61d76f // fadd v15.2d, v27.2d, v1.2d
-	WORD $0x6e781d90 // bsl v16.16b, v12.16b, v24.16b
-	WORD $0x6e791db1 // bsl v17.16b, v13.16b, v25.16b
-	WORD $0x6e7a1dd2 // bsl v18.16b, v14.16b, v26.16b
-	WORD $0x6e7b1df3 // bsl v19.16b, v15.16b, v27.16b
-	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x3dc00c08 // ldr q8, [x0, #48]
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e10 // orr v16.16b, v16.16b, v4.16b
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
-	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
-	WORD $0x4eb51e84 // orr v4.16b, v20.16b, v21.16b
-	WORD $0x4eb61c84 // orr v4.16b, v4.16b, v22.16b
-	WORD $0x4eb71c84 // orr v4.16b, v4.16b, v23.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	WORD $0x9e66008a // fmov x10, d4
-	CMP $0, R10
-	BEQ skip5
-	WORD $0x3dc01004 // ldr q4, [x0, #64]
-	WORD $0x6e701c94 // bsl v20.16b, v4.16b, v16.16b
-	WORD $0x6e711c95 // bsl v21.16b, v4.16b, v17.16b
-	WORD $0x6e721c96 // bsl v22.16b, v4.16b, v18.16b
-	WORD $0x6e731c97 // bsl v23.16b, v4.16b, v19.16b
-	WORD $0x4eb41e90 // orr v16.16b, v20.16b, v20.16b
-	WORD $0x4eb51eb1 // orr v17.16b, v21.16b, v21.16b
-	WORD $0x4eb61ed2 // orr v18.16b, v22.16b, v22.16b
-	WORD $0x4eb71ef3 // orr v19.16b, v23.16b, v23.16b
-	MOVD $0, R1
-skip5:
-	ADD R8<<3, R6, R10
-	WORD $0x3d800150 // str q16, [x10, #0]
-	WORD $0x3d800551 // str q17, [x10, #16]
-	WORD $0x3d800952 // str q18, [x10, #32]
-	WORD $0x3d800d53 // str q19, [x10, #48]
-	ADD $8, R8, R8
-	CMP R9, R8
-	BLE loop4
-skip3:
-	SUB $2, R7, R9
-	CMP R9, R8
-	BGT skip6
-loop7:
-	AND R3, R8, R10
-	ADD R10<<3, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	AND R5, R8, R10
-	ADD R10<<3, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	WORD $0x4ee0f886 // fabs v6.2d, v4.2d
-	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
-	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
-	WORD $0x4ee19908 // frintz v8.2d, v8.2d
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
-	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
-	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
-	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4ee7cd26 // fmls v6.2d, v9.2d, v7.2d
-	WORD $0x6e62e528 // fcmge v8.2d, v9.2d, v2.2d
-	WORD $0x4e63e4e7 // fcmeq v7.2d, v7.2d, v3.2d
-	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
-	WORD $0x6e251c87 // eor v7.16b, v4.16b, v5.16b
-	WORD $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
-	WORD $0x4e60e4c6 // fcmeq v6.2d, v6.2d, v0.2d
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x4e61d526 // fadd v6.2d, v9.2d, v1.2d
-	WORD $0x6e691cc7 // bsl v7.16b, v6.16b, v9.16b
-	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x3dc00c05 // ldr q5, [x0, #48]
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41ce7 // orr v7.16b, v7.16b, v4.16b
-	WORD $0x6ea8a504 // umaxp v4.4s, v8.4s, v8.4s
-	WORD $0x9e66008a // fmov x10, d4
-	CMP $0, R10
-	BEQ skip8
-	WORD $0x3dc01004 // ldr q4, [x0, #64]
-	WORD $0x6e671c88 // bsl v8.16b, v4.16b, v7.16b
-	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
-	MOVD $0, R1
-skip8:
-	ADD R8<<3, R6, R10
-	WORD $0x3d800147 // str q7, [x10, #0]
-	ADD $2, R8, R8
-	CMP R9, R8
-	BLE loop7
-skip6:
-	CMP R7, R8
-	BGE skip9
-	SUB R8, R7, R7
-	WORD $0x4e080ce4 // dup v4.2d, x7
-	WORD $0x3dc01405 // ldr q5, [x0, #80]
-	WORD $0x4ee53484 // cmgt v4.2d, v4.2d, v5.2d
-	AND R3, R8, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R3, R3
-	ADD R2, R3, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip10
-	AND $-2, R7, R3
-	WORD $0xfc637845 // ldr d5, [x2, x3, lsl #3]
-skip10:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip11
-	AND $-4, R7, R3
-	ADD R3<<3, R2, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-skip11:
-	AND R5, R8, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R5, R5
-	ADD R4, R5, R4
-	AND $1, R7, R2
-	CMP $0, R2
-	BEQ skip12
-	AND $-2, R7, R2
-	WORD $0xfc627886 // ldr d6, [x4, x2, lsl #3]
-skip12:
-	AND $2, R7, R2
-	CMP $0, R2
-	BEQ skip13
-	AND $-4, R7, R2
-	ADD R2<<3, R4, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip13:
-	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
-	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
-	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
-	WORD $0x4ee19929 // frintz v9.2d, v9.2d
-	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
-	WORD $0x4ee8cd2a // fmls v10.2d, v9.2d, v8.2d
-	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
-	WORD $0x4ee1d52b // fsub v11.2d, v9.2d, v1.2d
-	WORD $0x6e691d6a // bsl v10.16b, v11.16b, v9.16b
-	WORD $0x4ee8cd47 // fmls v7.2d, v10.2d, v8.2d
-	WORD $0x6e62e542 // fcmge v2.2d, v10.2d, v2.2d
-	WORD $0x4e63e508 // fcmeq v8.2d, v8.2d, v3.2d
-	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
-	WORD $0x6e261ca3 // eor v3.16b, v5.16b, v6.16b
-	WORD $0x4ee33403 // cmgt v3.2d, v0.2d, v3.2d
-	WORD $0x4e60e4e7 // fcmeq v7.2d, v7.2d, v0.2d
-	WORD $0x6e2058e7 // not v7.16b, v7.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD $0x4e61d541 // fadd v1.2d, v10.2d, v1.2d
-	WORD $0x6e6a1c23 // bsl v3.16b, v1.16b, v10.16b
-	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD $0x3dc00c00 // ldr q0, [x0, #48]
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ea2a440 // umaxp v0.4s, v2.4s, v2.4s
-	WORD $0x9e660002 // fmov x2, d0
-	CMP $0, R2
-	BEQ skip14
-	WORD $0x3dc01000 // ldr q0, [x0, #64]
-	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
-	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
-	MOVD $0, R1
-skip14:
-	LSL $3, R8, R8
-	ADD R6, R8, R6
-	AND $2, R7, R0
-	CMP $0, R0
-	BEQ skip15
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-skip15:
-	AND $1, R7, R7
-	CMP $0, R7
-	BEQ skip16
-	WORD $0xfd0000c3 // str d3, [x6, #0]
-skip16:
-skip9:
-	MOVB R1, ok+48(FP)
 	RET
 
 TEXT ·floorDivideF32(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x3dc01c02 // ldr q2, [x0, #112]
-	WORD $0x3dc02003 // ldr q3, [x0, #128]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc02804 // ldr q4, [x0, #160]
+	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x3dc01406 // ldr q6, [x0, #80]
 	MOVD $1, R1
 	MOVD a+8(FP), R2
 	MOVD $-1, R3
@@ -1564,11 +2128,11 @@ TEXT ·floorDivideF32(SB), 0, $160-49
 	BEQ skip1
 	ADD $23, RSP, R4
 	AND $-16, R4, R4
-	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
-	WORD $0x3d800084 // str q4, [x4, #0]
-	WORD $0x3d800484 // str q4, [x4, #16]
-	WORD $0x3d800884 // str q4, [x4, #32]
-	WORD $0x3d800c84 // str q4, [x4, #48]
+	WORD $0x4d40c847 // ld1r {v7.4s}, [x2]
+	WORD $0x3d800087 // str q7, [x4, #0]
+	WORD $0x3d800487 // str q7, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c87 // str q7, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip1:
@@ -1580,11 +2144,11 @@ skip1:
 	BEQ skip2
 	ADD $103, RSP, R6
 	AND $-16, R6, R6
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	WORD $0x3d8008c4 // str q4, [x6, #32]
-	WORD $0x3d800cc4 // str q4, [x6, #48]
+	WORD $0x4d40c887 // ld1r {v7.4s}, [x4]
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c7 // str q7, [x6, #16]
+	WORD $0x3d8008c7 // str q7, [x6, #32]
+	WORD $0x3d800cc7 // str q7, [x6, #48]
 	MOVD R6, R4
 	MOVD $0, R5
 skip2:
@@ -1597,296 +2161,507 @@ skip2:
 loop4:
 	AND R3, R8, R10
 	ADD R10<<2, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-	WORD $0x3dc00545 // ldr q5, [x10, #16]
-	WORD $0x3dc00946 // ldr q6, [x10, #32]
-	WORD $0x3dc00d47 // ldr q7, [x10, #48]
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	WORD $0x3dc00548 // ldr q8, [x10, #16]
+	WORD $0x3dc00949 // ldr q9, [x10, #32]
+	WORD $0x3dc00d4a // ldr q10, [x10, #48]
 	AND R5, R8, R10
 	ADD R10<<2, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
-	WORD $0x3dc0094a // ldr q10, [x10, #32]
-	WORD $0x3dc00d4b // ldr q11, [x10, #48]
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	WORD $0x4ea0f910 // fabs v16.4s, v8.4s
-	WORD $0x4ea0f931 // fabs v17.4s, v9.4s
-	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
-	WORD $0x4ea0f973 // fabs v19.4s, v11.4s
-	WORD $0x6e30fd94 // fdiv v20.4s, v12.4s, v16.4s
-	WORD $0x6e31fdb5 // fdiv v21.4s, v13.4s, v17.4s
-	WORD $0x6e32fdd6 // fdiv v22.4s, v14.4s, v18.4s
-	WORD $0x6e33fdf7 // fdiv v23.4s, v15.4s, v19.4s
-	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
-	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
-	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
-	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
-	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
-	WORD $0x4eb0ce98 // fmls v24.4s, v20.4s, v16.4s
-	WORD $0x4ead1db9 // orr v25.16b, v13.16b, v13.16b
-	WORD $0x4eb1ceb9 // fmls v25.4s, v21.4s, v17.4s
-	WORD $0x4eae1dda // orr v26.16b, v14.16b, v14.16b
-	WORD $0x4eb2ceda // fmls v26.4s, v22.4s, v18.4s
-	WORD $0x4eaf1dfb // orr v27.16b, v15.16b, v15.16b
-	WORD $0x4eb3cefb // fmls v27.4s, v23.4s, v19.4s
-	WORD $0x6eb8e418 // fcmgt v24.4s, v0.4s, v24.4s
-	WORD $0x6eb9e419 // fcmgt v25.4s, v0.4s, v25.4s
-	WORD $0x6ebae41a // fcmgt v26.4s, v0.4s, v26.4s
-	WORD $0x6ebbe41b // fcmgt v27.4s, v0.4s, v27.4s
-	WORD $0x4ea1d69c // fsub v28.4s, v20.4s, v1.4s
-	WORD $0x4ea1d6bd // fsub v29.4s, v21.4s, v1.4s
-	WORD $0x4ea1d6de // fsub v30.4s, v22.4s, v1.4s
-	WORD $0x4ea1d6ff // fsub v31.4s, v23.4s, v1.4s
-	WORD $0x6e741f98 // bsl v24.16b, v28.16b, v20.16b
-	WORD $0x6e751fb9 // bsl v25.16b, v29.16b, v21.16b
-	WORD $0x6e761fda // bsl v26.16b, v30.16b, v22.16b
-	WORD $0x6e771ffb // bsl v27.16b, v31.16b, v23.16b
-	WORD $0x4eb0cf0c // fmls v12.4s, v24.4s, v16.4s
-	WORD $0x4eb1cf2d // fmls v13.4s, v25.4s, v17.4s
-	WORD $0x4eb2cf4e // fmls v14.4s, v26.4s, v18.4s
-	WORD $0x4eb3cf6f // fmls v15.4s, v27.4s, v19.4s
-	WORD $0x6e22e714 // fcmge v20.4s, v24.4s, v2.4s
-	WORD $0x6e22e735 // fcmge v21.4s, v25.4s, v2.4s
-	WORD $0x6e22e756 // fcmge v22.4s, v26.4s, v2.4s
-	WORD $0x6e22e777 // fcmge v23.4s, v27.4s, v2.4s
-	WORD $0x4e23e610 // fcmeq v16.4s, v16.4s, v3.4s
-	WORD $0x4e23e631 // fcmeq v17.4s, v17.4s, v3.4s
-	WORD $0x4e23e652 // fcmeq v18.4s, v18.4s, v3.4s
-	WORD $0x4e23e673 // fcmeq v19.4s, v19.4s, v3.4s
-	WORD $0x4eb01e94 // orr v20.16b, v20.16b, v16.16b
-	WORD $0x4eb11eb5 // orr v21.16b, v21.16b, v17.16b
-	WORD $0x4eb21ed6 // orr v22.16b, v22.16b, v18.16b
-	WORD $0x4eb31ef7 // orr v23.16b, v23.16b, v19.16b
-	WORD $0x6e281c90 // eor v16.16b, v4.16b, v8.16b
-	WORD $0x6e291cb1 // eor v17.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cd2 // eor v18.16b, v6.16b, v10.16b
-	WORD $0x6e2b1cf3 // eor v19.16b, v7.16b, v11.16b
-	WORD $0x4eb03410 // cmgt v16.4s, v0.4s, v16.4s
-	WORD $0x4eb13411 // cmgt v17.4s, v0.4s, v17.4s
-	WORD $0x4eb23412 // cmgt v18.4s, v0.4s, v18.4s
-	WORD $0x4eb33413 // cmgt v19.4s, v0.4s, v19.4s
-	WORD $0x4e20e58c // fcmeq v12.4s, v12.4s, v0.4s
-	WORD $0x4e20e5ad // fcmeq v13.4s, v13.4s, v0.4s
-	WORD $0x4e20e5ce // fcmeq v14.4s, v14.4s, v0.4s
-	WORD $0x4e20e5ef // fcmeq v15.4s, v15.4s, v0.4s
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4e2c1e10 // and v16.16b, v16.16b, v12.16b
-	WORD $0x4e2d1e31 // and v17.16b, v17.16b, v13.16b
-	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
-	WORD $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
-	WORD $0x4e21d70c // fadd v12.4s, v24.4s, v1.4s
-	WORD $0x4e21d72d // fadd v13.4s, v25.4s, v1.4s
-	WORD $0x4e21d74e // fadd v14.4s, v26.4s, v1.4s
-	WORD $0x4e21d76f // fadd v15.4s, v27.4s, v1.4s
-	WORD $0x6e781d90 // bsl v16.16b, v12.16b, v24.16b
-	WORD $0x6e791db1 // bsl v17.16b, v13.16b, v25.16b
-	WORD $0x6e7a1dd2 // bsl v18.16b, v14.16b, v26.16b
-	WORD $0x6e7b1df3 // bsl v19.16b, v15.16b, v27.16b
-	WORD $0x6e281c84 // eor v4.16b, v4.16b, v8.16b
-	WORD $0x6e291ca5 // eor v5.16b, v5.16b, v9.16b
-	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
-	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
-	WORD $0x3dc02408 // ldr q8, [x0, #144]
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e10 // orr v16.16b, v16.16b, v4.16b
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
-	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
-	WORD $0x4eb51e84 // orr v4.16b, v20.16b, v21.16b
-	WORD $0x4eb61c84 // orr v4.16b, v4.16b, v22.16b
-	WORD $0x4eb71c84 // orr v4.16b, v4.16b, v23.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	WORD $0x9e66008a // fmov x10, d4
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+	WORD $0x3dc0054c // ldr q12, [x10, #16]
+	WORD $0x3dc0094d // ldr q13, [x10, #32]
+	WORD $0x3dc00d4e // ldr q14, [x10, #48]
+	WORD $0x6e2bfcef // fdiv v15.4s, v7.4s, v11.4s
+	WORD $0x6e2cfd10 // fdiv v16.4s, v8.4s, v12.4s
+	WORD $0x6e2dfd31 // fdiv v17.4s, v9.4s, v13.4s
+	WORD $0x6e2efd52 // fdiv v18.4s, v10.4s, v14.4s
+	WORD $0x4e2199ef // frintm v15.4s, v15.4s
+	WORD $0x4e219a10 // frintm v16.4s, v16.4s
+	WORD $0x4e219a31 // frintm v17.4s, v17.4s
+	WORD $0x4e219a52 // frintm v18.4s, v18.4s
+	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
+	WORD $0x4eabcdf3 // fmls v19.4s, v15.4s, v11.4s
+	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
+	WORD $0x4eacce14 // fmls v20.4s, v16.4s, v12.4s
+	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4eadce35 // fmls v21.4s, v17.4s, v13.4s
+	WORD $0x4eaa1d56 // orr v22.16b, v10.16b, v10.16b
+	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
+	WORD $0x4ea0f9f7 // fabs v23.4s, v15.4s
+	WORD $0x4ea0fa18 // fabs v24.4s, v16.4s
+	WORD $0x4ea0fa39 // fabs v25.4s, v17.4s
+	WORD $0x4ea0fa5a // fabs v26.4s, v18.4s
+	WORD $0x6e26e6f7 // fcmge v23.4s, v23.4s, v6.4s
+	WORD $0x6e26e718 // fcmge v24.4s, v24.4s, v6.4s
+	WORD $0x6e26e739 // fcmge v25.4s, v25.4s, v6.4s
+	WORD $0x6e26e75a // fcmge v26.4s, v26.4s, v6.4s
+	WORD $0x4ea0f97b // fabs v27.4s, v11.4s
+	WORD $0x4ea0f99c // fabs v28.4s, v12.4s
+	WORD $0x4ea0f9bd // fabs v29.4s, v13.4s
+	WORD $0x4ea0f9de // fabs v30.4s, v14.4s
+	WORD $0x3dc0181f // ldr q31, [x0, #96]
+	WORD $0x4e3fe77b // fcmeq v27.4s, v27.4s, v31.4s
+	WORD $0x4e3fe79c // fcmeq v28.4s, v28.4s, v31.4s
+	WORD $0x4e3fe7bd // fcmeq v29.4s, v29.4s, v31.4s
+	WORD $0x4e3fe7de // fcmeq v30.4s, v30.4s, v31.4s
+	WORD $0x4ebb1ef7 // orr v23.16b, v23.16b, v27.16b
+	WORD $0x4ebc1f18 // orr v24.16b, v24.16b, v28.16b
+	WORD $0x4ebd1f39 // orr v25.16b, v25.16b, v29.16b
+	WORD $0x4ebe1f5a // orr v26.16b, v26.16b, v30.16b
+	WORD $0x3dc01c1b // ldr q27, [x0, #112]
+	WORD $0x4e3b1d7c // and v28.16b, v11.16b, v27.16b
+	WORD $0x4e3b1d9d // and v29.16b, v12.16b, v27.16b
+	WORD $0x4e3b1dbe // and v30.16b, v13.16b, v27.16b
+	WORD $0x4e3b1ddb // and v27.16b, v14.16b, v27.16b
+	WORD $0x6e3c1e73 // eor v19.16b, v19.16b, v28.16b
+	WORD $0x6e3d1e94 // eor v20.16b, v20.16b, v29.16b
+	WORD $0x6e3e1eb5 // eor v21.16b, v21.16b, v30.16b
+	WORD $0x6e3b1ed6 // eor v22.16b, v22.16b, v27.16b
+	WORD $0x6eb3e413 // fcmgt v19.4s, v0.4s, v19.4s
+	WORD $0x6eb4e414 // fcmgt v20.4s, v0.4s, v20.4s
+	WORD $0x6eb5e415 // fcmgt v21.4s, v0.4s, v21.4s
+	WORD $0x6eb6e416 // fcmgt v22.4s, v0.4s, v22.4s
+	WORD $0x3dc02c1b // ldr q27, [x0, #176]
+	WORD $0x4ebbd5fc // fsub v28.4s, v15.4s, v27.4s
+	WORD $0x4ebbd61d // fsub v29.4s, v16.4s, v27.4s
+	WORD $0x4ebbd63e // fsub v30.4s, v17.4s, v27.4s
+	WORD $0x4ebbd65b // fsub v27.4s, v18.4s, v27.4s
+	WORD $0x6e6f1f93 // bsl v19.16b, v28.16b, v15.16b
+	WORD $0x6e701fb4 // bsl v20.16b, v29.16b, v16.16b
+	WORD $0x6e711fd5 // bsl v21.16b, v30.16b, v17.16b
+	WORD $0x6e721f76 // bsl v22.16b, v27.16b, v18.16b
+	WORD $0x4eb81eef // orr v15.16b, v23.16b, v24.16b
+	WORD $0x4eb91def // orr v15.16b, v15.16b, v25.16b
+	WORD $0x4eba1def // orr v15.16b, v15.16b, v26.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601ea // fmov x10, d15
 	CMP $0, R10
 	BEQ skip5
-	WORD $0x3dc02804 // ldr q4, [x0, #160]
-	WORD $0x6e701c94 // bsl v20.16b, v4.16b, v16.16b
-	WORD $0x6e711c95 // bsl v21.16b, v4.16b, v17.16b
-	WORD $0x6e721c96 // bsl v22.16b, v4.16b, v18.16b
-	WORD $0x6e731c97 // bsl v23.16b, v4.16b, v19.16b
-	WORD $0x4eb41e90 // orr v16.16b, v20.16b, v20.16b
-	WORD $0x4eb51eb1 // orr v17.16b, v21.16b, v21.16b
-	WORD $0x4eb61ed2 // orr v18.16b, v22.16b, v22.16b
+	WORD $0x3dc0200f // ldr q15, [x0, #128]
+	WORD $0x6e731df7 // bsl v23.16b, v15.16b, v19.16b
+	WORD $0x6e741df8 // bsl v24.16b, v15.16b, v20.16b
+	WORD $0x6e751df9 // bsl v25.16b, v15.16b, v21.16b
+	WORD $0x6e761dfa // bsl v26.16b, v15.16b, v22.16b
 	WORD $0x4eb71ef3 // orr v19.16b, v23.16b, v23.16b
+	WORD $0x4eb81f14 // orr v20.16b, v24.16b, v24.16b
+	WORD $0x4eb91f35 // orr v21.16b, v25.16b, v25.16b
+	WORD $0x4eba1f56 // orr v22.16b, v26.16b, v26.16b
+	WORD $0x0e6178ef // fcvtl v15.2d, v7.2s
+	WORD $0x0e617970 // fcvtl v16.2d, v11.2s
+	WORD $0x6e70fdf1 // fdiv v17.2d, v15.2d, v16.2d
+	WORD $0x4e619a31 // frintm v17.2d, v17.2d
+	WORD $0x4ef0ce2f // fmls v15.2d, v17.2d, v16.2d
+	WORD $0x4ee0fa32 // fabs v18.2d, v17.2d
+	WORD $0x6e61e652 // fcmge v18.2d, v18.2d, v1.2d
+	WORD $0x4ee0fa17 // fabs v23.2d, v16.2d
+	WORD $0x4e62e6f7 // fcmeq v23.2d, v23.2d, v2.2d
+	WORD $0x4eb71e52 // orr v18.16b, v18.16b, v23.16b
+	WORD $0x4e231e10 // and v16.16b, v16.16b, v3.16b
+	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
+	WORD $0x6eefe40f // fcmgt v15.2d, v0.2d, v15.2d
+	WORD $0x4ee4d630 // fsub v16.2d, v17.2d, v4.2d
+	WORD $0x6e711e0f // bsl v15.16b, v16.16b, v17.16b
+	WORD $0x6e6f1cb2 // bsl v18.16b, v5.16b, v15.16b
+	WORD $0x4e6178e7 // fcvtl2 v7.2d, v7.4s
+	WORD $0x4e61796b // fcvtl2 v11.2d, v11.4s
+	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
+	WORD $0x4e6199ef // frintm v15.2d, v15.2d
+	WORD $0x4eebcde7 // fmls v7.2d, v15.2d, v11.2d
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6e61e610 // fcmge v16.2d, v16.2d, v1.2d
+	WORD $0x4ee0f971 // fabs v17.2d, v11.2d
+	WORD $0x4e62e631 // fcmeq v17.2d, v17.2d, v2.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4e231d6b // and v11.16b, v11.16b, v3.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d5eb // fsub v11.2d, v15.2d, v4.2d
+	WORD $0x6e6f1d67 // bsl v7.16b, v11.16b, v15.16b
+	WORD $0x6e671cb0 // bsl v16.16b, v5.16b, v7.16b
+	WORD $0x4e33e667 // fcmeq v7.4s, v19.4s, v19.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e616a52 // fcvtn v18.2s, v18.2d
+	WORD $0x4e616a12 // fcvtn2 v18.4s, v16.2d
+	WORD $0x6e731e47 // bsl v7.16b, v18.16b, v19.16b
+	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
+	WORD $0x0e617907 // fcvtl v7.2d, v8.2s
+	WORD $0x0e61798b // fcvtl v11.2d, v12.2s
+	WORD $0x6e6bfcef // fdiv v15.2d, v7.2d, v11.2d
+	WORD $0x4e6199ef // frintm v15.2d, v15.2d
+	WORD $0x4eebcde7 // fmls v7.2d, v15.2d, v11.2d
+	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
+	WORD $0x6e61e610 // fcmge v16.2d, v16.2d, v1.2d
+	WORD $0x4ee0f971 // fabs v17.2d, v11.2d
+	WORD $0x4e62e631 // fcmeq v17.2d, v17.2d, v2.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4e231d6b // and v11.16b, v11.16b, v3.16b
+	WORD $0x6e2b1ce7 // eor v7.16b, v7.16b, v11.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d5eb // fsub v11.2d, v15.2d, v4.2d
+	WORD $0x6e6f1d67 // bsl v7.16b, v11.16b, v15.16b
+	WORD $0x6e671cb0 // bsl v16.16b, v5.16b, v7.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e61798c // fcvtl2 v12.2d, v12.4s
+	WORD $0x6e6cfd07 // fdiv v7.2d, v8.2d, v12.2d
+	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
+	WORD $0x4eeccce8 // fmls v8.2d, v7.2d, v12.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x6e61e56b // fcmge v11.2d, v11.2d, v1.2d
+	WORD $0x4ee0f98f // fabs v15.2d, v12.2d
+	WORD $0x4e62e5ef // fcmeq v15.2d, v15.2d, v2.2d
+	WORD $0x4eaf1d6b // orr v11.16b, v11.16b, v15.16b
+	WORD $0x4e231d8c // and v12.16b, v12.16b, v3.16b
+	WORD $0x6e2c1d08 // eor v8.16b, v8.16b, v12.16b
+	WORD $0x6ee8e408 // fcmgt v8.2d, v0.2d, v8.2d
+	WORD $0x4ee4d4ec // fsub v12.2d, v7.2d, v4.2d
+	WORD $0x6e671d88 // bsl v8.16b, v12.16b, v7.16b
+	WORD $0x6e681cab // bsl v11.16b, v5.16b, v8.16b
+	WORD $0x4e34e687 // fcmeq v7.4s, v20.4s, v20.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e616a10 // fcvtn v16.2s, v16.2d
+	WORD $0x4e616970 // fcvtn2 v16.4s, v11.2d
+	WORD $0x6e741e07 // bsl v7.16b, v16.16b, v20.16b
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x0e617927 // fcvtl v7.2d, v9.2s
+	WORD $0x0e6179a8 // fcvtl v8.2d, v13.2s
+	WORD $0x6e68fceb // fdiv v11.2d, v7.2d, v8.2d
+	WORD $0x4e61996b // frintm v11.2d, v11.2d
+	WORD $0x4ee8cd67 // fmls v7.2d, v11.2d, v8.2d
+	WORD $0x4ee0f96c // fabs v12.2d, v11.2d
+	WORD $0x6e61e58c // fcmge v12.2d, v12.2d, v1.2d
+	WORD $0x4ee0f90f // fabs v15.2d, v8.2d
+	WORD $0x4e62e5ef // fcmeq v15.2d, v15.2d, v2.2d
+	WORD $0x4eaf1d8c // orr v12.16b, v12.16b, v15.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d568 // fsub v8.2d, v11.2d, v4.2d
+	WORD $0x6e6b1d07 // bsl v7.16b, v8.16b, v11.16b
+	WORD $0x6e671cac // bsl v12.16b, v5.16b, v7.16b
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x4e6179ad // fcvtl2 v13.2d, v13.4s
+	WORD $0x6e6dfd27 // fdiv v7.2d, v9.2d, v13.2d
+	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
+	WORD $0x4eedcce9 // fmls v9.2d, v7.2d, v13.2d
+	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
+	WORD $0x6e61e508 // fcmge v8.2d, v8.2d, v1.2d
+	WORD $0x4ee0f9ab // fabs v11.2d, v13.2d
+	WORD $0x4e62e56b // fcmeq v11.2d, v11.2d, v2.2d
+	WORD $0x4eab1d08 // orr v8.16b, v8.16b, v11.16b
+	WORD $0x4e231dad // and v13.16b, v13.16b, v3.16b
+	WORD $0x6e2d1d29 // eor v9.16b, v9.16b, v13.16b
+	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
+	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
+	WORD $0x6e671d69 // bsl v9.16b, v11.16b, v7.16b
+	WORD $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	WORD $0x4e35e6a7 // fcmeq v7.4s, v21.4s, v21.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x4e61690c // fcvtn2 v12.4s, v8.2d
+	WORD $0x6e751d87 // bsl v7.16b, v12.16b, v21.16b
+	WORD $0x4ea71cf5 // orr v21.16b, v7.16b, v7.16b
+	WORD $0x0e617947 // fcvtl v7.2d, v10.2s
+	WORD $0x0e6179c8 // fcvtl v8.2d, v14.2s
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee8cd27 // fmls v7.2d, v9.2d, v8.2d
+	WORD $0x4ee0f92b // fabs v11.2d, v9.2d
+	WORD $0x6e61e56b // fcmge v11.2d, v11.2d, v1.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d528 // fsub v8.2d, v9.2d, v4.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
+	WORD $0x6e671cab // bsl v11.16b, v5.16b, v7.16b
+	WORD $0x4e61794a // fcvtl2 v10.2d, v10.4s
+	WORD $0x4e6179ce // fcvtl2 v14.2d, v14.4s
+	WORD $0x6e6efd47 // fdiv v7.2d, v10.2d, v14.2d
+	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
+	WORD $0x4eeeccea // fmls v10.2d, v7.2d, v14.2d
+	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
+	WORD $0x6e61e508 // fcmge v8.2d, v8.2d, v1.2d
+	WORD $0x4ee0f9c9 // fabs v9.2d, v14.2d
+	WORD $0x4e62e529 // fcmeq v9.2d, v9.2d, v2.2d
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x4e231dce // and v14.16b, v14.16b, v3.16b
+	WORD $0x6e2e1d4a // eor v10.16b, v10.16b, v14.16b
+	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
+	WORD $0x4ee4d4e9 // fsub v9.2d, v7.2d, v4.2d
+	WORD $0x6e671d2a // bsl v10.16b, v9.16b, v7.16b
+	WORD $0x6e6a1ca8 // bsl v8.16b, v5.16b, v10.16b
+	WORD $0x4e36e6c7 // fcmeq v7.4s, v22.4s, v22.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e61690b // fcvtn2 v11.4s, v8.2d
+	WORD $0x6e761d67 // bsl v7.16b, v11.16b, v22.16b
+	WORD $0x4ea71cf6 // orr v22.16b, v7.16b, v7.16b
+	WORD $0x4e33e667 // fcmeq v7.4s, v19.4s, v19.4s
+	WORD $0x4e34e688 // fcmeq v8.4s, v20.4s, v20.4s
+	WORD $0x4e35e6a9 // fcmeq v9.4s, v21.4s, v21.4s
+	WORD $0x4e36e6ca // fcmeq v10.4s, v22.4s, v22.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
+	WORD $0x4ea91ce7 // orr v7.16b, v7.16b, v9.16b
+	WORD $0x4eaa1ce7 // orr v7.16b, v7.16b, v10.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600ea // fmov x10, d7
+	CMP $0, R10
+	BEQ skip6
 	MOVD $0, R1
+skip6:
 skip5:
 	ADD R8<<2, R6, R10
-	WORD $0x3d800150 // str q16, [x10, #0]
-	WORD $0x3d800551 // str q17, [x10, #16]
-	WORD $0x3d800952 // str q18, [x10, #32]
-	WORD $0x3d800d53 // str q19, [x10, #48]
+	WORD $0x3d800153 // str q19, [x10, #0]
+	WORD $0x3d800554 // str q20, [x10, #16]
+	WORD $0x3d800955 // str q21, [x10, #32]
+	WORD $0x3d800d56 // str q22, [x10, #48]
 	ADD $16, R8, R8
 	CMP R9, R8
 	BLE loop4
 skip3:
 	SUB $4, R7, R9
 	CMP R9, R8
-	BGT skip6
-loop7:
+	BGT skip7
+loop8:
 	AND R3, R8, R10
 	ADD R10<<2, R2, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
 	AND R5, R8, R10
 	ADD R10<<2, R4, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	WORD $0x4ea0f886 // fabs v6.4s, v4.4s
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
-	WORD $0x4ea19908 // frintz v8.4s, v8.4s
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
-	WORD $0x6ea9e409 // fcmgt v9.4s, v0.4s, v9.4s
-	WORD $0x4ea1d50a // fsub v10.4s, v8.4s, v1.4s
-	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4ea7cd26 // fmls v6.4s, v9.4s, v7.4s
-	WORD $0x6e22e528 // fcmge v8.4s, v9.4s, v2.4s
-	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
-	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
-	WORD $0x6e251c87 // eor v7.16b, v4.16b, v5.16b
-	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
-	WORD $0x4e20e4c6 // fcmeq v6.4s, v6.4s, v0.4s
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x4e21d526 // fadd v6.4s, v9.4s, v1.4s
-	WORD $0x6e691cc7 // bsl v7.16b, v6.16b, v9.16b
-	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
-	WORD $0x3dc02405 // ldr q5, [x0, #144]
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41ce7 // orr v7.16b, v7.16b, v4.16b
-	WORD $0x6ea8a504 // umaxp v4.4s, v8.4s, v8.4s
-	WORD $0x9e66008a // fmov x10, d4
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
+	WORD $0x4e219929 // frintm v9.4s, v9.4s
+	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
+	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
+	WORD $0x4ea0f92b // fabs v11.4s, v9.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	WORD $0x3dc0180d // ldr q13, [x0, #96]
+	WORD $0x4e2de58c // fcmeq v12.4s, v12.4s, v13.4s
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x3dc01c0c // ldr q12, [x0, #112]
+	WORD $0x4e2c1d0c // and v12.16b, v8.16b, v12.16b
+	WORD $0x6e2c1d4a // eor v10.16b, v10.16b, v12.16b
+	WORD $0x6eaae40a // fcmgt v10.4s, v0.4s, v10.4s
+	WORD $0x3dc02c0c // ldr q12, [x0, #176]
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	WORD $0x6e691d8a // bsl v10.16b, v12.16b, v9.16b
+	WORD $0x6eaba569 // umaxp v9.4s, v11.4s, v11.4s
+	WORD $0x9e66012a // fmov x10, d9
 	CMP $0, R10
-	BEQ skip8
-	WORD $0x3dc02804 // ldr q4, [x0, #160]
-	WORD $0x6e671c88 // bsl v8.16b, v4.16b, v7.16b
-	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
+	BEQ skip9
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x6e6a1d2b // bsl v11.16b, v9.16b, v10.16b
+	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
+	WORD $0x0e6178e9 // fcvtl v9.2d, v7.2s
+	WORD $0x0e61790b // fcvtl v11.2d, v8.2s
+	WORD $0x6e6bfd2c // fdiv v12.2d, v9.2d, v11.2d
+	WORD $0x4e61998c // frintm v12.2d, v12.2d
+	WORD $0x4eebcd89 // fmls v9.2d, v12.2d, v11.2d
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x6e61e5ad // fcmge v13.2d, v13.2d, v1.2d
+	WORD $0x4ee0f96e // fabs v14.2d, v11.2d
+	WORD $0x4e62e5ce // fcmeq v14.2d, v14.2d, v2.2d
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x4e231d6b // and v11.16b, v11.16b, v3.16b
+	WORD $0x6e2b1d29 // eor v9.16b, v9.16b, v11.16b
+	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
+	WORD $0x4ee4d58b // fsub v11.2d, v12.2d, v4.2d
+	WORD $0x6e6c1d69 // bsl v9.16b, v11.16b, v12.16b
+	WORD $0x6e691cad // bsl v13.16b, v5.16b, v9.16b
+	WORD $0x4e6178e7 // fcvtl2 v7.2d, v7.4s
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x6e68fce9 // fdiv v9.2d, v7.2d, v8.2d
+	WORD $0x4e619929 // frintm v9.2d, v9.2d
+	WORD $0x4ee8cd27 // fmls v7.2d, v9.2d, v8.2d
+	WORD $0x4ee0f92b // fabs v11.2d, v9.2d
+	WORD $0x6e61e56b // fcmge v11.2d, v11.2d, v1.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
+	WORD $0x6ee7e407 // fcmgt v7.2d, v0.2d, v7.2d
+	WORD $0x4ee4d528 // fsub v8.2d, v9.2d, v4.2d
+	WORD $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
+	WORD $0x6e671cab // bsl v11.16b, v5.16b, v7.16b
+	WORD $0x4e2ae547 // fcmeq v7.4s, v10.4s, v10.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x4e61696d // fcvtn2 v13.4s, v11.2d
+	WORD $0x6e6a1da7 // bsl v7.16b, v13.16b, v10.16b
+	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
+	WORD $0x4e2ae547 // fcmeq v7.4s, v10.4s, v10.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
+	WORD $0x9e6600ea // fmov x10, d7
+	CMP $0, R10
+	BEQ skip10
 	MOVD $0, R1
-skip8:
+skip10:
+skip9:
 	ADD R8<<2, R6, R10
-	WORD $0x3d800147 // str q7, [x10, #0]
+	WORD $0x3d80014a // str q10, [x10, #0]
 	ADD $4, R8, R8
 	CMP R9, R8
-	BLE loop7
-skip6:
+	BLE loop8
+skip7:
 	CMP R7, R8
-	BGE skip9
+	BGE skip11
 	SUB R8, R7, R7
-	WORD $0x4e040ce4 // dup v4.4s, w7
-	WORD $0x3dc02c05 // ldr q5, [x0, #176]
-	WORD $0x4ea53484 // cmgt v4.4s, v4.4s, v5.4s
+	WORD $0x4e040ce7 // dup v7.4s, w7
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4ea834e7 // cmgt v7.4s, v7.4s, v8.4s
 	AND R3, R8, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	LSL $2, R3, R3
 	ADD R2, R3, R2
 	AND $1, R7, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-2, R7, R3
-	WORD $0xbc637845 // ldr s5, [x2, x3, lsl #2]
-skip10:
+	WORD $0xbc637848 // ldr s8, [x2, x3, lsl #2]
+skip12:
 	AND $2, R7, R3
 	CMP $0, R3
-	BEQ skip11
+	BEQ skip13
 	AND $-4, R7, R3
 	ADD R3<<2, R2, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip11:
+	WORD $0xfd400069 // ldr d9, [x3, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip13:
 	AND $4, R7, R3
 	CMP $0, R3
-	BEQ skip12
+	BEQ skip14
 	AND $-8, R7, R3
 	ADD R3<<2, R2, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-skip12:
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+skip14:
 	AND R5, R8, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R5, R5
 	ADD R4, R5, R4
 	AND $1, R7, R2
 	CMP $0, R2
-	BEQ skip13
+	BEQ skip15
 	AND $-2, R7, R2
-	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
-skip13:
+	WORD $0xbc627889 // ldr s9, [x4, x2, lsl #2]
+skip15:
 	AND $2, R7, R2
 	CMP $0, R2
-	BEQ skip14
+	BEQ skip16
 	AND $-4, R7, R2
 	ADD R2<<2, R4, R2
-	WORD $0xfd400047 // ldr d7, [x2, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip14:
+	WORD $0xfd40004a // ldr d10, [x2, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip16:
 	AND $4, R7, R2
 	CMP $0, R2
-	BEQ skip15
+	BEQ skip17
 	AND $-8, R7, R2
 	ADD R2<<2, R4, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
-skip15:
-	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
-	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
-	WORD $0x6e28fce9 // fdiv v9.4s, v7.4s, v8.4s
-	WORD $0x4ea19929 // frintz v9.4s, v9.4s
-	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
-	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
-	WORD $0x6eaae40a // fcmgt v10.4s, v0.4s, v10.4s
-	WORD $0x4ea1d52b // fsub v11.4s, v9.4s, v1.4s
-	WORD $0x6e691d6a // bsl v10.16b, v11.16b, v9.16b
-	WORD $0x4ea8cd47 // fmls v7.4s, v10.4s, v8.4s
-	WORD $0x6e22e542 // fcmge v2.4s, v10.4s, v2.4s
-	WORD $0x4e23e508 // fcmeq v8.4s, v8.4s, v3.4s
-	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
-	WORD $0x6e261ca3 // eor v3.16b, v5.16b, v6.16b
-	WORD $0x4ea33403 // cmgt v3.4s, v0.4s, v3.4s
-	WORD $0x4e20e4e7 // fcmeq v7.4s, v7.4s, v0.4s
-	WORD $0x6e2058e7 // not v7.16b, v7.16b
-	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	WORD $0x4e21d541 // fadd v1.4s, v10.4s, v1.4s
-	WORD $0x6e6a1c23 // bsl v3.16b, v1.16b, v10.16b
-	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
-	WORD $0x3dc02400 // ldr q0, [x0, #144]
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6ea2a440 // umaxp v0.4s, v2.4s, v2.4s
-	WORD $0x9e660002 // fmov x2, d0
+	WORD $0x3dc00049 // ldr q9, [x2, #0]
+skip17:
+	WORD $0x6e29fd0a // fdiv v10.4s, v8.4s, v9.4s
+	WORD $0x4e21994a // frintm v10.4s, v10.4s
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
+	WORD $0x4ea9cd4b // fmls v11.4s, v10.4s, v9.4s
+	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
+	WORD $0x6e26e58c // fcmge v12.4s, v12.4s, v6.4s
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x3dc0180d // ldr q13, [x0, #96]
+	WORD $0x4e2de4c6 // fcmeq v6.4s, v6.4s, v13.4s
+	WORD $0x4ea61d8c // orr v12.16b, v12.16b, v6.16b
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x4e261d26 // and v6.16b, v9.16b, v6.16b
+	WORD $0x6e261d6b // eor v11.16b, v11.16b, v6.16b
+	WORD $0x6eabe40b // fcmgt v11.4s, v0.4s, v11.4s
+	WORD $0x3dc02c06 // ldr q6, [x0, #176]
+	WORD $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
+	WORD $0x6e6a1ccb // bsl v11.16b, v6.16b, v10.16b
+	WORD $0x4e271d8c // and v12.16b, v12.16b, v7.16b
+	WORD $0x6eaca586 // umaxp v6.4s, v12.4s, v12.4s
+	WORD $0x9e6600c2 // fmov x2, d6
 	CMP $0, R2
-	BEQ skip16
-	WORD $0x3dc02800 // ldr q0, [x0, #160]
-	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
-	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	BEQ skip18
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x6e6b1ccc // bsl v12.16b, v6.16b, v11.16b
+	WORD $0x4eac1d8b // orr v11.16b, v12.16b, v12.16b
+	WORD $0x0e617906 // fcvtl v6.2d, v8.2s
+	WORD $0x0e61792a // fcvtl v10.2d, v9.2s
+	WORD $0x6e6afccc // fdiv v12.2d, v6.2d, v10.2d
+	WORD $0x4e61998c // frintm v12.2d, v12.2d
+	WORD $0x4eeacd86 // fmls v6.2d, v12.2d, v10.2d
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x6e61e5ad // fcmge v13.2d, v13.2d, v1.2d
+	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
+	WORD $0x4e62e5ce // fcmeq v14.2d, v14.2d, v2.2d
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	WORD $0x4e231d4a // and v10.16b, v10.16b, v3.16b
+	WORD $0x6e2a1cc6 // eor v6.16b, v6.16b, v10.16b
+	WORD $0x6ee6e406 // fcmgt v6.2d, v0.2d, v6.2d
+	WORD $0x4ee4d58a // fsub v10.2d, v12.2d, v4.2d
+	WORD $0x6e6c1d46 // bsl v6.16b, v10.16b, v12.16b
+	WORD $0x6e661cad // bsl v13.16b, v5.16b, v6.16b
+	WORD $0x4e617908 // fcvtl2 v8.2d, v8.4s
+	WORD $0x4e617929 // fcvtl2 v9.2d, v9.4s
+	WORD $0x6e69fd06 // fdiv v6.2d, v8.2d, v9.2d
+	WORD $0x4e6198c6 // frintm v6.2d, v6.2d
+	WORD $0x4ee9ccc8 // fmls v8.2d, v6.2d, v9.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x6e61e54a // fcmge v10.2d, v10.2d, v1.2d
+	WORD $0x4ee0f921 // fabs v1.2d, v9.2d
+	WORD $0x4e62e421 // fcmeq v1.2d, v1.2d, v2.2d
+	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	WORD $0x4e231d29 // and v9.16b, v9.16b, v3.16b
+	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	WORD $0x6ee8e400 // fcmgt v0.2d, v0.2d, v8.2d
+	WORD $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
+	WORD $0x6e661c80 // bsl v0.16b, v4.16b, v6.16b
+	WORD $0x6e601caa // bsl v10.16b, v5.16b, v0.16b
+	WORD $0x4e2be560 // fcmeq v0.4s, v11.4s, v11.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x4e61694d // fcvtn2 v13.4s, v10.2d
+	WORD $0x6e6b1da0 // bsl v0.16b, v13.16b, v11.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4e2be560 // fcmeq v0.4s, v11.4s, v11.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip19
 	MOVD $0, R1
-skip16:
+skip19:
+skip18:
 	LSL $2, R8, R8
 	ADD R6, R8, R6
 	AND $4, R7, R0
 	CMP $0, R0
-	BEQ skip17
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-skip17:
+	BEQ skip20
+	WORD $0x3d8000cb // str q11, [x6, #0]
+skip20:
 	AND $2, R7, R0
 	CMP $0, R0
-	BEQ skip18
-	WORD $0xfd0000c3 // str d3, [x6, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	BEQ skip21
+	WORD $0xfd0000cb // str d11, [x6, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R6, R6
-skip18:
+skip21:
 	AND $1, R7, R7
 	CMP $0, R7
-	BEQ skip19
-	WORD $0xbd0000c3 // str s3, [x6, #0]
-skip19:
-skip9:
+	BEQ skip22
+	WORD $0xbd0000cb // str s11, [x6, #0]
+skip22:
+skip11:
 	MOVB R1, ok+48(FP)
 	RET

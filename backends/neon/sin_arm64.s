@@ -42,10 +42,10 @@ DATA constants<>+272(SB)/8, $0x7ff8000000000001
 DATA constants<>+280(SB)/8, $0x7ff8000000000001
 DATA constants<>+288(SB)/8, $0x0000000000000000
 DATA constants<>+296(SB)/8, $0x0000000000000001
-DATA constants<>+304(SB)/8, $0x4b4000004b400000
-DATA constants<>+312(SB)/8, $0x4b4000004b400000
-DATA constants<>+320(SB)/8, $0x3ea2f9833ea2f983
-DATA constants<>+328(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+304(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+312(SB)/8, $0x3ea2f9833ea2f983
+DATA constants<>+320(SB)/8, $0x4b4000004b400000
+DATA constants<>+328(SB)/8, $0x4b4000004b400000
 DATA constants<>+336(SB)/8, $0x40490fdb40490fdb
 DATA constants<>+344(SB)/8, $0x40490fdb40490fdb
 DATA constants<>+352(SB)/8, $0xb3bbbd2eb3bbbd2e
@@ -264,7 +264,23 @@ loop3:
 	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
 	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
 	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x4e73e662 // fcmeq v2.2d, v19.2d, v19.2d
+	WORD $0x4e74e683 // fcmeq v3.2d, v20.2d, v20.2d
+	WORD $0x4e75e6a4 // fcmeq v4.2d, v21.2d, v21.2d
+	WORD $0x4e76e6c5 // fcmeq v5.2d, v22.2d, v22.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<3, R4, R8
 	WORD $0x3d800113 // str q19, [x8, #0]
@@ -277,8 +293,8 @@ skip4:
 skip2:
 	SUB $2, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<3, R2, R8
 	WORD $0x3dc00102 // ldr q2, [x8, #0]
@@ -325,20 +341,27 @@ loop6:
 	WORD $0x6ea3a462 // umaxp v2.4s, v3.4s, v3.4s
 	WORD $0x9e660048 // fmov x8, d2
 	CMP $0, R8
-	BEQ skip7
+	BEQ skip8
 	WORD $0x3dc04402 // ldr q2, [x0, #272]
 	WORD $0x6e671c43 // bsl v3.16b, v2.16b, v7.16b
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	WORD $0x4e67e4e2 // fcmeq v2.2d, v7.2d, v7.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<3, R4, R8
 	WORD $0x3d800107 // str q7, [x8, #0]
 	ADD $2, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
 	WORD $0x4e080ca2 // dup v2.2d, x5
 	WORD $0x3dc04803 // ldr q3, [x0, #288]
@@ -349,17 +372,17 @@ skip5:
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
 	WORD $0xfc637843 // ldr d3, [x2, x3, lsl #3]
-skip9:
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<3, R2, R3
 	WORD $0x3dc00063 // ldr q3, [x3, #0]
-skip10:
+skip12:
 	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
@@ -404,32 +427,40 @@ skip10:
 	WORD $0x6ea4a480 // umaxp v0.4s, v4.4s, v4.4s
 	WORD $0x9e660002 // fmov x2, d0
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip13
 	WORD $0x3dc04400 // ldr q0, [x0, #272]
 	WORD $0x6e661c04 // bsl v4.16b, v0.16b, v6.16b
 	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
+	WORD $0x4e66e4c0 // fcmeq v0.2d, v6.2d, v6.2d
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip14
 	MOVD $0, R1
-skip11:
+skip14:
+skip13:
 	LSL $3, R6, R6
 	ADD R4, R6, R4
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip15
 	WORD $0x3d800086 // str q6, [x4, #0]
-skip12:
+skip15:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip13
+	BEQ skip16
 	WORD $0xfd000086 // str d6, [x4, #0]
-skip13:
-skip8:
+skip16:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET
 
 TEXT ·sinF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc04c00 // ldr q0, [x0, #304]
-	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
 	MOVD $1, R1
 	MOVD a+8(FP), R2
 	MOVD $-1, R3
@@ -464,53 +495,55 @@ loop3:
 	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
 	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
 	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4e21ccca // fmla v10.4s, v6.4s, v1.4s
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4e21cceb // fmla v11.4s, v7.4s, v1.4s
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4e21cd0c // fmla v12.4s, v8.4s, v1.4s
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e21cd2d // fmla v13.4s, v9.4s, v1.4s
-	WORD $0x4ea0d54e // fsub v14.4s, v10.4s, v0.4s
-	WORD $0x4ea0d56f // fsub v15.4s, v11.4s, v0.4s
-	WORD $0x4ea0d590 // fsub v16.4s, v12.4s, v0.4s
-	WORD $0x4ea0d5b1 // fsub v17.4s, v13.4s, v0.4s
-	WORD $0x4f3f554a // shl v10.4s, v10.4s, #31
-	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
+	WORD $0x3dc0500b // ldr q11, [x0, #320]
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x4e2acccc // fmla v12.4s, v6.4s, v10.4s
+	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
+	WORD $0x4e2acced // fmla v13.4s, v7.4s, v10.4s
+	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
+	WORD $0x4e2acd0e // fmla v14.4s, v8.4s, v10.4s
+	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4eaad58f // fsub v15.4s, v12.4s, v10.4s
+	WORD $0x4eaad5b0 // fsub v16.4s, v13.4s, v10.4s
+	WORD $0x4eaad5d1 // fsub v17.4s, v14.4s, v10.4s
+	WORD $0x4eaad56a // fsub v10.4s, v11.4s, v10.4s
 	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
 	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
+	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
+	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
 	WORD $0x3dc05412 // ldr q18, [x0, #336]
 	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
-	WORD $0x4eb2cdd3 // fmls v19.4s, v14.4s, v18.4s
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
 	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
-	WORD $0x4eb2cdf4 // fmls v20.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
 	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
-	WORD $0x4eb2ce15 // fmls v21.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
 	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
-	WORD $0x4eb2ce36 // fmls v22.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
 	WORD $0x3dc05812 // ldr q18, [x0, #352]
-	WORD $0x4eb2cdd3 // fmls v19.4s, v14.4s, v18.4s
-	WORD $0x4eb2cdf4 // fmls v20.4s, v15.4s, v18.4s
-	WORD $0x4eb2ce15 // fmls v21.4s, v16.4s, v18.4s
-	WORD $0x4eb2ce36 // fmls v22.4s, v17.4s, v18.4s
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
 	WORD $0x3dc05c12 // ldr q18, [x0, #368]
-	WORD $0x4eb2cdd3 // fmls v19.4s, v14.4s, v18.4s
-	WORD $0x4eb2cdf4 // fmls v20.4s, v15.4s, v18.4s
-	WORD $0x4eb2ce15 // fmls v21.4s, v16.4s, v18.4s
-	WORD $0x4eb2ce36 // fmls v22.4s, v17.4s, v18.4s
-	WORD $0x6e33de6e // fmul v14.4s, v19.4s, v19.4s
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
+	WORD $0x6e33de6a // fmul v10.4s, v19.4s, v19.4s
 	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
 	WORD $0x6e35deb0 // fmul v16.4s, v21.4s, v21.4s
 	WORD $0x6e36ded1 // fmul v17.4s, v22.4s, v22.4s
-	WORD $0x6e33ddd2 // fmul v18.4s, v14.4s, v19.4s
+	WORD $0x6e33dd52 // fmul v18.4s, v10.4s, v19.4s
 	WORD $0x6e34ddf7 // fmul v23.4s, v15.4s, v20.4s
 	WORD $0x6e35de18 // fmul v24.4s, v16.4s, v21.4s
 	WORD $0x6e36de39 // fmul v25.4s, v17.4s, v22.4s
 	WORD $0x3dc0601a // ldr q26, [x0, #384]
 	WORD $0x3dc0641b // ldr q27, [x0, #400]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e2ecf5c // fmla v28.4s, v26.4s, v14.4s
+	WORD $0x4e2acf5c // fmla v28.4s, v26.4s, v10.4s
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e2fcf5d // fmla v29.4s, v26.4s, v15.4s
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
@@ -518,7 +551,7 @@ loop3:
 	WORD $0x4e31cf5b // fmla v27.4s, v26.4s, v17.4s
 	WORD $0x3dc0681a // ldr q26, [x0, #416]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e2ecf9f // fmla v31.4s, v28.4s, v14.4s
+	WORD $0x4e2acf9f // fmla v31.4s, v28.4s, v10.4s
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
@@ -526,61 +559,445 @@ loop3:
 	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
 	WORD $0x3dc06c1b // ldr q27, [x0, #432]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e2ecffe // fmla v30.4s, v31.4s, v14.4s
-	WORD $0x4ebb1f6e // orr v14.16b, v27.16b, v27.16b
-	WORD $0x4e2fcf8e // fmla v14.4s, v28.4s, v15.4s
+	WORD $0x4e2acffe // fmla v30.4s, v31.4s, v10.4s
+	WORD $0x4ebb1f6a // orr v10.16b, v27.16b, v27.16b
+	WORD $0x4e2fcf8a // fmla v10.4s, v28.4s, v15.4s
 	WORD $0x4ebb1f6f // orr v15.16b, v27.16b, v27.16b
 	WORD $0x4e30cfaf // fmla v15.4s, v29.4s, v16.4s
 	WORD $0x4e31cf5b // fmla v27.4s, v26.4s, v17.4s
 	WORD $0x4e3ece53 // fmla v19.4s, v18.4s, v30.4s
-	WORD $0x4e2ecef4 // fmla v20.4s, v23.4s, v14.4s
+	WORD $0x4e2acef4 // fmla v20.4s, v23.4s, v10.4s
 	WORD $0x4e2fcf15 // fmla v21.4s, v24.4s, v15.4s
 	WORD $0x4e3bcf36 // fmla v22.4s, v25.4s, v27.4s
-	WORD $0x3dc0700e // ldr q14, [x0, #448]
-	WORD $0x4eaef673 // fmin v19.4s, v19.4s, v14.4s
-	WORD $0x4eaef694 // fmin v20.4s, v20.4s, v14.4s
-	WORD $0x4eaef6b5 // fmin v21.4s, v21.4s, v14.4s
-	WORD $0x4eaef6d6 // fmin v22.4s, v22.4s, v14.4s
-	WORD $0x3dc0740e // ldr q14, [x0, #464]
-	WORD $0x4e2ef673 // fmax v19.4s, v19.4s, v14.4s
-	WORD $0x4e2ef694 // fmax v20.4s, v20.4s, v14.4s
-	WORD $0x4e2ef6b5 // fmax v21.4s, v21.4s, v14.4s
-	WORD $0x4e2ef6d6 // fmax v22.4s, v22.4s, v14.4s
-	WORD $0x3dc0780e // ldr q14, [x0, #480]
-	WORD $0x4e2e1c42 // and v2.16b, v2.16b, v14.16b
-	WORD $0x4e2e1c63 // and v3.16b, v3.16b, v14.16b
-	WORD $0x4e2e1c84 // and v4.16b, v4.16b, v14.16b
-	WORD $0x4e2e1ca5 // and v5.16b, v5.16b, v14.16b
-	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
-	WORD $0x6e231d6b // eor v11.16b, v11.16b, v3.16b
-	WORD $0x6e241d8c // eor v12.16b, v12.16b, v4.16b
-	WORD $0x6e251dad // eor v13.16b, v13.16b, v5.16b
-	WORD $0x6e2a1e73 // eor v19.16b, v19.16b, v10.16b
-	WORD $0x6e2b1e94 // eor v20.16b, v20.16b, v11.16b
-	WORD $0x6e2c1eb5 // eor v21.16b, v21.16b, v12.16b
-	WORD $0x6e2d1ed6 // eor v22.16b, v22.16b, v13.16b
-	WORD $0x3dc07c02 // ldr q2, [x0, #496]
-	WORD $0x6ea2e4c6 // fcmgt v6.4s, v6.4s, v2.4s
-	WORD $0x6ea2e4e7 // fcmgt v7.4s, v7.4s, v2.4s
-	WORD $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
-	WORD $0x6ea2e529 // fcmgt v9.4s, v9.4s, v2.4s
-	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
-	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
-	WORD $0x4ea91c42 // orr v2.16b, v2.16b, v9.16b
-	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
-	WORD $0x9e660048 // fmov x8, d2
+	WORD $0x3dc0700a // ldr q10, [x0, #448]
+	WORD $0x4eaaf673 // fmin v19.4s, v19.4s, v10.4s
+	WORD $0x4eaaf694 // fmin v20.4s, v20.4s, v10.4s
+	WORD $0x4eaaf6b5 // fmin v21.4s, v21.4s, v10.4s
+	WORD $0x4eaaf6d6 // fmin v22.4s, v22.4s, v10.4s
+	WORD $0x3dc0740a // ldr q10, [x0, #464]
+	WORD $0x4e2af673 // fmax v19.4s, v19.4s, v10.4s
+	WORD $0x4e2af694 // fmax v20.4s, v20.4s, v10.4s
+	WORD $0x4e2af6b5 // fmax v21.4s, v21.4s, v10.4s
+	WORD $0x4e2af6d6 // fmax v22.4s, v22.4s, v10.4s
+	WORD $0x3dc0780a // ldr q10, [x0, #480]
+	WORD $0x4e2a1c4f // and v15.16b, v2.16b, v10.16b
+	WORD $0x4e2a1c70 // and v16.16b, v3.16b, v10.16b
+	WORD $0x4e2a1c91 // and v17.16b, v4.16b, v10.16b
+	WORD $0x4e2a1caa // and v10.16b, v5.16b, v10.16b
+	WORD $0x6e2f1d8c // eor v12.16b, v12.16b, v15.16b
+	WORD $0x6e301dad // eor v13.16b, v13.16b, v16.16b
+	WORD $0x6e311dce // eor v14.16b, v14.16b, v17.16b
+	WORD $0x6e2a1d6b // eor v11.16b, v11.16b, v10.16b
+	WORD $0x6e2c1e73 // eor v19.16b, v19.16b, v12.16b
+	WORD $0x6e2d1e94 // eor v20.16b, v20.16b, v13.16b
+	WORD $0x6e2e1eb5 // eor v21.16b, v21.16b, v14.16b
+	WORD $0x6e2b1ed6 // eor v22.16b, v22.16b, v11.16b
+	WORD $0x3dc07c0a // ldr q10, [x0, #496]
+	WORD $0x6eaae4c6 // fcmgt v6.4s, v6.4s, v10.4s
+	WORD $0x6eaae4e7 // fcmgt v7.4s, v7.4s, v10.4s
+	WORD $0x6eaae508 // fcmgt v8.4s, v8.4s, v10.4s
+	WORD $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
+	WORD $0x4ea71cca // orr v10.16b, v6.16b, v7.16b
+	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660148 // fmov x8, d10
 	CMP $0, R8
 	BEQ skip4
-	WORD $0x3dc08002 // ldr q2, [x0, #512]
-	WORD $0x6e731c46 // bsl v6.16b, v2.16b, v19.16b
-	WORD $0x6e741c47 // bsl v7.16b, v2.16b, v20.16b
-	WORD $0x6e751c48 // bsl v8.16b, v2.16b, v21.16b
-	WORD $0x6e761c49 // bsl v9.16b, v2.16b, v22.16b
+	WORD $0x3dc0800a // ldr q10, [x0, #512]
+	WORD $0x6e731d46 // bsl v6.16b, v10.16b, v19.16b
+	WORD $0x6e741d47 // bsl v7.16b, v10.16b, v20.16b
+	WORD $0x6e751d48 // bsl v8.16b, v10.16b, v21.16b
+	WORD $0x6e761d49 // bsl v9.16b, v10.16b, v22.16b
 	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
 	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
 	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
 	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x0e617846 // fcvtl v6.2d, v2.2s
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e61cce8 // fmla v8.2d, v7.2d, v1.2d
+	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc0080a // ldr q10, [x0, #32]
+	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x6e6bdd69 // fmul v9.2d, v11.2d, v11.2d
+	WORD $0x6e6bdd2a // fmul v10.2d, v9.2d, v11.2d
+	WORD $0x3dc0140c // ldr q12, [x0, #80]
+	WORD $0x3dc0180d // ldr q13, [x0, #96]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc01c0c // ldr q12, [x0, #112]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0200d // ldr q13, [x0, #128]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc0240c // ldr q12, [x0, #144]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0280d // ldr q13, [x0, #160]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc02c0c // ldr q12, [x0, #176]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0300d // ldr q13, [x0, #192]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x4e6dcd4b // fmla v11.2d, v10.2d, v13.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4ee9f56b // fmin v11.2d, v11.2d, v9.2d
+	WORD $0x3dc03809 // ldr q9, [x0, #224]
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x6e261d08 // eor v8.16b, v8.16b, v6.16b
+	WORD $0x6e281d6b // eor v11.16b, v11.16b, v8.16b
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	WORD $0x3dc04406 // ldr q6, [x0, #272]
+	WORD $0x6e6b1cc7 // bsl v7.16b, v6.16b, v11.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f846 // fabs v6.2d, v2.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e61ccc8 // fmla v8.2d, v6.2d, v1.2d
+	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc0080a // ldr q10, [x0, #32]
+	WORD $0x4ea61ccb // orr v11.16b, v6.16b, v6.16b
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x4eeacd2b // fmls v11.2d, v9.2d, v10.2d
+	WORD $0x6e6bdd69 // fmul v9.2d, v11.2d, v11.2d
+	WORD $0x6e6bdd2a // fmul v10.2d, v9.2d, v11.2d
+	WORD $0x3dc0140c // ldr q12, [x0, #80]
+	WORD $0x3dc0180d // ldr q13, [x0, #96]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc01c0c // ldr q12, [x0, #112]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0200d // ldr q13, [x0, #128]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc0240c // ldr q12, [x0, #144]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0280d // ldr q13, [x0, #160]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x3dc02c0c // ldr q12, [x0, #176]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x3dc0300d // ldr q13, [x0, #192]
+	WORD $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	WORD $0x4e6dcd4b // fmla v11.2d, v10.2d, v13.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4ee9f56b // fmin v11.2d, v11.2d, v9.2d
+	WORD $0x3dc03809 // ldr q9, [x0, #224]
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	WORD $0x6e221d08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x6e281d6b // eor v11.16b, v11.16b, v8.16b
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x6e6b1c46 // bsl v6.16b, v2.16b, v11.16b
+	WORD $0x4e33e662 // fcmeq v2.4s, v19.4s, v19.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x4e6168c7 // fcvtn2 v7.4s, v6.2d
+	WORD $0x6e731ce2 // bsl v2.16b, v7.16b, v19.16b
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x0e617862 // fcvtl v2.2d, v3.2s
+	WORD $0x4ee0f846 // fabs v6.2d, v2.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e61ccc7 // fmla v7.2d, v6.2d, v1.2d
+	WORD $0x4ee0d4e8 // fsub v8.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00809 // ldr q9, [x0, #32]
+	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x6e6add48 // fmul v8.2d, v10.2d, v10.2d
+	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x4e6ccd2a // fmla v10.2d, v9.2d, v12.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4ee8f54a // fmin v10.2d, v10.2d, v8.2d
+	WORD $0x3dc03808 // ldr q8, [x0, #224]
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x6e271d4a // eor v10.16b, v10.16b, v7.16b
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f862 // fabs v2.2d, v3.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e61cc47 // fmla v7.2d, v2.2d, v1.2d
+	WORD $0x4ee0d4e8 // fsub v8.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00809 // ldr q9, [x0, #32]
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9cd0a // fmls v10.2d, v8.2d, v9.2d
+	WORD $0x6e6add48 // fmul v8.2d, v10.2d, v10.2d
+	WORD $0x6e6add09 // fmul v9.2d, v8.2d, v10.2d
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
+	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e68cd6c // fmla v12.2d, v11.2d, v8.2d
+	WORD $0x4e6ccd2a // fmla v10.2d, v9.2d, v12.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4ee8f54a // fmin v10.2d, v10.2d, v8.2d
+	WORD $0x3dc03808 // ldr q8, [x0, #224]
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
+	WORD $0x6e231ce7 // eor v7.16b, v7.16b, v3.16b
+	WORD $0x6e271d4a // eor v10.16b, v10.16b, v7.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e6a1c62 // bsl v2.16b, v3.16b, v10.16b
+	WORD $0x4e34e683 // fcmeq v3.4s, v20.4s, v20.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e616846 // fcvtn2 v6.4s, v2.2d
+	WORD $0x6e741cc3 // bsl v3.16b, v6.16b, v20.16b
+	WORD $0x4ea31c74 // orr v20.16b, v3.16b, v3.16b
+	WORD $0x0e617882 // fcvtl v2.2d, v4.2s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e61cc66 // fmla v6.2d, v3.2d, v1.2d
+	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x6e69dd27 // fmul v7.2d, v9.2d, v9.2d
+	WORD $0x6e69dce8 // fmul v8.2d, v7.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4ee7f529 // fmin v9.2d, v9.2d, v7.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x6e221cc6 // eor v6.16b, v6.16b, v2.16b
+	WORD $0x6e261d29 // eor v9.16b, v9.16b, v6.16b
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x6e691c43 // bsl v3.16b, v2.16b, v9.16b
+	WORD $0x4e617884 // fcvtl2 v4.2d, v4.4s
+	WORD $0x4ee0f882 // fabs v2.2d, v4.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea21c49 // orr v9.16b, v2.16b, v2.16b
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8cce9 // fmls v9.2d, v7.2d, v8.2d
+	WORD $0x6e69dd27 // fmul v7.2d, v9.2d, v9.2d
+	WORD $0x6e69dce8 // fmul v8.2d, v7.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e67cd4b // fmla v11.2d, v10.2d, v7.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4ee7f529 // fmin v9.2d, v9.2d, v7.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
+	WORD $0x6e261d29 // eor v9.16b, v9.16b, v6.16b
+	WORD $0x3dc04004 // ldr q4, [x0, #256]
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x6e691c82 // bsl v2.16b, v4.16b, v9.16b
+	WORD $0x4e35e6a4 // fcmeq v4.4s, v21.4s, v21.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x4e616843 // fcvtn2 v3.4s, v2.2d
+	WORD $0x6e751c64 // bsl v4.16b, v3.16b, v21.16b
+	WORD $0x4ea41c95 // orr v21.16b, v4.16b, v4.16b
+	WORD $0x0e6178a2 // fcvtl v2.2d, v5.2s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	WORD $0x4ee0d486 // fsub v6.2d, v4.2d, v0.2d
+	WORD $0x4f7f5484 // shl v4.2d, v4.2d, #63
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x6e68dd06 // fmul v6.2d, v8.2d, v8.2d
+	WORD $0x6e68dcc7 // fmul v7.2d, v6.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f508 // fmin v8.2d, v8.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6e221c84 // eor v4.16b, v4.16b, v2.16b
+	WORD $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x6e681c43 // bsl v3.16b, v2.16b, v8.16b
+	WORD $0x4e6178a5 // fcvtl2 v5.2d, v5.4s
+	WORD $0x4ee0f8a2 // fabs v2.2d, v5.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	WORD $0x4ee0d486 // fsub v6.2d, v4.2d, v0.2d
+	WORD $0x4f7f5484 // shl v4.2d, v4.2d, #63
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7ccc8 // fmls v8.2d, v6.2d, v7.2d
+	WORD $0x6e68dd06 // fmul v6.2d, v8.2d, v8.2d
+	WORD $0x6e68dcc7 // fmul v7.2d, v6.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e66cd49 // fmla v9.2d, v10.2d, v6.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f508 // fmin v8.2d, v8.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x6e251c84 // eor v4.16b, v4.16b, v5.16b
+	WORD $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x3dc04004 // ldr q4, [x0, #256]
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
+	WORD $0x4e36e6c4 // fcmeq v4.4s, v22.4s, v22.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x4e616843 // fcvtn2 v3.4s, v2.2d
+	WORD $0x6e761c64 // bsl v4.16b, v3.16b, v22.16b
+	WORD $0x4ea41c96 // orr v22.16b, v4.16b, v4.16b
+	WORD $0x4e33e662 // fcmeq v2.4s, v19.4s, v19.4s
+	WORD $0x4e34e683 // fcmeq v3.4s, v20.4s, v20.4s
+	WORD $0x4e35e6a4 // fcmeq v4.4s, v21.4s, v21.4s
+	WORD $0x4e36e6c5 // fcmeq v5.4s, v22.4s, v22.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<2, R4, R8
 	WORD $0x3d800113 // str q19, [x8, #0]
@@ -593,60 +1010,161 @@ skip4:
 skip2:
 	SUB $4, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<2, R2, R8
 	WORD $0x3dc00102 // ldr q2, [x8, #0]
 	WORD $0x4ea0f843 // fabs v3.4s, v2.4s
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	WORD $0x4ea0d485 // fsub v5.4s, v4.4s, v0.4s
-	WORD $0x4f3f5484 // shl v4.4s, v4.4s, #31
+	WORD $0x3dc04c04 // ldr q4, [x0, #304]
+	WORD $0x3dc05005 // ldr q5, [x0, #320]
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
+	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
 	WORD $0x3dc05406 // ldr q6, [x0, #336]
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
-	WORD $0x4ea6cca7 // fmls v7.4s, v5.4s, v6.4s
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
 	WORD $0x3dc05806 // ldr q6, [x0, #352]
-	WORD $0x4ea6cca7 // fmls v7.4s, v5.4s, v6.4s
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
 	WORD $0x3dc05c06 // ldr q6, [x0, #368]
-	WORD $0x4ea6cca7 // fmls v7.4s, v5.4s, v6.4s
-	WORD $0x6e27dce5 // fmul v5.4s, v7.4s, v7.4s
-	WORD $0x6e27dca6 // fmul v6.4s, v5.4s, v7.4s
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x6e27dce4 // fmul v4.4s, v7.4s, v7.4s
+	WORD $0x6e27dc86 // fmul v6.4s, v4.4s, v7.4s
 	WORD $0x3dc06008 // ldr q8, [x0, #384]
 	WORD $0x3dc06409 // ldr q9, [x0, #400]
-	WORD $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	WORD $0x3dc06808 // ldr q8, [x0, #416]
-	WORD $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
 	WORD $0x3dc06c09 // ldr q9, [x0, #432]
-	WORD $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	WORD $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	WORD $0x3dc07005 // ldr q5, [x0, #448]
-	WORD $0x4ea5f4e7 // fmin v7.4s, v7.4s, v5.4s
-	WORD $0x3dc07405 // ldr q5, [x0, #464]
-	WORD $0x4e25f4e7 // fmax v7.4s, v7.4s, v5.4s
-	WORD $0x3dc07805 // ldr q5, [x0, #480]
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x6e221c84 // eor v4.16b, v4.16b, v2.16b
-	WORD $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
-	WORD $0x3dc07c02 // ldr q2, [x0, #496]
-	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
-	WORD $0x6ea3a462 // umaxp v2.4s, v3.4s, v3.4s
+	WORD $0x3dc07004 // ldr q4, [x0, #448]
+	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
+	WORD $0x3dc07404 // ldr q4, [x0, #464]
+	WORD $0x4e24f4e7 // fmax v7.4s, v7.4s, v4.4s
+	WORD $0x3dc07804 // ldr q4, [x0, #480]
+	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD $0x6e241ca5 // eor v5.16b, v5.16b, v4.16b
+	WORD $0x6e251ce7 // eor v7.16b, v7.16b, v5.16b
+	WORD $0x3dc07c04 // ldr q4, [x0, #496]
+	WORD $0x6ea4e463 // fcmgt v3.4s, v3.4s, v4.4s
+	WORD $0x6ea3a464 // umaxp v4.4s, v3.4s, v3.4s
+	WORD $0x9e660088 // fmov x8, d4
+	CMP $0, R8
+	BEQ skip8
+	WORD $0x3dc08004 // ldr q4, [x0, #512]
+	WORD $0x6e671c83 // bsl v3.16b, v4.16b, v7.16b
+	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea41c89 // orr v9.16b, v4.16b, v4.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e69dd26 // fmul v6.2d, v9.2d, v9.2d
+	WORD $0x6e69dcc8 // fmul v8.2d, v6.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f529 // fmin v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f529 // fmax v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
+	WORD $0x6e251d29 // eor v9.16b, v9.16b, v5.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e691c64 // bsl v4.16b, v3.16b, v9.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e61cc65 // fmla v5.2d, v3.2d, v1.2d
+	WORD $0x4ee0d4a6 // fsub v6.2d, v5.2d, v0.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e69dd26 // fmul v6.2d, v9.2d, v9.2d
+	WORD $0x6e69dcc8 // fmul v8.2d, v6.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f529 // fmin v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f529 // fmax v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03c06 // ldr q6, [x0, #240]
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6e221ca5 // eor v5.16b, v5.16b, v2.16b
+	WORD $0x6e251d29 // eor v9.16b, v9.16b, v5.16b
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc04402 // ldr q2, [x0, #272]
+	WORD $0x6e691c43 // bsl v3.16b, v2.16b, v9.16b
+	WORD $0x4e27e4e2 // fcmeq v2.4s, v7.4s, v7.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e616864 // fcvtn2 v4.4s, v3.2d
+	WORD $0x6e671c82 // bsl v2.16b, v4.16b, v7.16b
+	WORD $0x4ea21c47 // orr v7.16b, v2.16b, v2.16b
+	WORD $0x4e27e4e2 // fcmeq v2.4s, v7.4s, v7.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	WORD $0x9e660048 // fmov x8, d2
 	CMP $0, R8
-	BEQ skip7
-	WORD $0x3dc08002 // ldr q2, [x0, #512]
-	WORD $0x6e671c43 // bsl v3.16b, v2.16b, v7.16b
-	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<2, R4, R8
 	WORD $0x3d800107 // str q7, [x8, #0]
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
 	WORD $0x4e040ca2 // dup v2.4s, w5
 	WORD $0x3dc08403 // ldr q3, [x0, #528]
@@ -657,89 +1175,191 @@ skip5:
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
 	WORD $0xbc637843 // ldr s3, [x2, x3, lsl #2]
-skip9:
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<2, R2, R3
 	WORD $0xfd400064 // ldr d4, [x3, #0]
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6e0340a5 // ext v5.16b, v5.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip10:
+skip12:
 	AND $4, R5, R3
 	CMP $0, R3
-	BEQ skip11
+	BEQ skip13
 	AND $-8, R5, R3
 	ADD R3<<2, R2, R3
 	WORD $0x3dc00063 // ldr q3, [x3, #0]
-skip11:
+skip13:
 	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
-	WORD $0x4ea0d4a0 // fsub v0.4s, v5.4s, v0.4s
-	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
-	WORD $0x3dc05401 // ldr q1, [x0, #336]
-	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
-	WORD $0x4ea1cc06 // fmls v6.4s, v0.4s, v1.4s
-	WORD $0x3dc05801 // ldr q1, [x0, #352]
-	WORD $0x4ea1cc06 // fmls v6.4s, v0.4s, v1.4s
-	WORD $0x3dc05c01 // ldr q1, [x0, #368]
-	WORD $0x4ea1cc06 // fmls v6.4s, v0.4s, v1.4s
-	WORD $0x6e26dcc0 // fmul v0.4s, v6.4s, v6.4s
-	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
-	WORD $0x3dc06007 // ldr q7, [x0, #384]
-	WORD $0x3dc06408 // ldr q8, [x0, #400]
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	WORD $0x3dc06807 // ldr q7, [x0, #416]
-	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	WORD $0x3dc06c08 // ldr q8, [x0, #432]
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	WORD $0x4e28cc26 // fmla v6.4s, v1.4s, v8.4s
-	WORD $0x3dc07000 // ldr q0, [x0, #448]
-	WORD $0x4ea0f4c6 // fmin v6.4s, v6.4s, v0.4s
-	WORD $0x3dc07400 // ldr q0, [x0, #464]
-	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
-	WORD $0x3dc07800 // ldr q0, [x0, #480]
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x6e231ca5 // eor v5.16b, v5.16b, v3.16b
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x3dc05006 // ldr q6, [x0, #320]
+	WORD $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
+	WORD $0x3dc05005 // ldr q5, [x0, #320]
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
+	WORD $0x3dc05407 // ldr q7, [x0, #336]
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x3dc05807 // ldr q7, [x0, #352]
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x3dc05c07 // ldr q7, [x0, #368]
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x6e28dd05 // fmul v5.4s, v8.4s, v8.4s
+	WORD $0x6e28dca7 // fmul v7.4s, v5.4s, v8.4s
+	WORD $0x3dc06009 // ldr q9, [x0, #384]
+	WORD $0x3dc0640a // ldr q10, [x0, #400]
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x3dc06809 // ldr q9, [x0, #416]
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD $0x3dc06c0a // ldr q10, [x0, #432]
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x4e2acce8 // fmla v8.4s, v7.4s, v10.4s
+	WORD $0x3dc07005 // ldr q5, [x0, #448]
+	WORD $0x4ea5f508 // fmin v8.4s, v8.4s, v5.4s
+	WORD $0x3dc07405 // ldr q5, [x0, #464]
+	WORD $0x4e25f508 // fmax v8.4s, v8.4s, v5.4s
+	WORD $0x3dc07805 // ldr q5, [x0, #480]
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
 	WORD $0x6e251cc6 // eor v6.16b, v6.16b, v5.16b
-	WORD $0x3dc07c00 // ldr q0, [x0, #496]
-	WORD $0x6ea0e484 // fcmgt v4.4s, v4.4s, v0.4s
+	WORD $0x6e261d08 // eor v8.16b, v8.16b, v6.16b
+	WORD $0x3dc07c05 // ldr q5, [x0, #496]
+	WORD $0x6ea5e484 // fcmgt v4.4s, v4.4s, v5.4s
 	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x6ea4a480 // umaxp v0.4s, v4.4s, v4.4s
-	WORD $0x9e660002 // fmov x2, d0
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	WORD $0x9e6600a2 // fmov x2, d5
 	CMP $0, R2
-	BEQ skip12
-	WORD $0x3dc08000 // ldr q0, [x0, #512]
-	WORD $0x6e661c04 // bsl v4.16b, v0.16b, v6.16b
-	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
+	BEQ skip14
+	WORD $0x3dc08005 // ldr q5, [x0, #512]
+	WORD $0x6e681ca4 // bsl v4.16b, v5.16b, v8.16b
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x0e617864 // fcvtl v4.2d, v3.2s
+	WORD $0x4ee0f885 // fabs v5.2d, v4.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e61cca6 // fmla v6.2d, v5.2d, v1.2d
+	WORD $0x4ee0d4c7 // fsub v7.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00809 // ldr q9, [x0, #32]
+	WORD $0x4ea51caa // orr v10.16b, v5.16b, v5.16b
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e6add47 // fmul v7.2d, v10.2d, v10.2d
+	WORD $0x6e6adce9 // fmul v9.2d, v7.2d, v10.2d
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x4e6ccd2a // fmla v10.2d, v9.2d, v12.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4ee7f54a // fmin v10.2d, v10.2d, v7.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e271c84 // and v4.16b, v4.16b, v7.16b
+	WORD $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x3dc04004 // ldr q4, [x0, #256]
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x6e6a1c85 // bsl v5.16b, v4.16b, v10.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
+	WORD $0x4ee0d4c0 // fsub v0.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
+	WORD $0x4ee1cc07 // fmls v7.2d, v0.2d, v1.2d
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x4ee1cc07 // fmls v7.2d, v0.2d, v1.2d
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x4ee1cc07 // fmls v7.2d, v0.2d, v1.2d
+	WORD $0x6e67dce0 // fmul v0.2d, v7.2d, v7.2d
+	WORD $0x6e67dc01 // fmul v1.2d, v0.2d, v7.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	WORD $0x4e6acc27 // fmla v7.2d, v1.2d, v10.2d
+	WORD $0x3dc03400 // ldr q0, [x0, #208]
+	WORD $0x4ee0f4e7 // fmin v7.2d, v7.2d, v0.2d
+	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
+	WORD $0x3dc03c00 // ldr q0, [x0, #240]
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x6e231cc6 // eor v6.16b, v6.16b, v3.16b
+	WORD $0x6e261ce7 // eor v7.16b, v7.16b, v6.16b
+	WORD $0x3dc04000 // ldr q0, [x0, #256]
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x3dc04400 // ldr q0, [x0, #272]
+	WORD $0x6e671c04 // bsl v4.16b, v0.16b, v7.16b
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x4e616885 // fcvtn2 v5.4s, v4.2d
+	WORD $0x6e681ca0 // bsl v0.16b, v5.16b, v8.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip15
 	MOVD $0, R1
-skip12:
+skip15:
+skip14:
 	LSL $2, R6, R6
 	ADD R4, R6, R4
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip13
-	WORD $0x3d800086 // str q6, [x4, #0]
-skip13:
+	BEQ skip16
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip16:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xfd000086 // str d6, [x4, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	BEQ skip17
+	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
-skip14:
+skip17:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip15
-	WORD $0xbd000086 // str s6, [x4, #0]
-skip15:
-skip8:
+	BEQ skip18
+	WORD $0xbd000088 // str s8, [x4, #0]
+skip18:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET
 
@@ -929,7 +1549,23 @@ loop3:
 	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
 	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
 	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4e72e646 // fcmeq v6.2d, v18.2d, v18.2d
+	WORD $0x4e73e667 // fcmeq v7.2d, v19.2d, v19.2d
+	WORD $0x4e74e688 // fcmeq v8.2d, v20.2d, v20.2d
+	WORD $0x4e75e6a9 // fcmeq v9.2d, v21.2d, v21.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea91cc6 // orr v6.16b, v6.16b, v9.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c8 // fmov x8, d6
+	CMP $0, R8
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<3, R4, R8
 	WORD $0x3d800112 // str q18, [x8, #0]
@@ -942,8 +1578,8 @@ skip4:
 skip2:
 	SUB $2, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<3, R2, R8
 	WORD $0x3dc00106 // ldr q6, [x8, #0]
@@ -986,20 +1622,27 @@ loop6:
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
 	WORD $0x9e6600e8 // fmov x8, d7
 	CMP $0, R8
-	BEQ skip7
+	BEQ skip8
 	WORD $0x3dc04407 // ldr q7, [x0, #272]
 	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
+	WORD $0x4e69e526 // fcmeq v6.2d, v9.2d, v9.2d
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c8 // fmov x8, d6
+	CMP $0, R8
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<3, R4, R8
 	WORD $0x3d800109 // str q9, [x8, #0]
 	ADD $2, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
 	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x3dc04807 // ldr q7, [x0, #288]
@@ -1010,17 +1653,17 @@ skip5:
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
 	WORD $0xfc637847 // ldr d7, [x2, x3, lsl #3]
-skip9:
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<3, R2, R3
 	WORD $0x3dc00067 // ldr q7, [x3, #0]
-skip10:
+skip12:
 	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	WORD $0x4e62cce8 // fmla v8.2d, v7.2d, v2.2d
@@ -1061,36 +1704,40 @@ skip10:
 	WORD $0x6ea7a4e1 // umaxp v1.4s, v7.4s, v7.4s
 	WORD $0x9e660022 // fmov x2, d1
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip13
 	WORD $0x3dc04401 // ldr q1, [x0, #272]
 	WORD $0x6e601c27 // bsl v7.16b, v1.16b, v0.16b
 	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	WORD $0x4e60e401 // fcmeq v1.2d, v0.2d, v0.2d
+	WORD $0x6e205821 // not v1.16b, v1.16b
+	WORD $0x4e261c21 // and v1.16b, v1.16b, v6.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	WORD $0x9e660020 // fmov x0, d1
+	CMP $0, R0
+	BEQ skip14
 	MOVD $0, R1
-skip11:
+skip14:
+skip13:
 	LSL $3, R6, R6
 	ADD R4, R6, R4
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip15
 	WORD $0x3d800080 // str q0, [x4, #0]
-skip12:
+skip15:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip13
+	BEQ skip16
 	WORD $0xfd000080 // str d0, [x4, #0]
-skip13:
-skip8:
+skip16:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET
 
 TEXT ·cosF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc08c00 // ldr q0, [x0, #560]
-	WORD $0x3dc04c01 // ldr q1, [x0, #304]
-	WORD $0x3dc05002 // ldr q2, [x0, #320]
-	WORD $0x3dc05403 // ldr q3, [x0, #336]
-	WORD $0x3dc05804 // ldr q4, [x0, #352]
-	WORD $0x3dc05c05 // ldr q5, [x0, #368]
+	WORD $0x3dc08800 // ldr q0, [x0, #544]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	MOVD $1, R1
 	MOVD a+8(FP), R2
 	MOVD $-1, R3
@@ -1100,11 +1747,11 @@ TEXT ·cosF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R4
 	AND $-16, R4, R4
-	WORD $0x4d40c846 // ld1r {v6.4s}, [x2]
-	WORD $0x3d800086 // str q6, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800886 // str q6, [x4, #32]
-	WORD $0x3d800c86 // str q6, [x4, #48]
+	WORD $0x4d40c842 // ld1r {v2.4s}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	WORD $0x3d800882 // str q2, [x4, #32]
+	WORD $0x3d800c82 // str q2, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip1:
@@ -1117,66 +1764,73 @@ skip1:
 loop3:
 	AND R3, R6, R8
 	ADD R8<<2, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x3dc00507 // ldr q7, [x8, #16]
-	WORD $0x3dc00908 // ldr q8, [x8, #32]
-	WORD $0x3dc00d09 // ldr q9, [x8, #48]
-	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
-	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
-	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4e22cceb // fmla v11.4s, v7.4s, v2.4s
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4e22cd0c // fmla v12.4s, v8.4s, v2.4s
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e22cd2d // fmla v13.4s, v9.4s, v2.4s
-	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x4ea1d54e // fsub v14.4s, v10.4s, v1.4s
-	WORD $0x4ea1d56f // fsub v15.4s, v11.4s, v1.4s
-	WORD $0x4ea1d590 // fsub v16.4s, v12.4s, v1.4s
-	WORD $0x4ea1d5b1 // fsub v17.4s, v13.4s, v1.4s
-	WORD $0x4f3f554a // shl v10.4s, v10.4s, #31
-	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	WORD $0x3dc00904 // ldr q4, [x8, #32]
+	WORD $0x3dc00d05 // ldr q5, [x8, #48]
+	WORD $0x4ea0f846 // fabs v6.4s, v2.4s
+	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
+	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
+	WORD $0x3dc08c0b // ldr q11, [x0, #560]
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x4e2acccc // fmla v12.4s, v6.4s, v10.4s
+	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
+	WORD $0x4e2acced // fmla v13.4s, v7.4s, v10.4s
+	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
+	WORD $0x4e2acd0e // fmla v14.4s, v8.4s, v10.4s
+	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4eaad58f // fsub v15.4s, v12.4s, v10.4s
+	WORD $0x4eaad5b0 // fsub v16.4s, v13.4s, v10.4s
+	WORD $0x4eaad5d1 // fsub v17.4s, v14.4s, v10.4s
+	WORD $0x4eaad56a // fsub v10.4s, v11.4s, v10.4s
 	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
 	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
-	WORD $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
-	WORD $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
-	WORD $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
-	WORD $0x4ea0d631 // fsub v17.4s, v17.4s, v0.4s
-	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
-	WORD $0x4ea3cdd2 // fmls v18.4s, v14.4s, v3.4s
-	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
-	WORD $0x4ea3cdf3 // fmls v19.4s, v15.4s, v3.4s
-	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4ea3ce14 // fmls v20.4s, v16.4s, v3.4s
-	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
-	WORD $0x4ea3ce35 // fmls v21.4s, v17.4s, v3.4s
-	WORD $0x4ea4cdd2 // fmls v18.4s, v14.4s, v4.4s
-	WORD $0x4ea4cdf3 // fmls v19.4s, v15.4s, v4.4s
-	WORD $0x4ea4ce14 // fmls v20.4s, v16.4s, v4.4s
-	WORD $0x4ea4ce35 // fmls v21.4s, v17.4s, v4.4s
-	WORD $0x4ea5cdd2 // fmls v18.4s, v14.4s, v5.4s
-	WORD $0x4ea5cdf3 // fmls v19.4s, v15.4s, v5.4s
-	WORD $0x4ea5ce14 // fmls v20.4s, v16.4s, v5.4s
-	WORD $0x4ea5ce35 // fmls v21.4s, v17.4s, v5.4s
-	WORD $0x6e32de4e // fmul v14.4s, v18.4s, v18.4s
-	WORD $0x6e33de6f // fmul v15.4s, v19.4s, v19.4s
-	WORD $0x6e34de90 // fmul v16.4s, v20.4s, v20.4s
-	WORD $0x6e35deb1 // fmul v17.4s, v21.4s, v21.4s
-	WORD $0x6e32ddd6 // fmul v22.4s, v14.4s, v18.4s
-	WORD $0x6e33ddf7 // fmul v23.4s, v15.4s, v19.4s
-	WORD $0x6e34de18 // fmul v24.4s, v16.4s, v20.4s
-	WORD $0x6e35de39 // fmul v25.4s, v17.4s, v21.4s
+	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
+	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
+	WORD $0x3dc08c12 // ldr q18, [x0, #560]
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD $0x4eb2d54a // fsub v10.4s, v10.4s, v18.4s
+	WORD $0x3dc05412 // ldr q18, [x0, #336]
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
+	WORD $0x3dc05812 // ldr q18, [x0, #352]
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
+	WORD $0x3dc05c12 // ldr q18, [x0, #368]
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
+	WORD $0x6e33de6a // fmul v10.4s, v19.4s, v19.4s
+	WORD $0x6e34de8f // fmul v15.4s, v20.4s, v20.4s
+	WORD $0x6e35deb0 // fmul v16.4s, v21.4s, v21.4s
+	WORD $0x6e36ded1 // fmul v17.4s, v22.4s, v22.4s
+	WORD $0x6e33dd52 // fmul v18.4s, v10.4s, v19.4s
+	WORD $0x6e34ddf7 // fmul v23.4s, v15.4s, v20.4s
+	WORD $0x6e35de18 // fmul v24.4s, v16.4s, v21.4s
+	WORD $0x6e36de39 // fmul v25.4s, v17.4s, v22.4s
 	WORD $0x3dc0601a // ldr q26, [x0, #384]
 	WORD $0x3dc0641b // ldr q27, [x0, #400]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e2ecf5c // fmla v28.4s, v26.4s, v14.4s
+	WORD $0x4e2acf5c // fmla v28.4s, v26.4s, v10.4s
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e2fcf5d // fmla v29.4s, v26.4s, v15.4s
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
@@ -1184,7 +1838,7 @@ loop3:
 	WORD $0x4e31cf5b // fmla v27.4s, v26.4s, v17.4s
 	WORD $0x3dc0681a // ldr q26, [x0, #416]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e2ecf9f // fmla v31.4s, v28.4s, v14.4s
+	WORD $0x4e2acf9f // fmla v31.4s, v28.4s, v10.4s
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
@@ -1192,30 +1846,30 @@ loop3:
 	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
 	WORD $0x3dc06c1b // ldr q27, [x0, #432]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e2ecffe // fmla v30.4s, v31.4s, v14.4s
-	WORD $0x4ebb1f6e // orr v14.16b, v27.16b, v27.16b
-	WORD $0x4e2fcf8e // fmla v14.4s, v28.4s, v15.4s
+	WORD $0x4e2acffe // fmla v30.4s, v31.4s, v10.4s
+	WORD $0x4ebb1f6a // orr v10.16b, v27.16b, v27.16b
+	WORD $0x4e2fcf8a // fmla v10.4s, v28.4s, v15.4s
 	WORD $0x4ebb1f6f // orr v15.16b, v27.16b, v27.16b
 	WORD $0x4e30cfaf // fmla v15.4s, v29.4s, v16.4s
 	WORD $0x4e31cf5b // fmla v27.4s, v26.4s, v17.4s
-	WORD $0x4e3eced2 // fmla v18.4s, v22.4s, v30.4s
-	WORD $0x4e2ecef3 // fmla v19.4s, v23.4s, v14.4s
-	WORD $0x4e2fcf14 // fmla v20.4s, v24.4s, v15.4s
-	WORD $0x4e3bcf35 // fmla v21.4s, v25.4s, v27.4s
-	WORD $0x3dc0700e // ldr q14, [x0, #448]
-	WORD $0x4eaef652 // fmin v18.4s, v18.4s, v14.4s
-	WORD $0x4eaef673 // fmin v19.4s, v19.4s, v14.4s
-	WORD $0x4eaef694 // fmin v20.4s, v20.4s, v14.4s
-	WORD $0x4eaef6b5 // fmin v21.4s, v21.4s, v14.4s
-	WORD $0x3dc0740e // ldr q14, [x0, #464]
-	WORD $0x4e2ef652 // fmax v18.4s, v18.4s, v14.4s
-	WORD $0x4e2ef673 // fmax v19.4s, v19.4s, v14.4s
-	WORD $0x4e2ef694 // fmax v20.4s, v20.4s, v14.4s
-	WORD $0x4e2ef6b5 // fmax v21.4s, v21.4s, v14.4s
-	WORD $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
-	WORD $0x6e2b1e73 // eor v19.16b, v19.16b, v11.16b
-	WORD $0x6e2c1e94 // eor v20.16b, v20.16b, v12.16b
-	WORD $0x6e2d1eb5 // eor v21.16b, v21.16b, v13.16b
+	WORD $0x4e3ece53 // fmla v19.4s, v18.4s, v30.4s
+	WORD $0x4e2acef4 // fmla v20.4s, v23.4s, v10.4s
+	WORD $0x4e2fcf15 // fmla v21.4s, v24.4s, v15.4s
+	WORD $0x4e3bcf36 // fmla v22.4s, v25.4s, v27.4s
+	WORD $0x3dc0700a // ldr q10, [x0, #448]
+	WORD $0x4eaaf673 // fmin v19.4s, v19.4s, v10.4s
+	WORD $0x4eaaf694 // fmin v20.4s, v20.4s, v10.4s
+	WORD $0x4eaaf6b5 // fmin v21.4s, v21.4s, v10.4s
+	WORD $0x4eaaf6d6 // fmin v22.4s, v22.4s, v10.4s
+	WORD $0x3dc0740a // ldr q10, [x0, #464]
+	WORD $0x4e2af673 // fmax v19.4s, v19.4s, v10.4s
+	WORD $0x4e2af694 // fmax v20.4s, v20.4s, v10.4s
+	WORD $0x4e2af6b5 // fmax v21.4s, v21.4s, v10.4s
+	WORD $0x4e2af6d6 // fmax v22.4s, v22.4s, v10.4s
+	WORD $0x6e2c1e73 // eor v19.16b, v19.16b, v12.16b
+	WORD $0x6e2d1e94 // eor v20.16b, v20.16b, v13.16b
+	WORD $0x6e2e1eb5 // eor v21.16b, v21.16b, v14.16b
+	WORD $0x6e2b1ed6 // eor v22.16b, v22.16b, v11.16b
 	WORD $0x3dc07c0a // ldr q10, [x0, #496]
 	WORD $0x6eaae4c6 // fcmgt v6.4s, v6.4s, v10.4s
 	WORD $0x6eaae4e7 // fcmgt v7.4s, v7.4s, v10.4s
@@ -1229,165 +1883,762 @@ loop3:
 	CMP $0, R8
 	BEQ skip4
 	WORD $0x3dc0800a // ldr q10, [x0, #512]
-	WORD $0x6e721d46 // bsl v6.16b, v10.16b, v18.16b
-	WORD $0x6e731d47 // bsl v7.16b, v10.16b, v19.16b
-	WORD $0x6e741d48 // bsl v8.16b, v10.16b, v20.16b
-	WORD $0x6e751d49 // bsl v9.16b, v10.16b, v21.16b
-	WORD $0x4ea61cd2 // orr v18.16b, v6.16b, v6.16b
+	WORD $0x6e731d46 // bsl v6.16b, v10.16b, v19.16b
+	WORD $0x6e741d47 // bsl v7.16b, v10.16b, v20.16b
+	WORD $0x6e751d48 // bsl v8.16b, v10.16b, v21.16b
+	WORD $0x6e761d49 // bsl v9.16b, v10.16b, v22.16b
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
+	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
+	WORD $0x0e617846 // fcvtl v6.2d, v2.2s
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x3dc00407 // ldr q7, [x0, #16]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	WORD $0x4e61d508 // fadd v8.2d, v8.2d, v1.2d
+	WORD $0x4ee1d507 // fsub v7.2d, v8.2d, v1.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x3dc00809 // ldr q9, [x0, #32]
+	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e6add47 // fmul v7.2d, v10.2d, v10.2d
+	WORD $0x6e6adce9 // fmul v9.2d, v7.2d, v10.2d
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x4e6ccd2a // fmla v10.2d, v9.2d, v12.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4ee7f54a // fmin v10.2d, v10.2d, v7.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
+	WORD $0x6e281d4a // eor v10.16b, v10.16b, v8.16b
+	WORD $0x3dc04007 // ldr q7, [x0, #256]
+	WORD $0x6ee7e4c6 // fcmgt v6.2d, v6.2d, v7.2d
+	WORD $0x3dc04407 // ldr q7, [x0, #272]
+	WORD $0x6e6a1ce6 // bsl v6.16b, v7.16b, v10.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x3dc00407 // ldr q7, [x0, #16]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67cc48 // fmla v8.2d, v2.2d, v7.2d
+	WORD $0x4e61d508 // fadd v8.2d, v8.2d, v1.2d
+	WORD $0x4ee1d507 // fsub v7.2d, v8.2d, v1.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	WORD $0x3dc00809 // ldr q9, [x0, #32]
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e6add47 // fmul v7.2d, v10.2d, v10.2d
+	WORD $0x6e6adce9 // fmul v9.2d, v7.2d, v10.2d
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc01c0b // ldr q11, [x0, #112]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x3dc02c0b // ldr q11, [x0, #176]
+	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e67cd6c // fmla v12.2d, v11.2d, v7.2d
+	WORD $0x4e6ccd2a // fmla v10.2d, v9.2d, v12.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4ee7f54a // fmin v10.2d, v10.2d, v7.2d
+	WORD $0x3dc03807 // ldr q7, [x0, #224]
+	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
+	WORD $0x6e281d4a // eor v10.16b, v10.16b, v8.16b
+	WORD $0x3dc04007 // ldr q7, [x0, #256]
+	WORD $0x6ee7e442 // fcmgt v2.2d, v2.2d, v7.2d
+	WORD $0x3dc04407 // ldr q7, [x0, #272]
+	WORD $0x6e6a1ce2 // bsl v2.16b, v7.16b, v10.16b
+	WORD $0x4e33e667 // fcmeq v7.4s, v19.4s, v19.4s
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e616846 // fcvtn2 v6.4s, v2.2d
+	WORD $0x6e731cc7 // bsl v7.16b, v6.16b, v19.16b
 	WORD $0x4ea71cf3 // orr v19.16b, v7.16b, v7.16b
-	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x0e617862 // fcvtl v2.2d, v3.2s
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x4e61d4e7 // fadd v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1d4e6 // fsub v6.2d, v7.2d, v1.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea21c49 // orr v9.16b, v2.16b, v2.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e69dd26 // fmul v6.2d, v9.2d, v9.2d
+	WORD $0x6e69dcc8 // fmul v8.2d, v6.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f529 // fmin v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f529 // fmax v9.2d, v9.2d, v6.2d
+	WORD $0x6e271d29 // eor v9.16b, v9.16b, v7.16b
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x6ee6e442 // fcmgt v2.2d, v2.2d, v6.2d
+	WORD $0x3dc04406 // ldr q6, [x0, #272]
+	WORD $0x6e691cc2 // bsl v2.16b, v6.16b, v9.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cc67 // fmla v7.2d, v3.2d, v6.2d
+	WORD $0x4e61d4e7 // fadd v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1d4e6 // fsub v6.2d, v7.2d, v1.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e69dd26 // fmul v6.2d, v9.2d, v9.2d
+	WORD $0x6e69dcc8 // fmul v8.2d, v6.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
+	WORD $0x4e6bcd09 // fmla v9.2d, v8.2d, v11.2d
+	WORD $0x3dc03406 // ldr q6, [x0, #208]
+	WORD $0x4ee6f529 // fmin v9.2d, v9.2d, v6.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e66f529 // fmax v9.2d, v9.2d, v6.2d
+	WORD $0x6e271d29 // eor v9.16b, v9.16b, v7.16b
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x6ee6e463 // fcmgt v3.2d, v3.2d, v6.2d
+	WORD $0x3dc04406 // ldr q6, [x0, #272]
+	WORD $0x6e691cc3 // bsl v3.16b, v6.16b, v9.16b
+	WORD $0x4e34e686 // fcmeq v6.4s, v20.4s, v20.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e616862 // fcvtn2 v2.4s, v3.2d
+	WORD $0x6e741c46 // bsl v6.16b, v2.16b, v20.16b
+	WORD $0x4ea61cd4 // orr v20.16b, v6.16b, v6.16b
+	WORD $0x0e617882 // fcvtl v2.2d, v4.2s
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e63cc46 // fmla v6.2d, v2.2d, v3.2d
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4c3 // fsub v3.2d, v6.2d, v1.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x6e68dd03 // fmul v3.2d, v8.2d, v8.2d
+	WORD $0x6e68dc67 // fmul v7.2d, v3.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	WORD $0x4ee3f508 // fmin v8.2d, v8.2d, v3.2d
+	WORD $0x3dc03803 // ldr q3, [x0, #224]
+	WORD $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
+	WORD $0x6e261d08 // eor v8.16b, v8.16b, v6.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e681c62 // bsl v2.16b, v3.16b, v8.16b
+	WORD $0x4e617884 // fcvtl2 v4.2d, v4.4s
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e63cc86 // fmla v6.2d, v4.2d, v3.2d
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4c3 // fsub v3.2d, v6.2d, v1.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7cc68 // fmls v8.2d, v3.2d, v7.2d
+	WORD $0x6e68dd03 // fmul v3.2d, v8.2d, v8.2d
+	WORD $0x6e68dc67 // fmul v7.2d, v3.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	WORD $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	WORD $0x4ee3f508 // fmin v8.2d, v8.2d, v3.2d
+	WORD $0x3dc03803 // ldr q3, [x0, #224]
+	WORD $0x4e63f508 // fmax v8.2d, v8.2d, v3.2d
+	WORD $0x6e261d08 // eor v8.16b, v8.16b, v6.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e681c64 // bsl v4.16b, v3.16b, v8.16b
+	WORD $0x4e35e6a3 // fcmeq v3.4s, v21.4s, v21.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e616882 // fcvtn2 v2.4s, v4.2d
+	WORD $0x6e751c43 // bsl v3.16b, v2.16b, v21.16b
+	WORD $0x4ea31c75 // orr v21.16b, v3.16b, v3.16b
+	WORD $0x0e6178a2 // fcvtl v2.2d, v5.2s
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
+	WORD $0x4f7f5484 // shl v4.2d, v4.2d, #63
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea21c47 // orr v7.16b, v2.16b, v2.16b
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x6e67dce3 // fmul v3.2d, v7.2d, v7.2d
+	WORD $0x6e67dc66 // fmul v6.2d, v3.2d, v7.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc01809 // ldr q9, [x0, #96]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc03009 // ldr q9, [x0, #192]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
+	WORD $0x3dc03803 // ldr q3, [x0, #224]
+	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
+	WORD $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e671c62 // bsl v2.16b, v3.16b, v7.16b
+	WORD $0x4e6178a5 // fcvtl2 v5.2d, v5.4s
+	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
+	WORD $0x4f7f5484 // shl v4.2d, v4.2d, #63
+	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea51ca7 // orr v7.16b, v5.16b, v5.16b
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x4ee6cc67 // fmls v7.2d, v3.2d, v6.2d
+	WORD $0x6e67dce3 // fmul v3.2d, v7.2d, v7.2d
+	WORD $0x6e67dc66 // fmul v6.2d, v3.2d, v7.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc01809 // ldr q9, [x0, #96]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	WORD $0x3dc03009 // ldr q9, [x0, #192]
+	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
+	WORD $0x3dc03403 // ldr q3, [x0, #208]
+	WORD $0x4ee3f4e7 // fmin v7.2d, v7.2d, v3.2d
+	WORD $0x3dc03803 // ldr q3, [x0, #224]
+	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
+	WORD $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
+	WORD $0x3dc04003 // ldr q3, [x0, #256]
+	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
+	WORD $0x3dc04403 // ldr q3, [x0, #272]
+	WORD $0x6e671c65 // bsl v5.16b, v3.16b, v7.16b
+	WORD $0x4e36e6c3 // fcmeq v3.4s, v22.4s, v22.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x4e6168a2 // fcvtn2 v2.4s, v5.2d
+	WORD $0x6e761c43 // bsl v3.16b, v2.16b, v22.16b
+	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
+	WORD $0x4e33e662 // fcmeq v2.4s, v19.4s, v19.4s
+	WORD $0x4e34e683 // fcmeq v3.4s, v20.4s, v20.4s
+	WORD $0x4e35e6a4 // fcmeq v4.4s, v21.4s, v21.4s
+	WORD $0x4e36e6c5 // fcmeq v5.4s, v22.4s, v22.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<2, R4, R8
-	WORD $0x3d800112 // str q18, [x8, #0]
-	WORD $0x3d800513 // str q19, [x8, #16]
-	WORD $0x3d800914 // str q20, [x8, #32]
-	WORD $0x3d800d15 // str q21, [x8, #48]
+	WORD $0x3d800113 // str q19, [x8, #0]
+	WORD $0x3d800514 // str q20, [x8, #16]
+	WORD $0x3d800915 // str q21, [x8, #32]
+	WORD $0x3d800d16 // str q22, [x8, #48]
 	ADD $16, R6, R6
 	CMP R7, R6
 	BLE loop3
 skip2:
 	SUB $4, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<2, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x4ea1d4e8 // fsub v8.4s, v7.4s, v1.4s
-	WORD $0x4f3f54e7 // shl v7.4s, v7.4s, #31
-	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	WORD $0x4ea3cd09 // fmls v9.4s, v8.4s, v3.4s
-	WORD $0x4ea4cd09 // fmls v9.4s, v8.4s, v4.4s
-	WORD $0x4ea5cd09 // fmls v9.4s, v8.4s, v5.4s
-	WORD $0x6e29dd28 // fmul v8.4s, v9.4s, v9.4s
-	WORD $0x6e29dd0a // fmul v10.4s, v8.4s, v9.4s
-	WORD $0x3dc0600b // ldr q11, [x0, #384]
-	WORD $0x3dc0640c // ldr q12, [x0, #400]
-	WORD $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
-	WORD $0x3dc0680b // ldr q11, [x0, #416]
-	WORD $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
-	WORD $0x3dc06c0c // ldr q12, [x0, #432]
-	WORD $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
-	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	WORD $0x3dc07008 // ldr q8, [x0, #448]
-	WORD $0x4ea8f529 // fmin v9.4s, v9.4s, v8.4s
-	WORD $0x3dc07408 // ldr q8, [x0, #464]
-	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
-	WORD $0x6e271d29 // eor v9.16b, v9.16b, v7.16b
-	WORD $0x3dc07c07 // ldr q7, [x0, #496]
-	WORD $0x6ea7e4c6 // fcmgt v6.4s, v6.4s, v7.4s
-	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
-	WORD $0x9e6600e8 // fmov x8, d7
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x4ea0f843 // fabs v3.4s, v2.4s
+	WORD $0x3dc04c04 // ldr q4, [x0, #304]
+	WORD $0x3dc08c05 // ldr q5, [x0, #560]
+	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
+	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
+	WORD $0x3dc08c06 // ldr q6, [x0, #560]
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x3dc05806 // ldr q6, [x0, #352]
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x3dc05c06 // ldr q6, [x0, #368]
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x6e27dce4 // fmul v4.4s, v7.4s, v7.4s
+	WORD $0x6e27dc86 // fmul v6.4s, v4.4s, v7.4s
+	WORD $0x3dc06008 // ldr q8, [x0, #384]
+	WORD $0x3dc06409 // ldr q9, [x0, #400]
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	WORD $0x3dc06808 // ldr q8, [x0, #416]
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x3dc06c09 // ldr q9, [x0, #432]
+	WORD $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
+	WORD $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
+	WORD $0x3dc07004 // ldr q4, [x0, #448]
+	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
+	WORD $0x3dc07404 // ldr q4, [x0, #464]
+	WORD $0x4e24f4e7 // fmax v7.4s, v7.4s, v4.4s
+	WORD $0x6e251ce7 // eor v7.16b, v7.16b, v5.16b
+	WORD $0x3dc07c04 // ldr q4, [x0, #496]
+	WORD $0x6ea4e463 // fcmgt v3.4s, v3.4s, v4.4s
+	WORD $0x6ea3a464 // umaxp v4.4s, v3.4s, v3.4s
+	WORD $0x9e660088 // fmov x8, d4
 	CMP $0, R8
-	BEQ skip7
-	WORD $0x3dc08007 // ldr q7, [x0, #512]
-	WORD $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
-	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
+	BEQ skip8
+	WORD $0x3dc08004 // ldr q4, [x0, #512]
+	WORD $0x6e671c83 // bsl v3.16b, v4.16b, v7.16b
+	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
+	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1d4a4 // fsub v4.2d, v5.2d, v1.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x6e68dd04 // fmul v4.2d, v8.2d, v8.2d
+	WORD $0x6e68dc86 // fmul v6.2d, v4.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x4e6accc8 // fmla v8.2d, v6.2d, v10.2d
+	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x4ee4f508 // fmin v8.2d, v8.2d, v4.2d
+	WORD $0x3dc03804 // ldr q4, [x0, #224]
+	WORD $0x4e64f508 // fmax v8.2d, v8.2d, v4.2d
+	WORD $0x6e251d08 // eor v8.16b, v8.16b, v5.16b
+	WORD $0x3dc04004 // ldr q4, [x0, #256]
+	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4e64cc45 // fmla v5.2d, v2.2d, v4.2d
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1d4a4 // fsub v4.2d, v5.2d, v1.2d
+	WORD $0x4f7f54a5 // shl v5.2d, v5.2d, #63
+	WORD $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x4ee6cc88 // fmls v8.2d, v4.2d, v6.2d
+	WORD $0x6e68dd04 // fmul v4.2d, v8.2d, v8.2d
+	WORD $0x6e68dc86 // fmul v6.2d, v4.2d, v8.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e64cd49 // fmla v9.2d, v10.2d, v4.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e64cd2a // fmla v10.2d, v9.2d, v4.2d
+	WORD $0x4e6accc8 // fmla v8.2d, v6.2d, v10.2d
+	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x4ee4f508 // fmin v8.2d, v8.2d, v4.2d
+	WORD $0x3dc03804 // ldr q4, [x0, #224]
+	WORD $0x4e64f508 // fmax v8.2d, v8.2d, v4.2d
+	WORD $0x6e251d08 // eor v8.16b, v8.16b, v5.16b
+	WORD $0x3dc04004 // ldr q4, [x0, #256]
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x3dc04404 // ldr q4, [x0, #272]
+	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
+	WORD $0x4e27e4e4 // fcmeq v4.4s, v7.4s, v7.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x4e616843 // fcvtn2 v3.4s, v2.2d
+	WORD $0x6e671c64 // bsl v4.16b, v3.16b, v7.16b
+	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
+	WORD $0x4e27e4e2 // fcmeq v2.4s, v7.4s, v7.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<2, R4, R8
-	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x3d800107 // str q7, [x8, #0]
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
-	WORD $0x4e040ca6 // dup v6.4s, w5
-	WORD $0x3dc08407 // ldr q7, [x0, #528]
-	WORD $0x4ea734c6 // cmgt v6.4s, v6.4s, v7.4s
+	WORD $0x4e040ca2 // dup v2.4s, w5
+	WORD $0x3dc08403 // ldr q3, [x0, #528]
+	WORD $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
 	AND R3, R6, R3
-	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
 	LSL $2, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
-	WORD $0xbc637847 // ldr s7, [x2, x3, lsl #2]
-skip9:
+	WORD $0xbc637843 // ldr s3, [x2, x3, lsl #2]
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<2, R2, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
-	WORD $0x6f00e409 // movi v9.2d, #0
-	WORD $0x6e074129 // ext v9.16b, v9.16b, v7.16b, #8
-	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip10:
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6e0340a5 // ext v5.16b, v5.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip12:
 	AND $4, R5, R3
 	CMP $0, R3
-	BEQ skip11
+	BEQ skip13
 	AND $-8, R5, R3
 	ADD R3<<2, R2, R3
-	WORD $0x3dc00067 // ldr q7, [x3, #0]
-skip11:
-	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
-	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
-	WORD $0x4ea1d501 // fsub v1.4s, v8.4s, v1.4s
-	WORD $0x4f3f5508 // shl v8.4s, v8.4s, #31
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
-	WORD $0x4ea3cc20 // fmls v0.4s, v1.4s, v3.4s
-	WORD $0x4ea4cc20 // fmls v0.4s, v1.4s, v4.4s
-	WORD $0x4ea5cc20 // fmls v0.4s, v1.4s, v5.4s
-	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x3dc06003 // ldr q3, [x0, #384]
-	WORD $0x3dc06404 // ldr q4, [x0, #400]
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	WORD $0x3dc06803 // ldr q3, [x0, #416]
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
-	WORD $0x3dc06c04 // ldr q4, [x0, #432]
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x3dc07001 // ldr q1, [x0, #448]
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	WORD $0x3dc07401 // ldr q1, [x0, #464]
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	WORD $0x6e281c00 // eor v0.16b, v0.16b, v8.16b
-	WORD $0x3dc07c01 // ldr q1, [x0, #496]
-	WORD $0x6ea1e4e7 // fcmgt v7.4s, v7.4s, v1.4s
-	WORD $0x4e261ce7 // and v7.16b, v7.16b, v6.16b
-	WORD $0x6ea7a4e1 // umaxp v1.4s, v7.4s, v7.4s
-	WORD $0x9e660022 // fmov x2, d1
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+skip13:
+	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
+	WORD $0x3dc04c05 // ldr q5, [x0, #304]
+	WORD $0x3dc08c06 // ldr q6, [x0, #560]
+	WORD $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
+	WORD $0x3dc05005 // ldr q5, [x0, #320]
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	WORD $0x3dc05005 // ldr q5, [x0, #320]
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
+	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
+	WORD $0x3dc08c07 // ldr q7, [x0, #560]
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x3dc05407 // ldr q7, [x0, #336]
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x3dc05807 // ldr q7, [x0, #352]
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x3dc05c07 // ldr q7, [x0, #368]
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x6e28dd05 // fmul v5.4s, v8.4s, v8.4s
+	WORD $0x6e28dca7 // fmul v7.4s, v5.4s, v8.4s
+	WORD $0x3dc06009 // ldr q9, [x0, #384]
+	WORD $0x3dc0640a // ldr q10, [x0, #400]
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x3dc06809 // ldr q9, [x0, #416]
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	WORD $0x3dc06c0a // ldr q10, [x0, #432]
+	WORD $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
+	WORD $0x4e2acce8 // fmla v8.4s, v7.4s, v10.4s
+	WORD $0x3dc07005 // ldr q5, [x0, #448]
+	WORD $0x4ea5f508 // fmin v8.4s, v8.4s, v5.4s
+	WORD $0x3dc07405 // ldr q5, [x0, #464]
+	WORD $0x4e25f508 // fmax v8.4s, v8.4s, v5.4s
+	WORD $0x6e261d08 // eor v8.16b, v8.16b, v6.16b
+	WORD $0x3dc07c05 // ldr q5, [x0, #496]
+	WORD $0x6ea5e484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	WORD $0x9e6600a2 // fmov x2, d5
 	CMP $0, R2
-	BEQ skip12
-	WORD $0x3dc08001 // ldr q1, [x0, #512]
-	WORD $0x6e601c27 // bsl v7.16b, v1.16b, v0.16b
-	WORD $0x4ea71ce0 // orr v0.16b, v7.16b, v7.16b
+	BEQ skip14
+	WORD $0x3dc08005 // ldr q5, [x0, #512]
+	WORD $0x6e681ca4 // bsl v4.16b, v5.16b, v8.16b
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x0e617864 // fcvtl v4.2d, v3.2s
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	WORD $0x3dc00405 // ldr q5, [x0, #16]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65cc86 // fmla v6.2d, v4.2d, v5.2d
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4c5 // fsub v5.2d, v6.2d, v1.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea41c89 // orr v9.16b, v4.16b, v4.16b
+	WORD $0x4ee7cca9 // fmls v9.2d, v5.2d, v7.2d
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ee7cca9 // fmls v9.2d, v5.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7cca9 // fmls v9.2d, v5.2d, v7.2d
+	WORD $0x6e69dd25 // fmul v5.2d, v9.2d, v9.2d
+	WORD $0x6e69dca7 // fmul v7.2d, v5.2d, v9.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e65cd4b // fmla v11.2d, v10.2d, v5.2d
+	WORD $0x4e6bcce9 // fmla v9.2d, v7.2d, v11.2d
+	WORD $0x3dc03405 // ldr q5, [x0, #208]
+	WORD $0x4ee5f529 // fmin v9.2d, v9.2d, v5.2d
+	WORD $0x3dc03805 // ldr q5, [x0, #224]
+	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
+	WORD $0x6e261d29 // eor v9.16b, v9.16b, v6.16b
+	WORD $0x3dc04005 // ldr q5, [x0, #256]
+	WORD $0x6ee5e484 // fcmgt v4.2d, v4.2d, v5.2d
+	WORD $0x3dc04405 // ldr q5, [x0, #272]
+	WORD $0x6e691ca4 // bsl v4.16b, v5.16b, v9.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	WORD $0x3dc00405 // ldr q5, [x0, #16]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4c1 // fsub v1.2d, v6.2d, v1.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4ee0cc25 // fmls v5.2d, v1.2d, v0.2d
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x4ee0cc25 // fmls v5.2d, v1.2d, v0.2d
+	WORD $0x3dc01000 // ldr q0, [x0, #64]
+	WORD $0x4ee0cc25 // fmls v5.2d, v1.2d, v0.2d
+	WORD $0x6e65dca0 // fmul v0.2d, v5.2d, v5.2d
+	WORD $0x6e65dc01 // fmul v1.2d, v0.2d, v5.2d
+	WORD $0x3dc01407 // ldr q7, [x0, #80]
+	WORD $0x3dc01809 // ldr q9, [x0, #96]
+	WORD $0x4e60cce9 // fmla v9.2d, v7.2d, v0.2d
+	WORD $0x3dc01c07 // ldr q7, [x0, #112]
+	WORD $0x4e60cd27 // fmla v7.2d, v9.2d, v0.2d
+	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x4e60cce9 // fmla v9.2d, v7.2d, v0.2d
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x4e60cd27 // fmla v7.2d, v9.2d, v0.2d
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x4e60cce9 // fmla v9.2d, v7.2d, v0.2d
+	WORD $0x3dc02c07 // ldr q7, [x0, #176]
+	WORD $0x4e60cd27 // fmla v7.2d, v9.2d, v0.2d
+	WORD $0x3dc03009 // ldr q9, [x0, #192]
+	WORD $0x4e60cce9 // fmla v9.2d, v7.2d, v0.2d
+	WORD $0x4e69cc25 // fmla v5.2d, v1.2d, v9.2d
+	WORD $0x3dc03400 // ldr q0, [x0, #208]
+	WORD $0x4ee0f4a5 // fmin v5.2d, v5.2d, v0.2d
+	WORD $0x3dc03800 // ldr q0, [x0, #224]
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x3dc04000 // ldr q0, [x0, #256]
+	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
+	WORD $0x3dc04400 // ldr q0, [x0, #272]
+	WORD $0x6e651c03 // bsl v3.16b, v0.16b, v5.16b
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e616864 // fcvtn2 v4.4s, v3.2d
+	WORD $0x6e681c80 // bsl v0.16b, v4.16b, v8.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip15
 	MOVD $0, R1
-skip12:
+skip15:
+skip14:
 	LSL $2, R6, R6
 	ADD R4, R6, R4
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip13
-	WORD $0x3d800080 // str q0, [x4, #0]
-skip13:
+	BEQ skip16
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip16:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xfd000080 // str d0, [x4, #0]
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	BEQ skip17
+	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
-skip14:
+skip17:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip15
-	WORD $0xbd000080 // str s0, [x4, #0]
-skip15:
-skip8:
+	BEQ skip18
+	WORD $0xbd000088 // str s8, [x4, #0]
+skip18:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET

@@ -54,14 +54,14 @@ DATA constants<>+368(SB)/8, $0x7ff8000000000001
 DATA constants<>+376(SB)/8, $0x7ff8000000000001
 DATA constants<>+384(SB)/8, $0x0000000000000000
 DATA constants<>+392(SB)/8, $0x0000000000000001
-DATA constants<>+400(SB)/8, $0x4b4000004b400000
-DATA constants<>+408(SB)/8, $0x4b4000004b400000
-DATA constants<>+416(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+424(SB)/8, $0xb33bbd2eb33bbd2e
-DATA constants<>+432(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+440(SB)/8, $0x3f22f9833f22f983
-DATA constants<>+448(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+456(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+400(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+408(SB)/8, $0x3f22f9833f22f983
+DATA constants<>+416(SB)/8, $0x4b4000004b400000
+DATA constants<>+424(SB)/8, $0x4b4000004b400000
+DATA constants<>+432(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+440(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+448(SB)/8, $0xb33bbd2eb33bbd2e
+DATA constants<>+456(SB)/8, $0xb33bbd2eb33bbd2e
 DATA constants<>+464(SB)/8, $0xa6f72ceda6f72ced
 DATA constants<>+472(SB)/8, $0xa6f72ceda6f72ced
 DATA constants<>+480(SB)/8, $0x3ba6ea643ba6ea64
@@ -382,7 +382,23 @@ loop3:
 	WORD $0x4ea71cec // orr v12.16b, v7.16b, v7.16b
 	WORD $0x4ea81d0d // orr v13.16b, v8.16b, v8.16b
 	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
+	WORD $0x4e6be562 // fcmeq v2.2d, v11.2d, v11.2d
+	WORD $0x4e6ce583 // fcmeq v3.2d, v12.2d, v12.2d
+	WORD $0x4e6de5a4 // fcmeq v4.2d, v13.2d, v13.2d
+	WORD $0x4e72e645 // fcmeq v5.2d, v18.2d, v18.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<3, R4, R8
 	WORD $0x3d80010b // str q11, [x8, #0]
@@ -395,8 +411,8 @@ skip4:
 skip2:
 	SUB $2, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<3, R2, R8
 	WORD $0x3dc00102 // ldr q2, [x8, #0]
@@ -469,20 +485,27 @@ loop6:
 	WORD $0x6ea3a462 // umaxp v2.4s, v3.4s, v3.4s
 	WORD $0x9e660048 // fmov x8, d2
 	CMP $0, R8
-	BEQ skip7
+	BEQ skip8
 	WORD $0x3dc05c02 // ldr q2, [x0, #368]
 	WORD $0x6e661c43 // bsl v3.16b, v2.16b, v6.16b
 	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e66e4c2 // fcmeq v2.2d, v6.2d, v6.2d
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660048 // fmov x8, d2
+	CMP $0, R8
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<3, R4, R8
 	WORD $0x3d800106 // str q6, [x8, #0]
 	ADD $2, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
 	WORD $0x4e080ca2 // dup v2.2d, x5
 	WORD $0x3dc06003 // ldr q3, [x0, #384]
@@ -493,17 +516,17 @@ skip5:
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
 	WORD $0xfc637843 // ldr d3, [x2, x3, lsl #3]
-skip9:
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<3, R2, R3
 	WORD $0x3dc00063 // ldr q3, [x3, #0]
-skip10:
+skip12:
 	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
 	WORD $0x3dc00805 // ldr q5, [x0, #32]
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
@@ -574,32 +597,40 @@ skip10:
 	WORD $0x6ea4a480 // umaxp v0.4s, v4.4s, v4.4s
 	WORD $0x9e660002 // fmov x2, d0
 	CMP $0, R2
-	BEQ skip11
+	BEQ skip13
 	WORD $0x3dc05c00 // ldr q0, [x0, #368]
 	WORD $0x6e611c04 // bsl v4.16b, v0.16b, v1.16b
 	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	WORD $0x4e61e420 // fcmeq v0.2d, v1.2d, v1.2d
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip14
 	MOVD $0, R1
-skip11:
+skip14:
+skip13:
 	LSL $3, R6, R6
 	ADD R4, R6, R4
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip15
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip12:
+skip15:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip13
+	BEQ skip16
 	WORD $0xfd000081 // str d1, [x4, #0]
-skip13:
-skip8:
+skip16:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET
 
 TEXT ·tanF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc06400 // ldr q0, [x0, #400]
-	WORD $0x3dc06801 // ldr q1, [x0, #416]
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
 	MOVD $1, R1
 	MOVD a+8(FP), R2
 	MOVD $-1, R3
@@ -634,61 +665,64 @@ loop3:
 	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
 	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
 	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
-	WORD $0x3dc06c0a // ldr q10, [x0, #432]
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4e2acd2e // fmla v14.4s, v9.4s, v10.4s
-	WORD $0x4ea0d56a // fsub v10.4s, v11.4s, v0.4s
-	WORD $0x4ea0d58f // fsub v15.4s, v12.4s, v0.4s
-	WORD $0x4ea0d5b0 // fsub v16.4s, v13.4s, v0.4s
-	WORD $0x4ea0d5d1 // fsub v17.4s, v14.4s, v0.4s
-	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
+	WORD $0x3dc0640a // ldr q10, [x0, #400]
+	WORD $0x3dc0680b // ldr q11, [x0, #416]
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x4e2acccc // fmla v12.4s, v6.4s, v10.4s
+	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
+	WORD $0x4e2acced // fmla v13.4s, v7.4s, v10.4s
+	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
+	WORD $0x4e2acd0e // fmla v14.4s, v8.4s, v10.4s
+	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
+	WORD $0x3dc0680a // ldr q10, [x0, #416]
+	WORD $0x4eaad58f // fsub v15.4s, v12.4s, v10.4s
+	WORD $0x4eaad5b0 // fsub v16.4s, v13.4s, v10.4s
+	WORD $0x4eaad5d1 // fsub v17.4s, v14.4s, v10.4s
+	WORD $0x4eaad56a // fsub v10.4s, v11.4s, v10.4s
 	WORD $0x4f3f558c // shl v12.4s, v12.4s, #31
 	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31
 	WORD $0x4f3f55ce // shl v14.4s, v14.4s, #31
-	WORD $0x3dc07012 // ldr q18, [x0, #448]
+	WORD $0x4f3f556b // shl v11.4s, v11.4s, #31
+	WORD $0x3dc06c12 // ldr q18, [x0, #432]
 	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
-	WORD $0x4eb2cd53 // fmls v19.4s, v10.4s, v18.4s
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
 	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
-	WORD $0x4eb2cdf4 // fmls v20.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
 	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
-	WORD $0x4eb2ce15 // fmls v21.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
 	WORD $0x4ea91d36 // orr v22.16b, v9.16b, v9.16b
-	WORD $0x4eb2ce36 // fmls v22.4s, v17.4s, v18.4s
-	WORD $0x6e21dd52 // fmul v18.4s, v10.4s, v1.4s
-	WORD $0x6e21ddf7 // fmul v23.4s, v15.4s, v1.4s
-	WORD $0x6e21de18 // fmul v24.4s, v16.4s, v1.4s
-	WORD $0x6e21de39 // fmul v25.4s, v17.4s, v1.4s
-	WORD $0x4eb2d67a // fsub v26.4s, v19.4s, v18.4s
-	WORD $0x4eb7d69b // fsub v27.4s, v20.4s, v23.4s
-	WORD $0x4eb8d6bc // fsub v28.4s, v21.4s, v24.4s
-	WORD $0x4eb9d6dd // fsub v29.4s, v22.4s, v25.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
+	WORD $0x3dc07012 // ldr q18, [x0, #448]
+	WORD $0x6e32ddf7 // fmul v23.4s, v15.4s, v18.4s
+	WORD $0x6e32de18 // fmul v24.4s, v16.4s, v18.4s
+	WORD $0x6e32de39 // fmul v25.4s, v17.4s, v18.4s
+	WORD $0x6e32dd52 // fmul v18.4s, v10.4s, v18.4s
+	WORD $0x4eb7d67a // fsub v26.4s, v19.4s, v23.4s
+	WORD $0x4eb8d69b // fsub v27.4s, v20.4s, v24.4s
+	WORD $0x4eb9d6bc // fsub v28.4s, v21.4s, v25.4s
+	WORD $0x4eb2d6dd // fsub v29.4s, v22.4s, v18.4s
 	WORD $0x4ebad673 // fsub v19.4s, v19.4s, v26.4s
 	WORD $0x4ebbd694 // fsub v20.4s, v20.4s, v27.4s
 	WORD $0x4ebcd6b5 // fsub v21.4s, v21.4s, v28.4s
 	WORD $0x4ebdd6d6 // fsub v22.4s, v22.4s, v29.4s
-	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
-	WORD $0x4eb7d694 // fsub v20.4s, v20.4s, v23.4s
-	WORD $0x4eb8d6b5 // fsub v21.4s, v21.4s, v24.4s
-	WORD $0x4eb9d6d6 // fsub v22.4s, v22.4s, v25.4s
-	WORD $0x4ea1cd52 // fmls v18.4s, v10.4s, v1.4s
-	WORD $0x4ea1cdf7 // fmls v23.4s, v15.4s, v1.4s
-	WORD $0x4ea1ce18 // fmls v24.4s, v16.4s, v1.4s
-	WORD $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
-	WORD $0x4e32d673 // fadd v19.4s, v19.4s, v18.4s
-	WORD $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
-	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
+	WORD $0x3dc0701e // ldr q30, [x0, #448]
+	WORD $0x4ebecdf7 // fmls v23.4s, v15.4s, v30.4s
+	WORD $0x4ebece18 // fmls v24.4s, v16.4s, v30.4s
+	WORD $0x4ebece39 // fmls v25.4s, v17.4s, v30.4s
+	WORD $0x4ebecd52 // fmls v18.4s, v10.4s, v30.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x4e32d6d6 // fadd v22.4s, v22.4s, v18.4s
 	WORD $0x3dc07412 // ldr q18, [x0, #464]
-	WORD $0x4eb2cd53 // fmls v19.4s, v10.4s, v18.4s
-	WORD $0x4eb2cdf4 // fmls v20.4s, v15.4s, v18.4s
-	WORD $0x4eb2ce15 // fmls v21.4s, v16.4s, v18.4s
-	WORD $0x4eb2ce36 // fmls v22.4s, v17.4s, v18.4s
+	WORD $0x4eb2cdf3 // fmls v19.4s, v15.4s, v18.4s
+	WORD $0x4eb2ce14 // fmls v20.4s, v16.4s, v18.4s
+	WORD $0x4eb2ce35 // fmls v21.4s, v17.4s, v18.4s
+	WORD $0x4eb2cd56 // fmls v22.4s, v10.4s, v18.4s
 	WORD $0x6e3adf4a // fmul v10.4s, v26.4s, v26.4s
 	WORD $0x6e3bdf6f // fmul v15.4s, v27.4s, v27.4s
 	WORD $0x6e3cdf90 // fmul v16.4s, v28.4s, v28.4s
@@ -792,50 +826,642 @@ loop3:
 	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
 	WORD $0x4e36ce55 // fmla v21.4s, v18.4s, v22.4s
 	WORD $0x6f00e412 // movi v18.2d, #0
-	WORD $0x4eab364b // cmgt v11.4s, v18.4s, v11.4s
 	WORD $0x4eac364c // cmgt v12.4s, v18.4s, v12.4s
 	WORD $0x4ead364d // cmgt v13.4s, v18.4s, v13.4s
-	WORD $0x4eae3652 // cmgt v18.4s, v18.4s, v14.4s
-	WORD $0x6e6a1f4b // bsl v11.16b, v26.16b, v10.16b
-	WORD $0x6e6f1e6c // bsl v12.16b, v19.16b, v15.16b
-	WORD $0x6e701e8d // bsl v13.16b, v20.16b, v16.16b
+	WORD $0x4eae364e // cmgt v14.4s, v18.4s, v14.4s
+	WORD $0x4eab3652 // cmgt v18.4s, v18.4s, v11.4s
+	WORD $0x6e6a1f4c // bsl v12.16b, v26.16b, v10.16b
+	WORD $0x6e6f1e6d // bsl v13.16b, v19.16b, v15.16b
+	WORD $0x6e701e8e // bsl v14.16b, v20.16b, v16.16b
 	WORD $0x6e711eb2 // bsl v18.16b, v21.16b, v17.16b
 	WORD $0x3dc09c0a // ldr q10, [x0, #624]
-	WORD $0x4e2a1c42 // and v2.16b, v2.16b, v10.16b
-	WORD $0x4e2a1c63 // and v3.16b, v3.16b, v10.16b
-	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
-	WORD $0x6e221d6b // eor v11.16b, v11.16b, v2.16b
-	WORD $0x6e231d8c // eor v12.16b, v12.16b, v3.16b
-	WORD $0x6e241dad // eor v13.16b, v13.16b, v4.16b
-	WORD $0x6e251e52 // eor v18.16b, v18.16b, v5.16b
-	WORD $0x3dc0a002 // ldr q2, [x0, #640]
-	WORD $0x6ea2e4c6 // fcmgt v6.4s, v6.4s, v2.4s
-	WORD $0x6ea2e4e7 // fcmgt v7.4s, v7.4s, v2.4s
-	WORD $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
-	WORD $0x6ea2e529 // fcmgt v9.4s, v9.4s, v2.4s
-	WORD $0x4ea71cc2 // orr v2.16b, v6.16b, v7.16b
-	WORD $0x4ea81c42 // orr v2.16b, v2.16b, v8.16b
-	WORD $0x4ea91c42 // orr v2.16b, v2.16b, v9.16b
+	WORD $0x4e2a1c4b // and v11.16b, v2.16b, v10.16b
+	WORD $0x4e2a1c6f // and v15.16b, v3.16b, v10.16b
+	WORD $0x4e2a1c90 // and v16.16b, v4.16b, v10.16b
+	WORD $0x4e2a1caa // and v10.16b, v5.16b, v10.16b
+	WORD $0x6e2b1d8c // eor v12.16b, v12.16b, v11.16b
+	WORD $0x6e2f1dad // eor v13.16b, v13.16b, v15.16b
+	WORD $0x6e301dce // eor v14.16b, v14.16b, v16.16b
+	WORD $0x6e2a1e52 // eor v18.16b, v18.16b, v10.16b
+	WORD $0x3dc0a00a // ldr q10, [x0, #640]
+	WORD $0x6eaae4c6 // fcmgt v6.4s, v6.4s, v10.4s
+	WORD $0x6eaae4e7 // fcmgt v7.4s, v7.4s, v10.4s
+	WORD $0x6eaae508 // fcmgt v8.4s, v8.4s, v10.4s
+	WORD $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
+	WORD $0x4ea71cca // orr v10.16b, v6.16b, v7.16b
+	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
+	WORD $0x4ea91d4a // orr v10.16b, v10.16b, v9.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660148 // fmov x8, d10
+	CMP $0, R8
+	BEQ skip4
+	WORD $0x3dc0a40a // ldr q10, [x0, #656]
+	WORD $0x6e6c1d46 // bsl v6.16b, v10.16b, v12.16b
+	WORD $0x6e6d1d47 // bsl v7.16b, v10.16b, v13.16b
+	WORD $0x6e6e1d48 // bsl v8.16b, v10.16b, v14.16b
+	WORD $0x6e721d49 // bsl v9.16b, v10.16b, v18.16b
+	WORD $0x4ea61ccc // orr v12.16b, v6.16b, v6.16b
+	WORD $0x4ea71ced // orr v13.16b, v7.16b, v7.16b
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
+	WORD $0x0e617846 // fcvtl v6.2d, v2.2s
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	WORD $0x4ee0d528 // fsub v8.2d, v9.2d, v0.2d
+	WORD $0x4f7f5529 // shl v9.2d, v9.2d, #63
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x4ea71ceb // orr v11.16b, v7.16b, v7.16b
+	WORD $0x4eeacd0b // fmls v11.2d, v8.2d, v10.2d
+	WORD $0x6e61dd0a // fmul v10.2d, v8.2d, v1.2d
+	WORD $0x4eead56f // fsub v15.2d, v11.2d, v10.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	WORD $0x4ee1cd0a // fmls v10.2d, v8.2d, v1.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x4eeacd0b // fmls v11.2d, v8.2d, v10.2d
+	WORD $0x6e6fdde8 // fmul v8.2d, v15.2d, v15.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc01810 // ldr q16, [x0, #96]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc02010 // ldr q16, [x0, #128]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc02810 // ldr q16, [x0, #160]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc03010 // ldr q16, [x0, #192]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0340a // ldr q10, [x0, #208]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc03810 // ldr q16, [x0, #224]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc03c0a // ldr q10, [x0, #240]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc04010 // ldr q16, [x0, #256]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0440a // ldr q10, [x0, #272]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc04810 // ldr q16, [x0, #288]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
+	WORD $0x4e70cdea // fmla v10.2d, v15.2d, v16.2d
+	WORD $0x4e6acd0b // fmla v11.2d, v8.2d, v10.2d
+	WORD $0x4e6bd5e8 // fadd v8.2d, v15.2d, v11.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
+	WORD $0x6e68fd4a // fdiv v10.2d, v10.2d, v8.2d
+	WORD $0x3dc0500b // ldr q11, [x0, #320]
+	WORD $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
+	WORD $0x4e6fcd4b // fmla v11.2d, v10.2d, v15.2d
+	WORD $0x4eaa1d4f // orr v15.16b, v10.16b, v10.16b
+	WORD $0x4e6bcd4f // fmla v15.2d, v10.2d, v11.2d
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x4ee9354a // cmgt v10.2d, v10.2d, v9.2d
+	WORD $0x6e681dea // bsl v10.16b, v15.16b, v8.16b
+	WORD $0x3dc05408 // ldr q8, [x0, #336]
+	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	WORD $0x3dc05806 // ldr q6, [x0, #352]
+	WORD $0x6ee6e4e7 // fcmgt v7.2d, v7.2d, v6.2d
+	WORD $0x3dc05c06 // ldr q6, [x0, #368]
+	WORD $0x6e6a1cc7 // bsl v7.16b, v6.16b, v10.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f846 // fabs v6.2d, v2.2d
+	WORD $0x3dc00808 // ldr q8, [x0, #32]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	WORD $0x4ee0d528 // fsub v8.2d, v9.2d, v0.2d
+	WORD $0x4f7f5529 // shl v9.2d, v9.2d, #63
+	WORD $0x3dc00c0a // ldr q10, [x0, #48]
+	WORD $0x4ea61ccb // orr v11.16b, v6.16b, v6.16b
+	WORD $0x4eeacd0b // fmls v11.2d, v8.2d, v10.2d
+	WORD $0x6e61dd0a // fmul v10.2d, v8.2d, v1.2d
+	WORD $0x4eead56f // fsub v15.2d, v11.2d, v10.2d
+	WORD $0x4eefd56b // fsub v11.2d, v11.2d, v15.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	WORD $0x4ee1cd0a // fmls v10.2d, v8.2d, v1.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x4eeacd0b // fmls v11.2d, v8.2d, v10.2d
+	WORD $0x6e6fdde8 // fmul v8.2d, v15.2d, v15.2d
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x3dc01810 // ldr q16, [x0, #96]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc02010 // ldr q16, [x0, #128]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0240a // ldr q10, [x0, #144]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc02810 // ldr q16, [x0, #160]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc03010 // ldr q16, [x0, #192]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0340a // ldr q10, [x0, #208]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc03810 // ldr q16, [x0, #224]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc03c0a // ldr q10, [x0, #240]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc04010 // ldr q16, [x0, #256]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x3dc0440a // ldr q10, [x0, #272]
+	WORD $0x4e68ce0a // fmla v10.2d, v16.2d, v8.2d
+	WORD $0x3dc04810 // ldr q16, [x0, #288]
+	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
+	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
+	WORD $0x4e70cdea // fmla v10.2d, v15.2d, v16.2d
+	WORD $0x4e6acd0b // fmla v11.2d, v8.2d, v10.2d
+	WORD $0x4e6bd5e8 // fadd v8.2d, v15.2d, v11.2d
+	WORD $0x4ee8d5ef // fsub v15.2d, v15.2d, v8.2d
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	WORD $0x3dc04c0a // ldr q10, [x0, #304]
+	WORD $0x6e68fd4a // fdiv v10.2d, v10.2d, v8.2d
+	WORD $0x3dc0500b // ldr q11, [x0, #320]
+	WORD $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
+	WORD $0x4e6fcd4b // fmla v11.2d, v10.2d, v15.2d
+	WORD $0x4eaa1d4f // orr v15.16b, v10.16b, v10.16b
+	WORD $0x4e6bcd4f // fmla v15.2d, v10.2d, v11.2d
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x4ee9354a // cmgt v10.2d, v10.2d, v9.2d
+	WORD $0x6e681dea // bsl v10.16b, v15.16b, v8.16b
+	WORD $0x3dc05408 // ldr q8, [x0, #336]
+	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
+	WORD $0x6e221d4a // eor v10.16b, v10.16b, v2.16b
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
+	WORD $0x4e2ce582 // fcmeq v2.4s, v12.4s, v12.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x4e6168c7 // fcvtn2 v7.4s, v6.2d
+	WORD $0x6e6c1ce2 // bsl v2.16b, v7.16b, v12.16b
+	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
+	WORD $0x0e617862 // fcvtl v2.2d, v3.2s
+	WORD $0x4ee0f846 // fabs v6.2d, v2.2d
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	WORD $0x4ee0d507 // fsub v7.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ea61cca // orr v10.16b, v6.16b, v6.16b
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e61dce9 // fmul v9.2d, v7.2d, v1.2d
+	WORD $0x4ee9d54b // fsub v11.2d, v10.2d, v9.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
+	WORD $0x4ee1cce9 // fmls v9.2d, v7.2d, v1.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e6bdd67 // fmul v7.2d, v11.2d, v11.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180f // ldr q15, [x0, #96]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0200f // ldr q15, [x0, #128]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0280f // ldr q15, [x0, #160]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0300f // ldr q15, [x0, #192]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0380f // ldr q15, [x0, #224]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc04409 // ldr q9, [x0, #272]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0480f // ldr q15, [x0, #288]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x4eaa1d49 // orr v9.16b, v10.16b, v10.16b
+	WORD $0x4e6fcd69 // fmla v9.2d, v11.2d, v15.2d
+	WORD $0x4e69ccea // fmla v10.2d, v7.2d, v9.2d
+	WORD $0x4e6ad567 // fadd v7.2d, v11.2d, v10.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x3dc04c09 // ldr q9, [x0, #304]
+	WORD $0x6e67fd29 // fdiv v9.2d, v9.2d, v7.2d
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
+	WORD $0x4e6acd2b // fmla v11.2d, v9.2d, v10.2d
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4ee83529 // cmgt v9.2d, v9.2d, v8.2d
+	WORD $0x6e671d69 // bsl v9.16b, v11.16b, v7.16b
+	WORD $0x3dc05407 // ldr q7, [x0, #336]
+	WORD $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD $0x6e221d29 // eor v9.16b, v9.16b, v2.16b
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6e691c46 // bsl v6.16b, v2.16b, v9.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f862 // fabs v2.2d, v3.2d
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67cc48 // fmla v8.2d, v2.2d, v7.2d
+	WORD $0x4ee0d507 // fsub v7.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e61dce9 // fmul v9.2d, v7.2d, v1.2d
+	WORD $0x4ee9d54b // fsub v11.2d, v10.2d, v9.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
+	WORD $0x4ee1cce9 // fmls v9.2d, v7.2d, v1.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccea // fmls v10.2d, v7.2d, v9.2d
+	WORD $0x6e6bdd67 // fmul v7.2d, v11.2d, v11.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180f // ldr q15, [x0, #96]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0200f // ldr q15, [x0, #128]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0280f // ldr q15, [x0, #160]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0300f // ldr q15, [x0, #192]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0380f // ldr q15, [x0, #224]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x3dc04409 // ldr q9, [x0, #272]
+	WORD $0x4e67cde9 // fmla v9.2d, v15.2d, v7.2d
+	WORD $0x3dc0480f // ldr q15, [x0, #288]
+	WORD $0x4e67cd2f // fmla v15.2d, v9.2d, v7.2d
+	WORD $0x4eaa1d49 // orr v9.16b, v10.16b, v10.16b
+	WORD $0x4e6fcd69 // fmla v9.2d, v11.2d, v15.2d
+	WORD $0x4e69ccea // fmla v10.2d, v7.2d, v9.2d
+	WORD $0x4e6ad567 // fadd v7.2d, v11.2d, v10.2d
+	WORD $0x4ee7d56b // fsub v11.2d, v11.2d, v7.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x3dc04c09 // ldr q9, [x0, #304]
+	WORD $0x6e67fd29 // fdiv v9.2d, v9.2d, v7.2d
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
+	WORD $0x4e6acd2b // fmla v11.2d, v9.2d, v10.2d
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4ee83529 // cmgt v9.2d, v9.2d, v8.2d
+	WORD $0x6e671d69 // bsl v9.16b, v11.16b, v7.16b
+	WORD $0x3dc05407 // ldr q7, [x0, #336]
+	WORD $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	WORD $0x6e231d29 // eor v9.16b, v9.16b, v3.16b
+	WORD $0x3dc05803 // ldr q3, [x0, #352]
+	WORD $0x6ee3e442 // fcmgt v2.2d, v2.2d, v3.2d
+	WORD $0x3dc05c03 // ldr q3, [x0, #368]
+	WORD $0x6e691c62 // bsl v2.16b, v3.16b, v9.16b
+	WORD $0x4e2de5a3 // fcmeq v3.4s, v13.4s, v13.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
+	WORD $0x4e616846 // fcvtn2 v6.4s, v2.2d
+	WORD $0x6e6d1cc3 // bsl v3.16b, v6.16b, v13.16b
+	WORD $0x4ea31c6d // orr v13.16b, v3.16b, v3.16b
+	WORD $0x0e617882 // fcvtl v2.2d, v4.2s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cc67 // fmla v7.2d, v3.2d, v6.2d
+	WORD $0x4ee0d4e6 // fsub v6.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e61dcc8 // fmul v8.2d, v6.2d, v1.2d
+	WORD $0x4ee8d52a // fsub v10.2d, v9.2d, v8.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4ee1ccc8 // fmls v8.2d, v6.2d, v1.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e6add46 // fmul v6.2d, v10.2d, v10.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0380b // ldr q11, [x0, #224]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0400b // ldr q11, [x0, #256]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc04408 // ldr q8, [x0, #272]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0480b // ldr q11, [x0, #288]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x4ea91d28 // orr v8.16b, v9.16b, v9.16b
+	WORD $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	WORD $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	WORD $0x4e69d546 // fadd v6.2d, v10.2d, v9.2d
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc04c08 // ldr q8, [x0, #304]
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x3dc05009 // ldr q9, [x0, #320]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4e69cd0a // fmla v10.2d, v8.2d, v9.2d
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x4ee73508 // cmgt v8.2d, v8.2d, v7.2d
+	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD $0x6e221d08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6e681c43 // bsl v3.16b, v2.16b, v8.16b
+	WORD $0x4e617884 // fcvtl2 v4.2d, v4.4s
+	WORD $0x4ee0f882 // fabs v2.2d, v4.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	WORD $0x4ee0d4e6 // fsub v6.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ea21c49 // orr v9.16b, v2.16b, v2.16b
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e61dcc8 // fmul v8.2d, v6.2d, v1.2d
+	WORD $0x4ee8d52a // fsub v10.2d, v9.2d, v8.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4ee1ccc8 // fmls v8.2d, v6.2d, v1.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8ccc9 // fmls v9.2d, v6.2d, v8.2d
+	WORD $0x6e6add46 // fmul v6.2d, v10.2d, v10.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0380b // ldr q11, [x0, #224]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0400b // ldr q11, [x0, #256]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x3dc04408 // ldr q8, [x0, #272]
+	WORD $0x4e66cd68 // fmla v8.2d, v11.2d, v6.2d
+	WORD $0x3dc0480b // ldr q11, [x0, #288]
+	WORD $0x4e66cd0b // fmla v11.2d, v8.2d, v6.2d
+	WORD $0x4ea91d28 // orr v8.16b, v9.16b, v9.16b
+	WORD $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	WORD $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
+	WORD $0x4e69d546 // fadd v6.2d, v10.2d, v9.2d
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc04c08 // ldr q8, [x0, #304]
+	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
+	WORD $0x3dc05009 // ldr q9, [x0, #320]
+	WORD $0x4e66cd09 // fmla v9.2d, v8.2d, v6.2d
+	WORD $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4e69cd0a // fmla v10.2d, v8.2d, v9.2d
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x4ee73508 // cmgt v8.2d, v8.2d, v7.2d
+	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x3dc05804 // ldr q4, [x0, #352]
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x3dc05c04 // ldr q4, [x0, #368]
+	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
+	WORD $0x4e2ee5c4 // fcmeq v4.4s, v14.4s, v14.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x4e616843 // fcvtn2 v3.4s, v2.2d
+	WORD $0x6e6e1c64 // bsl v4.16b, v3.16b, v14.16b
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
+	WORD $0x0e6178a2 // fcvtl v2.2d, v5.2s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x3dc00804 // ldr q4, [x0, #32]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	WORD $0x4ee0d4c4 // fsub v4.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
+	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
+	WORD $0x6e61dc87 // fmul v7.2d, v4.2d, v1.2d
+	WORD $0x4ee7d509 // fsub v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
+	WORD $0x4ee7d508 // fsub v8.2d, v8.2d, v7.2d
+	WORD $0x4ee1cc87 // fmls v7.2d, v4.2d, v1.2d
+	WORD $0x4e67d508 // fadd v8.2d, v8.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x3dc01407 // ldr q7, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc01c07 // ldr q7, [x0, #112]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc02c07 // ldr q7, [x0, #176]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0380a // ldr q10, [x0, #224]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0400a // ldr q10, [x0, #256]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc04407 // ldr q7, [x0, #272]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0480a // ldr q10, [x0, #288]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
+	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e68d524 // fadd v4.2d, v9.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc04c07 // ldr q7, [x0, #304]
+	WORD $0x6e64fce7 // fdiv v7.2d, v7.2d, v4.2d
+	WORD $0x3dc05008 // ldr q8, [x0, #320]
+	WORD $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
+	WORD $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x4ee634e7 // cmgt v7.2d, v7.2d, v6.2d
+	WORD $0x6e641d27 // bsl v7.16b, v9.16b, v4.16b
+	WORD $0x3dc05404 // ldr q4, [x0, #336]
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	WORD $0x6e221ce7 // eor v7.16b, v7.16b, v2.16b
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6e671c43 // bsl v3.16b, v2.16b, v7.16b
+	WORD $0x4e6178a5 // fcvtl2 v5.2d, v5.4s
+	WORD $0x4ee0f8a2 // fabs v2.2d, v5.2d
+	WORD $0x3dc00804 // ldr q4, [x0, #32]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e64cc46 // fmla v6.2d, v2.2d, v4.2d
+	WORD $0x4ee0d4c4 // fsub v4.2d, v6.2d, v0.2d
+	WORD $0x4f7f54c6 // shl v6.2d, v6.2d, #63
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
+	WORD $0x6e61dc87 // fmul v7.2d, v4.2d, v1.2d
+	WORD $0x4ee7d509 // fsub v9.2d, v8.2d, v7.2d
+	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
+	WORD $0x4ee7d508 // fsub v8.2d, v8.2d, v7.2d
+	WORD $0x4ee1cc87 // fmls v7.2d, v4.2d, v1.2d
+	WORD $0x4e67d508 // fadd v8.2d, v8.2d, v7.2d
+	WORD $0x3dc01007 // ldr q7, [x0, #64]
+	WORD $0x4ee7cc88 // fmls v8.2d, v4.2d, v7.2d
+	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
+	WORD $0x3dc01407 // ldr q7, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc01c07 // ldr q7, [x0, #112]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0280a // ldr q10, [x0, #160]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc02c07 // ldr q7, [x0, #176]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0300a // ldr q10, [x0, #192]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc03407 // ldr q7, [x0, #208]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0380a // ldr q10, [x0, #224]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc03c07 // ldr q7, [x0, #240]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0400a // ldr q10, [x0, #256]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x3dc04407 // ldr q7, [x0, #272]
+	WORD $0x4e64cd47 // fmla v7.2d, v10.2d, v4.2d
+	WORD $0x3dc0480a // ldr q10, [x0, #288]
+	WORD $0x4e64ccea // fmla v10.2d, v7.2d, v4.2d
+	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
+	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	WORD $0x4e68d524 // fadd v4.2d, v9.2d, v8.2d
+	WORD $0x4ee4d529 // fsub v9.2d, v9.2d, v4.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc04c07 // ldr q7, [x0, #304]
+	WORD $0x6e64fce7 // fdiv v7.2d, v7.2d, v4.2d
+	WORD $0x3dc05008 // ldr q8, [x0, #320]
+	WORD $0x4e64cce8 // fmla v8.2d, v7.2d, v4.2d
+	WORD $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x4ee634e7 // cmgt v7.2d, v7.2d, v6.2d
+	WORD $0x6e641d27 // bsl v7.16b, v9.16b, v4.16b
+	WORD $0x3dc05404 // ldr q4, [x0, #336]
+	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	WORD $0x6e251ce7 // eor v7.16b, v7.16b, v5.16b
+	WORD $0x3dc05804 // ldr q4, [x0, #352]
+	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
+	WORD $0x3dc05c04 // ldr q4, [x0, #368]
+	WORD $0x6e671c82 // bsl v2.16b, v4.16b, v7.16b
+	WORD $0x4e32e644 // fcmeq v4.4s, v18.4s, v18.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x4e616843 // fcvtn2 v3.4s, v2.2d
+	WORD $0x6e721c64 // bsl v4.16b, v3.16b, v18.16b
+	WORD $0x4ea41c92 // orr v18.16b, v4.16b, v4.16b
+	WORD $0x4e2ce582 // fcmeq v2.4s, v12.4s, v12.4s
+	WORD $0x4e2de5a3 // fcmeq v3.4s, v13.4s, v13.4s
+	WORD $0x4e2ee5c4 // fcmeq v4.4s, v14.4s, v14.4s
+	WORD $0x4e32e645 // fcmeq v5.4s, v18.4s, v18.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6e2058a5 // not v5.16b, v5.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
+	WORD $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	WORD $0x9e660048 // fmov x8, d2
 	CMP $0, R8
-	BEQ skip4
-	WORD $0x3dc0a402 // ldr q2, [x0, #656]
-	WORD $0x6e6b1c46 // bsl v6.16b, v2.16b, v11.16b
-	WORD $0x6e6c1c47 // bsl v7.16b, v2.16b, v12.16b
-	WORD $0x6e6d1c48 // bsl v8.16b, v2.16b, v13.16b
-	WORD $0x6e721c49 // bsl v9.16b, v2.16b, v18.16b
-	WORD $0x4ea61ccb // orr v11.16b, v6.16b, v6.16b
-	WORD $0x4ea71cec // orr v12.16b, v7.16b, v7.16b
-	WORD $0x4ea81d0d // orr v13.16b, v8.16b, v8.16b
-	WORD $0x4ea91d32 // orr v18.16b, v9.16b, v9.16b
+	BEQ skip5
 	MOVD $0, R1
+skip5:
 skip4:
 	ADD R6<<2, R4, R8
-	WORD $0x3d80010b // str q11, [x8, #0]
-	WORD $0x3d80050c // str q12, [x8, #16]
-	WORD $0x3d80090d // str q13, [x8, #32]
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
 	WORD $0x3d800d12 // str q18, [x8, #48]
 	ADD $16, R6, R6
 	CMP R7, R6
@@ -843,25 +1469,28 @@ skip4:
 skip2:
 	SUB $4, R5, R7
 	CMP R7, R6
-	BGT skip5
-loop6:
+	BGT skip6
+loop7:
 	AND R3, R6, R8
 	ADD R8<<2, R2, R8
 	WORD $0x3dc00102 // ldr q2, [x8, #0]
 	WORD $0x4ea0f843 // fabs v3.4s, v2.4s
-	WORD $0x3dc06c04 // ldr q4, [x0, #432]
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x3dc06404 // ldr q4, [x0, #400]
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
 	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4ea0d4a4 // fsub v4.4s, v5.4s, v0.4s
+	WORD $0x3dc06804 // ldr q4, [x0, #416]
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
 	WORD $0x4f3f54a5 // shl v5.4s, v5.4s, #31
-	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
 	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
-	WORD $0x6e21dc86 // fmul v6.4s, v4.4s, v1.4s
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x6e26dc86 // fmul v6.4s, v4.4s, v6.4s
 	WORD $0x4ea6d4e8 // fsub v8.4s, v7.4s, v6.4s
 	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
 	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
-	WORD $0x4ea1cc86 // fmls v6.4s, v4.4s, v1.4s
+	WORD $0x3dc07009 // ldr q9, [x0, #448]
+	WORD $0x4ea9cc86 // fmls v6.4s, v4.4s, v9.4s
 	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
 	WORD $0x3dc07406 // ldr q6, [x0, #464]
 	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
@@ -896,27 +1525,178 @@ loop6:
 	WORD $0x4ea534c6 // cmgt v6.4s, v6.4s, v5.4s
 	WORD $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
 	WORD $0x3dc09c04 // ldr q4, [x0, #624]
-	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
-	WORD $0x6e221cc6 // eor v6.16b, v6.16b, v2.16b
-	WORD $0x3dc0a002 // ldr q2, [x0, #640]
-	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
-	WORD $0x6ea3a462 // umaxp v2.4s, v3.4s, v3.4s
+	WORD $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
+	WORD $0x3dc0a004 // ldr q4, [x0, #640]
+	WORD $0x6ea4e463 // fcmgt v3.4s, v3.4s, v4.4s
+	WORD $0x6ea3a464 // umaxp v4.4s, v3.4s, v3.4s
+	WORD $0x9e660088 // fmov x8, d4
+	CMP $0, R8
+	BEQ skip8
+	WORD $0x3dc0a404 // ldr q4, [x0, #656]
+	WORD $0x6e661c83 // bsl v3.16b, v4.16b, v6.16b
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x0e617843 // fcvtl v3.2d, v2.2s
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x3dc00805 // ldr q5, [x0, #32]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e65cc87 // fmla v7.2d, v4.2d, v5.2d
+	WORD $0x4ee0d4e5 // fsub v5.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ea41c89 // orr v9.16b, v4.16b, v4.16b
+	WORD $0x4ee8cca9 // fmls v9.2d, v5.2d, v8.2d
+	WORD $0x6e61dca8 // fmul v8.2d, v5.2d, v1.2d
+	WORD $0x4ee8d52a // fsub v10.2d, v9.2d, v8.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4ee1cca8 // fmls v8.2d, v5.2d, v1.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8cca9 // fmls v9.2d, v5.2d, v8.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0380b // ldr q11, [x0, #224]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0400b // ldr q11, [x0, #256]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc04408 // ldr q8, [x0, #272]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0480b // ldr q11, [x0, #288]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x4ea91d28 // orr v8.16b, v9.16b, v9.16b
+	WORD $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	WORD $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
+	WORD $0x4e69d545 // fadd v5.2d, v10.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc04c08 // ldr q8, [x0, #304]
+	WORD $0x6e65fd08 // fdiv v8.2d, v8.2d, v5.2d
+	WORD $0x3dc05009 // ldr q9, [x0, #320]
+	WORD $0x4e65cd09 // fmla v9.2d, v8.2d, v5.2d
+	WORD $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4e69cd0a // fmla v10.2d, v8.2d, v9.2d
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x4ee73508 // cmgt v8.2d, v8.2d, v7.2d
+	WORD $0x6e651d48 // bsl v8.16b, v10.16b, v5.16b
+	WORD $0x3dc05405 // ldr q5, [x0, #336]
+	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD $0x6e231d08 // eor v8.16b, v8.16b, v3.16b
+	WORD $0x3dc05803 // ldr q3, [x0, #352]
+	WORD $0x6ee3e484 // fcmgt v4.2d, v4.2d, v3.2d
+	WORD $0x3dc05c03 // ldr q3, [x0, #368]
+	WORD $0x6e681c64 // bsl v4.16b, v3.16b, v8.16b
+	WORD $0x4e617842 // fcvtl2 v2.2d, v2.4s
+	WORD $0x4ee0f843 // fabs v3.2d, v2.2d
+	WORD $0x3dc00805 // ldr q5, [x0, #32]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e65cc67 // fmla v7.2d, v3.2d, v5.2d
+	WORD $0x4ee0d4e5 // fsub v5.2d, v7.2d, v0.2d
+	WORD $0x4f7f54e7 // shl v7.2d, v7.2d, #63
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x4ea31c69 // orr v9.16b, v3.16b, v3.16b
+	WORD $0x4ee8cca9 // fmls v9.2d, v5.2d, v8.2d
+	WORD $0x6e61dca8 // fmul v8.2d, v5.2d, v1.2d
+	WORD $0x4ee8d52a // fsub v10.2d, v9.2d, v8.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4ee1cca8 // fmls v8.2d, v5.2d, v1.2d
+	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
+	WORD $0x3dc01008 // ldr q8, [x0, #64]
+	WORD $0x4ee8cca9 // fmls v9.2d, v5.2d, v8.2d
+	WORD $0x6e6add45 // fmul v5.2d, v10.2d, v10.2d
+	WORD $0x3dc01408 // ldr q8, [x0, #80]
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0280b // ldr q11, [x0, #160]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc03408 // ldr q8, [x0, #208]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0380b // ldr q11, [x0, #224]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc03c08 // ldr q8, [x0, #240]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0400b // ldr q11, [x0, #256]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x3dc04408 // ldr q8, [x0, #272]
+	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
+	WORD $0x3dc0480b // ldr q11, [x0, #288]
+	WORD $0x4e65cd0b // fmla v11.2d, v8.2d, v5.2d
+	WORD $0x4ea91d28 // orr v8.16b, v9.16b, v9.16b
+	WORD $0x4e6bcd48 // fmla v8.2d, v10.2d, v11.2d
+	WORD $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
+	WORD $0x4e69d545 // fadd v5.2d, v10.2d, v9.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc04c08 // ldr q8, [x0, #304]
+	WORD $0x6e65fd08 // fdiv v8.2d, v8.2d, v5.2d
+	WORD $0x3dc05009 // ldr q9, [x0, #320]
+	WORD $0x4e65cd09 // fmla v9.2d, v8.2d, v5.2d
+	WORD $0x4e6acd09 // fmla v9.2d, v8.2d, v10.2d
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4e69cd0a // fmla v10.2d, v8.2d, v9.2d
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x4ee73508 // cmgt v8.2d, v8.2d, v7.2d
+	WORD $0x6e651d48 // bsl v8.16b, v10.16b, v5.16b
+	WORD $0x3dc05405 // ldr q5, [x0, #336]
+	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
+	WORD $0x6e221d08 // eor v8.16b, v8.16b, v2.16b
+	WORD $0x3dc05802 // ldr q2, [x0, #352]
+	WORD $0x6ee2e463 // fcmgt v3.2d, v3.2d, v2.2d
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x6e681c43 // bsl v3.16b, v2.16b, v8.16b
+	WORD $0x4e26e4c2 // fcmeq v2.4s, v6.4s, v6.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e616864 // fcvtn2 v4.4s, v3.2d
+	WORD $0x6e661c82 // bsl v2.16b, v4.16b, v6.16b
+	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	WORD $0x4e26e4c2 // fcmeq v2.4s, v6.4s, v6.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
 	WORD $0x9e660048 // fmov x8, d2
 	CMP $0, R8
-	BEQ skip7
-	WORD $0x3dc0a402 // ldr q2, [x0, #656]
-	WORD $0x6e661c43 // bsl v3.16b, v2.16b, v6.16b
-	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	BEQ skip9
 	MOVD $0, R1
-skip7:
+skip9:
+skip8:
 	ADD R6<<2, R4, R8
 	WORD $0x3d800106 // str q6, [x8, #0]
 	ADD $4, R6, R6
 	CMP R7, R6
-	BLE loop6
-skip5:
+	BLE loop7
+skip6:
 	CMP R5, R6
-	BGE skip8
+	BGE skip10
 	SUB R6, R5, R5
 	WORD $0x4e040ca2 // dup v2.4s, w5
 	WORD $0x3dc0a803 // ldr q3, [x0, #672]
@@ -927,108 +1707,263 @@ skip5:
 	ADD R2, R3, R2
 	AND $1, R5, R3
 	CMP $0, R3
-	BEQ skip9
+	BEQ skip11
 	AND $-2, R5, R3
 	WORD $0xbc637843 // ldr s3, [x2, x3, lsl #2]
-skip9:
+skip11:
 	AND $2, R5, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip12
 	AND $-4, R5, R3
 	ADD R3<<2, R2, R3
 	WORD $0xfd400064 // ldr d4, [x3, #0]
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6e0340a5 // ext v5.16b, v5.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip10:
+skip12:
 	AND $4, R5, R3
 	CMP $0, R3
-	BEQ skip11
+	BEQ skip13
 	AND $-8, R5, R3
 	ADD R3<<2, R2, R3
 	WORD $0x3dc00063 // ldr q3, [x3, #0]
-skip11:
+skip13:
 	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
-	WORD $0x3dc06c05 // ldr q5, [x0, #432]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x3dc06405 // ldr q5, [x0, #400]
+	WORD $0x3dc06806 // ldr q6, [x0, #416]
 	WORD $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD $0x4ea0d4c0 // fsub v0.4s, v6.4s, v0.4s
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
+	WORD $0x4ea5d4c5 // fsub v5.4s, v6.4s, v5.4s
 	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31
-	WORD $0x3dc07005 // ldr q5, [x0, #448]
-	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
-	WORD $0x4ea5cc07 // fmls v7.4s, v0.4s, v5.4s
-	WORD $0x6e21dc05 // fmul v5.4s, v0.4s, v1.4s
-	WORD $0x4ea5d4e8 // fsub v8.4s, v7.4s, v5.4s
-	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD $0x4ea1cc05 // fmls v5.4s, v0.4s, v1.4s
-	WORD $0x4e25d4e7 // fadd v7.4s, v7.4s, v5.4s
-	WORD $0x3dc07401 // ldr q1, [x0, #464]
-	WORD $0x4ea1cc07 // fmls v7.4s, v0.4s, v1.4s
-	WORD $0x6e28dd00 // fmul v0.4s, v8.4s, v8.4s
-	WORD $0x3dc07801 // ldr q1, [x0, #480]
-	WORD $0x3dc07c05 // ldr q5, [x0, #496]
-	WORD $0x4e20cc25 // fmla v5.4s, v1.4s, v0.4s
-	WORD $0x3dc08001 // ldr q1, [x0, #512]
-	WORD $0x4e20cca1 // fmla v1.4s, v5.4s, v0.4s
-	WORD $0x3dc08405 // ldr q5, [x0, #528]
-	WORD $0x4e20cc25 // fmla v5.4s, v1.4s, v0.4s
-	WORD $0x3dc08801 // ldr q1, [x0, #544]
-	WORD $0x4e20cca1 // fmla v1.4s, v5.4s, v0.4s
-	WORD $0x3dc08c05 // ldr q5, [x0, #560]
-	WORD $0x4e20cc25 // fmla v5.4s, v1.4s, v0.4s
-	WORD $0x3dc09001 // ldr q1, [x0, #576]
-	WORD $0x4e20cca1 // fmla v1.4s, v5.4s, v0.4s
-	WORD $0x4ea71ce5 // orr v5.16b, v7.16b, v7.16b
-	WORD $0x4e21cd05 // fmla v5.4s, v8.4s, v1.4s
-	WORD $0x4e25cc07 // fmla v7.4s, v0.4s, v5.4s
-	WORD $0x4e27d500 // fadd v0.4s, v8.4s, v7.4s
-	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
+	WORD $0x3dc06c07 // ldr q7, [x0, #432]
+	WORD $0x4ea41c88 // orr v8.16b, v4.16b, v4.16b
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x3dc07007 // ldr q7, [x0, #448]
+	WORD $0x6e27dca7 // fmul v7.4s, v5.4s, v7.4s
+	WORD $0x4ea7d509 // fsub v9.4s, v8.4s, v7.4s
+	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
+	WORD $0x4ea7d508 // fsub v8.4s, v8.4s, v7.4s
+	WORD $0x3dc0700a // ldr q10, [x0, #448]
+	WORD $0x4eaacca7 // fmls v7.4s, v5.4s, v10.4s
 	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
-	WORD $0x3dc09401 // ldr q1, [x0, #592]
-	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
-	WORD $0x3dc09805 // ldr q5, [x0, #608]
-	WORD $0x4e20cc25 // fmla v5.4s, v1.4s, v0.4s
-	WORD $0x4e28cc25 // fmla v5.4s, v1.4s, v8.4s
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
+	WORD $0x3dc07407 // ldr q7, [x0, #464]
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x6e29dd25 // fmul v5.4s, v9.4s, v9.4s
+	WORD $0x3dc07807 // ldr q7, [x0, #480]
+	WORD $0x3dc07c0a // ldr q10, [x0, #496]
+	WORD $0x4e25ccea // fmla v10.4s, v7.4s, v5.4s
+	WORD $0x3dc08007 // ldr q7, [x0, #512]
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	WORD $0x3dc0840a // ldr q10, [x0, #528]
+	WORD $0x4e25ccea // fmla v10.4s, v7.4s, v5.4s
+	WORD $0x3dc08807 // ldr q7, [x0, #544]
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	WORD $0x3dc08c0a // ldr q10, [x0, #560]
+	WORD $0x4e25ccea // fmla v10.4s, v7.4s, v5.4s
+	WORD $0x3dc09007 // ldr q7, [x0, #576]
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
+	WORD $0x4e2acca8 // fmla v8.4s, v5.4s, v10.4s
+	WORD $0x4e28d525 // fadd v5.4s, v9.4s, v8.4s
+	WORD $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
+	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
+	WORD $0x3dc09407 // ldr q7, [x0, #592]
+	WORD $0x6e25fce7 // fdiv v7.4s, v7.4s, v5.4s
+	WORD $0x3dc09808 // ldr q8, [x0, #608]
+	WORD $0x4e25cce8 // fmla v8.4s, v7.4s, v5.4s
+	WORD $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x4ea634e7 // cmgt v7.4s, v7.4s, v6.4s
+	WORD $0x6e651d27 // bsl v7.16b, v9.16b, v5.16b
+	WORD $0x3dc09c05 // ldr q5, [x0, #624]
+	WORD $0x4e251c65 // and v5.16b, v3.16b, v5.16b
+	WORD $0x6e251ce7 // eor v7.16b, v7.16b, v5.16b
+	WORD $0x3dc0a005 // ldr q5, [x0, #640]
+	WORD $0x6ea5e484 // fcmgt v4.4s, v4.4s, v5.4s
+	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
+	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
+	WORD $0x9e6600a2 // fmov x2, d5
+	CMP $0, R2
+	BEQ skip14
+	WORD $0x3dc0a405 // ldr q5, [x0, #656]
+	WORD $0x6e671ca4 // bsl v4.16b, v5.16b, v7.16b
+	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
+	WORD $0x0e617864 // fcvtl v4.2d, v3.2s
+	WORD $0x4ee0f885 // fabs v5.2d, v4.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
+	WORD $0x4ee0d506 // fsub v6.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc00c09 // ldr q9, [x0, #48]
+	WORD $0x4ea51caa // orr v10.16b, v5.16b, v5.16b
+	WORD $0x4ee9ccca // fmls v10.2d, v6.2d, v9.2d
+	WORD $0x6e61dcc9 // fmul v9.2d, v6.2d, v1.2d
+	WORD $0x4ee9d54b // fsub v11.2d, v10.2d, v9.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4ee9d54a // fsub v10.2d, v10.2d, v9.2d
+	WORD $0x4ee1ccc9 // fmls v9.2d, v6.2d, v1.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc01009 // ldr q9, [x0, #64]
+	WORD $0x4ee9ccca // fmls v10.2d, v6.2d, v9.2d
+	WORD $0x6e6bdd66 // fmul v6.2d, v11.2d, v11.2d
+	WORD $0x3dc01409 // ldr q9, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0200c // ldr q12, [x0, #128]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc02409 // ldr q9, [x0, #144]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0300c // ldr q12, [x0, #192]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc03409 // ldr q9, [x0, #208]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0380c // ldr q12, [x0, #224]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc03c09 // ldr q9, [x0, #240]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0400c // ldr q12, [x0, #256]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x3dc04409 // ldr q9, [x0, #272]
+	WORD $0x4e66cd89 // fmla v9.2d, v12.2d, v6.2d
+	WORD $0x3dc0480c // ldr q12, [x0, #288]
+	WORD $0x4e66cd2c // fmla v12.2d, v9.2d, v6.2d
+	WORD $0x4eaa1d49 // orr v9.16b, v10.16b, v10.16b
+	WORD $0x4e6ccd69 // fmla v9.2d, v11.2d, v12.2d
+	WORD $0x4e69ccca // fmla v10.2d, v6.2d, v9.2d
+	WORD $0x4e6ad566 // fadd v6.2d, v11.2d, v10.2d
+	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	WORD $0x3dc04c09 // ldr q9, [x0, #304]
+	WORD $0x6e66fd29 // fdiv v9.2d, v9.2d, v6.2d
+	WORD $0x3dc0500a // ldr q10, [x0, #320]
+	WORD $0x4e66cd2a // fmla v10.2d, v9.2d, v6.2d
+	WORD $0x4e6bcd2a // fmla v10.2d, v9.2d, v11.2d
+	WORD $0x4ea91d2b // orr v11.16b, v9.16b, v9.16b
+	WORD $0x4e6acd2b // fmla v11.2d, v9.2d, v10.2d
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x4ee83529 // cmgt v9.2d, v9.2d, v8.2d
+	WORD $0x6e661d69 // bsl v9.16b, v11.16b, v6.16b
+	WORD $0x3dc05406 // ldr q6, [x0, #336]
+	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD $0x6e241d29 // eor v9.16b, v9.16b, v4.16b
+	WORD $0x3dc05804 // ldr q4, [x0, #352]
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	WORD $0x3dc05c04 // ldr q4, [x0, #368]
+	WORD $0x6e691c85 // bsl v5.16b, v4.16b, v9.16b
+	WORD $0x4e617863 // fcvtl2 v3.2d, v3.4s
+	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e66cc88 // fmla v8.2d, v4.2d, v6.2d
+	WORD $0x4ee0d500 // fsub v0.2d, v8.2d, v0.2d
+	WORD $0x4f7f5508 // shl v8.2d, v8.2d, #63
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
+	WORD $0x4ea41c89 // orr v9.16b, v4.16b, v4.16b
+	WORD $0x4ee6cc09 // fmls v9.2d, v0.2d, v6.2d
+	WORD $0x6e61dc06 // fmul v6.2d, v0.2d, v1.2d
+	WORD $0x4ee6d52a // fsub v10.2d, v9.2d, v6.2d
+	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD $0x4ee6d529 // fsub v9.2d, v9.2d, v6.2d
+	WORD $0x4ee1cc06 // fmls v6.2d, v0.2d, v1.2d
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x4ee1cc09 // fmls v9.2d, v0.2d, v1.2d
+	WORD $0x6e6add40 // fmul v0.2d, v10.2d, v10.2d
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x3dc01806 // ldr q6, [x0, #96]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc01c01 // ldr q1, [x0, #112]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc02401 // ldr q1, [x0, #144]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc02806 // ldr q6, [x0, #160]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc02c01 // ldr q1, [x0, #176]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc03006 // ldr q6, [x0, #192]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc03401 // ldr q1, [x0, #208]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc03806 // ldr q6, [x0, #224]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc03c01 // ldr q1, [x0, #240]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc04006 // ldr q6, [x0, #256]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	WORD $0x4e60ccc1 // fmla v1.2d, v6.2d, v0.2d
+	WORD $0x3dc04806 // ldr q6, [x0, #288]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x4ea91d21 // orr v1.16b, v9.16b, v9.16b
+	WORD $0x4e66cd41 // fmla v1.2d, v10.2d, v6.2d
+	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
+	WORD $0x4e69d540 // fadd v0.2d, v10.2d, v9.2d
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x3dc04c01 // ldr q1, [x0, #304]
+	WORD $0x6e60fc21 // fdiv v1.2d, v1.2d, v0.2d
+	WORD $0x3dc05006 // ldr q6, [x0, #320]
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD $0x4e6acc26 // fmla v6.2d, v1.2d, v10.2d
+	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
+	WORD $0x4e66cc29 // fmla v9.2d, v1.2d, v6.2d
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x4ea63421 // cmgt v1.4s, v1.4s, v6.4s
-	WORD $0x6e601ce1 // bsl v1.16b, v7.16b, v0.16b
-	WORD $0x3dc09c00 // ldr q0, [x0, #624]
+	WORD $0x4ee83421 // cmgt v1.2d, v1.2d, v8.2d
+	WORD $0x6e601d21 // bsl v1.16b, v9.16b, v0.16b
+	WORD $0x3dc05400 // ldr q0, [x0, #336]
 	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	WORD $0x3dc0a000 // ldr q0, [x0, #640]
-	WORD $0x6ea0e484 // fcmgt v4.4s, v4.4s, v0.4s
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x6ea4a480 // umaxp v0.4s, v4.4s, v4.4s
-	WORD $0x9e660002 // fmov x2, d0
-	CMP $0, R2
-	BEQ skip12
-	WORD $0x3dc0a400 // ldr q0, [x0, #656]
+	WORD $0x3dc05800 // ldr q0, [x0, #352]
+	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
+	WORD $0x3dc05c00 // ldr q0, [x0, #368]
 	WORD $0x6e611c04 // bsl v4.16b, v0.16b, v1.16b
-	WORD $0x4ea41c81 // orr v1.16b, v4.16b, v4.16b
+	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
+	WORD $0x4e616885 // fcvtn2 v5.4s, v4.2d
+	WORD $0x6e671ca0 // bsl v0.16b, v5.16b, v7.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e27e4e0 // fcmeq v0.4s, v7.4s, v7.4s
+	WORD $0x6e205800 // not v0.16b, v0.16b
+	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	WORD $0x9e660000 // fmov x0, d0
+	CMP $0, R0
+	BEQ skip15
 	MOVD $0, R1
-skip12:
+skip15:
+skip14:
 	LSL $2, R6, R6
 	ADD R4, R6, R4
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip13
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip13:
+	BEQ skip16
+	WORD $0x3d800087 // str q7, [x4, #0]
+skip16:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xfd000081 // str d1, [x4, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	BEQ skip17
+	WORD $0xfd000087 // str d7, [x4, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R4, R4
-skip14:
+skip17:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip15
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip15:
-skip8:
+	BEQ skip18
+	WORD $0xbd000087 // str s7, [x4, #0]
+skip18:
+skip10:
 	MOVB R1, ok+48(FP)
 	RET

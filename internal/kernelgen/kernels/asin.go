@@ -37,7 +37,8 @@ func asinParts(size vec.Vec) (chord, excess vec.Vec) {
 func asin(x vec.Vec) vec.Vec {
 	size, pi := x.Abs(), angleFormats[x.Type].pi
 	chord, excess := asinParts(size)
-	steep := x.Like(pi[0] / 2).Sub(chord).Add(chord.NegMulAdd(excess, pi[1]/2))
+	// The 1/2 joins last: π/2 - chord would be rounded above 1 for results just below it.
+	steep := x.Like(pi[0]/2 - 0.5).Sub(chord).Add(chord.NegMulAdd(excess, pi[1]/2)).Add(0.5)
 	return size.Le(0.5).Select(size.MulAdd(excess, size), steep).Or(signOf(x))
 }
 

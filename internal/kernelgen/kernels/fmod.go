@@ -18,29 +18,30 @@ func init() {
 // exactQuotients bounds the quotients whose whole part the generic kernels also get exactly.
 var exactQuotients = map[api.DType]float64{api.F32: 0x1p24, api.F64: 0x1p51}
 
-// divideSizes returns |a| as whole·|b| + rest, exactly, except in the rare lanes.
-func divideSizes(a, b vec.Vec) (whole, rest vec.Vec, rare vec.Mask) {
-	a, b = a.Abs(), b.Abs()
-	whole = a.Div(b).Trunc()
-	// The quotient may have been rounded up to a whole number.
-	whole = whole.NegMulAdd(b, a).Lt(0).Select(whole.Sub(1), whole)
-	return whole, whole.NegMulAdd(b, a), whole.Ge(exactQuotients[a.Type] - 1).Or(b.Eq(math.Inf(1)))
+// divideDown finds the quotient that floor_divide wants, or one more where a/b was rounded
+// up to a whole number. There the rest is exact, and elsewhere it is rounded once.
+func divideDown(a, b vec.Vec) (whole, rest vec.Vec, rare vec.Mask) {
+	whole = a.Div(b).Floor()
+	return whole, whole.NegMulAdd(b, a), whole.Abs().Ge(exactQuotients[a.Type]).Or(b.Abs().Eq(math.Inf(1)))
 }
 
-// fallsShort is true where rounding a/b down differs from rounding it toward zero.
-func fallsShort(a, b, rest vec.Vec) vec.Mask { return hasSignBit(a.Xor(b)).And(rest.Ne(0)) }
+// overshot is true where divideDown gave one too many.
+func overshot(rest, b vec.Vec) vec.Mask { return rest.Xor(signOf(b)).Lt(0) }
 
 func fmod(x []vec.Vec) (vec.Vec, vec.Mask) {
-	_, rest, rare := divideSizes(x[0], x[1])
-	return rest.Or(signOf(x[0])), rare
+	divisor := x[1].Abs()
+	_, rest, rare := divideDown(x[0].Abs(), divisor)
+	return rest.Lt(0).Select(rest.Add(divisor), rest).Or(signOf(x[0])), rare
 }
 
+// floatRemainder gives a zero the dividend's sign, as PyTorch does.
 func floatRemainder(x []vec.Vec) (vec.Vec, vec.Mask) {
-	rest, rare := fmod(x)
-	return fallsShort(x[0], x[1], rest).Select(rest.Add(x[1]), rest), rare
+	_, rest, rare := divideDown(x[0], x[1])
+	rest = overshot(rest, x[1]).Select(rest.Add(x[1]), rest)
+	return rest.Eq(0).Select(signOf(x[0]), rest), rare
 }
 
 func floatFloorDivide(x []vec.Vec) (vec.Vec, vec.Mask) {
-	whole, rest, rare := divideSizes(x[0], x[1])
-	return fallsShort(x[0], x[1], rest).Select(whole.Add(1), whole).Or(signOf(x[0].Xor(x[1]))), rare
+	whole, rest, rare := divideDown(x[0], x[1])
+	return overshot(rest, x[1]).Select(whole.Sub(1), whole), rare
 }

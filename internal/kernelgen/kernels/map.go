@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -85,27 +84,6 @@ func (s *Family) unary(op string, dtypes api.DTypeSet, compute func(x vec.Vec) v
 
 func (s *Family) binary(op string, dtypes api.DTypeSet, compute func(a, b vec.Vec) vec.Vec) {
 	s.mapOp(op, dtypes, 2, func(x []vec.Vec) vec.Vec { return compute(x[0], x[1]) })
-}
-
-// withRareLanes is mapOp for a float function that leaves some arguments, such as
-// huge angles, to the generic kernel. compute returns the mask of those lanes.
-func (s *Family) withRareLanes(op string, dtypes api.DTypeSet, inputs int, compute func(x []vec.Vec) (y vec.Vec, rare vec.Mask)) {
-	for t := range dtypes.All() {
-		kernel := s.add(kernelName(op), t, mapSignature, func(f *vec.Func) {
-			ok := f.Int(1)
-			mapBody(t, slices.Repeat([]api.DType{t}, inputs), func(step vec.Step, x []vec.Vec) vec.Vec {
-				y, rare := compute(x)
-				rare, y = step.Within(rare), y.Var(step.Lanes)
-				f.If(rare.Any().Is(vec.NotEqual, 0), func() {
-					y.Set(rare.Select(y.Like(math.NaN()), y))
-					ok.Set(f.Int(0))
-				})
-				return y
-			})(f)
-			f.Result(ok)
-		})
-		kernel.Install = entry("k.Map[api."+op+"][%s] = engine.WithFallback(%[1]s, $, k.Map[api."+op+"][%[1]s])", t)
-	}
 }
 
 func kernelName(op string) string { return strings.ToLower(op[:1]) + op[1:] }
