@@ -29,7 +29,7 @@ func TestLogSoftmaxRows(t *testing.T) {
 			for _, kind := range []values{moderate, awkward} {
 				dst, src := t.matrix(d, rows, cols, moderate), t.matrix(d, rows, cols, kind)
 				t.runBlock(func(k *api.Kernels) api.BlockKernel { return k.LogSoftmaxRows[d] }, dst, src, rows, cols)
-				t.agree(dst.operand, tolerance{8, 1}, rows, cols)
+				t.agree(dst.operand, tolerance{2, 8}, rows, cols) // the documented bound
 			}
 		})
 	})
