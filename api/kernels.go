@@ -39,6 +39,7 @@ type Kernels struct {
 	IndexKernels
 	SoftmaxKernels
 	NormKernels
+	RopeKernels
 
 	// Product holds the inner loops of matrix products.
 	Product [NumDTypes]ProductKernels

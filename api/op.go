@@ -125,6 +125,7 @@ const (
 	Linear
 	LayerNorm
 	Attention
+	Rope
 
 	// NumOps is the length of an array indexed by Op.
 	NumOps = int(iota + 1)

@@ -46,11 +46,15 @@ func attentionBound(call *api.Call, _ *api.View, precision floatFormat) (allowan
 }
 
 func shareOfLargest(share float64, v *api.View) allowance {
-	largest := 0.0
+	allowed := share * largestFinite(v)
+	return func(int, float64) float64 { return allowed }
+}
+
+func largestFinite(v *api.View) (largest float64) {
 	for _, x := range floatsOf(v) {
 		if isFinite(x) {
 			largest = max(largest, math.Abs(x))
 		}
 	}
-	return func(int, float64) float64 { return share * largest }
+	return largest
 }

@@ -32,3 +32,14 @@ func Attention(q, k, v *Tensor, o AttentionOptions) *Tensor {
 	return begin(api.Attention, q, k, v, o.Mask, o.Bias).withText(api.AttrCausal, string(o.Causal)).
 		withFloatOption(api.AttrScale, o.Scale).withFloatOption(api.AttrSoftcap, o.Softcap).result()
 }
+
+// Rope applies a rotary position embedding. It pairs element i of the last axis
+// with the one half that axis further on, and turns each pair (a, b) into
+// (a*cos - b*sin, b*cos + a*sin). cos and sin broadcast to t's shape with its
+// last axis halved.
+func (t *Tensor) Rope(cos, sin *Tensor) *Tensor { return begin(api.Rope, t, cos, sin).result() }
+
+// RopeInterleaved is [Tensor.Rope] with elements 2i and 2i+1 as pair i.
+func (t *Tensor) RopeInterleaved(cos, sin *Tensor) *Tensor {
+	return begin(api.Rope, t, cos, sin).withBool(api.AttrInterleaved, true).result()
+}
