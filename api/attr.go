@@ -19,6 +19,7 @@ const (
 	AttrAxes
 	AttrBeta
 	AttrBlank
+	AttrCalibration
 	AttrCausal
 	AttrCeilMode
 	AttrCorrection
@@ -50,6 +51,7 @@ const (
 	AttrReduce
 	AttrReturnIndices
 	AttrScale
+	AttrScheme
 	AttrSize
 	AttrSoftcap
 	AttrStride
@@ -70,6 +72,7 @@ const (
 	dtypeAttr
 	pairsAttr // a list that case files spell two at a time
 	numberAttr
+	schemeAttr
 )
 
 var attrTable = [numAttrs]struct {
@@ -84,6 +87,7 @@ var attrTable = [numAttrs]struct {
 	AttrAxes:            {"axes", intAttr},
 	AttrBeta:            {"beta", floatAttr},
 	AttrBlank:           {"blank", intAttr},
+	AttrCalibration:     {"calibration", textAttr},
 	AttrCausal:          {"causal", textAttr},
 	AttrCeilMode:        {"ceil_mode", boolAttr},
 	AttrCorrection:      {"correction", floatAttr},
@@ -115,6 +119,7 @@ var attrTable = [numAttrs]struct {
 	AttrReduce:          {"reduce", textAttr},
 	AttrReturnIndices:   {"return_indices", boolAttr},
 	AttrScale:           {"scale", floatAttr},
+	AttrScheme:          {"scheme", schemeAttr},
 	AttrSize:            {"size", intsAttr},
 	AttrSoftcap:         {"softcap", floatAttr},
 	AttrStride:          {"stride", intsAttr},
@@ -182,6 +187,7 @@ func (s AttrSet) String() string { return joinNames(s.All()) }
 type Attrs struct {
 	present AttrSet
 	values  [numAttrs]attrValue
+	scheme  Scheme
 }
 
 type attrValue struct {
@@ -215,6 +221,9 @@ func (s *Attrs) DType(a Attr) DType { return DType(s.values[a].bits) }
 // Number returns an attribute that stands for an element.
 func (s *Attrs) Number(a Attr) Number { return Number{s.values[a].form, s.values[a].bits} }
 
+// Scheme returns AttrScheme.
+func (s *Attrs) Scheme() Scheme { return s.scheme }
+
 // SetInt sets an integer attribute.
 func (s *Attrs) SetInt(a Attr, value int) { s.mark(a).bits = uint64(value) }
 
@@ -245,9 +254,15 @@ func (s *Attrs) SetNumber(a Attr, value Number) {
 	s.mark(a).bits, s.values[a].form = value.bits, value.form
 }
 
+// SetScheme sets AttrScheme.
+func (s *Attrs) SetScheme(value Scheme) {
+	s.mark(AttrScheme)
+	s.scheme = value
+}
+
 // CopyFrom makes s a copy of other that shares no memory with it.
 func (s *Attrs) CopyFrom(other *Attrs) {
-	s.present = other.present
+	s.present, s.scheme = other.present, other.scheme
 	for a := range other.present.All() {
 		from := &other.values[a]
 		s.values[a] = attrValue{from.bits, from.form, from.text, append(s.values[a].ints[:0], from.ints...)}

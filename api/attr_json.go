@@ -32,6 +32,8 @@ func (s Attrs) MarshalJSON() ([]byte, error) {
 			value = slices.AppendSeq([][]int{}, slices.Chunk(s.Ints(a), 2))
 		case numberAttr:
 			value = s.Number(a)
+		case schemeAttr:
+			value = s.scheme
 		}
 		object[a.String()] = value
 	}
@@ -76,6 +78,8 @@ func (s *Attrs) decode(a Attr, data []byte) error {
 		return decodeInto(func(a Attr, pairs []jsonPair) { s.SetInts(a, slices.Concat(pairs...)) }, a, data)
 	case numberAttr:
 		return decodeInto(s.SetNumber, a, data)
+	case schemeAttr:
+		return decodeInto(func(_ Attr, value Scheme) { s.SetScheme(value) }, a, data)
 	default:
 		return decodeInto(s.SetDType, a, data)
 	}

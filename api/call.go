@@ -48,6 +48,9 @@ func (c *Call) Reset(op Op) {
 // indices, masks or 32-bit scalars.
 func (c *Call) DType() DType { return c.dtype }
 
+// Quantized reports whether a planned call has a quantized input.
+func (c *Call) Quantized() bool { return c.quantized }
+
 // Err returns the context's error, if it has one.
 func (c *Call) Err() error {
 	if c.Context == nil {

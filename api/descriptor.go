@@ -9,9 +9,10 @@ import (
 // Descriptor says what a tensor is, without its values. Compare descriptors
 // with ==, or use them as map keys.
 type Descriptor struct {
-	dtype DType
-	rank  uint8
-	shape [MaxRank]int
+	dtype  DType
+	rank   uint8
+	shape  [MaxRank]int
+	scheme Scheme
 }
 
 // Describe returns the descriptor of a tensor with the given dtype and shape.
@@ -26,6 +27,22 @@ func Describe(dtype DType, shape ...int) (Descriptor, error) {
 	copy(d.shape[:], shape)
 	return d, nil
 }
+
+// DescribeQuantized returns the descriptor of an F32 tensor that is stored in a scheme.
+func DescribeQuantized(scheme Scheme, shape ...int) (Descriptor, error) {
+	if err := (&Quantized{scheme, shape}).Check(); err != nil {
+		return Descriptor{}, err
+	}
+	d, err := Describe(F32, shape...)
+	d.scheme = scheme
+	return d, err
+}
+
+// Scheme is how a quantized tensor is stored. That of a plain one is the zero Scheme.
+func (d Descriptor) Scheme() Scheme { return d.scheme }
+
+// IsQuantized reports whether there is a scheme.
+func (d Descriptor) IsQuantized() bool { return d.scheme.Encoding != 0 }
 
 // Kind is the class of the elements: float, int or bool.
 func (d Descriptor) Kind() Kind { return d.dtype.Kind() }
@@ -42,11 +59,21 @@ func (d Descriptor) Rank() int { return int(d.rank) }
 // Len is the number of elements.
 func (d Descriptor) Len() int { return (&Layout{Shape: d.shape[:d.rank]}).Len() }
 
-// ByteSize is the memory that the elements take when stored contiguously.
-func (d Descriptor) ByteSize() int { return d.Len() * d.dtype.Size() }
+// ByteSize is the memory that the elements take when stored contiguously, with their scales.
+func (d Descriptor) ByteSize() int {
+	if d.IsQuantized() {
+		return (&Quantized{d.scheme, d.shape[:d.rank]}).ByteSize()
+	}
+	return d.Len() * d.dtype.Size()
+}
 
-// String writes the dtype and shape, as in "f32[2, 3]".
-func (d Descriptor) String() string { return d.dtype.String() + FormatShape(d.shape[:d.rank]) }
+// String writes the dtype and shape, as in "f32[2, 3]", or the scheme, as in "q4_0[2, 32]".
+func (d Descriptor) String() string {
+	if d.IsQuantized() {
+		return d.scheme.String() + FormatShape(d.shape[:d.rank])
+	}
+	return d.dtype.String() + FormatShape(d.shape[:d.rank])
+}
 
 // Named pairs the descriptor with a parameter's name.
 func (d Descriptor) Named(name string) Parameter { return Parameter{name, d} }
@@ -78,24 +105,29 @@ func (p Parameter) MarshalJSON() ([]byte, error) {
 		Name     string `json:"name,omitempty"`
 		Kind     Kind   `json:"kind"`
 		DType    DType  `json:"dtype"`
+		Scheme   Scheme `json:"scheme,omitzero"`
 		Shape    []int  `json:"shape"`
 		Rank     int    `json:"rank"`
 		Elements int    `json:"elements"`
 		Bytes    int    `json:"bytes"`
-	}{p.Name, p.Kind(), p.dtype, p.Shape(), p.Rank(), p.Len(), p.ByteSize()})
+	}{p.Name, p.Kind(), p.dtype, p.scheme, p.Shape(), p.Rank(), p.Len(), p.ByteSize()})
 }
 
-// UnmarshalJSON reads the name, dtype and shape.
+// UnmarshalJSON reads the name, dtype, scheme and shape.
 func (p *Parameter) UnmarshalJSON(data []byte) error {
 	var fields struct {
-		Name  string
-		DType DType
-		Shape []int
+		Name   string
+		DType  DType
+		Scheme Scheme
+		Shape  []int
 	}
 	if err := json.Unmarshal(data, &fields); err != nil {
 		return err
 	}
 	d, err := Describe(fields.DType, fields.Shape...)
+	if fields.Scheme != (Scheme{}) {
+		d, err = DescribeQuantized(fields.Scheme, fields.Shape...)
+	}
 	*p = d.Named(fields.Name)
 	return err
 }

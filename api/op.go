@@ -127,6 +127,9 @@ const (
 	Attention
 	Rope
 
+	Quantize
+	Dequantize
+
 	// NumOps is the length of an array indexed by Op.
 	NumOps = int(iota + 1)
 )
@@ -182,13 +185,13 @@ func (op Op) Signature() string {
 	return signature
 }
 
-// FullSupport accepts every call of op on unquantized operands. It grows with
-// Kiln, so it is for backends that are built and released with it.
+// FullSupport accepts every call of op. It grows with Kiln, so it is for backends
+// that are built and released with it.
 func (op Op) FullSupport() Support {
 	spec := op.spec()
 	return Support{
 		DTypes: spec.dtypes, Optional: len(spec.inputs) - spec.required, Attrs: spec.attrSet,
-		Strided: true, InPlace: spec.elementwise, Mixed: true,
+		Strided: true, InPlace: spec.elementwise, Mixed: true, Quantized: true,
 	}
 }
 

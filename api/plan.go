@@ -24,6 +24,9 @@ func (c *Call) Plan() error {
 			return err
 		}
 	}
+	if c.quantized {
+		c.adoptFloatDType()
+	}
 	c.dtype = c.In[0].DType
 	if err := spec.rule(c); err != nil {
 		return err

@@ -13,8 +13,8 @@ type View struct {
 	// Prepared, if not nil, holds the values in the form that this backend made
 	// of them. Data is then nil if that form is a [Restorer].
 	Prepared Prepared
-	// Quant, if not nil, holds the values as codes and scales. DType is then the
-	// dtype that they dequantize to, and Data is nil.
+	// Quant, if not nil, says how Data encodes the values. DType is then the dtype
+	// that they dequantize to. A backend gets one only if it sets [Support.Quantized].
 	Quant *Quantized
 }
 
@@ -54,17 +54,4 @@ func Elements[T Element](v *View) []T {
 // Bytes returns the memory of values, without copying it.
 func Bytes[T Element](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
-}
-
-// Quantized is an operand stored as integer codes and the scales that turn
-// them into floats. A backend gets one only if it sets [Support.Quantized].
-type Quantized struct {
-	// Scheme names the encoding of Codes and Scales.
-	Scheme string
-	// Block is the shape of the elements that share one scale.
-	Block []int
-	// Codes is the packed codes, indexed by the operand's layout.
-	Codes []byte
-	// Scales has one element per block.
-	Scales View
 }

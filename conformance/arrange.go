@@ -65,8 +65,8 @@ func (a arrangement) layout(shape []int) api.Layout {
 
 // arrange returns a copy of v in this arrangement, with poison in the gaps.
 func (a arrangement) arrange(v *api.View) api.View {
-	if !v.Present() {
-		return api.View{}
+	if !v.Present() || v.Quant != nil {
+		return *v // Codes cannot move without their scales.
 	}
 	out := api.View{DType: v.DType, Layout: a.layout(v.Shape)}
 	_, end := out.Span()

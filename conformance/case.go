@@ -46,7 +46,7 @@ func (c *Case) plan(inputs []api.View) (*api.Call, error) {
 func (c *Case) planShapes() (*api.Call, error) {
 	inputs := make([]api.View, len(c.Inputs))
 	for i, in := range c.Inputs {
-		inputs[i] = api.View{DType: in.DType, Layout: in.Layout}
+		inputs[i] = api.View{DType: in.DType, Layout: in.Layout, Quant: in.Quant}
 	}
 	return c.plan(inputs)
 }
@@ -58,9 +58,11 @@ type Operand struct {
 	api.Layout
 	// Constant marks a weight that may be prepared before timing starts.
 	Constant bool
+	// Quant is not nil if the operand is quantized.
+	Quant *api.Quantized
 
 	storage int    // the number of elements in storage
-	data    []byte // repeated to fill the storage
+	data    []byte // repeated to fill the storage; a quantized operand's encoding
 	random  []float64
 	seed    [2]uint64
 }
@@ -73,6 +75,9 @@ func (o *Operand) Present() bool { return o.DType != 0 }
 func (o *Operand) View() api.View {
 	if !o.Present() {
 		return api.View{}
+	}
+	if o.Quant != nil {
+		return o.quantizedView()
 	}
 	view := api.View{DType: o.DType, Layout: cloneLayout(o.Layout), Data: allocate(o.storage * o.DType.Size())}
 	if o.random == nil {

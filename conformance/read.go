@@ -89,6 +89,9 @@ type operandJSON struct {
 	Repeat   *int              `json:"repeat"`
 	Random   []float64         `json:"random"`
 	Constant bool              `json:"constant"`
+	Scheme   api.Scheme        `json:"scheme"`
+	Stored   []int             `json:"stored_shape"`
+	Encoded  []byte            `json:"encoded"`
 }
 
 func parseCase(line []byte) (*Case, error) {
@@ -99,7 +102,7 @@ func parseCase(line []byte) (*Case, error) {
 		_, err = api.ParseOp(c.OpName)
 	case c.Error == (len(c.Want) > 0):
 		err = errors.New(`a case needs either "want" or "error": true`)
-	case slices.ContainsFunc(c.Want, func(o Operand) bool { return !o.Present() || o.random != nil }):
+	case slices.ContainsFunc(c.Want, func(o Operand) bool { return !o.Present() || o.random != nil || o.Quant != nil }):
 		err = errors.New(`each of "want" needs "data"`)
 	}
 	return c, err
@@ -197,6 +200,9 @@ func (o *Operand) parse(fields *operandJSON) error {
 	switch {
 	case fields.DType == 0 || fields.Shape == nil:
 		return errors.New(`a tensor needs a "dtype" and a "shape"`)
+	case fields.Scheme != api.Scheme{}:
+	case fields.Stored != nil || fields.Encoded != nil:
+		return errors.New(`"encoded" and "stored_shape" need a "scheme"`)
 	case (fields.Data == nil) == (fields.Random == nil):
 		return errors.New(`a tensor needs either "data" or "random"`)
 	}
@@ -206,6 +212,9 @@ func (o *Operand) parse(fields *operandJSON) error {
 	o.DType, o.Layout, o.Constant = fields.DType, api.RowMajor(fields.Shape...), fields.Constant
 	if o.Offset = fields.Offset; fields.Strides != nil {
 		o.Strides = fields.Strides
+	}
+	if fields.Scheme != (api.Scheme{}) {
+		return o.parseQuantized(fields)
 	}
 	if fields.Random != nil {
 		return o.parseRandom(fields)

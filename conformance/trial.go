@@ -75,7 +75,7 @@ func (t *trial) expect(call *api.Call) error {
 		if got.DType != want.DType || !slices.Equal(got.Shape, want.Shape) {
 			return fmt.Errorf("result %d: got %v, want %v", i, got, want)
 		}
-		allowed, err := allowanceFor(t.Tolerance, call, want)
+		allowed, err := allowanceFor(t.Tolerance, withPlainInputs(call), want)
 		if err != nil {
 			return err
 		}
@@ -168,7 +168,7 @@ func (t *trial) dirtyOutputs(call *api.Call, a *arrangement) ([]guarded, []api.V
 // nil if the backend has no such form for it.
 func (t *trial) prepare(call *api.Call, use *weightUse) (api.Prepared, error) {
 	weight := &call.In[use.input]
-	source := api.View{DType: weight.DType, Layout: cloneLayout(weight.Layout)}
+	source := api.View{DType: weight.DType, Layout: cloneLayout(weight.Layout), Quant: weight.Quant}
 	guard(&source, len(weight.Data), inputPoison(weight.DType))
 	copy(source.Data, weight.Data)
 	prepared, err := t.backend.(api.Preparer).Prepare(use.preparedFor, &source)
@@ -187,7 +187,7 @@ func (t *trial) prepare(call *api.Call, use *weightUse) (api.Prepared, error) {
 	if !ok {
 		return prepared, nil
 	}
-	want := rowMajor.arrange(weight)
+	want := rowMajor.arrange(plainOf(weight))
 	got := want
 	guard(&got, len(want.Data), poisonLarge)
 	if err = restorer.Restore(&got); err == nil {
@@ -196,7 +196,7 @@ func (t *trial) prepare(call *api.Call, use *weightUse) (api.Prepared, error) {
 	if err != nil {
 		return prepared, fmt.Errorf("restoring the weight: %w", err)
 	}
-	weight.Layout, weight.Data = want.Layout, nil
+	weight.Layout, weight.Data, weight.Quant = want.Layout, nil, nil
 	return prepared, nil
 }
 

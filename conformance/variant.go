@@ -119,7 +119,7 @@ func (t *trial) preparedWeights(yield func(variant) bool) {
 
 // lengths replays an elementwise case with its elements repeated or cut short.
 func (t *trial) lengths(yield func(variant) bool) {
-	if !t.Op.Elementwise() || t.Error || t.want[0].Len() == 0 {
+	if !t.Op.Elementwise() || t.Error || t.want[0].Len() == 0 || slices.ContainsFunc(t.inputs, isQuantized) {
 		return
 	}
 	resize := t.resizer()

@@ -47,8 +47,11 @@ func NewWorkload(row *Case) (*Workload, error) {
 	return w, nil
 }
 
-// storageTensor returns the operand's whole storage as a vector.
+// storageTensor returns the operand's whole storage.
 func (o *Operand) storageTensor() *tensor.Tensor {
+	if o.Quant != nil {
+		return tensor.FromQuantized(o.Quant.Scheme, o.View().Data, o.Quant.Shape...)
+	}
 	return tensor.FromBytes(o.DType, o.View().Data, o.storage)
 }
 

@@ -46,7 +46,7 @@ func (c *call) addOperand(t *Tensor) {
 		return
 	}
 	c.pinned = append(c.pinned, t.store)
-	in.Data = t.store.data
+	in.Data, in.Quant = t.store.data, t.store.quant
 	if t.store.weight != nil {
 		c.usePrepared(in, t.store.weight)
 	}

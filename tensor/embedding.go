@@ -13,7 +13,7 @@ func (t *Tensor) Embedding(ids *Tensor) *Tensor {
 		if t.Rank() != 2 {
 			return Failed(api.Errorf(ErrShape, "the table has %d axes but must be a matrix", t.Rank()))
 		}
-		return in[0].IndexSelect(0, in[1].Reshape(ids.Len())).View(append(ids.Shape(), t.Dim(1))...)
+		return begin(api.IndexSelect, in[0], in[1].Reshape(ids.Len())).withInt(api.AttrDim, 0).result().View(append(ids.Shape(), t.Dim(1))...)
 	}, t, ids)
 }
 

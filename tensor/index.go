@@ -13,8 +13,15 @@ func (t *Tensor) Gather(dim int, index *Tensor) *Tensor {
 	return begin(api.Gather, t, index).withInt(api.AttrDim, dim).result()
 }
 
-// IndexSelect picks the slices along dim that the vector index names.
+// IndexSelect picks the slices along dim that the vector index names. Rows of
+// a quantized tensor stay quantized, where its blocks allow that.
 func (t *Tensor) IndexSelect(dim int, index *Tensor) *Tensor {
+	// Only a read-only tensor can be quantized, and that is cheaper to ask.
+	if t != nil && t.readOnly && (dim == 0 || dim == -t.Rank()) {
+		if rows := t.selectQuantizedRows(index); rows != nil {
+			return rows
+		}
+	}
 	return begin(api.IndexSelect, t, index).withInt(api.AttrDim, dim).result()
 }
 

@@ -25,7 +25,7 @@ func (t *Tensor) PrepareLinear() *Tensor { return t.Prepare(api.Linear) }
 // it in place too; other operations, and views, unpack it for each call.
 func (t *Tensor) Prepare(op api.Op) *Tensor {
 	var weight *Tensor
-	err := t.read(func(plain *api.View) (err error) {
+	err := t.readStored(func(plain *api.View) (err error) {
 		weight, err = t.Scope().prepare(op, plain)
 		return err
 	})
@@ -52,6 +52,9 @@ func (s *Scope) prepare(op api.Op, plain *api.View) (*Tensor, error) {
 		return nil, err
 	}
 	var weight *Tensor
+	if form == nil && plain.Quant != nil {
+		return copyOfQuantized(plain)
+	}
 	if _, lossless := form.(api.Restorer); lossless {
 		weight = rowMajor(new(storage), plain.DType, plain.Shape)
 	} else if weight, err = s.copyOf(plain); err != nil {

@@ -43,14 +43,14 @@ func readValues[T Element](op string, t *Tensor) ([]T, error) {
 
 // copyOut copies t's elements into a new slice of as many T as they fill.
 func copyOut[T Element](op string, t *Tensor) (values []T, err error) {
-	err = t.read(func(src *api.View) error {
+	err = t.readStored(func(src *api.View) error {
 		bytes, err := checkShape(src.DType, src.Shape)
 		if err != nil {
 			return err
 		}
 		size := api.DTypeOf[T]().Size()
 		values = make([]T, (bytes+size-1)/size)
-		if bytes > 0 && src.IsContiguous() {
+		if bytes > 0 && src.Quant == nil && src.IsContiguous() {
 			copy(api.Bytes(values), src.Data[src.Offset*src.DType.Size():][:bytes])
 			return nil
 		}
@@ -66,6 +66,21 @@ func copyOut[T Element](op string, t *Tensor) (values []T, err error) {
 
 // read calls use with t's plain values, which stay pinned until it returns.
 func (t *Tensor) read(use func(*api.View) error) error {
+	return t.readStored(func(v *api.View) error {
+		if v.Quant == nil {
+			return use(v)
+		}
+		plain, err := noScope.copyOf(v)
+		if err != nil {
+			return err
+		}
+		defer plain.Release()
+		return use(plain.fresh())
+	})
+}
+
+// readStored is read for those that take quantized values as they are.
+func (t *Tensor) readStored(use func(*api.View) error) error {
 	if t == nil {
 		return errNoTensor
 	}

@@ -18,6 +18,8 @@ type storage struct {
 	// buffer is nil unless data came from the pool.
 	buffer *bufpool.Buffer
 	weight *preparedWeight
+	// quant, if not nil, says how data encodes the elements.
+	quant *api.Quantized
 	// keeper is the scope that will release the storage, if any.
 	keeper  atomic.Pointer[Scope]
 	failure atomic.Pointer[error]
@@ -109,7 +111,7 @@ func (s *storage) recycle(nextGeneration uint64) {
 		s.failure.Store(nil)
 	}
 	buffer := s.buffer
-	s.data, s.buffer, s.weight = nil, nil, nil
+	s.data, s.buffer, s.weight, s.quant = nil, nil, nil, nil
 	if buffer == nil {
 		return
 	}

@@ -104,9 +104,12 @@ func (t *Tensor) Len() int {
 // IsContiguous reports whether the elements follow each other in row-major order.
 func (t *Tensor) IsContiguous() bool { return !t.invalid() && t.layout().IsContiguous() }
 
-// Descriptor returns the dtype and shape. A failed tensor has the zero Descriptor.
+// Descriptor returns the dtype, shape and [Tensor.Scheme]. A failed tensor has the zero Descriptor.
 func (t *Tensor) Descriptor() Descriptor {
 	d, _ := api.Describe(t.DType(), t.layout().Shape...)
+	if scheme := t.Scheme(); scheme != (api.Scheme{}) {
+		d, _ = api.DescribeQuantized(scheme, t.shape()...)
+	}
 	return d
 }
 

@@ -192,6 +192,8 @@ func (t *Tensor) AsStrided(shape, strides []int, offset int) *Tensor {
 	elements := len(t.store.data) / t.dtype.Size()
 	if w := t.store.weight; w != nil {
 		elements = (&api.Layout{Shape: w.shape}).Len()
+	} else if q := t.store.quant; q != nil {
+		elements = q.Len()
 	}
 	if err := (&api.Layout{Shape: shape, Strides: strides, Offset: offset}).Check(elements); err != nil {
 		return t.refuse("as_strided", err)

@@ -100,6 +100,9 @@ func overlap(a, b *api.View) bool {
 	addresses := func(v *api.View) (start, end uintptr) {
 		low, high := v.Span()
 		base := uintptr(unsafe.Pointer(unsafe.SliceData(v.Data)))
+		if v.Quant != nil {
+			return base, base + uintptr(len(v.Data))
+		}
 		return base + uintptr(low*v.DType.Size()), base + uintptr(high*v.DType.Size())
 	}
 	aStart, aEnd := addresses(a)

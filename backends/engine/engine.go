@@ -36,7 +36,11 @@ func (e *engine) Run(c *api.Call) error {
 		return err
 	}
 	for i := range c.Out {
-		if c.Out[i].Len() > 0 {
+		switch {
+		case c.Out[i].Len() == 0:
+		case c.Quantized():
+			return e.runQuantized(c)
+		default:
 			return drivers[c.Op](e, c)
 		}
 	}

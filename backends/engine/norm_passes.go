@@ -16,7 +16,10 @@ type passes struct {
 
 // temporary returns a tensor with a dense layout that lasts until finish.
 func (p *passes) temporary(layout api.Layout) *api.View {
-	dtype := p.call.DType().Compute()
+	return p.temporaryOf(p.call.DType().Compute(), layout)
+}
+
+func (p *passes) temporaryOf(dtype api.DType, layout api.Layout) *api.View {
 	buffer := bufpool.Get(layout.Len() * dtype.Size())
 	p.buffers = append(p.buffers, buffer)
 	return &api.View{DType: dtype, Layout: layout, Data: buffer.Bytes}

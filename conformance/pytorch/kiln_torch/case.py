@@ -20,6 +20,8 @@ class Case:
     error: bool = False
     # For ill-conditioned inputs. Without it, the operation's documented bound applies.
     atol: float | None = None
+    # The results, where PyTorch does not have the operation.
+    want: Sequence[Operand] | None = None
 
     def record(self) -> str:
         """Computes the results, and returns the line of a case file."""
@@ -31,7 +33,7 @@ class Case:
         if self.error:
             fields["error"] = "true"
         else:
-            fields["want"] = _spell_list(compute(self.op, self.attrs, self.inputs))
+            fields["want"] = _spell_list(self.want or compute(self.op, self.attrs, self.inputs))
         if self.atol is not None:
             fields |= {"rtol": "0", "atol": json.dumps(self.atol)}
         return "{" + ",".join(f'"{key}":{text}' for key, text in fields.items()) + "}"

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/quant"
+)
+
+func init() {
+	drivers[api.Quantize], drivers[api.Dequantize] = (*engine).quantize, (*engine).cast
+	for _, op := range []api.Op{api.Dequantize, api.Cast, api.Contiguous} {
+		quantizedDrivers[op] = (*engine).dequantize
+	}
+}
+
+func (e *engine) quantize(c *api.Call) error {
+	p := passes{engine: e, call: c}
+	floats := func(v *api.View) []float32 {
+		if v.Len() > 0 && (v.DType != api.F32 || !v.IsContiguous()) {
+			plain := p.temporaryOf(api.F32, api.RowMajor(v.Shape...))
+			p.convert(plain, v)
+			v = plain
+		}
+		return api.Elements[float32](v)
+	}
+	values, encoder := floats(&c.In[0]), quant.Encoder{Calibration: c.Attrs.Text(api.AttrCalibration), Parallel: c.Parallel}
+	if scales := &c.In[1]; scales.Present() {
+		encoder.Scales = floats(scales)
+	}
+	if p.err == nil {
+		storage := quant.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
+		p.err = encoder.Encode(&storage, values)
+	}
+	return p.finish(&c.Out[0])
+}
+
+// dequantize decodes straight into the result, where the layouts allow that.
+func (e *engine) dequantize(c *api.Call) error {
+	x, out := &c.In[0], &c.Out[0]
+	if !x.IsContiguous() || !out.IsContiguous() {
+		return api.ErrUnsupported
+	}
+	return e.decode(c, out, x, x.Offset)
+}
+
+// decode fills dst, which is contiguous, from a position of src's storage on.
+func (e *engine) decode(c *api.Call, dst, src *api.View, position int) error {
+	const chunkLength = nearBytes / 4
+	storage, n := quant.NewStorage(src.Quant, src.Data), dst.Len()
+	return inShares(c, (n+chunkLength-1)/chunkLength, 1, 1, func(w *workspace, i int) {
+		start := i * chunkLength
+		to, count := block{dst.Pointer(), dst.DType, 0, 1}.from(0, start), min(chunkLength, n-start)
+		values := to
+		if dst.DType != api.F32 {
+			values = w.left.matrix(api.F32, 1, count)
+		}
+		storage.Decode(unsafe.Slice((*float32)(values.data), count), position+start)
+		if dst.DType != api.F32 {
+			e.copyBlock(to, values, 1, count)
+		}
+	})
+}
+
+// dequantized returns v in its own layout, over a plain copy of the part of the storage that it spans.
+func (p *passes) dequantized(v *api.View) *api.View {
+	low, high := v.Span()
+	plain := p.temporaryOf(v.DType, api.RowMajor(high-low))
+	if p.err == nil {
+		p.err = p.engine.decode(p.call, plain, v, low)
+	}
+	plain.Layout = v.Layout
+	plain.Offset -= low
+	return plain
+}
+
+// quantizedDrivers holds the loops that read codes. One that declines a call
+// returns api.ErrUnsupported, and the call then runs on dequantized copies.
+var quantizedDrivers [api.NumOps]func(*engine, *api.Call) error
+
+func (e *engine) runQuantized(c *api.Call) error {
+	if driver := quantizedDrivers[c.Op]; driver != nil {
+		if err := driver(e, c); !errors.Is(err, api.ErrUnsupported) {
+			return err
+		}
+	}
+	p, plain := passes{engine: e, call: c}, *c
+	plain.In = slices.Clone(c.In)
+	for i := range plain.In {
+		if in := &plain.In[i]; in.Quant != nil {
+			*in = *p.dequantized(in)
+		}
+	}
+	if p.err == nil {
+		p.err = drivers[c.Op](e, &plain)
+	}
+	return p.finish(&c.Out[0])
+}

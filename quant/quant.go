@@ -1,0 +1,40 @@
+// Package quant holds the arithmetic and the byte layouts of quantization
+// schemes. Most programs need only its names, to pass to tensor.Tensor.Quantize.
+// docs/quantization.md defines the layouts.
+package quant
+
+import "github.com/kiln/kiln/api"
+
+// Scheme says how a quantized tensor is stored.
+type Scheme = api.Scheme
+
+// Parse reads a scheme's name, such as "q8s-channel", "q4s-block32-f16" or "q4_0".
+func Parse(name string) (Scheme, error) { return api.ParseScheme(name) }
+
+// The usual schemes.
+var (
+	// Q8Channel has 8-bit codes and a scale for each output of a weight.
+	Q8Channel = Scheme{Encoding: api.Q8S, Granularity: api.PerChannel}
+	// Q8Row has 8-bit codes and a scale for each row. It suits activations.
+	Q8Row = Scheme{Encoding: api.Q8S, Granularity: api.PerRow}
+	// Q8Block has 8-bit codes and a scale for each 32 elements. It suits activations with outliers.
+	Q8Block = Scheme{Encoding: api.Q8S, Granularity: api.PerBlock, Block: [2]int{1, 32}}
+	// Q4Block has 4-bit codes and an f16 scale for each 32 elements.
+	Q4Block = Scheme{Encoding: api.Q4F, Granularity: api.PerBlock, Block: [2]int{1, 32}, Scale: api.ScaleF16}
+	// GGUFQ80 and GGUFQ40 are GGUF's Q8_0 and Q4_0.
+	GGUFQ80, GGUFQ40 = Scheme{Encoding: api.GGUFQ80}, Scheme{Encoding: api.GGUFQ40}
+)
+
+// Storage is the bytes of a quantized tensor. Positions count its elements in row-major order.
+type Storage struct {
+	api.Quantized
+	Data []byte
+
+	grid      grid
+	codeBytes int
+}
+
+// NewStorage reads and writes data, which has q.ByteSize() bytes. q must have passed its Check.
+func NewStorage(q *api.Quantized, data []byte) Storage {
+	return Storage{Quantized: *q, Data: data, grid: newGrid(q), codeBytes: q.CodeBytes()}
+}
