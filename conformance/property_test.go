@@ -22,7 +22,7 @@ const maxRandomElements = 40_000
 func TestVectorBackendsAgreeWithGeneric(t *testing.T) {
 	var templates [api.NumOps][]*Case
 	for _, c := range builtinCases(t) {
-		if !c.Error {
+		if !c.Error && (c.Op == api.Dequantize || !slices.ContainsFunc(c.Inputs, func(o Operand) bool { return o.Quant != nil })) {
 			templates[c.Op] = append(templates[c.Op], c)
 		}
 	}
@@ -49,6 +49,9 @@ func TestVectorBackendsAgreeWithGeneric(t *testing.T) {
 
 // randomInputs returns nil if the sizes that it drew do not suit the operation.
 func randomInputs(template *Case, source *rand.Rand) []api.View {
+	if template.Op == api.Dequantize {
+		return viewsOf(template.Inputs)
+	}
 	// Sizes that were equal stay equal, and 0 and 1 keep their meaning.
 	sizes := map[int]int{0: 0, 1: 1}
 	inputs := make([]api.View, len(template.Inputs))

@@ -36,20 +36,29 @@ func (e *engine) indexSelect(c *api.Call) error {
 
 // selectPrepared looks up rows or columns of a weight that exists only in packed form.
 func (e *engine) selectPrepared(c *api.Call) error {
+	indices, err := e.selectedIndices(c)
+	if err != nil {
+		return err
+	}
+	return e.selectPackedRows(c, indices)
+}
+
+// selectedIndices reads and checks the index of an index_select.
+func (e *engine) selectedIndices(c *api.Call) ([]int, error) {
 	index, size := &c.In[1], c.In[0].Shape[c.Attrs.Int(api.AttrDim)]
 	wide := make([]int64, index.Len())
 	view := api.ViewOf(wide, index.Shape...)
 	if err := e.convert(c, &view, index); err != nil {
-		return err
+		return nil, err
 	}
 	indices := make([]int, len(wide))
 	for i, at := range wide {
 		if uint64(at) >= uint64(size) {
-			return indexError(c, c.Attrs.Int(api.AttrDim), at)
+			return nil, indexError(c, c.Attrs.Int(api.AttrDim), at)
 		}
 		indices[i] = int(at)
 	}
-	return e.selectPackedRows(c, indices)
+	return indices, nil
 }
 
 // gatherer walks the result and the index in step. The source stands still

@@ -14,6 +14,7 @@ func init() {
 	for _, op := range []api.Op{api.Dequantize, api.Cast, api.Contiguous} {
 		quantizedDrivers[op] = (*engine).dequantize
 	}
+	quantizedDrivers[api.IndexSelect] = (*engine).selectQuantized
 }
 
 func (e *engine) quantize(c *api.Call) error {
@@ -46,13 +47,31 @@ func (e *engine) dequantize(c *api.Call) error {
 	return e.decode(c, out, x, x.Offset)
 }
 
+// selectQuantized decodes only the rows that are asked for.
+func (e *engine) selectQuantized(c *api.Call) error {
+	x, out := &c.In[0], &c.Out[0]
+	if c.Attrs.Int(api.AttrDim) != 0 || x.Rank() == 0 || x.Len() == 0 || x.DType != api.F32 || !x.IsContiguous() || !out.IsContiguous() {
+		return api.ErrUnsupported
+	}
+	rows, err := e.selectedIndices(c)
+	if err != nil {
+		return err
+	}
+	storage, values, length := quant.NewStorage(x.Quant, x.Data), api.Elements[float32](out), x.Len()/x.Shape[0]
+	return inShares(c, len(rows), length, decodeLength, func(_ *workspace, i int) {
+		storage.Decode(values[i*length:][:length], x.Offset+rows[i]*length)
+	})
+}
+
+// decodeLength is the elements that one task decodes.
+const decodeLength = nearBytes / 4
+
 // decode fills dst, which is contiguous, from a position of src's storage on.
 func (e *engine) decode(c *api.Call, dst, src *api.View, position int) error {
-	const chunkLength = nearBytes / 4
 	storage, n := quant.NewStorage(src.Quant, src.Data), dst.Len()
-	return inShares(c, (n+chunkLength-1)/chunkLength, 1, 1, func(w *workspace, i int) {
-		start := i * chunkLength
-		to, count := block{dst.Pointer(), dst.DType, 0, 1}.from(0, start), min(chunkLength, n-start)
+	return inShares(c, (n+decodeLength-1)/decodeLength, 1, 1, func(w *workspace, i int) {
+		start := i * decodeLength
+		to, count := block{dst.Pointer(), dst.DType, 0, 1}.from(0, start), min(decodeLength, n-start)
 		values := to
 		if dst.DType != api.F32 {
 			values = w.left.matrix(api.F32, 1, count)
