@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	samples = flag.Int("samples", 600, "random f64 arguments for each function; f32 gets 50 times as many")
-	sweep   = flag.Bool("sweep", false, "try every f32 value on each function of one input")
+	samples    = flag.Int("samples", 600, "random f64 arguments for each function; f32 gets 50 times as many")
+	sweep      = flag.Bool("sweep", false, "try every f32 value on each function of one input")
+	vectorOnly = flag.Bool("vector-only", false, "leave the generic backend out of the sweep")
 )
 
 // A function is an operation and two references for it, which share no code with a backend.
@@ -87,6 +88,10 @@ func checkLandmarks[T float](t *testing.T, f *function) {
 func TestEveryFloat32(t *testing.T) {
 	if !*sweep {
 		t.Skip("it takes minutes for each function; ask for it with -sweep")
+	}
+	if *vectorOnly {
+		defer func(all []api.Backend) { backends = all }(backends)
+		backends = backends[1:]
 	}
 	for _, f := range functions {
 		if !f.binary() {

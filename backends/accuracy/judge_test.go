@@ -1,6 +1,7 @@
 package accuracy
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strings"
@@ -35,7 +36,8 @@ func (f *function) binary() bool {
 type judge[T float] struct {
 	*function
 	call api.Call
-	got  []T
+	// previous is what the backend before gave.
+	got, previous []T
 	// The true result is rounded + residue·ulp(rounded).
 	rounded []T
 	residue []float64
@@ -52,7 +54,8 @@ type miss struct {
 
 func newJudge[T float](f *function, n int) *judge[T] {
 	return &judge[T]{
-		function: f, got: make([]T, n), rounded: make([]T, n), residue: make([]float64, n), worst: make([]miss, len(backends)),
+		function: f, got: make([]T, n), previous: make([]T, n),
+		rounded: make([]T, n), residue: make([]float64, n), worst: make([]miss, len(backends)),
 	}
 }
 
@@ -74,10 +77,18 @@ func (j *judge[T]) try(x, y []T) error {
 	if err != nil {
 		return err
 	}
+	// A backend with the same record and results as the one before needs no judging.
+	var before miss
 	for b, backend := range backends {
 		if err := backend.Run(&j.call); err != nil {
 			return fmt.Errorf("%s: %w", backend.Info().Name, err)
 		}
+		if b > 0 && j.worst[b] == before && bytes.Equal(api.Bytes(j.got), api.Bytes(j.previous)) {
+			j.worst[b] = j.worst[b-1]
+			continue
+		}
+		before = j.worst[b]
+		copy(j.previous, j.got)
 		for i, got := range j.got {
 			want := j.rounded[i]
 			if got == want && (got != 0 || j.anyZero || math.Signbit(float64(got)) == math.Signbit(float64(want))) || got != got && want != want {
