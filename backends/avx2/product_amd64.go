@@ -17,6 +17,8 @@ func init() {
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip4F64)
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip5F64)
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip6F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots1F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots2F64)
 		k.Product[api.F32] = api.ProductKernels{Panel: 16}
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip1F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip2F32)
@@ -24,6 +26,8 @@ func init() {
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip4F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip5F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip6F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots1F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots2F32)
 	})
 }
 
@@ -46,6 +50,12 @@ func strip5F64(s *api.Strip)
 func strip6F64(s *api.Strip)
 
 //go:noescape
+func dots1F64(s *api.Strip)
+
+//go:noescape
+func dots2F64(s *api.Strip)
+
+//go:noescape
 func strip1F32(s *api.Strip)
 
 //go:noescape
@@ -62,3 +72,9 @@ func strip5F32(s *api.Strip)
 
 //go:noescape
 func strip6F32(s *api.Strip)
+
+//go:noescape
+func dots1F32(s *api.Strip)
+
+//go:noescape
+func dots2F32(s *api.Strip)

@@ -22,7 +22,7 @@ func (e *engine) matMul(c *api.Call) error {
 	}
 	// A single column fills no vector. Its transpose, a single row, does if the
 	// columns of a are contiguous, or its rows are long.
-	transposed := p.n == 1 && p.m > 1 && (p.a.row == 1 || p.suitsDots(p.a.transposed()))
+	transposed := p.n == 1 && p.m > 1 && (p.a.row == 1 || p.a.col == 1 && p.k >= minDotLength)
 	if transposed {
 		p.m, p.n, p.a, right = 1, p.m, right.transposed(), p.a.transposed()
 		a, b = b, a

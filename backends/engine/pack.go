@@ -8,9 +8,9 @@ import (
 
 // panelSource is the right operand of a product, which need not exist as a matrix.
 type panelSource interface {
-	// panels returns, in p's dtype, depth rows from row k and cols columns from
+	// panels returns, as p.factor, depth rows from row k and cols columns from
 	// col, which starts a panel. at picks the matrix of a batch. The result may
-	// lie in w.right.
+	// lie in w.right. p.factor is p.dtype for a source that storedDType does not know.
 	panels(p *product, w *workspace, at batchOffsets, k, depth, col, cols int) panelBlock
 }
 
@@ -30,11 +30,15 @@ type stridedPanels struct{ block }
 
 func (s *stridedPanels) panels(p *product, w *workspace, at batchOffsets, k, depth, col, cols int) panelBlock {
 	src, panel := s.shifted(at[operandB]+k*s.row+col*s.col), p.kernels.Panel
+	if p.form == byDots {
+		columns := p.engine.plain(&w.right, src.transposed(), p.factor, cols, depth)
+		return panelBlock{columns.data, columns.row, 1}
+	}
 	if !p.packB {
 		return panelBlock{src.data, panel, src.row}
 	}
 	width := min(panel, cols)
-	dst := w.right.matrix(p.dtype, (cols+panel-1)/panel*depth, width)
+	dst := w.right.matrix(p.factor, (cols+panel-1)/panel*depth, width)
 	p.engine.packPanels(dst, src, depth, cols)
 	return panelBlock{dst.data, depth * width, width}
 }

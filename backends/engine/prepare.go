@@ -64,7 +64,7 @@ func (w *packedWeight) rowsFrom(output int) block {
 
 func (w *packedWeight) panels(p *product, scratch *workspace, _ batchOffsets, k, depth, col, cols int) panelBlock {
 	src, width := w.rowsFrom(col).from(0, k), w.stack.row
-	if src.dtype == p.dtype {
+	if src.dtype == p.factor {
 		return panelBlock{src.data, w.inputs * width, width}
 	}
 	panels := (cols + width - 1) / width

@@ -28,11 +28,13 @@ type product struct {
 	// dtype is that of the arithmetic.
 	dtype   api.DType
 	kernels *api.ProductKernels
+	productMethod
 	productPlan
 
-	// b may be strided or dots, and task is runTask. As fields they cost no allocation.
+	// b may be strided, strip serves a product that needs no workspace, and task
+	// is runTask. As fields they cost no allocation.
 	strided stridedPanels
-	dots    dotPanels
+	strip   api.Strip
 	task    func(int)
 }
 
@@ -60,37 +62,51 @@ func (p *product) setB(b block) {
 // zeroFactor is a zero of any dtype.
 var zeroFactor uint64
 
+// zeros is a matrix of any size.
+func zeros(dtype api.DType) block { return block{unsafe.Pointer(&zeroFactor), dtype, 0, 0} }
+
 // run computes the product and ends p's life.
 func (p *product) run() error {
 	if p.k == 0 {
 		// An empty sum is one product of zeros.
-		p.k, p.a = 1, block{unsafe.Pointer(&zeroFactor), p.dtype, 0, 0}
+		p.k, p.a = 1, zeros(p.dtype)
 		p.setB(p.a)
 		for axis := range p.batch.rank {
 			p.batch.strides[axis][operandA], p.batch.strides[axis][operandB] = 0, 0
 		}
 	}
-	terms := p.k
-	if p.m == 1 && p.b == &p.strided && p.suitsDots(p.strided.block) {
-		p.useDots()
+	p.chooseMethod()
+	err := p.compute()
+	p.engine, p.call, p.b, p.activation, p.kernels, p.strips, p.strip = nil, nil, nil, nil, nil, nil, api.Strip{}
+	p.a.data, p.c.data, p.bias.data, p.add.data, p.strided.data = nil, nil, nil, nil, nil
+	products.Put(p)
+	return err
+}
+
+func (p *product) compute() error {
+	p.direct = p.isDirect()
+	if p.direct && p.batch.rank == 0 {
+		p.runDirect(&p.strip, 0, 1)
+		return p.call.Err()
 	}
 	p.plan()
-	p.share(terms)
+	p.share()
 	err := p.call.Parallel(p.tasks.parts, p.task)
 	if err == nil && p.depths.parts > 1 {
 		err = p.call.Err() // A tile may have stopped half-way.
 	}
-	p.engine, p.call, p.b, p.activation, p.kernels, p.dots = nil, nil, nil, nil, nil, dotPanels{}
-	p.a.data, p.c.data, p.bias.data, p.add.data, p.strided.data = nil, nil, nil, nil, nil
-	products.Put(p)
 	return err
 }
 
 func (p *product) runTask(task int) {
 	w := newWorkspace()
 	first, count := p.tasks.part(task)
-	for i := range count {
-		p.runTile(w, first+i)
+	if p.direct {
+		p.runDirect(&w.strip, first, count)
+	} else {
+		for i := range count {
+			p.runTile(w, first+i)
+		}
 	}
 	w.release()
 }
@@ -101,6 +117,8 @@ type productTile struct {
 	// sums is c, or stands in for it until the sums are whole.
 	a, c, sums, add block
 	bias            unsafe.Pointer
+	// depth is that of the present block of b, and ahead the elements from it to the next.
+	depth, ahead int
 }
 
 func (p *product) runTile(w *workspace, index int) {
@@ -129,10 +147,16 @@ func (p *product) runTile(w *workspace, index int) {
 		if i > 0 && p.call.Err() != nil {
 			return
 		}
-		k, depth := p.depths.part(i)
-		b := p.b.panels(p, w, offsets, k, depth, col, t.cols)
+		k, depth := p.depthBlock(i)
+		b, last := p.b.panels(p, w, offsets, k, depth, col, t.cols), i == p.depths.parts-1
+		if t.depth, t.ahead = depth, depth*b.step; last {
+			t.ahead = t.cols/p.kernels.Panel*b.panel - k*b.step
+		}
+		if p.form == byPairs {
+			b, depth = p.pairPanels(w, b, depth, t.cols), (depth+1)/2
+		}
 		b.describe(&w.strip, depth, t.cols)
-		p.runBlock(w, &t, t.a.from(0, k), i == p.depths.parts-1)
+		p.runBlock(w, &t, t.a.from(0, k), last)
 		t.bias, t.add = nil, t.sums
 	}
 }
@@ -141,7 +165,7 @@ func (p *product) runTile(w *workspace, index int) {
 func (p *product) runBlock(w *workspace, t *productTile, a block, last bool) {
 	// A group is a whole number of strips, and of the tiles that transpose a.
 	const stripsPerGroup = 8
-	height := len(p.kernels.Strips)
+	height := len(p.strips)
 	w.strip.Bias, w.strip.CRow = t.bias, t.sums.row
 	for row := 0; row < t.rows; {
 		rows := t.rows - row
@@ -150,8 +174,10 @@ func (p *product) runBlock(w *workspace, t *productTile, a block, last bool) {
 			rows = stripsPerGroup * height
 		}
 		group := a.from(row, 0)
-		if p.compactA {
-			group = p.engine.plain(&w.left, group, p.dtype, rows, w.strip.K)
+		if p.form == byPairs {
+			group = p.pairedRows(w, group, rows, t.depth)
+		} else if p.compactA {
+			group = p.engine.plain(&w.left, group, p.dtype, rows, t.depth)
 		}
 		p.runGroup(&w.strip, t, group, row, rows, last)
 		row += rows
@@ -166,7 +192,12 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 		add = t.sums
 	}
 	s.ARow, s.AStep, s.Add, s.AddRow = a.row, a.col, nil, add.row
-	strips := partsOfAtMost(rows, len(p.kernels.Strips))
+	strips := partsOfAtMost(rows, len(p.strips))
+	// The strips of the last group each fetch a share of the next block.
+	s.Ahead, s.AheadStep = t.ahead*p.factor.Size(), 0
+	if p.fetchesAhead && firstRow+rows == t.rows {
+		s.AheadStep = s.BStep * p.factor.Size() / strips.parts
+	}
 	for i := range strips.parts {
 		start, height := strips.part(i)
 		row := firstRow + start
@@ -174,7 +205,8 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 		if add.data != nil {
 			s.Add = unsafe.Add(add.data, row*add.row*size)
 		}
-		p.kernels.Strips[height-1](s)
+		p.strips[height-1](s)
+		s.Ahead += s.K * s.AheadStep
 		if last && p.activation != nil {
 			p.activate(t.sums.from(row, 0), height, t.cols)
 		}

@@ -8,8 +8,6 @@ const (
 	operandB
 	operandC
 	operandAdd
-	// operandVector is the row of [dotPanels].
-	operandVector
 	numProductOperands
 )
 
@@ -59,8 +57,10 @@ func (b *batchAxes) count() int {
 // offsets places one matrix of each operand, in elements.
 func (b *batchAxes) offsets(matrix int) (offsets batchOffsets) {
 	for axis, size := range b.sizes[:b.rank] {
-		index := matrix % size
-		matrix /= size
+		index := matrix
+		if axis+1 < b.rank {
+			index, matrix = matrix%size, matrix/size
+		}
 		for operand, stride := range &b.strides[axis] {
 			offsets[operand] += index * stride
 		}

@@ -30,6 +30,9 @@ const (
 
 // productPlan is how a product is cut up.
 type productPlan struct {
+	// direct says that a tile is a whole matrix, which the kernels take as it is.
+	direct bool
+	// depths counts in the method's grains.
 	rows, panels, depths partition
 	// tasks groups the tiles of all matrices.
 	tasks partition
@@ -37,32 +40,50 @@ type productPlan struct {
 	compactA, packB bool
 	// sumsApart keeps a tile's sums in the workspace until they are whole.
 	sumsApart bool
+	// fetchesAhead says that b is likely to be far away, and lies as it will be read.
+	fetchesAhead bool
+}
+
+// isNear reports whether a matrix stays in the first-level cache at any strides.
+func (p *product) isNear(rows, cols int) bool {
+	return int64(rows)*int64(cols) <= int64(nearBytes/p.dtype.Size())
 }
 
 func (p *product) plan() {
-	panel, height, size := p.kernels.Panel, len(p.kernels.Strips), p.dtype.Size()
-	// A small matrix stays in the first-level cache at any strides.
-	small := func(rows, cols int) bool { return int64(rows)*int64(cols) <= int64(nearBytes/size) }
-	p.compactA = p.a.dtype != p.dtype || p.a.col != 1 && p.n > panel && !small(p.m, p.k)
+	if p.direct {
+		p.rows, p.panels, p.depths = partition{p.m, 1}, partition{1, 1}, partition{p.k, 1}
+		return
+	}
+	panel, height, size := p.kernels.Panel, len(p.strips), p.dtype.Size()
+	p.compactA = p.a.dtype != p.dtype || p.a.col != 1 && (p.form == byDots || p.n > panel && !p.isNear(p.m, p.k))
 
-	streams := false
-	if p.b == &p.strided {
-		plain, large := p.strided.isPlain(p.dtype, p.n), p.n > panel && !small(p.k, p.n)
+	depth, streams, large := maxDepth, false, p.n > panel && !p.isNear(p.k, p.n)
+	switch {
+	case p.form == byDots:
+		depth = nearBytes / size / min(p.m, height)
+	case p.b == &p.strided:
+		plain := p.strided.isPlain(p.factor, p.n)
 		// The bound on k keeps the running sum short.
-		streams = plain && large && p.m <= maxStreamStrips*height && p.k <= maxDepth*maxDepth/streamDepth
-		p.packB = !plain || large && !streams && p.m > height
+		streams = p.form == byPanels && plain && large && p.m <= maxStreamStrips*height && p.k <= maxDepth*maxDepth/streamDepth
+		p.packB = !plain || p.form == byPanels && large && !streams && p.m > height
+		if streams {
+			depth = streamDepth
+		}
 	}
-	p.depths = partsOfAtMost(p.k, maxDepth)
-	if streams {
-		p.depths = partsOfAtMost(p.k, streamDepth)
-	}
+	p.depths = partsOfAtMost((p.k-1)/p.grain()+1, depth/p.grain())
+	packed, _ := p.b.(*packedWeight)
+	p.fetchesAhead = packed != nil && p.form == byPanels && packed.stack.dtype == p.factor && large && p.m > height
+
 	// A stream rewrites its sums all the time. Within c, one core's prefetcher
 	// would keep taking the lines of the next tile away from another core.
 	p.sumsApart = streams || p.c.dtype != p.dtype
 	p.rows = partsOfAtMost(p.m, maxTileRows)
 	p.panels = partition{1, 1}
 	if p.n > panel {
-		cols := min(blockBytes()/(p.depths.largest()*size), maxTileCols)
+		cols := min(blockBytes()/(p.depths.largest()*p.grain()*size), maxTileCols)
+		if p.fetchesAhead {
+			cols /= 2
+		}
 		if p.sumsApart {
 			cols = min(cols, max(nearBytes/size/p.m, narrowCols))
 		}
@@ -70,11 +91,17 @@ func (p *product) plan() {
 	}
 }
 
+// depthBlock returns the start and size of block i of the depth.
+func (p *product) depthBlock(i int) (k, depth int) {
+	first, grains := p.depths.part(i)
+	k = first * p.grain()
+	return k, min(grains*p.grain(), p.k-k)
+}
+
 // share cuts the tiles further, so that each thread has the same work, and groups
-// them into tasks. Each sum has the given number of terms. No cut of rows or
-// columns changes a result.
-func (p *product) share(terms int) {
-	work := float64(p.batch.count()) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(terms) + tileWork)
+// them into tasks. No cut of rows or columns changes a result.
+func (p *product) share() {
+	work := float64(p.batch.count()) * (float64(p.m+fetchRows)*float64(max(p.n, p.kernels.Panel))*float64(p.k) + tileWork)
 	if work < 2*taskWork {
 		p.tasks = partition{p.tiles(), 1}
 		return
@@ -84,7 +111,7 @@ func (p *product) share(terms int) {
 		threads = min(threads, p.call.Threads)
 	}
 	worthwhile := int(min(work/taskWork, 1<<30))
-	if enough := min(threads*tasksPerThread, worthwhile); p.tiles() < enough {
+	if enough := min(threads*tasksPerThread, worthwhile); p.tiles() < enough && !p.direct {
 		p.balance(threads, enough)
 	}
 	// Many small tiles run in batches of some tens of microseconds.
@@ -98,7 +125,7 @@ func (p *product) tiles() int { return p.batch.count() * p.rows.parts * p.panels
 // they fetch least, but panels are wide and may not share out evenly. The other
 // gives each thread whole rows, which do.
 func (p *product) balance(threads, enough int) {
-	matrices, panel, height := p.batch.count(), p.kernels.Panel, len(p.kernels.Strips)
+	matrices, panel, height := p.batch.count(), p.kernels.Panel, len(p.strips)
 	wholeRows, wholePanels := p.rows, p.panels
 	for matrices*wholeRows.parts%threads != 0 && matrices*wholeRows.parts < enough && wholeRows.largest() > height {
 		wholeRows.parts++

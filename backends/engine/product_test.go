@@ -173,7 +173,7 @@ func TestLongProductStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	kernels, strips := generic.Kernels(), 0
-	kernels.Product[api.I32].Strips = []func(*api.Strip){func(*api.Strip) { strips++; cancel() }}
+	kernels.Product[api.I32].Dots = []func(*api.Strip){func(*api.Strip) { strips++; cancel() }}
 	vector := api.ViewOf(make([]int32, 100_000), 100_000)
 	c := &api.Call{Op: api.MatMul, In: []api.View{vector, vector}, Context: ctx}
 	planCall(t, c)

@@ -36,7 +36,28 @@ func addProduct[T factor](k *api.Kernels, dtypes ...api.DType) {
 		k.Product[dtype] = api.ProductKernels{Panel: panelColumns, Strips: []func(*api.Strip){
 			func(s *api.Strip) { strip[T](s, 1) },
 			func(s *api.Strip) { strip[T](s, 2) },
-		}}
+		}, Dots: []func(*api.Strip){dots[T]}}
+	}
+}
+
+// dots computes one row. Each of its running sums takes every fourth product.
+func dots[T factor](s *api.Strip) {
+	a := unsafe.Slice((*T)(s.A), s.K)
+	for j := range s.N {
+		b := unsafe.Slice((*T)(at[T](s.B, j*s.BPanel)), len(a))
+		var s0, s1, s2, s3 T
+		k := 0
+		for ; k+4 <= len(a); k += 4 {
+			x, y := (*[4]T)(a[k:]), (*[4]T)(b[k:])
+			s0 += x[0] * y[0]
+			s1 += x[1] * y[1]
+			s2 += x[2] * y[2]
+			s3 += x[3] * y[3]
+		}
+		for ; k < len(a); k++ {
+			s0 += a[k] * b[k]
+		}
+		storeSums(s, []T{(s0 + s1) + (s2 + s3)}, 0, j)
 	}
 }
 

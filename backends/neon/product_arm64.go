@@ -17,6 +17,10 @@ func init() {
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip4F64)
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip5F64)
 		k.Product[api.F64].Strips = append(k.Product[api.F64].Strips, strip6F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots1F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots2F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots3F64)
+		k.Product[api.F64].Dots = append(k.Product[api.F64].Dots, dots4F64)
 		k.Product[api.F32] = api.ProductKernels{Panel: 16}
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip1F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip2F32)
@@ -24,6 +28,10 @@ func init() {
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip4F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip5F32)
 		k.Product[api.F32].Strips = append(k.Product[api.F32].Strips, strip6F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots1F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots2F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots3F32)
+		k.Product[api.F32].Dots = append(k.Product[api.F32].Dots, dots4F32)
 	})
 }
 
@@ -46,6 +54,18 @@ func strip5F64(s *api.Strip)
 func strip6F64(s *api.Strip)
 
 //go:noescape
+func dots1F64(s *api.Strip)
+
+//go:noescape
+func dots2F64(s *api.Strip)
+
+//go:noescape
+func dots3F64(s *api.Strip)
+
+//go:noescape
+func dots4F64(s *api.Strip)
+
+//go:noescape
 func strip1F32(s *api.Strip)
 
 //go:noescape
@@ -62,3 +82,15 @@ func strip5F32(s *api.Strip)
 
 //go:noescape
 func strip6F32(s *api.Strip)
+
+//go:noescape
+func dots1F32(s *api.Strip)
+
+//go:noescape
+func dots2F32(s *api.Strip)
+
+//go:noescape
+func dots3F32(s *api.Strip)
+
+//go:noescape
+func dots4F32(s *api.Strip)

@@ -12,9 +12,259 @@ TEXT ·strip1F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
-	CMP $8, R2
+	SUB R0, R2, R2
+	CMP $32, R2
 	BLT skip1
 loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	ADD R5, R4, R5
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $3, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop3:
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x3dc00492 // ldr q18, [x4, #16]
+	WORD $0x3dc00893 // ldr q19, [x4, #32]
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0xfd400075 // ldr d21, [x3, #0]
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	ADD R9, R4, R4
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x3dc008b3 // ldr q19, [x5, #32]
+	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
+	WORD $0xfd400075 // ldr d21, [x3, #0]
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	ADD R9, R5, R5
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0xfd400075 // ldr d21, [x3, #0]
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	ADD R9, R6, R6
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0xfd400075 // ldr d21, [x3, #0]
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD R9, R7, R7
+	ADD R8, R3, R3
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop3
+	ADD $0, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip4
+	ADD R3, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
+skip4:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip5
+	ADD R3, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD $8, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d4e7 // fadd v7.2d, v7.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d508 // fadd v8.2d, v8.2d, v1.2d
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d4c6 // fadd v6.2d, v6.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d4e7 // fadd v7.2d, v7.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d508 // fadd v8.2d, v8.2d, v1.2d
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $16, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip8
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d56b // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d58c // fadd v12.2d, v12.2d, v1.2d
+skip8:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip9
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d56b // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d58c // fadd v12.2d, v12.2d, v1.2d
+skip9:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $24, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip10
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+skip10:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $5, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $32, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLT skip12
+loop13:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -30,7 +280,7 @@ loop2:
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
 	MOVD 48(R7), R7
-loop3:
+loop14:
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
 	WORD $0x3dc00486 // ldr q6, [x4, #16]
 	WORD $0x3dc00887 // ldr q7, [x4, #32]
@@ -40,40 +290,41 @@ loop3:
 	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R5, R3, R3
 	ADD R6, R4, R4
+	ADD R5, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop3
-	LSL $3, R0, R3
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip15
 	ADD R3, R4, R4
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-skip4:
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip15:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip16
 	ADD R3, R4, R4
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-skip5:
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip16:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -90,8 +341,8 @@ skip5:
 	MOVD 40(R3), R3
 	SUB R0, R3, R2
 	CMP $8, R2
-	BGE loop2
-skip1:
+	BGE loop13
+skip12:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -99,7 +350,7 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip17
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
 	MOVD 0(R3), R3
@@ -112,85 +363,86 @@ skip1:
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
 	MOVD 48(R7), R7
-loop7:
+loop18:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	AND $1, R2, R8
 	CMP $0, R8
-	BEQ skip8
+	BEQ skip19
 	AND $-2, R2, R8
 	WORD $0xfc687882 // ldr d2, [x4, x8, lsl #3]
-skip8:
+skip19:
 	AND $2, R2, R8
 	CMP $0, R8
-	BEQ skip9
+	BEQ skip20
 	AND $-4, R2, R8
 	ADD R8<<3, R4, R8
 	WORD $0x3dc00102 // ldr q2, [x8, #0]
-skip9:
+skip20:
 	WORD $0xfd400063 // ldr d3, [x3, #0]
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
-	ADD R5, R3, R3
 	ADD R6, R4, R4
+	ADD R5, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop7
-	LSL $3, R0, R3
+	BNE loop18
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
+	BEQ skip21
 	ADD R3, R4, R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip11
+	BEQ skip22
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip11:
+skip22:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip12
+	BEQ skip23
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip12:
+skip23:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip10:
+skip21:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip13
+	BEQ skip24
 	ADD R3, R4, R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip14
+	BEQ skip25
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip14:
+skip25:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip15
+	BEQ skip26
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip15:
+skip26:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip13:
+skip24:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip16
+	BEQ skip27
 	WORD $0x3d800061 // str q1, [x3, #0]
-skip16:
+skip27:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip17
+	BEQ skip28
 	WORD $0xfd000061 // str d1, [x3, #0]
+skip28:
 skip17:
-skip6:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -198,7 +450,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip18
+	BNE skip29
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
@@ -212,80 +464,81 @@ skip6:
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
 	MOVD 48(R7), R7
-loop19:
+loop30:
 	WORD $0x3dc00083 // ldr q3, [x4, #0]
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	ADD $16, R4, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip20
+	BEQ skip31
 	AND $-2, R2, R9
 	WORD $0xfc697904 // ldr d4, [x8, x9, lsl #3]
-skip20:
+skip31:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip21
+	BEQ skip32
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00124 // ldr q4, [x9, #0]
-skip21:
+skip32:
 	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x4fc51061 // fmla v1.2d, v3.2d, v5.d[0]
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R5, R3, R3
 	ADD R6, R4, R4
+	ADD R5, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop19
-	LSL $3, R0, R3
+	BNE loop30
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip22
+	BEQ skip33
 	ADD R3, R4, R4
 	WORD $0x3dc00083 // ldr q3, [x4, #0]
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	ADD $16, R4, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip23
+	BEQ skip34
 	AND $-2, R2, R5
-	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
-skip23:
+	WORD $0xfc657883 // ldr d3, [x4, x5, lsl #3]
+skip34:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip24
+	BEQ skip35
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip24:
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip22:
+	WORD $0x3dc000a3 // ldr q3, [x5, #0]
+skip35:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip33:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip25
+	BEQ skip36
 	ADD R3, R4, R4
 	WORD $0x3dc00083 // ldr q3, [x4, #0]
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	ADD $16, R4, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip26
+	BEQ skip37
 	AND $-2, R2, R5
-	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
-skip26:
+	WORD $0xfc657883 // ldr d3, [x4, x5, lsl #3]
+skip37:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip27
+	BEQ skip38
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip27:
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip25:
+	WORD $0x3dc000a3 // ldr q3, [x5, #0]
+skip38:
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip36:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -293,15 +546,15 @@ skip25:
 	ADD $16, R3, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip28
+	BEQ skip39
 	WORD $0x3d800062 // str q2, [x3, #0]
-skip28:
+skip39:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip29
+	BEQ skip40
 	WORD $0xfd000062 // str d2, [x3, #0]
+skip40:
 skip29:
-skip18:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -309,7 +562,7 @@ skip18:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip30
+	BNE skip41
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -324,86 +577,87 @@ skip18:
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
 	MOVD 48(R7), R7
-loop31:
+loop42:
 	WORD $0x3dc00084 // ldr q4, [x4, #0]
 	WORD $0x3dc00485 // ldr q5, [x4, #16]
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	ADD $32, R4, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip32
+	BEQ skip43
 	AND $-2, R2, R9
 	WORD $0xfc697906 // ldr d6, [x8, x9, lsl #3]
-skip32:
+skip43:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip33
+	BEQ skip44
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00126 // ldr q6, [x9, #0]
-skip33:
+skip44:
 	WORD $0xfd400067 // ldr d7, [x3, #0]
 	WORD $0x4fc71081 // fmla v1.2d, v4.2d, v7.d[0]
 	WORD $0x4fc710a2 // fmla v2.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	ADD R5, R3, R3
 	ADD R6, R4, R4
+	ADD R5, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop31
-	LSL $3, R0, R3
+	BNE loop42
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip34
+	BEQ skip45
 	ADD R3, R4, R4
 	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	ADD $32, R4, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip35
+	BEQ skip46
 	AND $-2, R2, R5
-	WORD $0xfc657886 // ldr d6, [x4, x5, lsl #3]
-skip35:
+	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
+skip46:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip36
+	BEQ skip47
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
-skip36:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
-skip34:
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip47:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip45:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip37
+	BEQ skip48
 	ADD R3, R4, R4
 	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	ADD $32, R4, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip38
+	BEQ skip49
 	AND $-2, R2, R5
-	WORD $0xfc657886 // ldr d6, [x4, x5, lsl #3]
-skip38:
+	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
+skip49:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip39
+	BEQ skip50
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
-skip39:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
-skip37:
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip50:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip48:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -412,15 +666,15 @@ skip37:
 	ADD $32, R3, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip40
+	BEQ skip51
 	WORD $0x3d800063 // str q3, [x3, #0]
-skip40:
+skip51:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip41
+	BEQ skip52
 	WORD $0xfd000063 // str d3, [x3, #0]
+skip52:
 skip41:
-skip30:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -428,7 +682,7 @@ skip30:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip42
+	BNE skip53
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -443,7 +697,7 @@ skip30:
 	LSL $3, R5, R5
 	MOVD s+0(FP), R6
 	MOVD 48(R6), R6
-loop43:
+loop54:
 	WORD $0x3dc00025 // ldr q5, [x1, #0]
 	WORD $0x3dc00426 // ldr q6, [x1, #16]
 	WORD $0x3dc00827 // ldr q7, [x1, #32]
@@ -451,83 +705,84 @@ loop43:
 	ADD $48, R1, R7
 	AND $1, R2, R8
 	CMP $0, R8
-	BEQ skip44
+	BEQ skip55
 	AND $-2, R2, R8
 	WORD $0xfc6878e8 // ldr d8, [x7, x8, lsl #3]
-skip44:
+skip55:
 	AND $2, R2, R8
 	CMP $0, R8
-	BEQ skip45
+	BEQ skip56
 	AND $-4, R2, R8
 	ADD R8<<3, R7, R8
 	WORD $0x3dc00108 // ldr q8, [x8, #0]
-skip45:
+skip56:
 	WORD $0xfd400069 // ldr d9, [x3, #0]
 	WORD $0x4fc910a1 // fmla v1.2d, v5.2d, v9.d[0]
 	WORD $0x4fc910c2 // fmla v2.2d, v6.2d, v9.d[0]
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R4, R3, R3
 	ADD R5, R1, R1
+	ADD R4, R3, R3
 	ADD $-1, R6, R6
 	CMP $0, R6
-	BNE loop43
+	BNE loop54
+	ADD $0, R0, R0
 	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip46
+	BEQ skip57
 	ADD R0, R1, R1
 	WORD $0x3dc00025 // ldr q5, [x1, #0]
-	WORD $0x3dc00426 // ldr q6, [x1, #16]
-	WORD $0x3dc00827 // ldr q7, [x1, #32]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc00425 // ldr q5, [x1, #16]
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc00825 // ldr q5, [x1, #32]
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	ADD $48, R1, R1
 	AND $1, R2, R3
 	CMP $0, R3
-	BEQ skip47
+	BEQ skip58
 	AND $-2, R2, R3
-	WORD $0xfc637828 // ldr d8, [x1, x3, lsl #3]
-skip47:
+	WORD $0xfc637825 // ldr d5, [x1, x3, lsl #3]
+skip58:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip48
+	BEQ skip59
 	AND $-4, R2, R3
 	ADD R3<<3, R1, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
-skip48:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-skip46:
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+skip59:
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip57:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip49
+	BEQ skip60
 	ADD R0, R1, R1
 	WORD $0x3dc00025 // ldr q5, [x1, #0]
-	WORD $0x3dc00426 // ldr q6, [x1, #16]
-	WORD $0x3dc00827 // ldr q7, [x1, #32]
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc00425 // ldr q5, [x1, #16]
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc00825 // ldr q5, [x1, #32]
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	ADD $48, R1, R1
 	AND $1, R2, R3
 	CMP $0, R3
-	BEQ skip50
+	BEQ skip61
 	AND $-2, R2, R3
 	WORD $0xfc637820 // ldr d0, [x1, x3, lsl #3]
-skip50:
+skip61:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip51
+	BEQ skip62
 	AND $-4, R2, R3
 	ADD R3<<3, R1, R3
 	WORD $0x3dc00060 // ldr q0, [x3, #0]
-skip51:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+skip62:
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
-skip49:
+skip60:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -537,15 +792,15 @@ skip49:
 	ADD $48, R0, R0
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip52
+	BEQ skip63
 	WORD $0x3d800004 // str q4, [x0, #0]
-skip52:
+skip63:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip53
+	BEQ skip64
 	WORD $0xfd000004 // str d4, [x0, #0]
+skip64:
 skip53:
-skip42:
 	RET
 
 TEXT ·strip2F64(SB), 0, $0-8
@@ -555,7 +810,8 @@ TEXT ·strip2F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
-	CMP $8, R2
+	SUB R0, R2, R2
+	CMP $16, R2
 	BLT skip1
 loop2:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
@@ -566,64 +822,92 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
+	MOVD 72(R6), R6
 	LSL $3, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
+	MOVD 64(R7), R7
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 80(R8), R8
+	LSL $3, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
 loop3:
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0xfd40006d // ldr d13, [x3, #0]
-	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
-	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
-	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
-	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	WORD $0xfc65686d // ldr d13, [x3, x5]
-	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
-	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
-	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
-	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R6, R3, R3
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x3dc008b3 // ldr q19, [x5, #32]
+	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
+	WORD $0xfd400095 // ldr d21, [x4, #0]
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	WORD $0xfc636895 // ldr d21, [x4, x3]
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	ADD R8, R5, R5
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0xfd400095 // ldr d21, [x4, #0]
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	WORD $0xfc636895 // ldr d21, [x4, x3]
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD R8, R6, R6
 	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	LSL $3, R0, R3
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
 	BEQ skip4
 	ADD R3, R4, R4
 	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
 skip4:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
@@ -633,24 +917,217 @@ skip4:
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R5, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800085 // str q5, [x4, #0]
+	WORD $0x3d800486 // str q6, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	ADD $8, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d56b // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d58c // fadd v12.2d, v12.2d, v1.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d54a // fadd v10.2d, v10.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d56b // fadd v11.2d, v11.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d58c // fadd v12.2d, v12.2d, v1.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d80008d // str q13, [x4, #0]
+	WORD $0x3d80048e // str q14, [x4, #16]
+	WORD $0x3d80088f // str q15, [x4, #32]
+	WORD $0x3d800c90 // str q16, [x4, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $4, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLT skip8
+loop9:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $3, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop10:
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
 	WORD $0x3dc004aa // ldr q10, [x5, #16]
 	WORD $0x3dc008ab // ldr q11, [x5, #32]
 	WORD $0x3dc00cac // ldr q12, [x5, #48]
+	WORD $0xfd40008d // ldr d13, [x4, #0]
+	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
+	WORD $0xfc63688d // ldr d13, [x4, x3]
+	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
+	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
+	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
+	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-skip5:
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip12
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip12:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -675,8 +1152,8 @@ skip5:
 	MOVD 40(R3), R3
 	SUB R0, R3, R2
 	CMP $8, R2
-	BGE loop2
-skip1:
+	BGE loop9
+skip8:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -684,15 +1161,15 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip13
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
 	MOVD s+0(FP), R6
 	MOVD 64(R6), R6
 	LSL $3, R6, R6
@@ -701,73 +1178,74 @@ skip1:
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 48(R8), R8
-loop7:
+loop14:
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip8
+	BEQ skip15
 	AND $-2, R2, R9
-	WORD $0xfc697883 // ldr d3, [x4, x9, lsl #3]
-skip8:
+	WORD $0xfc6978a3 // ldr d3, [x5, x9, lsl #3]
+skip15:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip9
+	BEQ skip16
 	AND $-4, R2, R9
-	ADD R9<<3, R4, R9
+	ADD R9<<3, R5, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip9:
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+skip16:
+	WORD $0xfd400084 // ldr d4, [x4, #0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	WORD $0xfc656864 // ldr d4, [x3, x5]
+	WORD $0xfc636884 // ldr d4, [x4, x3]
 	WORD $0x4fc41062 // fmla v2.2d, v3.2d, v4.d[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
+	ADD R7, R5, R5
+	ADD R6, R4, R4
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop7
-	LSL $3, R0, R3
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
+	BEQ skip17
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip11
+	BEQ skip18
 	AND $-2, R2, R6
 	WORD $0xfc667883 // ldr d3, [x4, x6, lsl #3]
-skip11:
+skip18:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip12
+	BEQ skip19
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c3 // ldr q3, [x6, #0]
-skip12:
+skip19:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip13
+	BEQ skip20
 	AND $-2, R2, R4
 	WORD $0xfc6478a3 // ldr d3, [x5, x4, lsl #3]
-skip13:
+skip20:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip14
+	BEQ skip21
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00083 // ldr q3, [x4, #0]
-skip14:
+skip21:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip10:
+skip17:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip15
+	BEQ skip22
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
@@ -775,35 +1253,35 @@ skip10:
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip16
+	BEQ skip23
 	AND $-2, R2, R6
 	WORD $0xfc667883 // ldr d3, [x4, x6, lsl #3]
-skip16:
+skip23:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip17
+	BEQ skip24
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c3 // ldr q3, [x6, #0]
-skip17:
+skip24:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip18
+	BEQ skip25
 	AND $-2, R2, R4
 	WORD $0xfc6478a3 // ldr d3, [x5, x4, lsl #3]
-skip18:
+skip25:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip19
+	BEQ skip26
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00083 // ldr q3, [x4, #0]
-skip19:
+skip26:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip15:
+skip22:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -813,26 +1291,26 @@ skip15:
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip20
+	BEQ skip27
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip20:
+skip27:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip21
+	BEQ skip28
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip21:
+skip28:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip22
+	BEQ skip29
 	WORD $0x3d800082 // str q2, [x4, #0]
-skip22:
+skip29:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip23
+	BEQ skip30
 	WORD $0xfd000082 // str d2, [x4, #0]
-skip23:
-skip6:
+skip30:
+skip13:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -840,17 +1318,17 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip24
+	BNE skip31
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
 	MOVD s+0(FP), R6
 	MOVD 64(R6), R6
 	LSL $3, R6, R6
@@ -859,125 +1337,126 @@ skip6:
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 48(R8), R8
-loop25:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+loop32:
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R4, R9
+	ADD $16, R5, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip26
+	BEQ skip33
 	AND $-2, R2, R10
 	WORD $0xfc6a7926 // ldr d6, [x9, x10, lsl #3]
-skip26:
+skip33:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip27
+	BEQ skip34
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip27:
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+skip34:
+	WORD $0xfd400087 // ldr d7, [x4, #0]
 	WORD $0x4fc710a1 // fmla v1.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	WORD $0xfc656867 // ldr d7, [x3, x5]
+	WORD $0xfc636887 // ldr d7, [x4, x3]
 	WORD $0x4fc710a3 // fmla v3.2d, v5.2d, v7.d[0]
 	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
+	ADD R7, R5, R5
+	ADD R6, R4, R4
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop25
-	LSL $3, R0, R3
+	BNE loop32
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip28
+	BEQ skip35
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip29
+	BEQ skip36
 	AND $-2, R2, R7
-	WORD $0xfc6778c6 // ldr d6, [x6, x7, lsl #3]
-skip29:
+	WORD $0xfc6778c5 // ldr d5, [x6, x7, lsl #3]
+skip36:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip30
+	BEQ skip37
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-skip30:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip37:
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip31
+	BEQ skip38
 	AND $-2, R2, R4
-	WORD $0xfc6478a6 // ldr d6, [x5, x4, lsl #3]
-skip31:
+	WORD $0xfc6478a5 // ldr d5, [x5, x4, lsl #3]
+skip38:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip32
+	BEQ skip39
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip32:
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-skip28:
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip39:
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip35:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip33
+	BEQ skip40
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip34
+	BEQ skip41
 	AND $-2, R2, R7
-	WORD $0xfc6778c6 // ldr d6, [x6, x7, lsl #3]
-skip34:
+	WORD $0xfc6778c5 // ldr d5, [x6, x7, lsl #3]
+skip41:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip35
+	BEQ skip42
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-skip35:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip42:
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip36
+	BEQ skip43
 	AND $-2, R2, R4
-	WORD $0xfc6478a6 // ldr d6, [x5, x4, lsl #3]
-skip36:
+	WORD $0xfc6478a5 // ldr d5, [x5, x4, lsl #3]
+skip43:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip37
+	BEQ skip44
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip37:
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-skip33:
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip44:
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+skip40:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -988,28 +1467,28 @@ skip33:
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip38
+	BEQ skip45
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip38:
+skip45:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip39
+	BEQ skip46
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip39:
+skip46:
 	ADD R4, R3, R4
 	WORD $0x3d800083 // str q3, [x4, #0]
 	ADD $16, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip40
+	BEQ skip47
 	WORD $0x3d800084 // str q4, [x4, #0]
-skip40:
+skip47:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip41
+	BEQ skip48
 	WORD $0xfd000084 // str d4, [x4, #0]
-skip41:
-skip24:
+skip48:
+skip31:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -1017,7 +1496,7 @@ skip24:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip42
+	BNE skip49
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1025,11 +1504,11 @@ skip24:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
 	MOVD s+0(FP), R6
 	MOVD 64(R6), R6
 	LSL $3, R6, R6
@@ -1038,136 +1517,137 @@ skip24:
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 48(R8), R8
-loop43:
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R4, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip44
-	AND $-2, R2, R10
-	WORD $0xfc6a7929 // ldr d9, [x9, x10, lsl #3]
-skip44:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip45
-	AND $-4, R2, R10
-	ADD R10<<3, R9, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
-skip45:
-	WORD $0xfd40006a // ldr d10, [x3, #0]
-	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
-	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	WORD $0xfc65686a // ldr d10, [x3, x5]
-	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
-	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
-	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop43
-	LSL $3, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip46
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip47
-	AND $-2, R2, R7
-	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
-skip47:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip48
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip48:
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	ADD R5, R4, R5
+loop50:
 	WORD $0x3dc000a7 // ldr q7, [x5, #0]
 	WORD $0x3dc004a8 // ldr q8, [x5, #16]
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $32, R5, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip51
+	AND $-2, R2, R10
+	WORD $0xfc6a7929 // ldr d9, [x9, x10, lsl #3]
+skip51:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip52
+	AND $-4, R2, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+skip52:
+	WORD $0xfd40008a // ldr d10, [x4, #0]
+	WORD $0x4fca10e1 // fmla v1.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
+	WORD $0xfc63688a // ldr d10, [x4, x3]
+	WORD $0x4fca10e4 // fmla v4.2d, v7.2d, v10.d[0]
+	WORD $0x4fca1105 // fmla v5.2d, v8.2d, v10.d[0]
+	WORD $0x4fca1126 // fmla v6.2d, v9.2d, v10.d[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop50
+	ADD $0, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip53
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x3dc00487 // ldr q7, [x4, #16]
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-2, R2, R7
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+skip54:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip55
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip55:
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x3dc004a7 // ldr q7, [x5, #16]
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip49
+	BEQ skip56
 	AND $-2, R2, R4
-	WORD $0xfc6478a9 // ldr d9, [x5, x4, lsl #3]
-skip49:
+	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
+skip56:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip50
+	BEQ skip57
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-skip50:
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-skip46:
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip57:
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+skip53:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip51
+	BEQ skip58
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x3dc00487 // ldr q7, [x4, #16]
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip52
+	BEQ skip59
 	AND $-2, R2, R7
-	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
-skip52:
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+skip59:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip53
+	BEQ skip60
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip53:
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip60:
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x3dc004a8 // ldr q8, [x5, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x3dc004a7 // ldr q7, [x5, #16]
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip54
+	BEQ skip61
 	AND $-2, R2, R4
-	WORD $0xfc6478a9 // ldr d9, [x5, x4, lsl #3]
-skip54:
+	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
+skip61:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip55
+	BEQ skip62
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-skip55:
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-skip51:
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip62:
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+skip58:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -1179,29 +1659,29 @@ skip51:
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip56
+	BEQ skip63
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip56:
+skip63:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip57
+	BEQ skip64
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip57:
+skip64:
 	ADD R4, R3, R4
 	WORD $0x3d800084 // str q4, [x4, #0]
 	WORD $0x3d800485 // str q5, [x4, #16]
 	ADD $32, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip58
+	BEQ skip65
 	WORD $0x3d800086 // str q6, [x4, #0]
-skip58:
+skip65:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip59
+	BEQ skip66
 	WORD $0xfd000086 // str d6, [x4, #0]
-skip59:
-skip42:
+skip66:
+skip49:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -1209,7 +1689,7 @@ skip42:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip60
+	BNE skip67
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1219,10 +1699,10 @@ skip42:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
+	MOVD 0(R4), R4
 	MOVD s+0(FP), R5
 	MOVD 64(R5), R5
 	LSL $3, R5, R5
@@ -1231,7 +1711,7 @@ skip42:
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
 	MOVD 48(R7), R7
-loop61:
+loop68:
 	WORD $0x3dc00029 // ldr q9, [x1, #0]
 	WORD $0x3dc0042a // ldr q10, [x1, #16]
 	WORD $0x3dc0082b // ldr q11, [x1, #32]
@@ -1239,138 +1719,139 @@ loop61:
 	ADD $48, R1, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip62
+	BEQ skip69
 	AND $-2, R2, R9
 	WORD $0xfc69790c // ldr d12, [x8, x9, lsl #3]
-skip62:
+skip69:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip63
+	BEQ skip70
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc0012c // ldr q12, [x9, #0]
-skip63:
-	WORD $0xfd40006d // ldr d13, [x3, #0]
+skip70:
+	WORD $0xfd40008d // ldr d13, [x4, #0]
 	WORD $0x4fcd1121 // fmla v1.2d, v9.2d, v13.d[0]
 	WORD $0x4fcd1142 // fmla v2.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	WORD $0xfc64686d // ldr d13, [x3, x4]
+	WORD $0xfc63688d // ldr d13, [x4, x3]
 	WORD $0x4fcd1125 // fmla v5.2d, v9.2d, v13.d[0]
 	WORD $0x4fcd1146 // fmla v6.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R5, R3, R3
 	ADD R6, R1, R1
+	ADD R5, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop61
+	BNE loop68
+	ADD $0, R0, R0
 	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip64
+	BEQ skip71
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc00029 // ldr q9, [x1, #0]
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip65
+	BEQ skip72
 	AND $-2, R2, R5
-	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
-skip65:
+	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
+skip72:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip66
+	BEQ skip73
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000ac // ldr q12, [x5, #0]
-skip66:
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip73:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00069 // ldr q9, [x3, #0]
-	WORD $0x3dc0046a // ldr q10, [x3, #16]
-	WORD $0x3dc0086b // ldr q11, [x3, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip67
+	BEQ skip74
 	AND $-2, R2, R1
-	WORD $0xfc61786c // ldr d12, [x3, x1, lsl #3]
-skip67:
+	WORD $0xfc617869 // ldr d9, [x3, x1, lsl #3]
+skip74:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip68
+	BEQ skip75
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc0002c // ldr q12, [x1, #0]
-skip68:
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-skip64:
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+skip75:
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip71:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip69
+	BEQ skip76
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
 	LSL $3, R3, R3
 	WORD $0x3dc00029 // ldr q9, [x1, #0]
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip70
+	BEQ skip77
 	AND $-2, R2, R5
-	WORD $0xfc65788c // ldr d12, [x4, x5, lsl #3]
-skip70:
+	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
+skip77:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip71
+	BEQ skip78
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000ac // ldr q12, [x5, #0]
-skip71:
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip78:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00069 // ldr q9, [x3, #0]
-	WORD $0x3dc0046a // ldr q10, [x3, #16]
-	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip72
+	BEQ skip79
 	AND $-2, R2, R1
 	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-skip72:
+skip79:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip73
+	BEQ skip80
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
 	WORD $0x3dc00020 // ldr q0, [x1, #0]
-skip73:
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+skip80:
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-skip69:
+skip76:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -1383,14 +1864,14 @@ skip69:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip74
+	BEQ skip81
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip74:
+skip81:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip75
+	BEQ skip82
 	WORD $0xfd000064 // str d4, [x3, #0]
-skip75:
+skip82:
 	ADD R1, R0, R1
 	WORD $0x3d800025 // str q5, [x1, #0]
 	WORD $0x3d800426 // str q6, [x1, #16]
@@ -1398,15 +1879,15 @@ skip75:
 	ADD $48, R1, R1
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip76
+	BEQ skip83
 	WORD $0x3d800028 // str q8, [x1, #0]
-skip76:
+skip83:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip77
+	BEQ skip84
 	WORD $0xfd000028 // str d8, [x1, #0]
-skip77:
-skip60:
+skip84:
+skip67:
 	RET
 
 TEXT ·strip3F64(SB), 0, $0-8
@@ -1416,7 +1897,8 @@ TEXT ·strip3F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
-	CMP $8, R2
+	SUB R0, R2, R2
+	CMP $16, R2
 	BLT skip1
 loop2:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
@@ -1431,81 +1913,116 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
+	MOVD 72(R7), R7
 	LSL $3, R7, R7
+	ADD R7, R6, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
+	MOVD 64(R8), R8
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 80(R9), R9
+	LSL $3, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
 loop3:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0xfd400071 // ldr d17, [x3, #0]
-	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
-	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
-	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
-	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
-	WORD $0xfc656871 // ldr d17, [x3, x5]
-	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
-	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
-	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
-	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
-	WORD $0xfc666871 // ldr d17, [x3, x6]
-	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
-	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
-	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
-	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
-	ADD R7, R3, R3
+	WORD $0x3dc000d9 // ldr q25, [x6, #0]
+	WORD $0x3dc004da // ldr q26, [x6, #16]
+	WORD $0x3dc008db // ldr q27, [x6, #32]
+	WORD $0x3dc00cdc // ldr q28, [x6, #48]
+	WORD $0xfd40009d // ldr d29, [x4, #0]
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	WORD $0xfc63689d // ldr d29, [x4, x3]
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	WORD $0xfc65689d // ldr d29, [x4, x5]
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	ADD R9, R6, R6
+	WORD $0x3dc000f9 // ldr q25, [x7, #0]
+	WORD $0x3dc004fa // ldr q26, [x7, #16]
+	WORD $0x3dc008fb // ldr q27, [x7, #32]
+	WORD $0x3dc00cfc // ldr q28, [x7, #48]
+	WORD $0xfd40009d // ldr d29, [x4, #0]
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	WORD $0xfc63689d // ldr d29, [x4, x3]
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	WORD $0xfc65689d // ldr d29, [x4, x5]
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R9, R7, R7
 	ADD R8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	LSL $3, R0, R3
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
 	BEQ skip4
 	ADD R3, R4, R4
 	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
 	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
 	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x3dc008af // ldr q15, [x5, #32]
-	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
 skip4:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
@@ -1515,33 +2032,282 @@ skip4:
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800089 // str q9, [x4, #0]
+	WORD $0x3d80048a // str q10, [x4, #16]
+	WORD $0x3d80088b // str q11, [x4, #32]
+	WORD $0x3d800c8c // str q12, [x4, #48]
+	ADD $8, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d631 // fadd v17.2d, v17.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d652 // fadd v18.2d, v18.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d673 // fadd v19.2d, v19.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d694 // fadd v20.2d, v20.2d, v1.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e61d6b5 // fadd v21.2d, v21.2d, v1.2d
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e61d6d6 // fadd v22.2d, v22.2d, v1.2d
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e61d6f7 // fadd v23.2d, v23.2d, v1.2d
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e61d718 // fadd v24.2d, v24.2d, v1.2d
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d5ce // fadd v14.2d, v14.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d5ef // fadd v15.2d, v15.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d610 // fadd v16.2d, v16.2d, v1.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e61d631 // fadd v17.2d, v17.2d, v1.2d
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e61d652 // fadd v18.2d, v18.2d, v1.2d
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e61d673 // fadd v19.2d, v19.2d, v1.2d
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e61d694 // fadd v20.2d, v20.2d, v1.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e61d6b5 // fadd v21.2d, v21.2d, v1.2d
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e61d6d6 // fadd v22.2d, v22.2d, v1.2d
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e61d6f7 // fadd v23.2d, v23.2d, v1.2d
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e61d718 // fadd v24.2d, v24.2d, v1.2d
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800071 // str q17, [x3, #0]
+	WORD $0x3d800472 // str q18, [x3, #16]
+	WORD $0x3d800873 // str q19, [x3, #32]
+	WORD $0x3d800c74 // str q20, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800095 // str q21, [x4, #0]
+	WORD $0x3d800496 // str q22, [x4, #16]
+	WORD $0x3d800897 // str q23, [x4, #32]
+	WORD $0x3d800c98 // str q24, [x4, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $4, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLT skip8
+loop9:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $3, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $3, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop10:
+	WORD $0x3dc000cd // ldr q13, [x6, #0]
+	WORD $0x3dc004ce // ldr q14, [x6, #16]
+	WORD $0x3dc008cf // ldr q15, [x6, #32]
+	WORD $0x3dc00cd0 // ldr q16, [x6, #48]
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
+	WORD $0xfc636891 // ldr d17, [x4, x3]
+	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
+	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
+	WORD $0xfc656891 // ldr d17, [x4, x5]
+	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
+	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
+	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
+	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	MOVD $0, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x3dc008af // ldr q15, [x5, #32]
-	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-skip5:
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip12
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip12:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -1571,8 +2337,8 @@ skip5:
 	MOVD 40(R3), R3
 	SUB R0, R3, R2
 	CMP $8, R2
-	BGE loop2
-skip1:
+	BGE loop9
+skip8:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -1580,19 +2346,17 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip13
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 	LSL $3, R7, R7
@@ -1601,95 +2365,40 @@ skip1:
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 48(R9), R9
-loop7:
+loop14:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip8
+	BEQ skip15
 	AND $-2, R2, R10
-	WORD $0xfc6a7884 // ldr d4, [x4, x10, lsl #3]
-skip8:
+	WORD $0xfc6a78c4 // ldr d4, [x6, x10, lsl #3]
+skip15:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip9
+	BEQ skip16
 	AND $-4, R2, R10
-	ADD R10<<3, R4, R10
+	ADD R10<<3, R6, R10
 	WORD $0x3dc00144 // ldr q4, [x10, #0]
-skip9:
-	WORD $0xfd400065 // ldr d5, [x3, #0]
+skip16:
+	WORD $0xfd400085 // ldr d5, [x4, #0]
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	WORD $0xfc656865 // ldr d5, [x3, x5]
+	WORD $0xfc636885 // ldr d5, [x4, x3]
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	WORD $0xfc666865 // ldr d5, [x3, x6]
+	WORD $0xfc656885 // ldr d5, [x4, x5]
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD R7, R4, R4
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop7
-	LSL $3, R0, R3
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip11
-	AND $-2, R2, R6
-	WORD $0xfc667884 // ldr d4, [x4, x6, lsl #3]
-skip11:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-4, R2, R6
-	ADD R6<<3, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip12:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R5, R4, R4
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-2, R2, R6
-	WORD $0xfc667884 // ldr d4, [x4, x6, lsl #3]
-skip13:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-4, R2, R6
-	ADD R6<<3, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip14:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R5, R4, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip15
-	AND $-2, R2, R4
-	WORD $0xfc6478a4 // ldr d4, [x5, x4, lsl #3]
-skip15:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip16
-	AND $-4, R2, R4
-	ADD R4<<3, R5, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-skip16:
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip10:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
 	BEQ skip17
 	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
+	MOVD $0, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
@@ -1739,6 +2448,62 @@ skip23:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 skip17:
 	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip24
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip25
+	AND $-2, R2, R6
+	WORD $0xfc667884 // ldr d4, [x4, x6, lsl #3]
+skip25:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip26
+	AND $-4, R2, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip26:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R5, R4, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip27
+	AND $-2, R2, R6
+	WORD $0xfc667884 // ldr d4, [x4, x6, lsl #3]
+skip27:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip28
+	AND $-4, R2, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip28:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R5, R4, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip29
+	AND $-2, R2, R4
+	WORD $0xfc6478a4 // ldr d4, [x5, x4, lsl #3]
+skip29:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip30
+	AND $-4, R2, R4
+	ADD R4<<3, R5, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+skip30:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip24:
+	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
 	MOVD s+0(FP), R4
@@ -1747,38 +2512,38 @@ skip17:
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip24
+	BEQ skip31
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip24:
+skip31:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip25
+	BEQ skip32
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip25:
+skip32:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip26
+	BEQ skip33
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip26:
+skip33:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip27
+	BEQ skip34
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip27:
+skip34:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip28
+	BEQ skip35
 	WORD $0x3d800083 // str q3, [x4, #0]
-skip28:
+skip35:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip29
+	BEQ skip36
 	WORD $0xfd000083 // str d3, [x4, #0]
-skip29:
-skip6:
+skip36:
+skip13:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -1786,7 +2551,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip30
+	BNE skip37
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1794,14 +2559,12 @@ skip6:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 	LSL $3, R7, R7
@@ -1810,166 +2573,167 @@ skip6:
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 48(R9), R9
-loop31:
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
+loop38:
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R10
+	ADD $16, R6, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip32
+	BEQ skip39
 	AND $-2, R2, R11
 	WORD $0xfc6b7948 // ldr d8, [x10, x11, lsl #3]
-skip32:
+skip39:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip33
+	BEQ skip40
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc00168 // ldr q8, [x11, #0]
-skip33:
-	WORD $0xfd400069 // ldr d9, [x3, #0]
+skip40:
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	WORD $0xfc656869 // ldr d9, [x3, x5]
+	WORD $0xfc636889 // ldr d9, [x4, x3]
 	WORD $0x4fc910e3 // fmla v3.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	WORD $0xfc666869 // ldr d9, [x3, x6]
+	WORD $0xfc656889 // ldr d9, [x4, x5]
 	WORD $0x4fc910e5 // fmla v5.2d, v7.2d, v9.d[0]
 	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD R7, R4, R4
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop31
-	LSL $3, R0, R3
+	BNE loop38
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip34
+	BEQ skip41
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip35
-	AND $-2, R2, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
-skip35:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip36
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip36:
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip37
-	AND $-2, R2, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
-skip37:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip38
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip38:
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip39
-	AND $-2, R2, R4
-	WORD $0xfc6478a8 // ldr d8, [x5, x4, lsl #3]
-skip39:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip40
-	AND $-4, R2, R4
-	ADD R4<<3, R5, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
-skip40:
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-skip34:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip41
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip42
 	AND $-2, R2, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
 skip42:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip43
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 skip43:
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
-	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip44
 	AND $-2, R2, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
 skip44:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip45
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 skip45:
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
 	BEQ skip46
 	AND $-2, R2, R4
-	WORD $0xfc6478a8 // ldr d8, [x5, x4, lsl #3]
+	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
 skip46:
 	AND $2, R2, R4
 	CMP $0, R4
 	BEQ skip47
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
 skip47:
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 skip41:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip48
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip49
+	AND $-2, R2, R7
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+skip49:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip50
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip50:
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip51
+	AND $-2, R2, R7
+	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+skip51:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip52
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip52:
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip53
+	AND $-2, R2, R4
+	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
+skip53:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip54
+	AND $-4, R2, R4
+	ADD R4<<3, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip54:
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+skip48:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -1980,41 +2744,41 @@ skip41:
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip48
+	BEQ skip55
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip48:
+skip55:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip49
+	BEQ skip56
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip49:
+skip56:
 	ADD R4, R3, R3
 	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip50
+	BEQ skip57
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip50:
+skip57:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip51
+	BEQ skip58
 	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip51:
+skip58:
 	ADD R4, R3, R4
 	WORD $0x3d800085 // str q5, [x4, #0]
 	ADD $16, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip52
+	BEQ skip59
 	WORD $0x3d800086 // str q6, [x4, #0]
-skip52:
+skip59:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip53
+	BEQ skip60
 	WORD $0xfd000086 // str d6, [x4, #0]
-skip53:
-skip30:
+skip60:
+skip37:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -2022,7 +2786,7 @@ skip30:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip54
+	BNE skip61
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2033,14 +2797,12 @@ skip30:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 	LSL $3, R7, R7
@@ -2049,182 +2811,183 @@ skip30:
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 48(R9), R9
-loop55:
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
+loop62:
+	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	WORD $0x3dc004cb // ldr q11, [x6, #16]
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R10
+	ADD $32, R6, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip56
+	BEQ skip63
 	AND $-2, R2, R11
 	WORD $0xfc6b794c // ldr d12, [x10, x11, lsl #3]
-skip56:
+skip63:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip57
+	BEQ skip64
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016c // ldr q12, [x11, #0]
-skip57:
-	WORD $0xfd40006d // ldr d13, [x3, #0]
+skip64:
+	WORD $0xfd40008d // ldr d13, [x4, #0]
 	WORD $0x4fcd1141 // fmla v1.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1162 // fmla v2.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
-	WORD $0xfc65686d // ldr d13, [x3, x5]
+	WORD $0xfc63688d // ldr d13, [x4, x3]
 	WORD $0x4fcd1144 // fmla v4.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	WORD $0xfc66686d // ldr d13, [x3, x6]
+	WORD $0xfc65688d // ldr d13, [x4, x5]
 	WORD $0x4fcd1147 // fmla v7.2d, v10.2d, v13.d[0]
 	WORD $0x4fcd1168 // fmla v8.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD R7, R4, R4
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop55
-	LSL $3, R0, R3
+	BNE loop62
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip58
+	BEQ skip65
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip59
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip59:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip60
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip60:
 	WORD $0x4e6ad421 // fadd v1.2d, v1.2d, v10.2d
-	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip61
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip61:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip62
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip62:
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000aa // ldr q10, [x5, #0]
-	WORD $0x3dc004ab // ldr q11, [x5, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip63
-	AND $-2, R2, R4
-	WORD $0xfc6478ac // ldr d12, [x5, x4, lsl #3]
-skip63:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip64
-	AND $-4, R2, R4
-	ADD R4<<3, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip64:
-	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
-	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
-skip58:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip65
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip66
 	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
+	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
 skip66:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip67
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
 skip67:
-	WORD $0x4e6ad421 // fadd v1.2d, v1.2d, v10.2d
-	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
-	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e6ad4a5 // fadd v5.2d, v5.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip68
 	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
+	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
 skip68:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip69
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
 skip69:
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000aa // ldr q10, [x5, #0]
-	WORD $0x3dc004ab // ldr q11, [x5, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x3dc004aa // ldr q10, [x5, #16]
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
 	BEQ skip70
 	AND $-2, R2, R4
-	WORD $0xfc6478ac // ldr d12, [x5, x4, lsl #3]
+	WORD $0xfc6478aa // ldr d10, [x5, x4, lsl #3]
 skip70:
 	AND $2, R2, R4
 	CMP $0, R4
 	BEQ skip71
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
 skip71:
-	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
-	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
-	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
 skip65:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip72
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e6ad421 // fadd v1.2d, v1.2d, v10.2d
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip73
+	AND $-2, R2, R7
+	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
+skip73:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip74
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip74:
+	WORD $0x4e6ad463 // fadd v3.2d, v3.2d, v10.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e6ad4a5 // fadd v5.2d, v5.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip75
+	AND $-2, R2, R7
+	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
+skip75:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip76:
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	ADD R5, R4, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x3dc004aa // ldr q10, [x5, #16]
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip77
+	AND $-2, R2, R4
+	WORD $0xfc6478aa // ldr d10, [x5, x4, lsl #3]
+skip77:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip78
+	AND $-4, R2, R4
+	ADD R4<<3, R5, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+skip78:
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+skip72:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -2236,43 +2999,43 @@ skip65:
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip72
+	BEQ skip79
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip72:
+skip79:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip73
+	BEQ skip80
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip73:
+skip80:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip74
+	BEQ skip81
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip74:
+skip81:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip75
+	BEQ skip82
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip75:
+skip82:
 	ADD R4, R3, R4
 	WORD $0x3d800087 // str q7, [x4, #0]
 	WORD $0x3d800488 // str q8, [x4, #16]
 	ADD $32, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip76
+	BEQ skip83
 	WORD $0x3d800089 // str q9, [x4, #0]
-skip76:
+skip83:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip77
+	BEQ skip84
 	WORD $0xfd000089 // str d9, [x4, #0]
-skip77:
-skip54:
+skip84:
+skip61:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -2280,7 +3043,7 @@ skip54:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip78
+	BNE skip85
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2294,13 +3057,11 @@ skip54:
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $4, R5, R5
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
 	MOVD s+0(FP), R6
 	MOVD 64(R6), R6
 	LSL $3, R6, R6
@@ -2309,7 +3070,7 @@ skip54:
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 48(R8), R8
-loop79:
+loop86:
 	WORD $0x3dc0002d // ldr q13, [x1, #0]
 	WORD $0x3dc0042e // ldr q14, [x1, #16]
 	WORD $0x3dc0082f // ldr q15, [x1, #32]
@@ -2317,189 +3078,190 @@ loop79:
 	ADD $48, R1, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip80
+	BEQ skip87
 	AND $-2, R2, R10
 	WORD $0xfc6a7930 // ldr d16, [x9, x10, lsl #3]
-skip80:
+skip87:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip81
+	BEQ skip88
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00150 // ldr q16, [x10, #0]
-skip81:
-	WORD $0xfd400071 // ldr d17, [x3, #0]
+skip88:
+	WORD $0xfd400091 // ldr d17, [x4, #0]
 	WORD $0x4fd111a1 // fmla v1.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c2 // fmla v2.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e3 // fmla v3.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11204 // fmla v4.2d, v16.2d, v17.d[0]
-	WORD $0xfc646871 // ldr d17, [x3, x4]
+	WORD $0xfc636891 // ldr d17, [x4, x3]
 	WORD $0x4fd111a5 // fmla v5.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111c6 // fmla v6.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111e7 // fmla v7.2d, v15.2d, v17.d[0]
 	WORD $0x4fd11208 // fmla v8.2d, v16.2d, v17.d[0]
-	WORD $0xfc656871 // ldr d17, [x3, x5]
+	WORD $0xfc656891 // ldr d17, [x4, x5]
 	WORD $0x4fd111a9 // fmla v9.2d, v13.2d, v17.d[0]
 	WORD $0x4fd111ca // fmla v10.2d, v14.2d, v17.d[0]
 	WORD $0x4fd111eb // fmla v11.2d, v15.2d, v17.d[0]
 	WORD $0x4fd1120c // fmla v12.2d, v16.2d, v17.d[0]
-	ADD R6, R3, R3
 	ADD R7, R1, R1
+	ADD R6, R4, R4
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop79
+	BNE loop86
+	ADD $0, R0, R0
 	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip82
+	BEQ skip89
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip83
-	AND $-2, R2, R5
-	WORD $0xfc657890 // ldr d16, [x4, x5, lsl #3]
-skip83:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip84
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip84:
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	ADD R3, R1, R1
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip85
-	AND $-2, R2, R5
-	WORD $0xfc657890 // ldr d16, [x4, x5, lsl #3]
-skip85:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip86
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip86:
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	ADD R3, R1, R3
-	WORD $0x3dc0006d // ldr q13, [x3, #0]
-	WORD $0x3dc0046e // ldr q14, [x3, #16]
-	WORD $0x3dc0086f // ldr q15, [x3, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip87
-	AND $-2, R2, R1
-	WORD $0xfc617870 // ldr d16, [x3, x1, lsl #3]
-skip87:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip88
-	AND $-4, R2, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00030 // ldr q16, [x1, #0]
-skip88:
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-skip82:
-	MOVD s+0(FP), R1
-	MOVD 32(R1), R1
-	CMP $0, R1
-	BEQ skip89
-	ADD R0, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 96(R3), R3
-	LSL $3, R3, R3
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip90
 	AND $-2, R2, R5
-	WORD $0xfc657890 // ldr d16, [x4, x5, lsl #3]
+	WORD $0xfc65788d // ldr d13, [x4, x5, lsl #3]
 skip90:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip91
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
 skip91:
-	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
 	ADD R3, R1, R1
 	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip92
 	AND $-2, R2, R5
-	WORD $0xfc657890 // ldr d16, [x4, x5, lsl #3]
+	WORD $0xfc65788d // ldr d13, [x4, x5, lsl #3]
 skip92:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip93
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
 skip93:
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
 	ADD R3, R1, R3
 	WORD $0x3dc0006d // ldr q13, [x3, #0]
-	WORD $0x3dc0046e // ldr q14, [x3, #16]
-	WORD $0x3dc0086f // ldr q15, [x3, #32]
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
 	BEQ skip94
 	AND $-2, R2, R1
-	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
+	WORD $0xfc61786d // ldr d13, [x3, x1, lsl #3]
 skip94:
 	AND $2, R2, R1
 	CMP $0, R1
 	BEQ skip95
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
 skip95:
-	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
-	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
 skip89:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip96
+	ADD R0, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip97
+	AND $-2, R2, R5
+	WORD $0xfc65788d // ldr d13, [x4, x5, lsl #3]
+skip97:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip98
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip98:
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	ADD R3, R1, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip99
+	AND $-2, R2, R5
+	WORD $0xfc65788d // ldr d13, [x4, x5, lsl #3]
+skip99:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip100
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip100:
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	ADD R3, R1, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip101
+	AND $-2, R2, R1
+	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
+skip101:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip102
+	AND $-4, R2, R1
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+skip102:
+	WORD $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+skip96:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -2512,14 +3274,14 @@ skip89:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip96
+	BEQ skip103
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip96:
+skip103:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip97
+	BEQ skip104
 	WORD $0xfd000064 // str d4, [x3, #0]
-skip97:
+skip104:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -2527,14 +3289,14 @@ skip97:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip98
+	BEQ skip105
 	WORD $0x3d800068 // str q8, [x3, #0]
-skip98:
+skip105:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip99
+	BEQ skip106
 	WORD $0xfd000068 // str d8, [x3, #0]
-skip99:
+skip106:
 	ADD R1, R0, R1
 	WORD $0x3d800029 // str q9, [x1, #0]
 	WORD $0x3d80042a // str q10, [x1, #16]
@@ -2542,15 +3304,15 @@ skip99:
 	ADD $48, R1, R1
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip100
+	BEQ skip107
 	WORD $0x3d80002c // str q12, [x1, #0]
-skip100:
+skip107:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip101
+	BEQ skip108
 	WORD $0xfd00002c // str d12, [x1, #0]
-skip101:
-skip78:
+skip108:
+skip85:
 	RET
 
 TEXT ·strip4F64(SB), 0, $0-8
@@ -2560,6 +3322,7 @@ TEXT ·strip4F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BLT skip1
 loop2:
@@ -2580,143 +3343,203 @@ loop2:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $3, R7, R7
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
 	MOVD 48(R10), R10
-loop3:
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0xfd400075 // ldr d21, [x3, #0]
+loop5:
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0xfd400095 // ldr d21, [x4, #0]
 	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
-	WORD $0xfc656875 // ldr d21, [x3, x5]
+	WORD $0xfc636895 // ldr d21, [x4, x3]
 	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	WORD $0xfc666875 // ldr d21, [x3, x6]
+	WORD $0xfc656895 // ldr d21, [x4, x5]
 	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
-	WORD $0xfc686875 // ldr d21, [x3, x8]
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BNE loop3
-	LSL $3, R0, R3
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 56(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $3, R10, R10
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	MOVD s+0(FP), R12
+	MOVD 48(R12), R12
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+	WORD $0x3dc00532 // ldr q18, [x9, #16]
+	WORD $0x3dc00933 // ldr q19, [x9, #32]
+	WORD $0x3dc00d34 // ldr q20, [x9, #48]
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
+	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
+	WORD $0xfc6568d5 // ldr d21, [x6, x5]
+	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
+	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
+	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
+	WORD $0xfc6768d5 // ldr d21, [x6, x7]
+	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
+	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
+	WORD $0xfd400115 // ldr d21, [x8, #0]
+	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
+	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
+	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
+	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
+	ADD $-1, R12, R12
+	CMP $0, R12
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip7
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
-	WORD $0x3dc008b3 // ldr q19, [x5, #32]
-	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-skip4:
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+skip7:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip8
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
-	WORD $0x3dc008b3 // ldr q19, [x5, #32]
-	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-skip5:
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+skip8:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -2760,135 +3583,133 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip9
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $3, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
 	MOVD 48(R10), R10
-loop7:
+loop10:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip8
+	BEQ skip11
 	AND $-2, R2, R11
-	WORD $0xfc6b7885 // ldr d5, [x4, x11, lsl #3]
-skip8:
+	WORD $0xfc6b78e5 // ldr d5, [x7, x11, lsl #3]
+skip11:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip9
+	BEQ skip12
 	AND $-4, R2, R11
-	ADD R11<<3, R4, R11
+	ADD R11<<3, R7, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip9:
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+skip12:
+	WORD $0xfd400086 // ldr d6, [x4, #0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	WORD $0xfc656866 // ldr d6, [x3, x5]
+	WORD $0xfc636886 // ldr d6, [x4, x3]
 	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
-	WORD $0xfc666866 // ldr d6, [x3, x6]
+	WORD $0xfc656886 // ldr d6, [x4, x5]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	WORD $0xfc686866 // ldr d6, [x3, x8]
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
 	WORD $0x4fc610a4 // fmla v4.2d, v5.2d, v6.d[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BNE loop7
-	LSL $3, R0, R3
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
+	BEQ skip13
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip11
+	BEQ skip14
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip11:
+skip14:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip12
+	BEQ skip15
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip12:
+skip15:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip13
+	BEQ skip16
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip13:
+skip16:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip17
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip14:
+skip17:
 	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip15
+	BEQ skip18
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip15:
+skip18:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip16
+	BEQ skip19
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip16:
+skip19:
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip17
+	BEQ skip20
 	AND $-2, R2, R4
 	WORD $0xfc6478a5 // ldr d5, [x5, x4, lsl #3]
-skip17:
+skip20:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip18
+	BEQ skip21
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-skip18:
+skip21:
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip10:
+skip13:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip19
+	BEQ skip22
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
@@ -2896,67 +3717,67 @@ skip10:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip20
+	BEQ skip23
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip20:
+skip23:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip21
+	BEQ skip24
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip21:
+skip24:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip22
+	BEQ skip25
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip22:
+skip25:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip23
+	BEQ skip26
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip23:
+skip26:
 	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip24
+	BEQ skip27
 	AND $-2, R2, R6
 	WORD $0xfc667885 // ldr d5, [x4, x6, lsl #3]
-skip24:
+skip27:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip25
+	BEQ skip28
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip25:
+skip28:
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip26
+	BEQ skip29
 	AND $-2, R2, R4
 	WORD $0xfc6478a5 // ldr d5, [x5, x4, lsl #3]
-skip26:
+skip29:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip27
+	BEQ skip30
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00085 // ldr q5, [x4, #0]
-skip27:
+skip30:
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip19:
+skip22:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -2966,50 +3787,50 @@ skip19:
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip28
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip28:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip29
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip29:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip30
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip30:
-	AND $1, R2, R6
-	CMP $0, R6
 	BEQ skip31
-	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x3d8000a1 // str q1, [x5, #0]
 skip31:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
+	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip32
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0xfd0000a1 // str d1, [x5, #0]
 skip32:
-	AND $1, R2, R6
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip33
-	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip33:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip34
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip34:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip35
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip35:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip36
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+skip36:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip34
+	BEQ skip37
 	WORD $0x3d800084 // str q4, [x4, #0]
-skip34:
+skip37:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip35
+	BEQ skip38
 	WORD $0xfd000084 // str d4, [x4, #0]
-skip35:
-skip6:
+skip38:
+skip9:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -3017,7 +3838,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip36
+	BNE skip39
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -3027,227 +3848,225 @@ skip6:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $3, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
 	MOVD 48(R10), R10
-loop37:
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+loop40:
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R11
+	ADD $16, R7, R11
 	AND $1, R2, R12
 	CMP $0, R12
-	BEQ skip38
+	BEQ skip41
 	AND $-2, R2, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip38:
+skip41:
 	AND $2, R2, R12
 	CMP $0, R12
-	BEQ skip39
+	BEQ skip42
 	AND $-4, R2, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip39:
-	WORD $0xfd40006b // ldr d11, [x3, #0]
+skip42:
+	WORD $0xfd40008b // ldr d11, [x4, #0]
 	WORD $0x4fcb1121 // fmla v1.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1142 // fmla v2.2d, v10.2d, v11.d[0]
-	WORD $0xfc65686b // ldr d11, [x3, x5]
+	WORD $0xfc63688b // ldr d11, [x4, x3]
 	WORD $0x4fcb1123 // fmla v3.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1144 // fmla v4.2d, v10.2d, v11.d[0]
-	WORD $0xfc66686b // ldr d11, [x3, x6]
+	WORD $0xfc65688b // ldr d11, [x4, x5]
 	WORD $0x4fcb1125 // fmla v5.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1146 // fmla v6.2d, v10.2d, v11.d[0]
-	WORD $0xfc68686b // ldr d11, [x3, x8]
+	WORD $0xfd4000cb // ldr d11, [x6, #0]
 	WORD $0x4fcb1127 // fmla v7.2d, v9.2d, v11.d[0]
 	WORD $0x4fcb1148 // fmla v8.2d, v10.2d, v11.d[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BNE loop37
-	LSL $3, R0, R3
+	BNE loop40
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip40
+	BEQ skip43
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip41
-	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip41:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip42
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip42:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip43
-	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip43:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip44
+	AND $-2, R2, R7
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip44:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip45
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip44:
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip45:
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip45
+	BEQ skip46
 	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip45:
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip46:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip46
+	BEQ skip47
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip46:
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip47:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip48
+	AND $-2, R2, R7
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip48:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip49
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip49:
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip47
+	BEQ skip50
 	AND $-2, R2, R4
-	WORD $0xfc6478aa // ldr d10, [x5, x4, lsl #3]
-skip47:
+	WORD $0xfc6478a9 // ldr d9, [x5, x4, lsl #3]
+skip50:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip48
+	BEQ skip51
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-skip48:
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-skip40:
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+skip51:
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip43:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip49
+	BEQ skip52
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip50
-	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip50:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip51
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip51:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip52
-	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip52:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip53
+	AND $-2, R2, R7
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip53:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip54
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip53:
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip54:
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip54
+	BEQ skip55
 	AND $-2, R2, R7
-	WORD $0xfc6778ca // ldr d10, [x6, x7, lsl #3]
-skip54:
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip55:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip55
+	BEQ skip56
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip55:
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip56:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-2, R2, R7
+	WORD $0xfc6778c9 // ldr d9, [x6, x7, lsl #3]
+skip57:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip58:
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip56
+	BEQ skip59
 	AND $-2, R2, R4
-	WORD $0xfc6478aa // ldr d10, [x5, x4, lsl #3]
-skip56:
+	WORD $0xfc6478a9 // ldr d9, [x5, x4, lsl #3]
+skip59:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip57
+	BEQ skip60
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-skip57:
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-skip49:
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+skip60:
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip52:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -3258,54 +4077,54 @@ skip49:
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip58
+	BEQ skip61
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip58:
+skip61:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip59
+	BEQ skip62
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip59:
+skip62:
 	ADD R4, R3, R3
 	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip60
+	BEQ skip63
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip60:
+skip63:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip61
+	BEQ skip64
 	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip61:
+skip64:
 	ADD R4, R3, R3
 	WORD $0x3d800065 // str q5, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip62
+	BEQ skip65
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip62:
+skip65:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip63
+	BEQ skip66
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip63:
+skip66:
 	ADD R4, R3, R4
 	WORD $0x3d800087 // str q7, [x4, #0]
 	ADD $16, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip64
+	BEQ skip67
 	WORD $0x3d800088 // str q8, [x4, #0]
-skip64:
+skip67:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip65
+	BEQ skip68
 	WORD $0xfd000088 // str d8, [x4, #0]
-skip65:
-skip36:
+skip68:
+skip39:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -3313,7 +4132,7 @@ skip36:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip66
+	BNE skip69
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -3327,248 +4146,246 @@ skip36:
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $3, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
 	MOVD 48(R10), R10
-loop67:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
+loop70:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x3dc004ee // ldr q14, [x7, #16]
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R11
+	ADD $32, R7, R11
 	AND $1, R2, R12
 	CMP $0, R12
-	BEQ skip68
+	BEQ skip71
 	AND $-2, R2, R12
 	WORD $0xfc6c796f // ldr d15, [x11, x12, lsl #3]
-skip68:
+skip71:
 	AND $2, R2, R12
 	CMP $0, R12
-	BEQ skip69
+	BEQ skip72
 	AND $-4, R2, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018f // ldr q15, [x12, #0]
-skip69:
-	WORD $0xfd400070 // ldr d16, [x3, #0]
+skip72:
+	WORD $0xfd400090 // ldr d16, [x4, #0]
 	WORD $0x4fd011a1 // fmla v1.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c2 // fmla v2.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e3 // fmla v3.2d, v15.2d, v16.d[0]
-	WORD $0xfc656870 // ldr d16, [x3, x5]
+	WORD $0xfc636890 // ldr d16, [x4, x3]
 	WORD $0x4fd011a4 // fmla v4.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c5 // fmla v5.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e6 // fmla v6.2d, v15.2d, v16.d[0]
-	WORD $0xfc666870 // ldr d16, [x3, x6]
+	WORD $0xfc656890 // ldr d16, [x4, x5]
 	WORD $0x4fd011a7 // fmla v7.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011c8 // fmla v8.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011e9 // fmla v9.2d, v15.2d, v16.d[0]
-	WORD $0xfc686870 // ldr d16, [x3, x8]
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
 	WORD $0x4fd011aa // fmla v10.2d, v13.2d, v16.d[0]
 	WORD $0x4fd011cb // fmla v11.2d, v14.2d, v16.d[0]
 	WORD $0x4fd011ec // fmla v12.2d, v15.2d, v16.d[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $-1, R10, R10
 	CMP $0, R10
-	BNE loop67
-	LSL $3, R0, R3
+	BNE loop70
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip70
+	BEQ skip73
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip71
-	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip71:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip72
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip72:
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip73
-	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip73:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip74
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip74:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip75
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip74:
-	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
-	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip75:
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip75
+	BEQ skip76
 	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip75:
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip76:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip76
+	BEQ skip77
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip76:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip77:
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
-	WORD $0x4e6fd529 // fadd v9.2d, v9.2d, v15.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip78:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip79
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip79:
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip77
+	BEQ skip80
 	AND $-2, R2, R4
-	WORD $0xfc6478af // ldr d15, [x5, x4, lsl #3]
-skip77:
+	WORD $0xfc6478ad // ldr d13, [x5, x4, lsl #3]
+skip80:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip78
+	BEQ skip81
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008f // ldr q15, [x4, #0]
-skip78:
-	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
-	WORD $0x4e6fd58c // fadd v12.2d, v12.2d, v15.2d
-skip70:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip81:
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip73:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip79
+	BEQ skip82
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip80
-	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip80:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip81
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip81:
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	WORD $0x4e6fd463 // fadd v3.2d, v3.2d, v15.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip82
-	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip82:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip83
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip83:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip84
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip83:
-	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
-	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
-	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip84:
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip84
+	BEQ skip85
 	AND $-2, R2, R7
-	WORD $0xfc6778cf // ldr d15, [x6, x7, lsl #3]
-skip84:
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip85:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip85
+	BEQ skip86
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip85:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip86:
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
-	WORD $0x4e6fd529 // fadd v9.2d, v9.2d, v15.2d
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip87
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip87:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip88
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip88:
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip86
+	BEQ skip89
 	AND $-2, R2, R4
-	WORD $0xfc6478af // ldr d15, [x5, x4, lsl #3]
-skip86:
+	WORD $0xfc6478ad // ldr d13, [x5, x4, lsl #3]
+skip89:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip87
+	BEQ skip90
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008f // ldr q15, [x4, #0]
-skip87:
-	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
-	WORD $0x4e6fd58c // fadd v12.2d, v12.2d, v15.2d
-skip79:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip90:
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip82:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -3580,57 +4397,57 @@ skip79:
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip88
+	BEQ skip91
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip88:
+skip91:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip89
+	BEQ skip92
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip89:
+skip92:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip90
+	BEQ skip93
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip90:
+skip93:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip91
+	BEQ skip94
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip91:
+skip94:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	WORD $0x3d800468 // str q8, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip92
+	BEQ skip95
 	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip92:
+skip95:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip93
+	BEQ skip96
 	WORD $0xfd0000a9 // str d9, [x5, #0]
-skip93:
+skip96:
 	ADD R4, R3, R4
 	WORD $0x3d80008a // str q10, [x4, #0]
 	WORD $0x3d80048b // str q11, [x4, #16]
 	ADD $32, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip94
+	BEQ skip97
 	WORD $0x3d80008c // str q12, [x4, #0]
-skip94:
+skip97:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip95
+	BEQ skip98
 	WORD $0xfd00008c // str d12, [x4, #0]
-skip95:
-skip66:
+skip98:
+skip69:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -3638,7 +4455,7 @@ skip66:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip96
+	BNE skip99
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -3656,26 +4473,22 @@ skip66:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $4, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $24, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $3, R6, R6
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 48(R9), R9
-loop97:
+loop100:
 	WORD $0x3dc00031 // ldr q17, [x1, #0]
 	WORD $0x3dc00432 // ldr q18, [x1, #16]
 	WORD $0x3dc00833 // ldr q19, [x1, #32]
@@ -3683,240 +4496,242 @@ loop97:
 	ADD $48, R1, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip98
+	BEQ skip101
 	AND $-2, R2, R11
 	WORD $0xfc6b7954 // ldr d20, [x10, x11, lsl #3]
-skip98:
+skip101:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip99
+	BEQ skip102
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc00174 // ldr q20, [x11, #0]
-skip99:
-	WORD $0xfd400075 // ldr d21, [x3, #0]
+skip102:
+	WORD $0xfd400095 // ldr d21, [x4, #0]
 	WORD $0x4fd51221 // fmla v1.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51242 // fmla v2.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51263 // fmla v3.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51284 // fmla v4.2d, v20.2d, v21.d[0]
-	WORD $0xfc646875 // ldr d21, [x3, x4]
+	WORD $0xfc636895 // ldr d21, [x4, x3]
 	WORD $0x4fd51225 // fmla v5.2d, v17.2d, v21.d[0]
 	WORD $0x4fd51246 // fmla v6.2d, v18.2d, v21.d[0]
 	WORD $0x4fd51267 // fmla v7.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51288 // fmla v8.2d, v20.2d, v21.d[0]
-	WORD $0xfc656875 // ldr d21, [x3, x5]
+	WORD $0xfc656895 // ldr d21, [x4, x5]
 	WORD $0x4fd51229 // fmla v9.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124a // fmla v10.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126b // fmla v11.2d, v19.2d, v21.d[0]
 	WORD $0x4fd5128c // fmla v12.2d, v20.2d, v21.d[0]
-	WORD $0xfc676875 // ldr d21, [x3, x7]
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 	WORD $0x4fd5122d // fmla v13.2d, v17.2d, v21.d[0]
 	WORD $0x4fd5124e // fmla v14.2d, v18.2d, v21.d[0]
 	WORD $0x4fd5126f // fmla v15.2d, v19.2d, v21.d[0]
 	WORD $0x4fd51290 // fmla v16.2d, v20.2d, v21.d[0]
-	ADD R6, R3, R3
 	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop97
+	BNE loop100
+	ADD $0, R0, R0
 	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip100
+	BEQ skip103
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip101
-	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip101:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip102
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip102:
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip103
-	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip103:
-	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip104
+	AND $-2, R2, R5
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip104:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip105
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip104:
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip105:
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R3, R1, R1
 	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip105
+	BEQ skip106
 	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip105:
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip106:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip106
+	BEQ skip107
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip106:
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip107:
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip108
+	AND $-2, R2, R5
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip108:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip109
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip109:
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00071 // ldr q17, [x3, #0]
-	WORD $0x3dc00472 // ldr q18, [x3, #16]
-	WORD $0x3dc00873 // ldr q19, [x3, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
+	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip107
+	BEQ skip110
 	AND $-2, R2, R1
-	WORD $0xfc617874 // ldr d20, [x3, x1, lsl #3]
-skip107:
+	WORD $0xfc617871 // ldr d17, [x3, x1, lsl #3]
+skip110:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip108
+	BEQ skip111
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc00034 // ldr q20, [x1, #0]
-skip108:
-	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
-skip100:
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+skip111:
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+skip103:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip109
+	BEQ skip112
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
 	LSL $3, R3, R3
 	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip110
-	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip110:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip111
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip111:
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
-	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip112
-	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip112:
-	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip113
+	AND $-2, R2, R5
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip113:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip114
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip113:
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip114:
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	ADD R3, R1, R1
 	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip114
+	BEQ skip115
 	AND $-2, R2, R5
-	WORD $0xfc657894 // ldr d20, [x4, x5, lsl #3]
-skip114:
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip115:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip115
+	BEQ skip116
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip115:
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip116:
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
-	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
-	WORD $0x4e74d58c // fadd v12.2d, v12.2d, v20.2d
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip117
+	AND $-2, R2, R5
+	WORD $0xfc657891 // ldr d17, [x4, x5, lsl #3]
+skip117:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip118
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip118:
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00071 // ldr q17, [x3, #0]
-	WORD $0x3dc00472 // ldr q18, [x3, #16]
-	WORD $0x3dc00873 // ldr q19, [x3, #32]
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
+	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip116
+	BEQ skip119
 	AND $-2, R2, R1
 	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-skip116:
+skip119:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip117
+	BEQ skip120
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
 	WORD $0x3dc00020 // ldr q0, [x1, #0]
-skip117:
-	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+skip120:
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
-skip109:
+skip112:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -3929,14 +4744,14 @@ skip109:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip118
+	BEQ skip121
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip118:
+skip121:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip119
+	BEQ skip122
 	WORD $0xfd000064 // str d4, [x3, #0]
-skip119:
+skip122:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -3944,14 +4759,14 @@ skip119:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip120
+	BEQ skip123
 	WORD $0x3d800068 // str q8, [x3, #0]
-skip120:
+skip123:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip121
+	BEQ skip124
 	WORD $0xfd000068 // str d8, [x3, #0]
-skip121:
+skip124:
 	ADD R1, R0, R0
 	WORD $0x3d800009 // str q9, [x0, #0]
 	WORD $0x3d80040a // str q10, [x0, #16]
@@ -3959,14 +4774,14 @@ skip121:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip122
+	BEQ skip125
 	WORD $0x3d80006c // str q12, [x3, #0]
-skip122:
+skip125:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip123
+	BEQ skip126
 	WORD $0xfd00006c // str d12, [x3, #0]
-skip123:
+skip126:
 	ADD R1, R0, R1
 	WORD $0x3d80002d // str q13, [x1, #0]
 	WORD $0x3d80042e // str q14, [x1, #16]
@@ -3974,15 +4789,15 @@ skip123:
 	ADD $48, R1, R1
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip124
+	BEQ skip127
 	WORD $0x3d800030 // str q16, [x1, #0]
-skip124:
+skip127:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip125
+	BEQ skip128
 	WORD $0xfd000030 // str d16, [x1, #0]
-skip125:
-skip96:
+skip128:
+skip99:
 	RET
 
 TEXT ·strip5F64(SB), 0, $0-8
@@ -3992,6 +4807,7 @@ TEXT ·strip5F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BLT skip1
 loop2:
@@ -4016,169 +4832,231 @@ loop2:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop3:
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
-	WORD $0xfd400079 // ldr d25, [x3, #0]
+	MOVD 48(R10), R10
+loop5:
+	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc004f6 // ldr q22, [x7, #16]
+	WORD $0x3dc008f7 // ldr q23, [x7, #32]
+	WORD $0x3dc00cf8 // ldr q24, [x7, #48]
+	WORD $0xfd400099 // ldr d25, [x4, #0]
 	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
-	WORD $0xfc656879 // ldr d25, [x3, x5]
+	WORD $0xfc636899 // ldr d25, [x4, x3]
 	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
-	WORD $0xfc666879 // ldr d25, [x3, x6]
+	WORD $0xfc656899 // ldr d25, [x4, x5]
 	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
 	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
-	WORD $0xfc686879 // ldr d25, [x3, x8]
+	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
-	WORD $0xfc676879 // ldr d25, [x3, x7]
+	WORD $0xfc6368d9 // ldr d25, [x6, x3]
 	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop3
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 56(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $3, R10, R10
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	MOVD s+0(FP), R12
+	MOVD 48(R12), R12
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00135 // ldr q21, [x9, #0]
+	WORD $0x3dc00536 // ldr q22, [x9, #16]
+	WORD $0x3dc00937 // ldr q23, [x9, #32]
+	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0xfd4000d9 // ldr d25, [x6, #0]
+	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
+	WORD $0xfc6568d9 // ldr d25, [x6, x5]
+	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
+	WORD $0xfc6768d9 // ldr d25, [x6, x7]
+	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
+	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
+	WORD $0xfd400119 // ldr d25, [x8, #0]
+	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
+	WORD $0xfc656919 // ldr d25, [x8, x5]
+	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
+	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
+	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
+	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
+	ADD $-1, R12, R12
+	CMP $0, R12
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip7
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d54a // fadd v10.2d, v10.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b5 // ldr q21, [x5, #0]
-	WORD $0x3dc004b6 // ldr q22, [x5, #16]
-	WORD $0x3dc008b7 // ldr q23, [x5, #32]
-	WORD $0x3dc00cb8 // ldr q24, [x5, #48]
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-skip4:
+	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+skip7:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip8
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d54a // fadd v10.2d, v10.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b5 // ldr q21, [x5, #0]
-	WORD $0x3dc004b6 // ldr q22, [x5, #16]
-	WORD $0x3dc008b7 // ldr q23, [x5, #32]
-	WORD $0x3dc00cb8 // ldr q24, [x5, #48]
 	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-skip5:
+	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+skip8:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -4227,157 +5105,152 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip9
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop7:
+	MOVD 48(R10), R10
+loop10:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip8
-	AND $-2, R2, R12
-	WORD $0xfc6c7886 // ldr d6, [x4, x12, lsl #3]
-skip8:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip9
-	AND $-4, R2, R12
-	ADD R12<<3, R4, R12
-	WORD $0x3dc00186 // ldr q6, [x12, #0]
-skip9:
-	WORD $0xfd400067 // ldr d7, [x3, #0]
-	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
-	WORD $0xfc656867 // ldr d7, [x3, x5]
-	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
-	WORD $0xfc666867 // ldr d7, [x3, x6]
-	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
-	WORD $0xfc686867 // ldr d7, [x3, x8]
-	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
-	WORD $0xfc676867 // ldr d7, [x3, x7]
-	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
+	AND $1, R2, R11
 	CMP $0, R11
-	BNE loop7
-	LSL $3, R0, R3
+	BEQ skip11
+	AND $-2, R2, R11
+	WORD $0xfc6b78e6 // ldr d6, [x7, x11, lsl #3]
+skip11:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R2, R11
+	ADD R11<<3, R7, R11
+	WORD $0x3dc00166 // ldr q6, [x11, #0]
+skip12:
+	WORD $0xfd400087 // ldr d7, [x4, #0]
+	WORD $0x4fc710c1 // fmla v1.2d, v6.2d, v7.d[0]
+	WORD $0xfc636887 // ldr d7, [x4, x3]
+	WORD $0x4fc710c2 // fmla v2.2d, v6.2d, v7.d[0]
+	WORD $0xfc656887 // ldr d7, [x4, x5]
+	WORD $0x4fc710c3 // fmla v3.2d, v6.2d, v7.d[0]
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x4fc710c4 // fmla v4.2d, v6.2d, v7.d[0]
+	WORD $0xfc6368c7 // ldr d7, [x6, x3]
+	WORD $0x4fc710c5 // fmla v5.2d, v6.2d, v7.d[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
+	BEQ skip13
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip11
+	BEQ skip14
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip11:
+skip14:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip12
+	BEQ skip15
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip12:
+skip15:
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip13
+	BEQ skip16
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip13:
+skip16:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip17
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip14:
+skip17:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip15
+	BEQ skip18
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip15:
+skip18:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip16
+	BEQ skip19
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip16:
+skip19:
 	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip17
+	BEQ skip20
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip17:
+skip20:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip18
+	BEQ skip21
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip18:
+skip21:
 	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip19
+	BEQ skip22
 	AND $-2, R2, R4
 	WORD $0xfc6478a6 // ldr d6, [x5, x4, lsl #3]
-skip19:
+skip22:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip20
+	BEQ skip23
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip20:
+skip23:
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-skip10:
+skip13:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip21
+	BEQ skip24
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
@@ -4385,83 +5258,83 @@ skip10:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip22
+	BEQ skip25
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip22:
+skip25:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip23
+	BEQ skip26
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip23:
+skip26:
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip24
+	BEQ skip27
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip24:
+skip27:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip25
+	BEQ skip28
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip25:
+skip28:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip26
+	BEQ skip29
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip26:
+skip29:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip27
+	BEQ skip30
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip27:
+skip30:
 	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip28
+	BEQ skip31
 	AND $-2, R2, R6
 	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
-skip28:
+skip31:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip29
+	BEQ skip32
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip29:
+skip32:
 	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip30
+	BEQ skip33
 	AND $-2, R2, R4
 	WORD $0xfc6478a6 // ldr d6, [x5, x4, lsl #3]
-skip30:
+skip33:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip31
+	BEQ skip34
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip31:
+skip34:
 	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-skip21:
+skip24:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -4471,62 +5344,62 @@ skip21:
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip32
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip32:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip33
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip33:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip34
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip34:
-	AND $1, R2, R6
-	CMP $0, R6
 	BEQ skip35
-	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x3d8000a1 // str q1, [x5, #0]
 skip35:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
+	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip36
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0xfd0000a1 // str d1, [x5, #0]
 skip36:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip37
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip37:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip38
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip38:
+	BEQ skip37
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip37:
 	AND $1, R2, R6
 	CMP $0, R6
+	BEQ skip38
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip38:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
+	CMP $0, R6
 	BEQ skip39
-	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip39:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip40
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+skip40:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip41
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip41:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip42
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip42:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip40
+	BEQ skip43
 	WORD $0x3d800085 // str q5, [x4, #0]
-skip40:
+skip43:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip41
+	BEQ skip44
 	WORD $0xfd000085 // str d5, [x4, #0]
-skip41:
-skip6:
+skip44:
+skip9:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -4534,7 +5407,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip42
+	BNE skip45
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -4546,271 +5419,266 @@ skip6:
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop43:
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	MOVD 48(R10), R10
+loop46:
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip44
-	AND $-2, R2, R13
-	WORD $0xfc6d798c // ldr d12, [x12, x13, lsl #3]
-skip44:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip45
-	AND $-4, R2, R13
-	ADD R13<<3, R12, R13
-	WORD $0x3dc001ac // ldr q12, [x13, #0]
-skip45:
-	WORD $0xfd40006d // ldr d13, [x3, #0]
+	ADD $16, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip47
+	AND $-2, R2, R12
+	WORD $0xfc6c796c // ldr d12, [x11, x12, lsl #3]
+skip47:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip48
+	AND $-4, R2, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip48:
+	WORD $0xfd40008d // ldr d13, [x4, #0]
 	WORD $0x4fcd1161 // fmla v1.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	WORD $0xfc65686d // ldr d13, [x3, x5]
+	WORD $0xfc63688d // ldr d13, [x4, x3]
 	WORD $0x4fcd1163 // fmla v3.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	WORD $0xfc66686d // ldr d13, [x3, x6]
+	WORD $0xfc65688d // ldr d13, [x4, x5]
 	WORD $0x4fcd1165 // fmla v5.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	WORD $0xfc68686d // ldr d13, [x3, x8]
+	WORD $0xfd4000cd // ldr d13, [x6, #0]
 	WORD $0x4fcd1167 // fmla v7.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	WORD $0xfc67686d // ldr d13, [x3, x7]
+	WORD $0xfc6368cd // ldr d13, [x6, x3]
 	WORD $0x4fcd1169 // fmla v9.2d, v11.2d, v13.d[0]
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop43
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop46
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip46
+	BEQ skip49
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip47
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip47:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip48
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip48:
 	WORD $0x4e6bd421 // fadd v1.2d, v1.2d, v11.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip49
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip49:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip50
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
 skip50:
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip51
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip51:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip52
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip52:
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip51:
+	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip53
+	BEQ skip52
 	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip53:
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
+skip52:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip54
+	BEQ skip53
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip53:
+	WORD $0x4e6bd484 // fadd v4.2d, v4.2d, v11.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
 skip54:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip55
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip55:
+	WORD $0x4e6bd4c6 // fadd v6.2d, v6.2d, v11.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip56
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
+skip56:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip57:
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ab // ldr q11, [x5, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip55
+	BEQ skip58
 	AND $-2, R2, R4
-	WORD $0xfc6478ac // ldr d12, [x5, x4, lsl #3]
-skip55:
+	WORD $0xfc6478ab // ldr d11, [x5, x4, lsl #3]
+skip58:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip56
+	BEQ skip59
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip56:
-	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-skip46:
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip59:
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+skip49:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip57
+	BEQ skip60
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip58
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip58:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip59
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip59:
 	WORD $0x4e6bd421 // fadd v1.2d, v1.2d, v11.2d
-	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip60
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip60:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip61
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
 skip61:
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip62
-	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip62:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip63
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip63:
-	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
-	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip62:
+	WORD $0x4e6bd442 // fadd v2.2d, v2.2d, v11.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip64
+	BEQ skip63
 	AND $-2, R2, R7
-	WORD $0xfc6778cc // ldr d12, [x6, x7, lsl #3]
-skip64:
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
+skip63:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip65
+	BEQ skip64
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip64:
+	WORD $0x4e6bd484 // fadd v4.2d, v4.2d, v11.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
 skip65:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip66
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip66:
+	WORD $0x4e6bd4c6 // fadd v6.2d, v6.2d, v11.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip67
+	AND $-2, R2, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
+skip67:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip68
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip68:
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ab // ldr q11, [x5, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip66
+	BEQ skip69
 	AND $-2, R2, R4
-	WORD $0xfc6478ac // ldr d12, [x5, x4, lsl #3]
-skip66:
+	WORD $0xfc6478ab // ldr d11, [x5, x4, lsl #3]
+skip69:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip67
+	BEQ skip70
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip67:
-	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-skip57:
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip70:
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+skip60:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -4821,67 +5689,67 @@ skip57:
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip68
+	BEQ skip71
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip68:
+skip71:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip69
+	BEQ skip72
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip69:
+skip72:
 	ADD R4, R3, R3
 	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip70
+	BEQ skip73
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip70:
+skip73:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip71
+	BEQ skip74
 	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip71:
+skip74:
 	ADD R4, R3, R3
 	WORD $0x3d800065 // str q5, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip72
+	BEQ skip75
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip72:
+skip75:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip73
+	BEQ skip76
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip73:
+skip76:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip74
+	BEQ skip77
 	WORD $0x3d8000a8 // str q8, [x5, #0]
-skip74:
+skip77:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip75
+	BEQ skip78
 	WORD $0xfd0000a8 // str d8, [x5, #0]
-skip75:
+skip78:
 	ADD R4, R3, R4
 	WORD $0x3d800089 // str q9, [x4, #0]
 	ADD $16, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip76
+	BEQ skip79
 	WORD $0x3d80008a // str q10, [x4, #0]
-skip76:
+skip79:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip77
+	BEQ skip80
 	WORD $0xfd00008a // str d10, [x4, #0]
-skip77:
-skip42:
+skip80:
+skip45:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -4889,7 +5757,7 @@ skip42:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip78
+	BNE skip81
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -4906,297 +5774,292 @@ skip42:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop79:
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	MOVD 48(R10), R10
+loop82:
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x3dc004f1 // ldr q17, [x7, #16]
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip80
-	AND $-2, R2, R13
-	WORD $0xfc6d7992 // ldr d18, [x12, x13, lsl #3]
-skip80:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip81
-	AND $-4, R2, R13
-	ADD R13<<3, R12, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-skip81:
-	WORD $0xfd400073 // ldr d19, [x3, #0]
+	ADD $32, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip83
+	AND $-2, R2, R12
+	WORD $0xfc6c7972 // ldr d18, [x11, x12, lsl #3]
+skip83:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip84
+	AND $-4, R2, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+skip84:
+	WORD $0xfd400093 // ldr d19, [x4, #0]
 	WORD $0x4fd31201 // fmla v1.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31222 // fmla v2.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31243 // fmla v3.2d, v18.2d, v19.d[0]
-	WORD $0xfc656873 // ldr d19, [x3, x5]
+	WORD $0xfc636893 // ldr d19, [x4, x3]
 	WORD $0x4fd31204 // fmla v4.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31225 // fmla v5.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31246 // fmla v6.2d, v18.2d, v19.d[0]
-	WORD $0xfc666873 // ldr d19, [x3, x6]
+	WORD $0xfc656893 // ldr d19, [x4, x5]
 	WORD $0x4fd31207 // fmla v7.2d, v16.2d, v19.d[0]
 	WORD $0x4fd31228 // fmla v8.2d, v17.2d, v19.d[0]
 	WORD $0x4fd31249 // fmla v9.2d, v18.2d, v19.d[0]
-	WORD $0xfc686873 // ldr d19, [x3, x8]
+	WORD $0xfd4000d3 // ldr d19, [x6, #0]
 	WORD $0x4fd3120a // fmla v10.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122b // fmla v11.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124c // fmla v12.2d, v18.2d, v19.d[0]
-	WORD $0xfc676873 // ldr d19, [x3, x7]
+	WORD $0xfc6368d3 // ldr d19, [x6, x3]
 	WORD $0x4fd3120d // fmla v13.2d, v16.2d, v19.d[0]
 	WORD $0x4fd3122e // fmla v14.2d, v17.2d, v19.d[0]
 	WORD $0x4fd3124f // fmla v15.2d, v18.2d, v19.d[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop79
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop82
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip82
+	BEQ skip85
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip83
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip83:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip84
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip84:
 	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
-	WORD $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip85
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip85:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip86
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
 skip86:
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip87
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip87:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip88
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip88:
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
-	WORD $0x4e72d529 // fadd v9.2d, v9.2d, v18.2d
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip87:
+	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip89
+	BEQ skip88
 	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip89:
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
+skip88:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip90
+	BEQ skip89
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip89:
+	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip90
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
 skip90:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip91
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip91:
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
 	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
-	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
-	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip92
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
+skip92:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip93
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip93:
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
+	WORD $0x3dc004b0 // ldr q16, [x5, #16]
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip91
+	BEQ skip94
 	AND $-2, R2, R4
-	WORD $0xfc6478b2 // ldr d18, [x5, x4, lsl #3]
-skip91:
+	WORD $0xfc6478b0 // ldr d16, [x5, x4, lsl #3]
+skip94:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip92
+	BEQ skip95
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-skip92:
-	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-skip82:
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip95:
+	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+skip85:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip93
+	BEQ skip96
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip94
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip94:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip95
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip95:
 	WORD $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
-	WORD $0x4e72d463 // fadd v3.2d, v3.2d, v18.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip96
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip96:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip97
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
 skip97:
-	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
-	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
-	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip98
-	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip98:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip99
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip99:
-	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
-	WORD $0x4e72d529 // fadd v9.2d, v9.2d, v18.2d
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip98:
+	WORD $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip100
+	BEQ skip99
 	AND $-2, R2, R7
-	WORD $0xfc6778d2 // ldr d18, [x6, x7, lsl #3]
-skip100:
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
+skip99:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip101
+	BEQ skip100
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip100:
+	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip101
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
 skip101:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip102
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip102:
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
 	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
-	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
-	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip103
+	AND $-2, R2, R7
+	WORD $0xfc6778d0 // ldr d16, [x6, x7, lsl #3]
+skip103:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip104
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip104:
+	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
+	WORD $0x3dc004b0 // ldr q16, [x5, #16]
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip102
+	BEQ skip105
 	AND $-2, R2, R4
-	WORD $0xfc6478b2 // ldr d18, [x5, x4, lsl #3]
-skip102:
+	WORD $0xfc6478b0 // ldr d16, [x5, x4, lsl #3]
+skip105:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip103
+	BEQ skip106
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-skip103:
-	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-skip93:
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip106:
+	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+skip96:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -5208,71 +6071,71 @@ skip93:
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip104
+	BEQ skip107
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip104:
+skip107:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip105
+	BEQ skip108
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip105:
+skip108:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip106
+	BEQ skip109
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip106:
+skip109:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip107
+	BEQ skip110
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip107:
+skip110:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	WORD $0x3d800468 // str q8, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip108
+	BEQ skip111
 	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip108:
+skip111:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip109
+	BEQ skip112
 	WORD $0xfd0000a9 // str d9, [x5, #0]
-skip109:
+skip112:
 	ADD R4, R3, R3
 	WORD $0x3d80006a // str q10, [x3, #0]
 	WORD $0x3d80046b // str q11, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip110
+	BEQ skip113
 	WORD $0x3d8000ac // str q12, [x5, #0]
-skip110:
+skip113:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip111
+	BEQ skip114
 	WORD $0xfd0000ac // str d12, [x5, #0]
-skip111:
+skip114:
 	ADD R4, R3, R4
 	WORD $0x3d80008d // str q13, [x4, #0]
 	WORD $0x3d80048e // str q14, [x4, #16]
 	ADD $32, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip112
+	BEQ skip115
 	WORD $0x3d80008f // str q15, [x4, #0]
-skip112:
+skip115:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip113
+	BEQ skip116
 	WORD $0xfd00008f // str d15, [x4, #0]
-skip113:
-skip78:
+skip116:
+skip81:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -5280,7 +6143,7 @@ skip78:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip114
+	BNE skip117
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -5302,321 +6165,316 @@ skip78:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $4, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $24, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $5, R6, R6
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $3, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $3, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop115:
+	MOVD 48(R9), R9
+loop118:
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x3dc00436 // ldr q22, [x1, #16]
 	WORD $0x3dc00837 // ldr q23, [x1, #32]
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R11
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip116
-	AND $-2, R2, R12
-	WORD $0xfc6c7978 // ldr d24, [x11, x12, lsl #3]
-skip116:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip117
-	AND $-4, R2, R12
-	ADD R12<<3, R11, R12
-	WORD $0x3dc00198 // ldr q24, [x12, #0]
-skip117:
-	WORD $0xfd400079 // ldr d25, [x3, #0]
+	ADD $48, R1, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip119
+	AND $-2, R2, R11
+	WORD $0xfc6b7958 // ldr d24, [x10, x11, lsl #3]
+skip119:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip120
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00178 // ldr q24, [x11, #0]
+skip120:
+	WORD $0xfd400099 // ldr d25, [x4, #0]
 	WORD $0x4fd912a1 // fmla v1.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c2 // fmla v2.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e3 // fmla v3.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91304 // fmla v4.2d, v24.2d, v25.d[0]
-	WORD $0xfc646879 // ldr d25, [x3, x4]
+	WORD $0xfc636899 // ldr d25, [x4, x3]
 	WORD $0x4fd912a5 // fmla v5.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912c6 // fmla v6.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912e7 // fmla v7.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91308 // fmla v8.2d, v24.2d, v25.d[0]
-	WORD $0xfc656879 // ldr d25, [x3, x5]
+	WORD $0xfc656899 // ldr d25, [x4, x5]
 	WORD $0x4fd912a9 // fmla v9.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ca // fmla v10.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912eb // fmla v11.2d, v23.2d, v25.d[0]
 	WORD $0x4fd9130c // fmla v12.2d, v24.2d, v25.d[0]
-	WORD $0xfc676879 // ldr d25, [x3, x7]
+	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x4fd912ad // fmla v13.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912ce // fmla v14.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912ef // fmla v15.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91310 // fmla v16.2d, v24.2d, v25.d[0]
-	WORD $0xfc666879 // ldr d25, [x3, x6]
+	WORD $0xfc6368d9 // ldr d25, [x6, x3]
 	WORD $0x4fd912b1 // fmla v17.2d, v21.2d, v25.d[0]
 	WORD $0x4fd912d2 // fmla v18.2d, v22.2d, v25.d[0]
 	WORD $0x4fd912f3 // fmla v19.2d, v23.2d, v25.d[0]
 	WORD $0x4fd91314 // fmla v20.2d, v24.2d, v25.d[0]
-	ADD R8, R3, R3
-	ADD R9, R1, R1
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop115
+	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop118
+	ADD $0, R0, R0
 	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip118
+	BEQ skip121
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip119
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip119:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip120
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip120:
 	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip121
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip121:
-	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip122
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
 skip122:
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip123
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip123:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip124
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip124:
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip123:
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip125
+	BEQ skip124
 	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip125:
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
+skip124:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip126
+	BEQ skip125
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip125:
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
+	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d54a // fadd v10.2d, v10.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip126
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
 skip126:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip127
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip127:
+	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip128
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
+skip128:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip129
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip129:
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00075 // ldr q21, [x3, #0]
-	WORD $0x3dc00476 // ldr q22, [x3, #16]
-	WORD $0x3dc00877 // ldr q23, [x3, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip127
+	BEQ skip130
 	AND $-2, R2, R1
-	WORD $0xfc617878 // ldr d24, [x3, x1, lsl #3]
-skip127:
+	WORD $0xfc617875 // ldr d21, [x3, x1, lsl #3]
+skip130:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip128
+	BEQ skip131
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc00038 // ldr q24, [x1, #0]
-skip128:
-	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
-	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-skip118:
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
+skip131:
+	WORD $0x4e75d694 // fadd v20.2d, v20.2d, v21.2d
+skip121:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip129
+	BEQ skip132
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
 	LSL $3, R3, R3
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip130
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip130:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip131
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip131:
 	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
-	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip132
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip132:
-	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip133
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
 skip133:
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
-	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
-	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip134
-	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip134:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip135
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip135:
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	WORD $0x4e76d54a // fadd v10.2d, v10.2d, v22.2d
-	WORD $0x4e77d56b // fadd v11.2d, v11.2d, v23.2d
-	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip134:
+	WORD $0x4e75d484 // fadd v4.2d, v4.2d, v21.2d
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip136
+	BEQ skip135
 	AND $-2, R2, R5
-	WORD $0xfc657898 // ldr d24, [x4, x5, lsl #3]
-skip136:
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
+skip135:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip137
+	BEQ skip136
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip136:
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
+	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d54a // fadd v10.2d, v10.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d56b // fadd v11.2d, v11.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip137
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
 skip137:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip138
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip138:
+	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x4e75d5ad // fadd v13.2d, v13.2d, v21.2d
-	WORD $0x4e76d5ce // fadd v14.2d, v14.2d, v22.2d
-	WORD $0x4e77d5ef // fadd v15.2d, v15.2d, v23.2d
-	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e75d5ce // fadd v14.2d, v14.2d, v21.2d
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip139
+	AND $-2, R2, R5
+	WORD $0xfc657895 // ldr d21, [x4, x5, lsl #3]
+skip139:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip140
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip140:
+	WORD $0x4e75d610 // fadd v16.2d, v16.2d, v21.2d
 	ADD R3, R1, R3
 	WORD $0x3dc00075 // ldr q21, [x3, #0]
-	WORD $0x3dc00476 // ldr q22, [x3, #16]
-	WORD $0x3dc00877 // ldr q23, [x3, #32]
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
+	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
+	WORD $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip138
+	BEQ skip141
 	AND $-2, R2, R1
 	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-skip138:
+skip141:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip139
+	BEQ skip142
 	AND $-4, R2, R1
 	ADD R1<<3, R3, R1
 	WORD $0x3dc00020 // ldr q0, [x1, #0]
-skip139:
-	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
-	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
-	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+skip142:
 	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
-skip129:
+skip132:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -5629,14 +6487,14 @@ skip129:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip140
+	BEQ skip143
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip140:
+skip143:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip141
+	BEQ skip144
 	WORD $0xfd000064 // str d4, [x3, #0]
-skip141:
+skip144:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -5644,14 +6502,14 @@ skip141:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip142
+	BEQ skip145
 	WORD $0x3d800068 // str q8, [x3, #0]
-skip142:
+skip145:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip143
+	BEQ skip146
 	WORD $0xfd000068 // str d8, [x3, #0]
-skip143:
+skip146:
 	ADD R1, R0, R0
 	WORD $0x3d800009 // str q9, [x0, #0]
 	WORD $0x3d80040a // str q10, [x0, #16]
@@ -5659,14 +6517,14 @@ skip143:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip144
+	BEQ skip147
 	WORD $0x3d80006c // str q12, [x3, #0]
-skip144:
+skip147:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip145
+	BEQ skip148
 	WORD $0xfd00006c // str d12, [x3, #0]
-skip145:
+skip148:
 	ADD R1, R0, R0
 	WORD $0x3d80000d // str q13, [x0, #0]
 	WORD $0x3d80040e // str q14, [x0, #16]
@@ -5674,14 +6532,14 @@ skip145:
 	ADD $48, R0, R3
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip146
+	BEQ skip149
 	WORD $0x3d800070 // str q16, [x3, #0]
-skip146:
+skip149:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip147
+	BEQ skip150
 	WORD $0xfd000070 // str d16, [x3, #0]
-skip147:
+skip150:
 	ADD R1, R0, R1
 	WORD $0x3d800031 // str q17, [x1, #0]
 	WORD $0x3d800432 // str q18, [x1, #16]
@@ -5689,15 +6547,15 @@ skip147:
 	ADD $48, R1, R1
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip148
+	BEQ skip151
 	WORD $0x3d800034 // str q20, [x1, #0]
-skip148:
+skip151:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip149
+	BEQ skip152
 	WORD $0xfd000034 // str d20, [x1, #0]
-skip149:
-skip114:
+skip152:
+skip117:
 	RET
 
 TEXT ·strip6F64(SB), 0, $0-8
@@ -5707,6 +6565,7 @@ TEXT ·strip6F64(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BLT skip1
 loop2:
@@ -5735,196 +6594,259 @@ loop2:
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $3, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop5:
+	WORD $0x3dc000f9 // ldr q25, [x7, #0]
+	WORD $0x3dc004fa // ldr q26, [x7, #16]
+	WORD $0x3dc008fb // ldr q27, [x7, #32]
+	WORD $0x3dc00cfc // ldr q28, [x7, #48]
+	WORD $0xfd40009d // ldr d29, [x4, #0]
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	WORD $0xfc63689d // ldr d29, [x4, x3]
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	WORD $0xfc65689d // ldr d29, [x4, x5]
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	WORD $0xfd4000dd // ldr d29, [x6, #0]
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	WORD $0xfc6368dd // ldr d29, [x6, x3]
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	WORD $0xfc6568dd // ldr d29, [x6, x5]
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
 	MOVD s+0(FP), R5
 	MOVD 56(R5), R5
 	LSL $3, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $40, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
-	LSL $3, R9, R9
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $3, R10, R10
 	MOVD s+0(FP), R11
 	MOVD 80(R11), R11
 	LSL $3, R11, R11
 	MOVD s+0(FP), R12
 	MOVD 48(R12), R12
-loop3:
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
-	WORD $0xfd40007d // ldr d29, [x3, #0]
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00139 // ldr q25, [x9, #0]
+	WORD $0x3dc0053a // ldr q26, [x9, #16]
+	WORD $0x3dc0093b // ldr q27, [x9, #32]
+	WORD $0x3dc00d3c // ldr q28, [x9, #48]
+	WORD $0xfd4000dd // ldr d29, [x6, #0]
 	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
-	WORD $0xfc65687d // ldr d29, [x3, x5]
+	WORD $0xfc6568dd // ldr d29, [x6, x5]
 	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
-	WORD $0xfc66687d // ldr d29, [x3, x6]
+	WORD $0xfc6768dd // ldr d29, [x6, x7]
 	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
-	WORD $0xfc68687d // ldr d29, [x3, x8]
+	WORD $0xfd40011d // ldr d29, [x8, #0]
 	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
-	WORD $0xfc67687d // ldr d29, [x3, x7]
+	WORD $0xfc65691d // ldr d29, [x8, x5]
 	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
-	WORD $0xfc6a687d // ldr d29, [x3, x10]
+	WORD $0xfc67691d // ldr d29, [x8, x7]
 	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
 	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
 	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
 	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BNE loop3
-	LSL $3, R0, R3
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip7
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	WORD $0x4e7cd484 // fadd v4.2d, v4.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	WORD $0x4e7cd508 // fadd v8.2d, v8.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4e7cd610 // fadd v16.2d, v16.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
-	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b9 // ldr q25, [x5, #0]
-	WORD $0x3dc004ba // ldr q26, [x5, #16]
-	WORD $0x3dc008bb // ldr q27, [x5, #32]
-	WORD $0x3dc00cbc // ldr q28, [x5, #48]
 	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
-	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
-	WORD $0x4e7cd718 // fadd v24.2d, v24.2d, v28.2d
-skip4:
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+skip7:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip8
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	WORD $0x4e7cd484 // fadd v4.2d, v4.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	WORD $0x4e7cd508 // fadd v8.2d, v8.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4e7cd610 // fadd v16.2d, v16.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
-	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e79d652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b9 // ldr q25, [x5, #0]
-	WORD $0x3dc004ba // ldr q26, [x5, #16]
-	WORD $0x3dc008bb // ldr q27, [x5, #32]
-	WORD $0x3dc00cbc // ldr q28, [x5, #48]
 	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
-	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
-	WORD $0x4e7cd718 // fadd v24.2d, v24.2d, v28.2d
-skip5:
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+skip8:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -5978,7 +6900,7 @@ skip1:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip9
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -5986,172 +6908,163 @@ skip1:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $40, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $3, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop7:
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop10:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip8
-	AND $-2, R2, R13
-	WORD $0xfc6d7887 // ldr d7, [x4, x13, lsl #3]
-skip8:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip9
-	AND $-4, R2, R13
-	ADD R13<<3, R4, R13
-	WORD $0x3dc001a7 // ldr q7, [x13, #0]
-skip9:
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R2, R11
+	WORD $0xfc6b78e7 // ldr d7, [x7, x11, lsl #3]
+skip11:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R2, R11
+	ADD R11<<3, R7, R11
+	WORD $0x3dc00167 // ldr q7, [x11, #0]
+skip12:
+	WORD $0xfd400088 // ldr d8, [x4, #0]
 	WORD $0x4fc810e1 // fmla v1.2d, v7.2d, v8.d[0]
-	WORD $0xfc656868 // ldr d8, [x3, x5]
+	WORD $0xfc636888 // ldr d8, [x4, x3]
 	WORD $0x4fc810e2 // fmla v2.2d, v7.2d, v8.d[0]
-	WORD $0xfc666868 // ldr d8, [x3, x6]
+	WORD $0xfc656888 // ldr d8, [x4, x5]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
-	WORD $0xfc686868 // ldr d8, [x3, x8]
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
 	WORD $0x4fc810e4 // fmla v4.2d, v7.2d, v8.d[0]
-	WORD $0xfc676868 // ldr d8, [x3, x7]
+	WORD $0xfc6368c8 // ldr d8, [x6, x3]
 	WORD $0x4fc810e5 // fmla v5.2d, v7.2d, v8.d[0]
-	WORD $0xfc6a6868 // ldr d8, [x3, x10]
+	WORD $0xfc6568c8 // ldr d8, [x6, x5]
 	WORD $0x4fc810e6 // fmla v6.2d, v7.2d, v8.d[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop7
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip10
+	BEQ skip13
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip11
+	BEQ skip14
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip11:
+skip14:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip12
+	BEQ skip15
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip12:
+skip15:
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip13
+	BEQ skip16
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip13:
+skip16:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip17
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip14:
+skip17:
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip15
+	BEQ skip18
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip15:
+skip18:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip16
+	BEQ skip19
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip16:
+skip19:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip17
+	BEQ skip20
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip17:
+skip20:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip18
+	BEQ skip21
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip18:
+skip21:
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip19
+	BEQ skip22
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip19:
+skip22:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip20
+	BEQ skip23
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip20:
+skip23:
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip21
+	BEQ skip24
 	AND $-2, R2, R4
 	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
-skip21:
+skip24:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip22
+	BEQ skip25
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-skip22:
+skip25:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-skip10:
+skip13:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip23
+	BEQ skip26
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
@@ -6159,99 +7072,99 @@ skip10:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip24
+	BEQ skip27
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip24:
+skip27:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip25
+	BEQ skip28
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip25:
+skip28:
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip26
+	BEQ skip29
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip26:
+skip29:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip27
+	BEQ skip30
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip27:
+skip30:
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip28
+	BEQ skip31
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip28:
+skip31:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip29
+	BEQ skip32
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip29:
+skip32:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip30
+	BEQ skip33
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip30:
+skip33:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip31
+	BEQ skip34
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip31:
+skip34:
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip32
+	BEQ skip35
 	AND $-2, R2, R6
 	WORD $0xfc667887 // ldr d7, [x4, x6, lsl #3]
-skip32:
+skip35:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip33
+	BEQ skip36
 	AND $-4, R2, R6
 	ADD R6<<3, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip33:
+skip36:
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	ADD R5, R4, R5
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip34
+	BEQ skip37
 	AND $-2, R2, R4
 	WORD $0xfc6478a7 // ldr d7, [x5, x4, lsl #3]
-skip34:
+skip37:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip35
+	BEQ skip38
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-skip35:
+skip38:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-skip23:
+skip26:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -6261,74 +7174,74 @@ skip23:
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip36
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip36:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip37
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip37:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip38
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip38:
-	AND $1, R2, R6
-	CMP $0, R6
 	BEQ skip39
-	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x3d8000a1 // str q1, [x5, #0]
 skip39:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
+	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip40
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0xfd0000a1 // str d1, [x5, #0]
 skip40:
-	AND $1, R2, R6
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip41
-	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip41:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $2, R2, R6
+	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip42
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0xfd0000a2 // str d2, [x5, #0]
 skip42:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip43
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip43:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip44
-	WORD $0x3d8000a5 // str q5, [x5, #0]
-skip44:
+	BEQ skip43
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip43:
 	AND $1, R2, R6
 	CMP $0, R6
+	BEQ skip44
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+skip44:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
+	CMP $0, R6
 	BEQ skip45
-	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x3d8000a4 // str q4, [x5, #0]
 skip45:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip46
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip46:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip47
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip47:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip48
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+skip48:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip46
+	BEQ skip49
 	WORD $0x3d800086 // str q6, [x4, #0]
-skip46:
+skip49:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip47
+	BEQ skip50
 	WORD $0xfd000086 // str d6, [x4, #0]
-skip47:
-skip6:
+skip50:
+skip9:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -6336,7 +7249,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip48
+	BNE skip51
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -6350,316 +7263,307 @@ skip6:
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $40, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $3, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop49:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop52:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R13
-	AND $1, R2, R14
-	CMP $0, R14
-	BEQ skip50
-	AND $-2, R2, R14
-	WORD $0xfc6e79ae // ldr d14, [x13, x14, lsl #3]
-skip50:
-	AND $2, R2, R14
-	CMP $0, R14
-	BEQ skip51
-	AND $-4, R2, R14
-	ADD R14<<3, R13, R14
-	WORD $0x3dc001ce // ldr q14, [x14, #0]
-skip51:
-	WORD $0xfd40006f // ldr d15, [x3, #0]
+	ADD $16, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip53
+	AND $-2, R2, R12
+	WORD $0xfc6c796e // ldr d14, [x11, x12, lsl #3]
+skip53:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip54
+	AND $-4, R2, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018e // ldr q14, [x12, #0]
+skip54:
+	WORD $0xfd40008f // ldr d15, [x4, #0]
 	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
-	WORD $0xfc65686f // ldr d15, [x3, x5]
+	WORD $0xfc63688f // ldr d15, [x4, x3]
 	WORD $0x4fcf11a3 // fmla v3.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c4 // fmla v4.2d, v14.2d, v15.d[0]
-	WORD $0xfc66686f // ldr d15, [x3, x6]
+	WORD $0xfc65688f // ldr d15, [x4, x5]
 	WORD $0x4fcf11a5 // fmla v5.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c6 // fmla v6.2d, v14.2d, v15.d[0]
-	WORD $0xfc68686f // ldr d15, [x3, x8]
+	WORD $0xfd4000cf // ldr d15, [x6, #0]
 	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
-	WORD $0xfc67686f // ldr d15, [x3, x7]
+	WORD $0xfc6368cf // ldr d15, [x6, x3]
 	WORD $0x4fcf11a9 // fmla v9.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11ca // fmla v10.2d, v14.2d, v15.d[0]
-	WORD $0xfc6a686f // ldr d15, [x3, x10]
+	WORD $0xfc6568cf // ldr d15, [x6, x5]
 	WORD $0x4fcf11ab // fmla v11.2d, v13.2d, v15.d[0]
 	WORD $0x4fcf11cc // fmla v12.2d, v14.2d, v15.d[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop49
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop52
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip52
+	BEQ skip55
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip53
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip53:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip54
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip54:
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip55
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip55:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip56
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip56:
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip57
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip57:
-	AND $2, R2, R7
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip58
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip58:
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip59
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip59:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip60
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip60:
-	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip59:
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip61
+	BEQ skip60
 	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip61:
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip60:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip62
+	BEQ skip61
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip61:
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip62
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip62:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip63:
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip64
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip64:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip65:
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip63
+	BEQ skip66
 	AND $-2, R2, R4
-	WORD $0xfc6478ae // ldr d14, [x5, x4, lsl #3]
-skip63:
+	WORD $0xfc6478ad // ldr d13, [x5, x4, lsl #3]
+skip66:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip64
+	BEQ skip67
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-skip64:
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-skip52:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip67:
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip55:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip65
+	BEQ skip68
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip66
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip66:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip67
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip67:
 	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
-	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip68
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip68:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip69
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip69:
-	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
-	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip70
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip70:
-	AND $2, R2, R7
+	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd463 // fadd v3.2d, v3.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip71
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip71:
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip72
-	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip72:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip73
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip73:
-	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
-	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip72:
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip74
+	BEQ skip73
 	AND $-2, R2, R7
-	WORD $0xfc6778ce // ldr d14, [x6, x7, lsl #3]
-skip74:
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip73:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip75
+	BEQ skip74
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip74:
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip75
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
 skip75:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip76:
+	WORD $0x4e6dd508 // fadd v8.2d, v8.2d, v13.2d
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip77
+	AND $-2, R2, R7
+	WORD $0xfc6778cd // ldr d13, [x6, x7, lsl #3]
+skip77:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip78:
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip76
+	BEQ skip79
 	AND $-2, R2, R4
-	WORD $0xfc6478ae // ldr d14, [x5, x4, lsl #3]
-skip76:
+	WORD $0xfc6478ad // ldr d13, [x5, x4, lsl #3]
+skip79:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip77
+	BEQ skip80
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-skip77:
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-skip65:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip80:
+	WORD $0x4e6dd58c // fadd v12.2d, v12.2d, v13.2d
+skip68:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -6670,80 +7574,80 @@ skip65:
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip78
+	BEQ skip81
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip78:
+skip81:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip79
+	BEQ skip82
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip79:
+skip82:
 	ADD R4, R3, R3
 	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip80
+	BEQ skip83
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip80:
+skip83:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip81
+	BEQ skip84
 	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip81:
+skip84:
 	ADD R4, R3, R3
 	WORD $0x3d800065 // str q5, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip82
+	BEQ skip85
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip82:
+skip85:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip83
+	BEQ skip86
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip83:
+skip86:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip84
+	BEQ skip87
 	WORD $0x3d8000a8 // str q8, [x5, #0]
-skip84:
+skip87:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip85
+	BEQ skip88
 	WORD $0xfd0000a8 // str d8, [x5, #0]
-skip85:
+skip88:
 	ADD R4, R3, R3
 	WORD $0x3d800069 // str q9, [x3, #0]
 	ADD $16, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip86
+	BEQ skip89
 	WORD $0x3d8000aa // str q10, [x5, #0]
-skip86:
+skip89:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip87
+	BEQ skip90
 	WORD $0xfd0000aa // str d10, [x5, #0]
-skip87:
+skip90:
 	ADD R4, R3, R4
 	WORD $0x3d80008b // str q11, [x4, #0]
 	ADD $16, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip88
+	BEQ skip91
 	WORD $0x3d80008c // str q12, [x4, #0]
-skip88:
+skip91:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip89
+	BEQ skip92
 	WORD $0xfd00008c // str d12, [x4, #0]
-skip89:
-skip48:
+skip92:
+skip51:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -6751,7 +7655,7 @@ skip48:
 	SUB $1, R2, R3
 	AND $-2, R3, R3
 	CMP $0, R3
-	BNE skip90
+	BNE skip93
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -6771,347 +7675,338 @@ skip48:
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $24, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $5, R7, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $40, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $3, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $3, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop91:
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop94:
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+	WORD $0x3dc004f4 // ldr q20, [x7, #16]
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R13
-	AND $1, R2, R14
-	CMP $0, R14
-	BEQ skip92
-	AND $-2, R2, R14
-	WORD $0xfc6e79b5 // ldr d21, [x13, x14, lsl #3]
-skip92:
-	AND $2, R2, R14
-	CMP $0, R14
-	BEQ skip93
-	AND $-4, R2, R14
-	ADD R14<<3, R13, R14
-	WORD $0x3dc001d5 // ldr q21, [x14, #0]
-skip93:
-	WORD $0xfd400076 // ldr d22, [x3, #0]
+	ADD $32, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip95
+	AND $-2, R2, R12
+	WORD $0xfc6c7975 // ldr d21, [x11, x12, lsl #3]
+skip95:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip96
+	AND $-4, R2, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc00195 // ldr q21, [x12, #0]
+skip96:
+	WORD $0xfd400096 // ldr d22, [x4, #0]
 	WORD $0x4fd61261 // fmla v1.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61282 // fmla v2.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a3 // fmla v3.2d, v21.2d, v22.d[0]
-	WORD $0xfc656876 // ldr d22, [x3, x5]
+	WORD $0xfc636896 // ldr d22, [x4, x3]
 	WORD $0x4fd61264 // fmla v4.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61285 // fmla v5.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a6 // fmla v6.2d, v21.2d, v22.d[0]
-	WORD $0xfc666876 // ldr d22, [x3, x6]
+	WORD $0xfc656896 // ldr d22, [x4, x5]
 	WORD $0x4fd61267 // fmla v7.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61288 // fmla v8.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612a9 // fmla v9.2d, v21.2d, v22.d[0]
-	WORD $0xfc686876 // ldr d22, [x3, x8]
+	WORD $0xfd4000d6 // ldr d22, [x6, #0]
 	WORD $0x4fd6126a // fmla v10.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128b // fmla v11.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612ac // fmla v12.2d, v21.2d, v22.d[0]
-	WORD $0xfc676876 // ldr d22, [x3, x7]
+	WORD $0xfc6368d6 // ldr d22, [x6, x3]
 	WORD $0x4fd6126d // fmla v13.2d, v19.2d, v22.d[0]
 	WORD $0x4fd6128e // fmla v14.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612af // fmla v15.2d, v21.2d, v22.d[0]
-	WORD $0xfc6a6876 // ldr d22, [x3, x10]
+	WORD $0xfc6568d6 // ldr d22, [x6, x5]
 	WORD $0x4fd61270 // fmla v16.2d, v19.2d, v22.d[0]
 	WORD $0x4fd61291 // fmla v17.2d, v20.2d, v22.d[0]
 	WORD $0x4fd612b2 // fmla v18.2d, v21.2d, v22.d[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop91
-	LSL $3, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop94
+	ADD $0, R0, R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip94
+	BEQ skip97
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip95
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip95:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip96
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip96:
 	WORD $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
-	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d442 // fadd v2.2d, v2.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip97
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip97:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip98
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip98:
-	WORD $0x4e73d484 // fadd v4.2d, v4.2d, v19.2d
-	WORD $0x4e74d4a5 // fadd v5.2d, v5.2d, v20.2d
-	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip99
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip99:
-	AND $2, R2, R7
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+	WORD $0x4e73d484 // fadd v4.2d, v4.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d4a5 // fadd v5.2d, v5.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip100
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip100:
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip101
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip101:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip102
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip102:
-	WORD $0x4e73d54a // fadd v10.2d, v10.2d, v19.2d
-	WORD $0x4e74d56b // fadd v11.2d, v11.2d, v20.2d
-	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip101:
+	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d508 // fadd v8.2d, v8.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip103
+	BEQ skip102
 	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip103:
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
+skip102:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip104
+	BEQ skip103
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip103:
+	WORD $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+	WORD $0x4e73d54a // fadd v10.2d, v10.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip104
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip104:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip105
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip105:
+	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
 	WORD $0x4e73d5ad // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip106
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
+skip106:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip107
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip107:
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b3 // ldr q19, [x5, #0]
-	WORD $0x3dc004b4 // ldr q20, [x5, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
+	WORD $0x3dc004b3 // ldr q19, [x5, #16]
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip105
+	BEQ skip108
 	AND $-2, R2, R4
-	WORD $0xfc6478b5 // ldr d21, [x5, x4, lsl #3]
-skip105:
+	WORD $0xfc6478b3 // ldr d19, [x5, x4, lsl #3]
+skip108:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip106
+	BEQ skip109
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-skip106:
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
-skip94:
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+skip109:
+	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+skip97:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip107
+	BEQ skip110
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip108
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip108:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip109
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip109:
 	WORD $0x4e73d421 // fadd v1.2d, v1.2d, v19.2d
-	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d442 // fadd v2.2d, v2.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip110
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip110:
-	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip111
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip111:
-	WORD $0x4e73d484 // fadd v4.2d, v4.2d, v19.2d
-	WORD $0x4e74d4a5 // fadd v5.2d, v5.2d, v20.2d
-	WORD $0x4e75d4c6 // fadd v6.2d, v6.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip112
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip112:
-	AND $2, R2, R7
+	WORD $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+	WORD $0x4e73d484 // fadd v4.2d, v4.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d4a5 // fadd v5.2d, v5.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip113
-	AND $-4, R2, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip113:
-	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
-	WORD $0x4e74d508 // fadd v8.2d, v8.2d, v20.2d
-	WORD $0x4e75d529 // fadd v9.2d, v9.2d, v21.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
+	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip114
-	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip114:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip115
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip115:
-	WORD $0x4e73d54a // fadd v10.2d, v10.2d, v19.2d
-	WORD $0x4e74d56b // fadd v11.2d, v11.2d, v20.2d
-	WORD $0x4e75d58c // fadd v12.2d, v12.2d, v21.2d
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip114:
+	WORD $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e73d4e7 // fadd v7.2d, v7.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d508 // fadd v8.2d, v8.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip116
+	BEQ skip115
 	AND $-2, R2, R7
-	WORD $0xfc6778d5 // ldr d21, [x6, x7, lsl #3]
-skip116:
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
+skip115:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip117
+	BEQ skip116
 	AND $-4, R2, R7
 	ADD R7<<3, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip116:
+	WORD $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+	WORD $0x4e73d54a // fadd v10.2d, v10.2d, v19.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d56b // fadd v11.2d, v11.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip117
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
 skip117:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip118
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip118:
+	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
 	WORD $0x4e73d5ad // fadd v13.2d, v13.2d, v19.2d
-	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
-	WORD $0x4e75d5ef // fadd v15.2d, v15.2d, v21.2d
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e73d5ce // fadd v14.2d, v14.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip119
+	AND $-2, R2, R7
+	WORD $0xfc6778d3 // ldr d19, [x6, x7, lsl #3]
+skip119:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip120
+	AND $-4, R2, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip120:
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	ADD R5, R4, R5
 	WORD $0x3dc000b3 // ldr q19, [x5, #0]
-	WORD $0x3dc004b4 // ldr q20, [x5, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
+	WORD $0x3dc004b3 // ldr q19, [x5, #16]
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip118
+	BEQ skip121
 	AND $-2, R2, R4
-	WORD $0xfc6478b5 // ldr d21, [x5, x4, lsl #3]
-skip118:
+	WORD $0xfc6478b3 // ldr d19, [x5, x4, lsl #3]
+skip121:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip119
+	BEQ skip122
 	AND $-4, R2, R4
 	ADD R4<<3, R5, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-skip119:
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	WORD $0x4e75d652 // fadd v18.2d, v18.2d, v21.2d
-skip107:
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+skip122:
+	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+skip110:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -7123,5256 +8018,91 @@ skip107:
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip120
+	BEQ skip123
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip120:
+skip123:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip121
+	BEQ skip124
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip121:
+skip124:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip122
+	BEQ skip125
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip122:
+skip125:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip123
+	BEQ skip126
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip123:
+skip126:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	WORD $0x3d800468 // str q8, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip124
+	BEQ skip127
 	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip124:
+skip127:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip125
+	BEQ skip128
 	WORD $0xfd0000a9 // str d9, [x5, #0]
-skip125:
+skip128:
 	ADD R4, R3, R3
 	WORD $0x3d80006a // str q10, [x3, #0]
 	WORD $0x3d80046b // str q11, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip126
+	BEQ skip129
 	WORD $0x3d8000ac // str q12, [x5, #0]
-skip126:
+skip129:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip127
+	BEQ skip130
 	WORD $0xfd0000ac // str d12, [x5, #0]
-skip127:
+skip130:
 	ADD R4, R3, R3
 	WORD $0x3d80006d // str q13, [x3, #0]
 	WORD $0x3d80046e // str q14, [x3, #16]
 	ADD $32, R3, R5
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip128
+	BEQ skip131
 	WORD $0x3d8000af // str q15, [x5, #0]
-skip128:
+skip131:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip129
+	BEQ skip132
 	WORD $0xfd0000af // str d15, [x5, #0]
-skip129:
+skip132:
 	ADD R4, R3, R4
 	WORD $0x3d800090 // str q16, [x4, #0]
 	WORD $0x3d800491 // str q17, [x4, #16]
 	ADD $32, R4, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip130
+	BEQ skip133
 	WORD $0x3d800092 // str q18, [x4, #0]
-skip130:
+skip133:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip131
+	BEQ skip134
 	WORD $0xfd000092 // str d18, [x4, #0]
-skip131:
-skip90:
+skip134:
+skip93:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
 	SUB $6, R2, R2
 	SUB $1, R2, R3
 	AND $-2, R3, R3
-	CMP $0, R3
-	BNE skip132
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
-	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $4, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $24, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $5, R6, R6
-	MOVD s+0(FP), R8
-	MOVD 56(R8), R8
-	MOVD $40, R9
-	MUL R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $3, R8, R8
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop133:
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip134
-	AND $-2, R2, R13
-	WORD $0xfc6d799c // ldr d28, [x12, x13, lsl #3]
-skip134:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip135
-	AND $-4, R2, R13
-	ADD R13<<3, R12, R13
-	WORD $0x3dc001bc // ldr q28, [x13, #0]
-skip135:
-	WORD $0xfd40007d // ldr d29, [x3, #0]
-	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
-	WORD $0xfc64687d // ldr d29, [x3, x4]
-	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
-	WORD $0xfc65687d // ldr d29, [x3, x5]
-	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
-	WORD $0xfc67687d // ldr d29, [x3, x7]
-	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
-	WORD $0xfc66687d // ldr d29, [x3, x6]
-	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
-	WORD $0xfc69687d // ldr d29, [x3, x9]
-	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
-	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
-	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
-	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
-	ADD R8, R3, R3
-	ADD R10, R1, R1
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop133
-	LSL $3, R0, R0
-	MOVD s+0(FP), R1
-	MOVD 24(R1), R1
-	CMP $0, R1
-	BEQ skip136
-	ADD R0, R1, R1
-	MOVD $0, R3
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip137
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip137:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip138
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip138:
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	WORD $0x4e7cd484 // fadd v4.2d, v4.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip139
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip139:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip140
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip140:
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	WORD $0x4e7cd508 // fadd v8.2d, v8.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip141
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip141:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip142
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip142:
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip143
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip143:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip144
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip144:
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4e7cd610 // fadd v16.2d, v16.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip145
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip145:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip146
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip146:
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
-	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
-	ADD R3, R1, R3
-	WORD $0x3dc00079 // ldr q25, [x3, #0]
-	WORD $0x3dc0047a // ldr q26, [x3, #16]
-	WORD $0x3dc0087b // ldr q27, [x3, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip147
-	AND $-2, R2, R1
-	WORD $0xfc61787c // ldr d28, [x3, x1, lsl #3]
-skip147:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip148
-	AND $-4, R2, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc0003c // ldr q28, [x1, #0]
-skip148:
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
-	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
-	WORD $0x4e7cd718 // fadd v24.2d, v24.2d, v28.2d
-skip136:
-	MOVD s+0(FP), R1
-	MOVD 32(R1), R1
-	CMP $0, R1
-	BEQ skip149
-	ADD R0, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 96(R3), R3
-	LSL $3, R3, R3
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip150
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip150:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip151
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip151:
-	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
-	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
-	WORD $0x4e7bd463 // fadd v3.2d, v3.2d, v27.2d
-	WORD $0x4e7cd484 // fadd v4.2d, v4.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip152
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip152:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip153
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip153:
-	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
-	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
-	WORD $0x4e7bd4e7 // fadd v7.2d, v7.2d, v27.2d
-	WORD $0x4e7cd508 // fadd v8.2d, v8.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip154
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip154:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip155
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip155:
-	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
-	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
-	WORD $0x4e7bd56b // fadd v11.2d, v11.2d, v27.2d
-	WORD $0x4e7cd58c // fadd v12.2d, v12.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip156
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip156:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip157
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip157:
-	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e7bd5ef // fadd v15.2d, v15.2d, v27.2d
-	WORD $0x4e7cd610 // fadd v16.2d, v16.2d, v28.2d
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip158
-	AND $-2, R2, R5
-	WORD $0xfc65789c // ldr d28, [x4, x5, lsl #3]
-skip158:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip159
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip159:
-	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
-	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
-	WORD $0x4e7bd673 // fadd v19.2d, v19.2d, v27.2d
-	WORD $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
-	ADD R3, R1, R3
-	WORD $0x3dc00079 // ldr q25, [x3, #0]
-	WORD $0x3dc0047a // ldr q26, [x3, #16]
-	WORD $0x3dc0087b // ldr q27, [x3, #32]
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip160
-	AND $-2, R2, R1
-	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
-skip160:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip161
-	AND $-4, R2, R1
-	ADD R1<<3, R3, R1
-	WORD $0x3dc00020 // ldr q0, [x1, #0]
-skip161:
-	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
-	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
-	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
-skip149:
-	MOVD s+0(FP), R1
-	MOVD 16(R1), R1
-	ADD R0, R1, R0
-	MOVD s+0(FP), R1
-	MOVD 88(R1), R1
-	LSL $3, R1, R1
-	WORD $0x3d800001 // str q1, [x0, #0]
-	WORD $0x3d800402 // str q2, [x0, #16]
-	WORD $0x3d800803 // str q3, [x0, #32]
-	ADD $48, R0, R3
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip162
-	WORD $0x3d800064 // str q4, [x3, #0]
-skip162:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip163
-	WORD $0xfd000064 // str d4, [x3, #0]
-skip163:
-	ADD R1, R0, R0
-	WORD $0x3d800005 // str q5, [x0, #0]
-	WORD $0x3d800406 // str q6, [x0, #16]
-	WORD $0x3d800807 // str q7, [x0, #32]
-	ADD $48, R0, R3
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip164
-	WORD $0x3d800068 // str q8, [x3, #0]
-skip164:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip165
-	WORD $0xfd000068 // str d8, [x3, #0]
-skip165:
-	ADD R1, R0, R0
-	WORD $0x3d800009 // str q9, [x0, #0]
-	WORD $0x3d80040a // str q10, [x0, #16]
-	WORD $0x3d80080b // str q11, [x0, #32]
-	ADD $48, R0, R3
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip166
-	WORD $0x3d80006c // str q12, [x3, #0]
-skip166:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip167
-	WORD $0xfd00006c // str d12, [x3, #0]
-skip167:
-	ADD R1, R0, R0
-	WORD $0x3d80000d // str q13, [x0, #0]
-	WORD $0x3d80040e // str q14, [x0, #16]
-	WORD $0x3d80080f // str q15, [x0, #32]
-	ADD $48, R0, R3
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip168
-	WORD $0x3d800070 // str q16, [x3, #0]
-skip168:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip169
-	WORD $0xfd000070 // str d16, [x3, #0]
-skip169:
-	ADD R1, R0, R0
-	WORD $0x3d800011 // str q17, [x0, #0]
-	WORD $0x3d800412 // str q18, [x0, #16]
-	WORD $0x3d800813 // str q19, [x0, #32]
-	ADD $48, R0, R3
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip170
-	WORD $0x3d800074 // str q20, [x3, #0]
-skip170:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip171
-	WORD $0xfd000074 // str d20, [x3, #0]
-skip171:
-	ADD R1, R0, R1
-	WORD $0x3d800035 // str q21, [x1, #0]
-	WORD $0x3d800436 // str q22, [x1, #16]
-	WORD $0x3d800837 // str q23, [x1, #32]
-	ADD $48, R1, R1
-	AND $2, R2, R0
-	CMP $0, R0
-	BEQ skip172
-	WORD $0x3d800038 // str q24, [x1, #0]
-skip172:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip173
-	WORD $0xfd000038 // str d24, [x1, #0]
-skip173:
-skip132:
-	RET
-
-TEXT ·strip1F32(SB), 0, $0-8
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 8(R1), R1
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	CMP $16, R2
-	BLT skip1
-loop2:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-loop3:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0xbd400069 // ldr s9, [x3, #0]
-	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
-	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
-	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
-	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop3
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
-	CMP $16, R2
-	BGE loop2
-skip1:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $0, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip6
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-loop7:
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R2, R8
-	CMP $0, R8
-	BEQ skip8
-	AND $-2, R2, R8
-	WORD $0xbc687882 // ldr s2, [x4, x8, lsl #2]
-skip8:
-	AND $2, R2, R8
-	CMP $0, R8
-	BEQ skip9
-	AND $-4, R2, R8
-	ADD R8<<2, R4, R8
-	WORD $0xfd400103 // ldr d3, [x8, #0]
-	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip9:
-	AND $4, R2, R8
-	CMP $0, R8
-	BEQ skip10
-	AND $-8, R2, R8
-	ADD R8<<2, R4, R8
-	WORD $0x3dc00102 // ldr q2, [x8, #0]
-skip10:
-	WORD $0xbd400063 // ldr s3, [x3, #0]
-	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop7
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip11
-	ADD R3, R4, R4
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip12
-	AND $-2, R2, R5
-	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip12:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip13
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a3 // ldr d3, [x5, #0]
-	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip13:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip14
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip14:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip15
-	ADD R3, R4, R4
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip16
-	AND $-2, R2, R5
-	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip16:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip17
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a3 // ldr d3, [x5, #0]
-	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip17:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip18
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip18:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip15:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip19
-	WORD $0x3d800061 // str q1, [x3, #0]
-skip19:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip20
-	WORD $0xfd000061 // str d1, [x3, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R3, R3
-skip20:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip21
-	WORD $0xbd000061 // str s1, [x3, #0]
-skip21:
-skip6:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $4, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip22
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-loop23:
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	ADD $16, R4, R8
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip24
-	AND $-2, R2, R9
-	WORD $0xbc697904 // ldr s4, [x8, x9, lsl #2]
-skip24:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip25
-	AND $-4, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400125 // ldr d5, [x9, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip25:
-	AND $4, R2, R9
-	CMP $0, R9
-	BEQ skip26
-	AND $-8, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-skip26:
-	WORD $0xbd400065 // ldr s5, [x3, #0]
-	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop23
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip27
-	ADD R3, R4, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	ADD $16, R4, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip28
-	AND $-2, R2, R5
-	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
-skip28:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip29
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip29:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip30
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip30:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip27:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip31
-	ADD R3, R4, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	ADD $16, R4, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip32
-	AND $-2, R2, R5
-	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
-skip32:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip33
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip33:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip34
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip34:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip31:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $16, R3, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip35
-	WORD $0x3d800062 // str q2, [x3, #0]
-skip35:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip36
-	WORD $0xfd000062 // str d2, [x3, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R3, R3
-skip36:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip37
-	WORD $0xbd000062 // str s2, [x3, #0]
-skip37:
-skip22:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $8, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip38
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-loop39:
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $32, R4, R8
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip40
-	AND $-2, R2, R9
-	WORD $0xbc697906 // ldr s6, [x8, x9, lsl #2]
-skip40:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip41
-	AND $-4, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400127 // ldr d7, [x9, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip41:
-	AND $4, R2, R9
-	CMP $0, R9
-	BEQ skip42
-	AND $-8, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-skip42:
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
-	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
-	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop39
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip43
-	ADD R3, R4, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $32, R4, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip44
-	AND $-2, R2, R5
-	WORD $0xbc657886 // ldr s6, [x4, x5, lsl #2]
-skip44:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip45
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a7 // ldr d7, [x5, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip45:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip46
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
-skip46:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-skip43:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip47
-	ADD R3, R4, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $32, R4, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip48
-	AND $-2, R2, R5
-	WORD $0xbc657886 // ldr s6, [x4, x5, lsl #2]
-skip48:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip49
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a7 // ldr d7, [x5, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip49:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip50
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
-skip50:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
-skip47:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	ADD $32, R3, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip51
-	WORD $0x3d800063 // str q3, [x3, #0]
-skip51:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip52
-	WORD $0xfd000063 // str d3, [x3, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R3, R3
-skip52:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip53
-	WORD $0xbd000063 // str s3, [x3, #0]
-skip53:
-skip38:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $12, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip54
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 64(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 80(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-loop55:
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-	WORD $0x3dc00426 // ldr q6, [x1, #16]
-	WORD $0x3dc00827 // ldr q7, [x1, #32]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $48, R1, R7
-	AND $1, R2, R8
-	CMP $0, R8
-	BEQ skip56
-	AND $-2, R2, R8
-	WORD $0xbc6878e8 // ldr s8, [x7, x8, lsl #2]
-skip56:
-	AND $2, R2, R8
-	CMP $0, R8
-	BEQ skip57
-	AND $-4, R2, R8
-	ADD R8<<2, R7, R8
-	WORD $0xfd400109 // ldr d9, [x8, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip57:
-	AND $4, R2, R8
-	CMP $0, R8
-	BEQ skip58
-	AND $-8, R2, R8
-	ADD R8<<2, R7, R8
-	WORD $0x3dc00108 // ldr q8, [x8, #0]
-skip58:
-	WORD $0xbd400069 // ldr s9, [x3, #0]
-	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
-	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
-	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
-	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R4, R3, R3
-	ADD R5, R1, R1
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BNE loop55
-	LSL $2, R0, R0
-	MOVD s+0(FP), R1
-	MOVD 24(R1), R1
-	CMP $0, R1
-	BEQ skip59
-	ADD R0, R1, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-	WORD $0x3dc00426 // ldr q6, [x1, #16]
-	WORD $0x3dc00827 // ldr q7, [x1, #32]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $48, R1, R1
-	AND $1, R2, R3
-	CMP $0, R3
-	BEQ skip60
-	AND $-2, R2, R3
-	WORD $0xbc637828 // ldr s8, [x1, x3, lsl #2]
-skip60:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip61
-	AND $-4, R2, R3
-	ADD R3<<2, R1, R3
-	WORD $0xfd400069 // ldr d9, [x3, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip61:
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip62
-	AND $-8, R2, R3
-	ADD R3<<2, R1, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
-skip62:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-skip59:
-	MOVD s+0(FP), R1
-	MOVD 32(R1), R1
-	CMP $0, R1
-	BEQ skip63
-	ADD R0, R1, R1
-	WORD $0x3dc00025 // ldr q5, [x1, #0]
-	WORD $0x3dc00426 // ldr q6, [x1, #16]
-	WORD $0x3dc00827 // ldr q7, [x1, #32]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $48, R1, R1
-	AND $1, R2, R3
-	CMP $0, R3
-	BEQ skip64
-	AND $-2, R2, R3
-	WORD $0xbc637828 // ldr s8, [x1, x3, lsl #2]
-skip64:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip65
-	AND $-4, R2, R3
-	ADD R3<<2, R1, R3
-	WORD $0xfd400069 // ldr d9, [x3, #0]
-	WORD $0x6e084000 // ext v0.16b, v0.16b, v8.16b, #8
-	WORD $0x4ea01d28 // orr v8.16b, v9.16b, v0.16b
-skip65:
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip66
-	AND $-8, R2, R3
-	ADD R3<<2, R1, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
-skip66:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-skip63:
-	MOVD s+0(FP), R1
-	MOVD 16(R1), R1
-	ADD R0, R1, R0
-	WORD $0x3d800001 // str q1, [x0, #0]
-	WORD $0x3d800402 // str q2, [x0, #16]
-	WORD $0x3d800803 // str q3, [x0, #32]
-	ADD $48, R0, R0
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip67
-	WORD $0x3d800004 // str q4, [x0, #0]
-skip67:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip68
-	WORD $0xfd000004 // str d4, [x0, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R0, R0
-skip68:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip69
-	WORD $0xbd000004 // str s4, [x0, #0]
-skip69:
-skip54:
-	RET
-
-TEXT ·strip2F32(SB), 0, $0-8
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 8(R1), R1
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	CMP $16, R2
-	BLT skip1
-loop2:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-loop3:
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0xbd40006d // ldr s13, [x3, #0]
-	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	WORD $0xbc65686d // ldr s13, [x3, x5]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop3
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
-	CMP $16, R2
-	BGE loop2
-skip1:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $0, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip6
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-loop7:
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip8
-	AND $-2, R2, R9
-	WORD $0xbc697883 // ldr s3, [x4, x9, lsl #2]
-skip8:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip9
-	AND $-4, R2, R9
-	ADD R9<<2, R4, R9
-	WORD $0xfd400124 // ldr d4, [x9, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip9:
-	AND $4, R2, R9
-	CMP $0, R9
-	BEQ skip10
-	AND $-8, R2, R9
-	ADD R9<<2, R4, R9
-	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip10:
-	WORD $0xbd400064 // ldr s4, [x3, #0]
-	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	WORD $0xbc656864 // ldr s4, [x3, x5]
-	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop7
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-2, R2, R6
-	WORD $0xbc667883 // ldr s3, [x4, x6, lsl #2]
-skip12:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c4 // ldr d4, [x6, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip13:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c3 // ldr q3, [x6, #0]
-skip14:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip15
-	AND $-2, R2, R4
-	WORD $0xbc6478a3 // ldr s3, [x5, x4, lsl #2]
-skip15:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip16
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400084 // ldr d4, [x4, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip16:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip17
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
-skip17:
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip18
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip19
-	AND $-2, R2, R6
-	WORD $0xbc667883 // ldr s3, [x4, x6, lsl #2]
-skip19:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip20
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c4 // ldr d4, [x6, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip20:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip21
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c3 // ldr q3, [x6, #0]
-skip21:
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip22
-	AND $-2, R2, R4
-	WORD $0xbc6478a3 // ldr s3, [x5, x4, lsl #2]
-skip22:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip23
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400084 // ldr d4, [x4, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip23:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip24
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
-skip24:
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip18:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip25
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip25:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip26
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip26:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip27
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip27:
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip28
-	WORD $0x3d800082 // str q2, [x4, #0]
-skip28:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip29
-	WORD $0xfd000082 // str d2, [x4, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R4, R4
-skip29:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip30
-	WORD $0xbd000082 // str s2, [x4, #0]
-skip30:
-skip6:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $4, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip31
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-loop32:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R4, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip33
-	AND $-2, R2, R10
-	WORD $0xbc6a7926 // ldr s6, [x9, x10, lsl #2]
-skip33:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip34
-	AND $-4, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0xfd400147 // ldr d7, [x10, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip34:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip35
-	AND $-8, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip35:
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
-	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	WORD $0xbc656867 // ldr s7, [x3, x5]
-	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
-	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop32
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip36
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip37
-	AND $-2, R2, R7
-	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
-skip37:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip38
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e7 // ldr d7, [x7, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip38:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip39
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-skip39:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip40
-	AND $-2, R2, R4
-	WORD $0xbc6478a6 // ldr s6, [x5, x4, lsl #2]
-skip40:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip41
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400087 // ldr d7, [x4, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip41:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip42
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip42:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-skip36:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip43
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip44
-	AND $-2, R2, R7
-	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
-skip44:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip45
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e7 // ldr d7, [x7, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip45:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip46
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-skip46:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip47
-	AND $-2, R2, R4
-	WORD $0xbc6478a6 // ldr s6, [x5, x4, lsl #2]
-skip47:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip48
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400087 // ldr d7, [x4, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip48:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip49
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip49:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-skip43:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip50
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip50:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip51
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip51:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip52
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip52:
-	ADD R4, R3, R4
-	WORD $0x3d800083 // str q3, [x4, #0]
-	ADD $16, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip53
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip53:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip54
-	WORD $0xfd000084 // str d4, [x4, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R4, R4
-skip54:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip55
-	WORD $0xbd000084 // str s4, [x4, #0]
-skip55:
-skip31:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $8, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip56
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-loop57:
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R4, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip58
-	AND $-2, R2, R10
-	WORD $0xbc6a7929 // ldr s9, [x9, x10, lsl #2]
-skip58:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip59
-	AND $-4, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0xfd40014a // ldr d10, [x10, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip59:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip60
-	AND $-8, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
-skip60:
-	WORD $0xbd40006a // ldr s10, [x3, #0]
-	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
-	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	WORD $0xbc65686a // ldr s10, [x3, x5]
-	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
-	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
-	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
-	ADD R6, R3, R3
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop57
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip61
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip62
-	AND $-2, R2, R7
-	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
-skip62:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip63
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip63:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip64
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip64:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x3dc004a8 // ldr q8, [x5, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip65
-	AND $-2, R2, R4
-	WORD $0xbc6478a9 // ldr s9, [x5, x4, lsl #2]
-skip65:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip66
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008a // ldr d10, [x4, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip66:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip67
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-skip67:
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-skip61:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip68
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip69
-	AND $-2, R2, R7
-	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
-skip69:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip70
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip70:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip71
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip71:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x3dc004a8 // ldr q8, [x5, #16]
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip72
-	AND $-2, R2, R4
-	WORD $0xbc6478a9 // ldr s9, [x5, x4, lsl #2]
-skip72:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip73
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008a // ldr d10, [x4, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip73:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip74
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-skip74:
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
-	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-skip68:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip75
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip75:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip76
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-skip76:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip77
-	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip77:
-	ADD R4, R3, R4
-	WORD $0x3d800084 // str q4, [x4, #0]
-	WORD $0x3d800485 // str q5, [x4, #16]
-	ADD $32, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip78
-	WORD $0x3d800086 // str q6, [x4, #0]
-skip78:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip79
-	WORD $0xfd000086 // str d6, [x4, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R4, R4
-skip79:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip80
-	WORD $0xbd000086 // str s6, [x4, #0]
-skip80:
-skip56:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $12, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip81
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-loop82:
-	WORD $0x3dc00029 // ldr q9, [x1, #0]
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $48, R1, R8
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip83
-	AND $-2, R2, R9
-	WORD $0xbc69790c // ldr s12, [x8, x9, lsl #2]
-skip83:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip84
-	AND $-4, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd40012d // ldr d13, [x9, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip84:
-	AND $4, R2, R9
-	CMP $0, R9
-	BEQ skip85
-	AND $-8, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc0012c // ldr q12, [x9, #0]
-skip85:
-	WORD $0xbd40006d // ldr s13, [x3, #0]
-	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	WORD $0xbc64686d // ldr s13, [x3, x4]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R5, R3, R3
-	ADD R6, R1, R1
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop82
-	LSL $2, R0, R0
-	MOVD s+0(FP), R1
-	MOVD 24(R1), R1
-	CMP $0, R1
-	BEQ skip86
-	ADD R0, R1, R1
-	MOVD $0, R3
-	WORD $0x3dc00029 // ldr q9, [x1, #0]
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip87
-	AND $-2, R2, R5
-	WORD $0xbc65788c // ldr s12, [x4, x5, lsl #2]
-skip87:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip88
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000ad // ldr d13, [x5, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip88:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip89
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000ac // ldr q12, [x5, #0]
-skip89:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	ADD R3, R1, R3
-	WORD $0x3dc00069 // ldr q9, [x3, #0]
-	WORD $0x3dc0046a // ldr q10, [x3, #16]
-	WORD $0x3dc0086b // ldr q11, [x3, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip90
-	AND $-2, R2, R1
-	WORD $0xbc61786c // ldr s12, [x3, x1, lsl #2]
-skip90:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip91
-	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd40002d // ldr d13, [x1, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip91:
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip92
-	AND $-8, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc0002c // ldr q12, [x1, #0]
-skip92:
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-skip86:
-	MOVD s+0(FP), R1
-	MOVD 32(R1), R1
-	CMP $0, R1
-	BEQ skip93
-	ADD R0, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 96(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3dc00029 // ldr q9, [x1, #0]
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip94
-	AND $-2, R2, R5
-	WORD $0xbc65788c // ldr s12, [x4, x5, lsl #2]
-skip94:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip95
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000ad // ldr d13, [x5, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip95:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip96
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000ac // ldr q12, [x5, #0]
-skip96:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	ADD R3, R1, R3
-	WORD $0x3dc00069 // ldr q9, [x3, #0]
-	WORD $0x3dc0046a // ldr q10, [x3, #16]
-	WORD $0x3dc0086b // ldr q11, [x3, #32]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip97
-	AND $-2, R2, R1
-	WORD $0xbc61786c // ldr s12, [x3, x1, lsl #2]
-skip97:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip98
-	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd40002d // ldr d13, [x1, #0]
-	WORD $0x6e0c4000 // ext v0.16b, v0.16b, v12.16b, #8
-	WORD $0x4ea01dac // orr v12.16b, v13.16b, v0.16b
-skip98:
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip99
-	AND $-8, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc0002c // ldr q12, [x1, #0]
-skip99:
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-skip93:
-	MOVD s+0(FP), R1
-	MOVD 16(R1), R1
-	ADD R0, R1, R0
-	MOVD s+0(FP), R1
-	MOVD 88(R1), R1
-	LSL $2, R1, R1
-	WORD $0x3d800001 // str q1, [x0, #0]
-	WORD $0x3d800402 // str q2, [x0, #16]
-	WORD $0x3d800803 // str q3, [x0, #32]
-	ADD $48, R0, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip100
-	WORD $0x3d800064 // str q4, [x3, #0]
-skip100:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip101
-	WORD $0xfd000064 // str d4, [x3, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R3, R3
-skip101:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip102
-	WORD $0xbd000064 // str s4, [x3, #0]
-skip102:
-	ADD R1, R0, R1
-	WORD $0x3d800025 // str q5, [x1, #0]
-	WORD $0x3d800426 // str q6, [x1, #16]
-	WORD $0x3d800827 // str q7, [x1, #32]
-	ADD $48, R1, R1
-	AND $4, R2, R0
-	CMP $0, R0
-	BEQ skip103
-	WORD $0x3d800028 // str q8, [x1, #0]
-skip103:
-	AND $2, R2, R0
-	CMP $0, R0
-	BEQ skip104
-	WORD $0xfd000028 // str d8, [x1, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R1, R1
-skip104:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip105
-	WORD $0xbd000028 // str s8, [x1, #0]
-skip105:
-skip81:
-	RET
-
-TEXT ·strip3F32(SB), 0, $0-8
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 8(R1), R1
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	CMP $16, R2
-	BLT skip1
-loop2:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-loop3:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0xbd400071 // ldr s17, [x3, #0]
-	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
-	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	WORD $0xbc656871 // ldr s17, [x3, x5]
-	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
-	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	WORD $0xbc666871 // ldr s17, [x3, x6]
-	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
-	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BNE loop3
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x3dc008af // ldr q15, [x5, #32]
-	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x3dc0088f // ldr q15, [x4, #32]
-	WORD $0x3dc00c90 // ldr q16, [x4, #48]
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x3dc008af // ldr q15, [x5, #32]
-	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
-	CMP $16, R2
-	BGE loop2
-skip1:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $0, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip6
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-loop7:
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip8
-	AND $-2, R2, R10
-	WORD $0xbc6a7884 // ldr s4, [x4, x10, lsl #2]
-skip8:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip9
-	AND $-4, R2, R10
-	ADD R10<<2, R4, R10
-	WORD $0xfd400145 // ldr d5, [x10, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip9:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip10
-	AND $-8, R2, R10
-	ADD R10<<2, R4, R10
-	WORD $0x3dc00144 // ldr q4, [x10, #0]
-skip10:
-	WORD $0xbd400065 // ldr s5, [x3, #0]
-	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	WORD $0xbc656865 // ldr s5, [x3, x5]
-	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	WORD $0xbc666865 // ldr s5, [x3, x6]
-	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BNE loop7
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-2, R2, R6
-	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
-skip12:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c5 // ldr d5, [x6, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip13:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip14:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip15
-	AND $-2, R2, R6
-	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
-skip15:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip16
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c5 // ldr d5, [x6, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip16:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip17
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip17:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip18
-	AND $-2, R2, R4
-	WORD $0xbc6478a4 // ldr s4, [x5, x4, lsl #2]
-skip18:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip19
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400085 // ldr d5, [x4, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip19:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip20
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-skip20:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip21
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip22
-	AND $-2, R2, R6
-	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
-skip22:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip23
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c5 // ldr d5, [x6, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip23:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip24
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip24:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip25
-	AND $-2, R2, R6
-	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
-skip25:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip26
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c5 // ldr d5, [x6, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip26:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip27
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip27:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip28
-	AND $-2, R2, R4
-	WORD $0xbc6478a4 // ldr s4, [x5, x4, lsl #2]
-skip28:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip29
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400085 // ldr d5, [x4, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip29:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip30
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-skip30:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip21:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip31
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip31:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip32
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip32:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip33
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip33:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip34
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip34:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip35
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip35:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip36
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip36:
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip37
-	WORD $0x3d800083 // str q3, [x4, #0]
-skip37:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip38
-	WORD $0xfd000083 // str d3, [x4, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R4, R4
-skip38:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip39
-	WORD $0xbd000083 // str s3, [x4, #0]
-skip39:
-skip6:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $4, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip40
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-loop41:
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip42
-	AND $-2, R2, R11
-	WORD $0xbc6b7948 // ldr s8, [x10, x11, lsl #2]
-skip42:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip43
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd400169 // ldr d9, [x11, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip43:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip44
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc00168 // ldr q8, [x11, #0]
-skip44:
-	WORD $0xbd400069 // ldr s9, [x3, #0]
-	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
-	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	WORD $0xbc656869 // ldr s9, [x3, x5]
-	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
-	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	WORD $0xbc666869 // ldr s9, [x3, x6]
-	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
-	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BNE loop41
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip45
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip46
-	AND $-2, R2, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
-skip46:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip47
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip47:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip48
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip48:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip49
-	AND $-2, R2, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
-skip49:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip50
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip50:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip51
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip51:
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip52
-	AND $-2, R2, R4
-	WORD $0xbc6478a8 // ldr s8, [x5, x4, lsl #2]
-skip52:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip53
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400089 // ldr d9, [x4, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip53:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip54
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
-skip54:
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip45:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip55
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip56
-	AND $-2, R2, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
-skip56:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip57
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip57:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip58
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip58:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip59
-	AND $-2, R2, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
-skip59:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip60
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip60:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip61
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e8 // ldr q8, [x7, #0]
-skip61:
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip62
-	AND $-2, R2, R4
-	WORD $0xbc6478a8 // ldr s8, [x5, x4, lsl #2]
-skip62:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip63
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400089 // ldr d9, [x4, #0]
-	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
-	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
-skip63:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip64
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
-skip64:
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip55:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip65
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip65:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip66
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip66:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip67
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip67:
-	ADD R4, R3, R3
-	WORD $0x3d800063 // str q3, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip68
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip68:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip69
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R5, R5
-skip69:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip70
-	WORD $0xbd0000a4 // str s4, [x5, #0]
-skip70:
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	ADD $16, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip71
-	WORD $0x3d800086 // str q6, [x4, #0]
-skip71:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip72
-	WORD $0xfd000086 // str d6, [x4, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R4, R4
-skip72:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip73
-	WORD $0xbd000086 // str s6, [x4, #0]
-skip73:
-skip40:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $8, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip74
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-loop75:
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip76
-	AND $-2, R2, R11
-	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
-skip76:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip77
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016d // ldr d13, [x11, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip77:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip78
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016c // ldr q12, [x11, #0]
-skip78:
-	WORD $0xbd40006d // ldr s13, [x3, #0]
-	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
-	WORD $0xbc65686d // ldr s13, [x3, x5]
-	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	WORD $0xbc66686d // ldr s13, [x3, x6]
-	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
-	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R7, R3, R3
-	ADD R8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BNE loop75
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip79
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip80
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip80:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip81
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip81:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip82
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip82:
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip83
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip83:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip84
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip84:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip85
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip85:
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000aa // ldr q10, [x5, #0]
-	WORD $0x3dc004ab // ldr q11, [x5, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip86
-	AND $-2, R2, R4
-	WORD $0xbc6478ac // ldr s12, [x5, x4, lsl #2]
-skip86:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip87
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip87:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip88
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip88:
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-skip79:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip89
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip90
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip90:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip91
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip91:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip92
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip92:
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip93
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip93:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip94
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip94:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip95
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip95:
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000aa // ldr q10, [x5, #0]
-	WORD $0x3dc004ab // ldr q11, [x5, #16]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip96
-	AND $-2, R2, R4
-	WORD $0xbc6478ac // ldr s12, [x5, x4, lsl #2]
-skip96:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip97
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip97:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip98
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip98:
-	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-skip89:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip99
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip99:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip100
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-skip100:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip101
-	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip101:
-	ADD R4, R3, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800465 // str q5, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip102
-	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip102:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip103
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R5, R5
-skip103:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip104
-	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip104:
-	ADD R4, R3, R4
-	WORD $0x3d800087 // str q7, [x4, #0]
-	WORD $0x3d800488 // str q8, [x4, #16]
-	ADD $32, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip105
-	WORD $0x3d800089 // str q9, [x4, #0]
-skip105:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip106
-	WORD $0xfd000089 // str d9, [x4, #0]
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R4, R4
-skip106:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip107
-	WORD $0xbd000089 // str s9, [x4, #0]
-skip107:
-skip74:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $12, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip108
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-loop109:
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip110
-	AND $-2, R2, R10
-	WORD $0xbc6a7930 // ldr s16, [x9, x10, lsl #2]
-skip110:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip111
-	AND $-4, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0xfd400151 // ldr d17, [x10, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip111:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip112
-	AND $-8, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0x3dc00150 // ldr q16, [x10, #0]
-skip112:
-	WORD $0xbd400071 // ldr s17, [x3, #0]
-	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
-	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	WORD $0xbc646871 // ldr s17, [x3, x4]
-	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
-	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	WORD $0xbc656871 // ldr s17, [x3, x5]
-	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
-	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
-	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
-	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R6, R3, R3
-	ADD R7, R1, R1
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop109
-	LSL $2, R0, R0
-	MOVD s+0(FP), R1
-	MOVD 24(R1), R1
-	CMP $0, R1
-	BEQ skip113
-	ADD R0, R1, R1
-	MOVD $0, R3
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip114
-	AND $-2, R2, R5
-	WORD $0xbc657890 // ldr s16, [x4, x5, lsl #2]
-skip114:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip115
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip115:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip116
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip116:
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	ADD R3, R1, R1
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip117
-	AND $-2, R2, R5
-	WORD $0xbc657890 // ldr s16, [x4, x5, lsl #2]
-skip117:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip118
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip118:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip119
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip119:
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD R3, R1, R3
-	WORD $0x3dc0006d // ldr q13, [x3, #0]
-	WORD $0x3dc0046e // ldr q14, [x3, #16]
-	WORD $0x3dc0086f // ldr q15, [x3, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip120
-	AND $-2, R2, R1
-	WORD $0xbc617870 // ldr s16, [x3, x1, lsl #2]
-skip120:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip121
-	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd400031 // ldr d17, [x1, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip121:
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip122
-	AND $-8, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc00030 // ldr q16, [x1, #0]
-skip122:
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-skip113:
-	MOVD s+0(FP), R1
-	MOVD 32(R1), R1
-	CMP $0, R1
-	BEQ skip123
-	ADD R0, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 96(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip124
-	AND $-2, R2, R5
-	WORD $0xbc657890 // ldr s16, [x4, x5, lsl #2]
-skip124:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip125
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip125:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip126
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip126:
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	ADD R3, R1, R1
-	WORD $0x3dc0002d // ldr q13, [x1, #0]
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip127
-	AND $-2, R2, R5
-	WORD $0xbc657890 // ldr s16, [x4, x5, lsl #2]
-skip127:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip128
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
-	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
-	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
-skip128:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip129
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-skip129:
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	ADD R3, R1, R3
-	WORD $0x3dc0006d // ldr q13, [x3, #0]
-	WORD $0x3dc0046e // ldr q14, [x3, #16]
-	WORD $0x3dc0086f // ldr q15, [x3, #32]
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD $48, R3, R3
-	AND $1, R2, R1
-	CMP $0, R1
-	BEQ skip130
-	AND $-2, R2, R1
-	WORD $0xbc617870 // ldr s16, [x3, x1, lsl #2]
-skip130:
-	AND $2, R2, R1
-	CMP $0, R1
-	BEQ skip131
-	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd400031 // ldr d17, [x1, #0]
-	WORD $0x6e104000 // ext v0.16b, v0.16b, v16.16b, #8
-	WORD $0x4ea01e30 // orr v16.16b, v17.16b, v0.16b
-skip131:
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip132
-	AND $-8, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc00030 // ldr q16, [x1, #0]
-skip132:
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-skip123:
-	MOVD s+0(FP), R1
-	MOVD 16(R1), R1
-	ADD R0, R1, R0
-	MOVD s+0(FP), R1
-	MOVD 88(R1), R1
-	LSL $2, R1, R1
-	WORD $0x3d800001 // str q1, [x0, #0]
-	WORD $0x3d800402 // str q2, [x0, #16]
-	WORD $0x3d800803 // str q3, [x0, #32]
-	ADD $48, R0, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip133
-	WORD $0x3d800064 // str q4, [x3, #0]
-skip133:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip134
-	WORD $0xfd000064 // str d4, [x3, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R3, R3
-skip134:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip135
-	WORD $0xbd000064 // str s4, [x3, #0]
-skip135:
-	ADD R1, R0, R0
-	WORD $0x3d800005 // str q5, [x0, #0]
-	WORD $0x3d800406 // str q6, [x0, #16]
-	WORD $0x3d800807 // str q7, [x0, #32]
-	ADD $48, R0, R3
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip136
-	WORD $0x3d800068 // str q8, [x3, #0]
-skip136:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip137
-	WORD $0xfd000068 // str d8, [x3, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R3, R3
-skip137:
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip138
-	WORD $0xbd000068 // str s8, [x3, #0]
-skip138:
-	ADD R1, R0, R1
-	WORD $0x3d800029 // str q9, [x1, #0]
-	WORD $0x3d80042a // str q10, [x1, #16]
-	WORD $0x3d80082b // str q11, [x1, #32]
-	ADD $48, R1, R1
-	AND $4, R2, R0
-	CMP $0, R0
-	BEQ skip139
-	WORD $0x3d80002c // str q12, [x1, #0]
-skip139:
-	AND $2, R2, R0
-	CMP $0, R0
-	BEQ skip140
-	WORD $0xfd00002c // str d12, [x1, #0]
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R1, R1
-skip140:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip141
-	WORD $0xbd00002c // str s12, [x1, #0]
-skip141:
-skip108:
-	RET
-
-TEXT ·strip4F32(SB), 0, $0-8
-	WORD $0x6f00e400 // movi v0.2d, #0
-	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 8(R1), R1
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	CMP $16, R2
-	BLT skip1
-loop2:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop3:
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc656875 // ldr s21, [x3, x5]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc666875 // ldr s21, [x3, x6]
-	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbc686875 // ldr s21, [x3, x8]
-	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop3
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
-	WORD $0x3dc008b3 // ldr q19, [x5, #32]
-	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
-	WORD $0x3dc00492 // ldr q18, [x4, #16]
-	WORD $0x3dc00893 // ldr q19, [x4, #32]
-	WORD $0x3dc00c94 // ldr q20, [x4, #48]
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
-	WORD $0x3dc008b3 // ldr q19, [x5, #32]
-	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
-	CMP $16, R2
-	BGE loop2
-skip1:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $0, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip6
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop7:
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip8
-	AND $-2, R2, R11
-	WORD $0xbc6b7885 // ldr s5, [x4, x11, lsl #2]
-skip8:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip9
-	AND $-4, R2, R11
-	ADD R11<<2, R4, R11
-	WORD $0xfd400166 // ldr d6, [x11, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip9:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip10
-	AND $-8, R2, R11
-	ADD R11<<2, R4, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip10:
-	WORD $0xbd400066 // ldr s6, [x3, #0]
-	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	WORD $0xbc656866 // ldr s6, [x3, x5]
-	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
-	WORD $0xbc666866 // ldr s6, [x3, x6]
-	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	WORD $0xbc686866 // ldr s6, [x3, x8]
-	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop7
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip12:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip13:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip14:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip15
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip15:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip16
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip16:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip17
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip17:
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip18
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip18:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip19
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip19:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip20
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip20:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip21
-	AND $-2, R2, R4
-	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
-skip21:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip22
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400086 // ldr d6, [x4, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip22:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip23
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-skip23:
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip24
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip25
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip25:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip26
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip26:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip27
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip27:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip28
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip28:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip29
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip29:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip30
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip30:
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R5, R4, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip31
-	AND $-2, R2, R6
-	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
-skip31:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip32
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip32:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip33
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-skip33:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip34
-	AND $-2, R2, R4
-	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
-skip34:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip35
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400086 // ldr d6, [x4, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip35:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip36
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-skip36:
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip24:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip37
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip37:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip38
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip38:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip39
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip39:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip40
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip40:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip41
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip41:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip42
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip42:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip43
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip43:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip44
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-skip44:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip45
-	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip45:
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip46
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip46:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip47
-	WORD $0xfd000084 // str d4, [x4, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R4, R4
-skip47:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip48
-	WORD $0xbd000084 // str s4, [x4, #0]
-skip48:
-skip6:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $4, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip49
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop50:
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R11
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip51
-	AND $-2, R2, R12
-	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip51:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip52
-	AND $-4, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0xfd40018b // ldr d11, [x12, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip52:
-	AND $4, R2, R12
-	CMP $0, R12
-	BEQ skip53
-	AND $-8, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip53:
-	WORD $0xbd40006b // ldr s11, [x3, #0]
-	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
-	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
-	WORD $0xbc65686b // ldr s11, [x3, x5]
-	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
-	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
-	WORD $0xbc66686b // ldr s11, [x3, x6]
-	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
-	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
-	WORD $0xbc68686b // ldr s11, [x3, x8]
-	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
-	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop50
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip54
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip55
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip55:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip56
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip56:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip57
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip57:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip58
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip58:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip59
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip59:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip60
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip60:
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip61
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip61:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip62
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip62:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip63
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip63:
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip64
-	AND $-2, R2, R4
-	WORD $0xbc6478aa // ldr s10, [x5, x4, lsl #2]
-skip64:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip65
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip65:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip66
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-skip66:
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-skip54:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip67
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip68
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip68:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip69
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip69:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip70
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip70:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip71
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip71:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip72
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip72:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip73
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip73:
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip74
-	AND $-2, R2, R7
-	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
-skip74:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip75
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000eb // ldr d11, [x7, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip75:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip76
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip76:
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	ADD $16, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip77
-	AND $-2, R2, R4
-	WORD $0xbc6478aa // ldr s10, [x5, x4, lsl #2]
-skip77:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip78
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip78:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip79
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-skip79:
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-skip67:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip80
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip80:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip81
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip81:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip82
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip82:
-	ADD R4, R3, R3
-	WORD $0x3d800063 // str q3, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip83
-	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip83:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip84
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R5, R5
-skip84:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip85
-	WORD $0xbd0000a4 // str s4, [x5, #0]
-skip85:
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip86
-	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip86:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip87
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R5, R5
-skip87:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip88
-	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip88:
-	ADD R4, R3, R4
-	WORD $0x3d800087 // str q7, [x4, #0]
-	ADD $16, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip89
-	WORD $0x3d800088 // str q8, [x4, #0]
-skip89:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip90
-	WORD $0xfd000088 // str d8, [x4, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R4, R4
-skip90:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip91
-	WORD $0xbd000088 // str s8, [x4, #0]
-skip91:
-skip49:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $8, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
-	CMP $0, R3
-	BNE skip92
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop93:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R11
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip94
-	AND $-2, R2, R12
-	WORD $0xbc6c796f // ldr s15, [x11, x12, lsl #2]
-skip94:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip95
-	AND $-4, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0xfd400190 // ldr d16, [x12, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip95:
-	AND $4, R2, R12
-	CMP $0, R12
-	BEQ skip96
-	AND $-8, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0x3dc0018f // ldr q15, [x12, #0]
-skip96:
-	WORD $0xbd400070 // ldr s16, [x3, #0]
-	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	WORD $0xbc656870 // ldr s16, [x3, x5]
-	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
-	WORD $0xbc666870 // ldr s16, [x3, x6]
-	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
-	WORD $0xbc686870 // ldr s16, [x3, x8]
-	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
-	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
-	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
-	ADD R7, R3, R3
-	ADD R9, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop93
-	LSL $2, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip97
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip98
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip98:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip99
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip99:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip100
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip100:
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip101
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip101:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip102
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip102:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip103
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip103:
-	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip104
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip104:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip105
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip105:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip106
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip106:
-	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip107
-	AND $-2, R2, R4
-	WORD $0xbc6478af // ldr s15, [x5, x4, lsl #2]
-skip107:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip108
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400090 // ldr d16, [x4, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip108:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip109
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008f // ldr q15, [x4, #0]
-skip109:
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-skip97:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip110
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip111
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip111:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip112
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip112:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip113
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip113:
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip114
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip114:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip115
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip115:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip116
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip116:
-	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x3dc0048e // ldr q14, [x4, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip117
-	AND $-2, R2, R7
-	WORD $0xbc6778cf // ldr s15, [x6, x7, lsl #2]
-skip117:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip118
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f0 // ldr d16, [x7, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip118:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip119
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
-skip119:
-	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x3dc004ae // ldr q14, [x5, #16]
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	ADD $32, R5, R5
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip120
-	AND $-2, R2, R4
-	WORD $0xbc6478af // ldr s15, [x5, x4, lsl #2]
-skip120:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip121
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400090 // ldr d16, [x4, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
-skip121:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip122
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc0008f // ldr q15, [x4, #0]
-skip122:
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-skip110:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip123
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip123:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip124
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
-skip124:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip125
-	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip125:
-	ADD R4, R3, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800465 // str q5, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip126
-	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip126:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip127
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R5, R5
-skip127:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip128
-	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip128:
-	ADD R4, R3, R3
-	WORD $0x3d800067 // str q7, [x3, #0]
-	WORD $0x3d800468 // str q8, [x3, #16]
-	ADD $32, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip129
-	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip129:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip130
-	WORD $0xfd0000a9 // str d9, [x5, #0]
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R5, R5
-skip130:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip131
-	WORD $0xbd0000a9 // str s9, [x5, #0]
-skip131:
-	ADD R4, R3, R4
-	WORD $0x3d80008a // str q10, [x4, #0]
-	WORD $0x3d80048b // str q11, [x4, #16]
-	ADD $32, R4, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip132
-	WORD $0x3d80008c // str q12, [x4, #0]
-skip132:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip133
-	WORD $0xfd00008c // str d12, [x4, #0]
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R4, R4
-skip133:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip134
-	WORD $0xbd00008c // str s12, [x4, #0]
-skip134:
-skip92:
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R2
-	SUB $12, R2, R2
-	SUB $1, R2, R3
-	AND $-4, R3, R3
 	CMP $0, R3
 	BNE skip135
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
@@ -12391,350 +8121,4355 @@ skip92:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $12, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $3, R7, R7
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
-	LSL $2, R8, R8
+	LSL $3, R8, R8
 	MOVD s+0(FP), R9
 	MOVD 48(R9), R9
 loop136:
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x3dc0043a // ldr q26, [x1, #16]
+	WORD $0x3dc0083b // ldr q27, [x1, #32]
+	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
 	ADD $48, R1, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip137
 	AND $-2, R2, R11
-	WORD $0xbc6b7954 // ldr s20, [x10, x11, lsl #2]
+	WORD $0xfc6b795c // ldr d28, [x10, x11, lsl #3]
 skip137:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip138
 	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd400175 // ldr d21, [x11, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0017c // ldr q28, [x11, #0]
 skip138:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip139
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc00174 // ldr q20, [x11, #0]
-skip139:
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc646875 // ldr s21, [x3, x4]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc656875 // ldr s21, [x3, x5]
-	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbc676875 // ldr s21, [x3, x7]
-	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R6, R3, R3
+	WORD $0xfd40009d // ldr d29, [x4, #0]
+	WORD $0x4fdd1321 // fmla v1.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1342 // fmla v2.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1363 // fmla v3.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1384 // fmla v4.2d, v28.2d, v29.d[0]
+	WORD $0xfc63689d // ldr d29, [x4, x3]
+	WORD $0x4fdd1325 // fmla v5.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1346 // fmla v6.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1367 // fmla v7.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1388 // fmla v8.2d, v28.2d, v29.d[0]
+	WORD $0xfc65689d // ldr d29, [x4, x5]
+	WORD $0x4fdd1329 // fmla v9.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134a // fmla v10.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136b // fmla v11.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd138c // fmla v12.2d, v28.2d, v29.d[0]
+	WORD $0xfd4000dd // ldr d29, [x6, #0]
+	WORD $0x4fdd132d // fmla v13.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd134e // fmla v14.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd136f // fmla v15.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1390 // fmla v16.2d, v28.2d, v29.d[0]
+	WORD $0xfc6368dd // ldr d29, [x6, x3]
+	WORD $0x4fdd1331 // fmla v17.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1352 // fmla v18.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1373 // fmla v19.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1394 // fmla v20.2d, v28.2d, v29.d[0]
+	WORD $0xfc6568dd // ldr d29, [x6, x5]
+	WORD $0x4fdd1335 // fmla v21.2d, v25.2d, v29.d[0]
+	WORD $0x4fdd1356 // fmla v22.2d, v26.2d, v29.d[0]
+	WORD $0x4fdd1377 // fmla v23.2d, v27.2d, v29.d[0]
+	WORD $0x4fdd1398 // fmla v24.2d, v28.2d, v29.d[0]
 	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BNE loop136
-	LSL $2, R0, R0
+	ADD $0, R0, R0
+	LSL $3, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip140
+	BEQ skip139
 	ADD R0, R1, R1
 	MOVD $0, R3
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip141
+	BEQ skip140
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
-skip141:
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
+skip140:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip142
+	BEQ skip141
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip141:
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip142
+	AND $-2, R2, R5
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip142:
-	AND $4, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip143
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip143:
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
 	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip144
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip144:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip145
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip145:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip146
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip146:
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
 	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip147
+	BEQ skip146
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
-skip147:
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
+skip146:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip148
+	BEQ skip147
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip147:
+	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip148
+	AND $-2, R2, R5
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip148:
-	AND $4, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip149
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip149:
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
 	ADD R3, R1, R3
-	WORD $0x3dc00071 // ldr q17, [x3, #0]
-	WORD $0x3dc00472 // ldr q18, [x3, #16]
-	WORD $0x3dc00873 // ldr q19, [x3, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
+	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
 	BEQ skip150
 	AND $-2, R2, R1
-	WORD $0xbc617874 // ldr s20, [x3, x1, lsl #2]
+	WORD $0xfc617879 // ldr d25, [x3, x1, lsl #3]
 skip150:
 	AND $2, R2, R1
 	CMP $0, R1
 	BEQ skip151
 	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd400035 // ldr d21, [x1, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
 skip151:
-	AND $4, R2, R1
-	CMP $0, R1
-	BEQ skip152
-	AND $-8, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0x3dc00034 // ldr q20, [x1, #0]
-skip152:
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-skip140:
+	WORD $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+skip139:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip153
+	BEQ skip152
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	LSL $3, R3, R3
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d442 // fadd v2.2d, v2.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip154
+	BEQ skip153
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
-skip154:
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
+skip153:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip155
+	BEQ skip154
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip154:
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d4c6 // fadd v6.2d, v6.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip155
+	AND $-2, R2, R5
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip155:
-	AND $4, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip156
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip156:
-	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e79d508 // fadd v8.2d, v8.2d, v25.2d
 	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip157
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip157:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip158
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip158:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip159
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
-skip159:
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x4e79d58c // fadd v12.2d, v12.2d, v25.2d
 	ADD R3, R1, R1
-	WORD $0x3dc00031 // ldr q17, [x1, #0]
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d5ce // fadd v14.2d, v14.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip160
+	BEQ skip159
 	AND $-2, R2, R5
-	WORD $0xbc657894 // ldr s20, [x4, x5, lsl #2]
-skip160:
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
+skip159:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip161
+	BEQ skip160
 	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b5 // ldr d21, [x5, #0]
-	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
-	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip160:
+	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e79d652 // fadd v18.2d, v18.2d, v25.2d
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip161
+	AND $-2, R2, R5
+	WORD $0xfc657899 // ldr d25, [x4, x5, lsl #3]
 skip161:
-	AND $4, R2, R5
+	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip162
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b4 // ldr q20, [x5, #0]
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip162:
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e79d694 // fadd v20.2d, v20.2d, v25.2d
 	ADD R3, R1, R3
-	WORD $0x3dc00071 // ldr q17, [x3, #0]
-	WORD $0x3dc00472 // ldr q18, [x3, #16]
-	WORD $0x3dc00873 // ldr q19, [x3, #32]
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
+	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
+	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
+	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
 	BEQ skip163
 	AND $-2, R2, R1
-	WORD $0xbc617874 // ldr s20, [x3, x1, lsl #2]
+	WORD $0xfc617860 // ldr d0, [x3, x1, lsl #3]
 skip163:
 	AND $2, R2, R1
 	CMP $0, R1
 	BEQ skip164
 	AND $-4, R2, R1
-	ADD R1<<2, R3, R1
-	WORD $0xfd400035 // ldr d21, [x1, #0]
-	WORD $0x6e144000 // ext v0.16b, v0.16b, v20.16b, #8
-	WORD $0x4ea01eb4 // orr v20.16b, v21.16b, v0.16b
+	ADD R1<<3, R3, R1
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
 skip164:
+	WORD $0x4e60d718 // fadd v24.2d, v24.2d, v0.2d
+skip152:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $3, R1, R1
+	WORD $0x3d800001 // str q1, [x0, #0]
+	WORD $0x3d800402 // str q2, [x0, #16]
+	WORD $0x3d800803 // str q3, [x0, #32]
+	ADD $48, R0, R3
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip165
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip165:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip166
+	WORD $0xfd000064 // str d4, [x3, #0]
+skip166:
+	ADD R1, R0, R0
+	WORD $0x3d800005 // str q5, [x0, #0]
+	WORD $0x3d800406 // str q6, [x0, #16]
+	WORD $0x3d800807 // str q7, [x0, #32]
+	ADD $48, R0, R3
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip167
+	WORD $0x3d800068 // str q8, [x3, #0]
+skip167:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip168
+	WORD $0xfd000068 // str d8, [x3, #0]
+skip168:
+	ADD R1, R0, R0
+	WORD $0x3d800009 // str q9, [x0, #0]
+	WORD $0x3d80040a // str q10, [x0, #16]
+	WORD $0x3d80080b // str q11, [x0, #32]
+	ADD $48, R0, R3
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip169
+	WORD $0x3d80006c // str q12, [x3, #0]
+skip169:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip170
+	WORD $0xfd00006c // str d12, [x3, #0]
+skip170:
+	ADD R1, R0, R0
+	WORD $0x3d80000d // str q13, [x0, #0]
+	WORD $0x3d80040e // str q14, [x0, #16]
+	WORD $0x3d80080f // str q15, [x0, #32]
+	ADD $48, R0, R3
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip171
+	WORD $0x3d800070 // str q16, [x3, #0]
+skip171:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip172
+	WORD $0xfd000070 // str d16, [x3, #0]
+skip172:
+	ADD R1, R0, R0
+	WORD $0x3d800011 // str q17, [x0, #0]
+	WORD $0x3d800412 // str q18, [x0, #16]
+	WORD $0x3d800813 // str q19, [x0, #32]
+	ADD $48, R0, R3
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip173
+	WORD $0x3d800074 // str q20, [x3, #0]
+skip173:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip174
+	WORD $0xfd000074 // str d20, [x3, #0]
+skip174:
+	ADD R1, R0, R1
+	WORD $0x3d800035 // str q21, [x1, #0]
+	WORD $0x3d800436 // str q22, [x1, #16]
+	WORD $0x3d800837 // str q23, [x1, #32]
+	ADD $48, R1, R1
+	AND $2, R2, R0
+	CMP $0, R0
+	BEQ skip175
+	WORD $0x3d800038 // str q24, [x1, #0]
+skip175:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip176
+	WORD $0xfd000038 // str d24, [x1, #0]
+skip176:
+skip135:
+	RET
+
+TEXT ·dots1F64(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $2, R7, R9
+	CMP R9, R8
+	BGT skip3
+loop4:
+	ADD R8<<3, R6, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	ADD R8<<3, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	ADD R8<<3, R3, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	ADD R8<<3, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	ADD R8<<3, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLE loop4
+skip3:
+	CMP R7, R8
+	BGE skip5
+	SUB R8, R7, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R8, R9
+	ADD R6, R9, R6
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip6
+	AND $-2, R7, R9
+	WORD $0xfc6978c5 // ldr d5, [x6, x9, lsl #3]
+skip6:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip7
+	AND $-4, R7, R9
+	ADD R9<<3, R6, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip7:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R8, R6
+	ADD R4, R6, R4
+	AND $1, R7, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-2, R7, R6
+	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
+skip8:
+	AND $2, R7, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-4, R7, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip9:
+	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R8, R4
+	ADD R3, R4, R3
+	AND $1, R7, R4
+	CMP $0, R4
+	BEQ skip10
+	AND $-2, R7, R4
+	WORD $0xfc647866 // ldr d6, [x3, x4, lsl #3]
+skip10:
+	AND $2, R7, R4
+	CMP $0, R4
+	BEQ skip11
+	AND $-4, R7, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+skip11:
+	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R8, R3
+	ADD R5, R3, R5
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip12
+	AND $-2, R7, R3
+	WORD $0xfc6378a6 // ldr d6, [x5, x3, lsl #3]
+skip12:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip13
+	AND $-4, R7, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip13:
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R8, R8
+	ADD R2, R8, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip14
+	AND $-2, R7, R3
+	WORD $0xfc637846 // ldr d6, [x2, x3, lsl #3]
+skip14:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip15
+	AND $-4, R7, R7
+	ADD R7<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip15:
+	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+skip5:
+	WORD $0x4ec23825 // zip1 v5.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
+	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip16
+	ADD R2, R3, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip16:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip17
+	ADD R2, R3, R3
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	WORD $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip17:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip18
+loop19:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+	CMP R6, R5
+	BGT skip20
+loop21:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop21
+skip20:
+	CMP R4, R5
+	BGE skip22
+	SUB R5, R4, R4
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R5, R6
+	ADD R3, R6, R3
+	AND $1, R4, R6
+	CMP $0, R6
+	BEQ skip23
+	AND $-2, R4, R6
+	WORD $0xfc667862 // ldr d2, [x3, x6, lsl #3]
+skip23:
+	AND $2, R4, R6
+	CMP $0, R6
+	BEQ skip24
+	AND $-4, R4, R6
+	ADD R6<<3, R3, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip24:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R2, R5, R2
+	AND $1, R4, R3
+	CMP $0, R3
+	BEQ skip25
+	AND $-2, R4, R3
+	WORD $0xfc637843 // ldr d3, [x2, x3, lsl #3]
+skip25:
+	AND $2, R4, R3
+	CMP $0, R3
+	BEQ skip26
+	AND $-4, R4, R4
+	ADD R4<<3, R2, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+skip26:
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+skip22:
+	WORD $0x4ec13822 // zip1 v2.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip27
+	ADD R2, R3, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+skip27:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip28
+	ADD R2, R3, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
+	WORD $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
+skip28:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0xfd000042 // str d2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop19
+skip18:
+	RET
+
+TEXT ·dots2F64(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $2, R8, R10
+	CMP R10, R9
+	BGT skip3
+loop4:
+	ADD R9<<3, R6, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	ADD R9<<3, R7, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	ADD R9<<3, R4, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	ADD R9<<3, R3, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
+	ADD R9<<3, R5, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
+	ADD R9<<3, R2, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd68 // fmla v8.2d, v11.2d, v10.2d
+	ADD $2, R9, R9
+	CMP R10, R9
+	BLE loop4
+skip3:
+	CMP R8, R9
+	BGE skip5
+	SUB R9, R8, R8
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R9, R10
+	ADD R6, R10, R6
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip6
+	AND $-2, R8, R10
+	WORD $0xfc6a78c9 // ldr d9, [x6, x10, lsl #3]
+skip6:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip7
+	AND $-4, R8, R10
+	ADD R10<<3, R6, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+skip7:
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R9, R6
+	ADD R7, R6, R7
+	AND $1, R8, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-2, R8, R6
+	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
+skip8:
+	AND $2, R8, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-4, R8, R6
+	ADD R6<<3, R7, R6
+	WORD $0x3dc000ca // ldr q10, [x6, #0]
+skip9:
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $3, R9, R6
+	ADD R4, R6, R4
+	AND $1, R8, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-2, R8, R6
+	WORD $0xfc66788b // ldr d11, [x4, x6, lsl #3]
+skip10:
+	AND $2, R8, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-4, R8, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+skip11:
+	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
+	WORD $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $3, R9, R4
+	ADD R3, R4, R3
+	AND $1, R8, R4
+	CMP $0, R4
+	BEQ skip12
+	AND $-2, R8, R4
+	WORD $0xfc64786b // ldr d11, [x3, x4, lsl #3]
+skip12:
+	AND $2, R8, R4
+	CMP $0, R4
+	BEQ skip13
+	AND $-4, R8, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip13:
+	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
+	WORD $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $3, R9, R3
+	ADD R5, R3, R5
+	AND $1, R8, R3
+	CMP $0, R3
+	BEQ skip14
+	AND $-2, R8, R3
+	WORD $0xfc6378ab // ldr d11, [x5, x3, lsl #3]
+skip14:
+	AND $2, R8, R3
+	CMP $0, R3
+	BEQ skip15
+	AND $-4, R8, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc0006b // ldr q11, [x3, #0]
+skip15:
+	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
+	WORD $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $3, R9, R9
+	ADD R2, R9, R2
+	AND $1, R8, R3
+	CMP $0, R3
+	BEQ skip16
+	AND $-2, R8, R3
+	WORD $0xfc63784b // ldr d11, [x2, x3, lsl #3]
+skip16:
+	AND $2, R8, R3
+	CMP $0, R3
+	BEQ skip17
+	AND $-4, R8, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip17:
+	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
+	WORD $0x4e6acd68 // fmla v8.2d, v11.2d, v10.2d
+skip5:
+	WORD $0x4ec23829 // zip1 v9.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
+	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4ec638a2 // zip1 v2.2d, v5.2d, v6.2d
+	WORD $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
+	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip18
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	WORD $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
+	WORD $0x3dc00464 // ldr q4, [x3, #16]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip18:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip19
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	WORD $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
+	WORD $0x3dc00464 // ldr q4, [x3, #16]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip19:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	ADD R3, R2, R3
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800463 // str q3, [x3, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip20
+loop21:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $3, R4, R4
+	ADD R4, R3, R4
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $2, R5, R7
+	CMP R7, R6
+	BGT skip22
+loop23:
+	ADD R6<<3, R3, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	ADD R6<<3, R4, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD $2, R6, R6
+	CMP R7, R6
+	BLE loop23
+skip22:
+	CMP R5, R6
+	BGE skip24
+	SUB R6, R5, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R6, R7
+	ADD R3, R7, R3
+	AND $1, R5, R7
+	CMP $0, R7
+	BEQ skip25
+	AND $-2, R5, R7
+	WORD $0xfc677863 // ldr d3, [x3, x7, lsl #3]
+skip25:
+	AND $2, R5, R7
+	CMP $0, R7
+	BEQ skip26
+	AND $-4, R5, R7
+	ADD R7<<3, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip26:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R6, R3
+	ADD R4, R3, R4
+	AND $1, R5, R3
+	CMP $0, R3
+	BEQ skip27
+	AND $-2, R5, R3
+	WORD $0xfc637884 // ldr d4, [x4, x3, lsl #3]
+skip27:
+	AND $2, R5, R3
+	CMP $0, R3
+	BEQ skip28
+	AND $-4, R5, R3
+	ADD R3<<3, R4, R3
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
+skip28:
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R6, R6
+	ADD R2, R6, R2
+	AND $1, R5, R3
+	CMP $0, R3
+	BEQ skip29
+	AND $-2, R5, R3
+	WORD $0xfc637845 // ldr d5, [x2, x3, lsl #3]
+skip29:
+	AND $2, R5, R3
+	CMP $0, R3
+	BEQ skip30
+	AND $-4, R5, R5
+	ADD R5<<3, R2, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+skip30:
+	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+skip24:
+	WORD $0x4ec13823 // zip1 v3.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
+	WORD $0x4ec23841 // zip1 v1.2d, v2.2d, v2.2d
+	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip31
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd400062 // ldr d2, [x3, #0]
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	ADD R4, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip31:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip32
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0xfd400062 // ldr d2, [x3, #0]
+	WORD $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
+	ADD R4, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip32:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd000043 // str d3, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xfd000061 // str d1, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop21
+skip20:
+	RET
+
+TEXT ·dots3F64(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $2, R9, R11
+	CMP R11, R10
+	BGT skip3
+loop4:
+	ADD R10<<3, R6, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+	ADD R10<<3, R8, R12
+	WORD $0x3dc0018e // ldr q14, [x12, #0]
+	ADD R10<<3, R7, R12
+	WORD $0x3dc0018f // ldr q15, [x12, #0]
+	ADD R10<<3, R4, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	ADD R10<<3, R3, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e6dce02 // fmla v2.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	ADD R10<<3, R5, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e6dce03 // fmla v3.2d, v16.2d, v13.2d
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	ADD R10<<3, R2, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e6dce04 // fmla v4.2d, v16.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	ADD $2, R10, R10
+	CMP R11, R10
+	BLE loop4
+skip3:
+	CMP R9, R10
+	BGE skip5
+	SUB R10, R9, R9
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $3, R10, R11
+	ADD R6, R11, R6
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip6
+	AND $-2, R9, R11
+	WORD $0xfc6b78cd // ldr d13, [x6, x11, lsl #3]
+skip6:
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip7
+	AND $-4, R9, R11
+	ADD R11<<3, R6, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip7:
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $3, R10, R6
+	ADD R8, R6, R8
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-2, R9, R6
+	WORD $0xfc66790e // ldr d14, [x8, x6, lsl #3]
+skip8:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-4, R9, R6
+	ADD R6<<3, R8, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+skip9:
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $3, R10, R6
+	ADD R7, R6, R7
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-2, R9, R6
+	WORD $0xfc6678ef // ldr d15, [x7, x6, lsl #3]
+skip10:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-4, R9, R6
+	ADD R6<<3, R7, R6
+	WORD $0x3dc000cf // ldr q15, [x6, #0]
+skip11:
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $3, R10, R6
+	ADD R4, R6, R4
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R9, R6
+	WORD $0xfc667890 // ldr d16, [x4, x6, lsl #3]
+skip12:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R9, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000d0 // ldr q16, [x6, #0]
+skip13:
+	WORD $0x4e6dce01 // fmla v1.2d, v16.2d, v13.2d
+	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
+	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $3, R10, R4
+	ADD R3, R4, R3
+	AND $1, R9, R4
+	CMP $0, R4
+	BEQ skip14
+	AND $-2, R9, R4
+	WORD $0xfc647870 // ldr d16, [x3, x4, lsl #3]
+skip14:
+	AND $2, R9, R4
+	CMP $0, R4
+	BEQ skip15
+	AND $-4, R9, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip15:
+	WORD $0x4e6dce02 // fmla v2.2d, v16.2d, v13.2d
+	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $3, R10, R3
+	ADD R5, R3, R5
+	AND $1, R9, R3
+	CMP $0, R3
+	BEQ skip16
+	AND $-2, R9, R3
+	WORD $0xfc6378b0 // ldr d16, [x5, x3, lsl #3]
+skip16:
+	AND $2, R9, R3
+	CMP $0, R3
+	BEQ skip17
+	AND $-4, R9, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc00070 // ldr q16, [x3, #0]
+skip17:
+	WORD $0x4e6dce03 // fmla v3.2d, v16.2d, v13.2d
+	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $3, R10, R10
+	ADD R2, R10, R2
+	AND $1, R9, R3
+	CMP $0, R3
+	BEQ skip18
+	AND $-2, R9, R3
+	WORD $0xfc637850 // ldr d16, [x2, x3, lsl #3]
+skip18:
+	AND $2, R9, R3
+	CMP $0, R3
+	BEQ skip19
+	AND $-4, R9, R9
+	ADD R9<<3, R2, R9
+	WORD $0x3dc00130 // ldr q16, [x9, #0]
+skip19:
+	WORD $0x4e6dce04 // fmla v4.2d, v16.2d, v13.2d
+	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
+	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+skip5:
+	WORD $0x4ec2382d // zip1 v13.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d5ad // fadd v13.2d, v13.2d, v1.2d
+	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
+	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4ec638a2 // zip1 v2.2d, v5.2d, v6.2d
+	WORD $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
+	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4eca3924 // zip1 v4.2d, v9.2d, v10.2d
+	WORD $0x4eca7929 // zip2 v9.2d, v9.2d, v10.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4ecc3965 // zip1 v5.2d, v11.2d, v12.2d
+	WORD $0x4ecc796b // zip2 v11.2d, v11.2d, v12.2d
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip20
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	WORD $0x4e66d5ad // fadd v13.2d, v13.2d, v6.2d
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+skip20:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip21
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	WORD $0x4e66d5ad // fadd v13.2d, v13.2d, v6.2d
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+skip21:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	ADD R3, R2, R2
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	ADD R3, R2, R3
+	WORD $0x3d800064 // str q4, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip22
+loop23:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $3, R4, R4
+	ADD R4, R3, R5
+	ADD R4, R5, R4
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $2, R6, R8
+	CMP R8, R7
+	BGT skip24
+loop25:
+	ADD R7<<3, R3, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<3, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<3, R2, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop25
+skip24:
+	CMP R6, R7
+	BGE skip26
+	SUB R7, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip27
+	AND $-2, R6, R8
+	WORD $0xfc687864 // ldr d4, [x3, x8, lsl #3]
+skip27:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip28
+	AND $-4, R6, R8
+	ADD R8<<3, R3, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip28:
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R7, R3
+	ADD R5, R3, R5
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip29
+	AND $-2, R6, R3
+	WORD $0xfc6378a5 // ldr d5, [x5, x3, lsl #3]
+skip29:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip30
+	AND $-4, R6, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+skip30:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R7, R3
+	ADD R4, R3, R4
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip31
+	AND $-2, R6, R3
+	WORD $0xfc637886 // ldr d6, [x4, x3, lsl #3]
+skip31:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip32
+	AND $-4, R6, R3
+	ADD R3<<3, R4, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip32:
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R7, R7
+	ADD R2, R7, R2
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip33
+	AND $-2, R6, R3
+	WORD $0xfc637847 // ldr d7, [x2, x3, lsl #3]
+skip33:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip34
+	AND $-4, R6, R6
+	ADD R6<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+skip34:
+	WORD $0x4e64cce1 // fmla v1.2d, v7.2d, v4.2d
+	WORD $0x4e65cce2 // fmla v2.2d, v7.2d, v5.2d
+	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+skip26:
+	WORD $0x4ec13824 // zip1 v4.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d484 // fadd v4.2d, v4.2d, v1.2d
+	WORD $0x4ec23841 // zip1 v1.2d, v2.2d, v2.2d
+	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x4ec33862 // zip1 v2.2d, v3.2d, v3.2d
+	WORD $0x4ec37863 // zip2 v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip35
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	ADD R4, R3, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R4, R3, R4
+	WORD $0xfd400083 // ldr d3, [x4, #0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip35:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip36
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	ADD R4, R3, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD R4, R3, R4
+	WORD $0xfd400083 // ldr d3, [x4, #0]
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip36:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd000044 // str d4, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xfd000041 // str d1, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xfd000062 // str d2, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop23
+skip22:
+	RET
+
+TEXT ·dots4F64(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $3, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+	MOVD $0, R11
+	SUB $2, R10, R12
+	CMP R12, R11
+	BGT skip3
+loop4:
+	ADD R11<<3, R6, R13
+	WORD $0x3dc001b1 // ldr q17, [x13, #0]
+	ADD R11<<3, R8, R13
+	WORD $0x3dc001b2 // ldr q18, [x13, #0]
+	ADD R11<<3, R9, R13
+	WORD $0x3dc001b3 // ldr q19, [x13, #0]
+	ADD R11<<3, R7, R13
+	WORD $0x3dc001b4 // ldr q20, [x13, #0]
+	ADD R11<<3, R4, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72cea5 // fmla v5.2d, v21.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	WORD $0x4e74cead // fmla v13.2d, v21.2d, v20.2d
+	ADD R11<<3, R3, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e71cea2 // fmla v2.2d, v21.2d, v17.2d
+	WORD $0x4e72cea6 // fmla v6.2d, v21.2d, v18.2d
+	WORD $0x4e73ceaa // fmla v10.2d, v21.2d, v19.2d
+	WORD $0x4e74ceae // fmla v14.2d, v21.2d, v20.2d
+	ADD R11<<3, R5, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72cea7 // fmla v7.2d, v21.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	WORD $0x4e74ceaf // fmla v15.2d, v21.2d, v20.2d
+	ADD R11<<3, R2, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e71cea4 // fmla v4.2d, v21.2d, v17.2d
+	WORD $0x4e72cea8 // fmla v8.2d, v21.2d, v18.2d
+	WORD $0x4e73ceac // fmla v12.2d, v21.2d, v19.2d
+	WORD $0x4e74ceb0 // fmla v16.2d, v21.2d, v20.2d
+	ADD $2, R11, R11
+	CMP R12, R11
+	BLE loop4
+skip3:
+	CMP R10, R11
+	BGE skip5
+	SUB R11, R10, R10
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $3, R11, R12
+	ADD R6, R12, R6
+	AND $1, R10, R12
+	CMP $0, R12
+	BEQ skip6
+	AND $-2, R10, R12
+	WORD $0xfc6c78d1 // ldr d17, [x6, x12, lsl #3]
+skip6:
+	AND $2, R10, R12
+	CMP $0, R12
+	BEQ skip7
+	AND $-4, R10, R12
+	ADD R12<<3, R6, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+skip7:
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	LSL $3, R11, R6
+	ADD R8, R6, R8
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-2, R10, R6
+	WORD $0xfc667912 // ldr d18, [x8, x6, lsl #3]
+skip8:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-4, R10, R6
+	ADD R6<<3, R8, R6
+	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+skip9:
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	LSL $3, R11, R6
+	ADD R9, R6, R9
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-2, R10, R6
+	WORD $0xfc667933 // ldr d19, [x9, x6, lsl #3]
+skip10:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-4, R10, R6
+	ADD R6<<3, R9, R6
+	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+skip11:
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	LSL $3, R11, R6
+	ADD R7, R6, R7
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R10, R6
+	WORD $0xfc6678f4 // ldr d20, [x7, x6, lsl #3]
+skip12:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R10, R6
+	ADD R6<<3, R7, R6
+	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+skip13:
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $3, R11, R6
+	ADD R4, R6, R4
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-2, R10, R6
+	WORD $0xfc667895 // ldr d21, [x4, x6, lsl #3]
+skip14:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-4, R10, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000d5 // ldr q21, [x6, #0]
+skip15:
+	WORD $0x4e71cea1 // fmla v1.2d, v21.2d, v17.2d
+	WORD $0x4e72cea5 // fmla v5.2d, v21.2d, v18.2d
+	WORD $0x4e73cea9 // fmla v9.2d, v21.2d, v19.2d
+	WORD $0x4e74cead // fmla v13.2d, v21.2d, v20.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $3, R11, R4
+	ADD R3, R4, R3
+	AND $1, R10, R4
+	CMP $0, R4
+	BEQ skip16
+	AND $-2, R10, R4
+	WORD $0xfc647875 // ldr d21, [x3, x4, lsl #3]
+skip16:
+	AND $2, R10, R4
+	CMP $0, R4
+	BEQ skip17
+	AND $-4, R10, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
+skip17:
+	WORD $0x4e71cea2 // fmla v2.2d, v21.2d, v17.2d
+	WORD $0x4e72cea6 // fmla v6.2d, v21.2d, v18.2d
+	WORD $0x4e73ceaa // fmla v10.2d, v21.2d, v19.2d
+	WORD $0x4e74ceae // fmla v14.2d, v21.2d, v20.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $3, R11, R3
+	ADD R5, R3, R5
+	AND $1, R10, R3
+	CMP $0, R3
+	BEQ skip18
+	AND $-2, R10, R3
+	WORD $0xfc6378b5 // ldr d21, [x5, x3, lsl #3]
+skip18:
+	AND $2, R10, R3
+	CMP $0, R3
+	BEQ skip19
+	AND $-4, R10, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
+skip19:
+	WORD $0x4e71cea3 // fmla v3.2d, v21.2d, v17.2d
+	WORD $0x4e72cea7 // fmla v7.2d, v21.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	WORD $0x4e74ceaf // fmla v15.2d, v21.2d, v20.2d
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $3, R11, R11
+	ADD R2, R11, R2
+	AND $1, R10, R3
+	CMP $0, R3
+	BEQ skip20
+	AND $-2, R10, R3
+	WORD $0xfc637855 // ldr d21, [x2, x3, lsl #3]
+skip20:
+	AND $2, R10, R3
+	CMP $0, R3
+	BEQ skip21
+	AND $-4, R10, R10
+	ADD R10<<3, R2, R10
+	WORD $0x3dc00155 // ldr q21, [x10, #0]
+skip21:
+	WORD $0x4e71cea4 // fmla v4.2d, v21.2d, v17.2d
+	WORD $0x4e72cea8 // fmla v8.2d, v21.2d, v18.2d
+	WORD $0x4e73ceac // fmla v12.2d, v21.2d, v19.2d
+	WORD $0x4e74ceb0 // fmla v16.2d, v21.2d, v20.2d
+skip5:
+	WORD $0x4ec23831 // zip1 v17.2d, v1.2d, v2.2d
+	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	WORD $0x4e61d631 // fadd v17.2d, v17.2d, v1.2d
+	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
+	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4ec638a2 // zip1 v2.2d, v5.2d, v6.2d
+	WORD $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
+	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4eca3924 // zip1 v4.2d, v9.2d, v10.2d
+	WORD $0x4eca7929 // zip2 v9.2d, v9.2d, v10.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4ecc3965 // zip1 v5.2d, v11.2d, v12.2d
+	WORD $0x4ecc796b // zip2 v11.2d, v11.2d, v12.2d
+	WORD $0x4e6bd4a5 // fadd v5.2d, v5.2d, v11.2d
+	WORD $0x4ece39a6 // zip1 v6.2d, v13.2d, v14.2d
+	WORD $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD $0x4e6dd4c6 // fadd v6.2d, v6.2d, v13.2d
+	WORD $0x4ed039e7 // zip1 v7.2d, v15.2d, v16.2d
+	WORD $0x4ed079ef // zip2 v15.2d, v15.2d, v16.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip22
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d631 // fadd v17.2d, v17.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+skip22:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip23
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d631 // fadd v17.2d, v17.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	ADD R4, R3, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	ADD R4, R3, R4
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+skip23:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3d800051 // str q17, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	ADD R3, R2, R2
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	ADD R3, R2, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	ADD R3, R2, R3
+	WORD $0x3d800066 // str q6, [x3, #0]
+	WORD $0x3d800467 // str q7, [x3, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip24
+loop25:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $3, R4, R4
+	ADD R4, R3, R5
+	ADD R4, R5, R6
+	ADD R4, R6, R4
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $2, R7, R9
+	CMP R9, R8
+	BGT skip26
+loop27:
+	ADD R8<<3, R3, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	ADD R8<<3, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	ADD R8<<3, R6, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	ADD R8<<3, R4, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	ADD R8<<3, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd22 // fmla v2.2d, v9.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLE loop27
+skip26:
+	CMP R7, R8
+	BGE skip28
+	SUB R8, R7, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R8, R9
+	ADD R3, R9, R3
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip29
+	AND $-2, R7, R9
+	WORD $0xfc697865 // ldr d5, [x3, x9, lsl #3]
+skip29:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip30
+	AND $-4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip30:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R8, R3
+	ADD R5, R3, R5
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip31
+	AND $-2, R7, R3
+	WORD $0xfc6378a6 // ldr d6, [x5, x3, lsl #3]
+skip31:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip32
+	AND $-4, R7, R3
+	ADD R3<<3, R5, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip32:
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R8, R3
+	ADD R6, R3, R6
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip33
+	AND $-2, R7, R3
+	WORD $0xfc6378c7 // ldr d7, [x6, x3, lsl #3]
+skip33:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip34
+	AND $-4, R7, R3
+	ADD R3<<3, R6, R3
+	WORD $0x3dc00067 // ldr q7, [x3, #0]
+skip34:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R8, R3
+	ADD R4, R3, R4
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip35
+	AND $-2, R7, R3
+	WORD $0xfc637888 // ldr d8, [x4, x3, lsl #3]
+skip35:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip36
+	AND $-4, R7, R3
+	ADD R3<<3, R4, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+skip36:
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R8, R8
+	ADD R2, R8, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip37
+	AND $-2, R7, R3
+	WORD $0xfc637849 // ldr d9, [x2, x3, lsl #3]
+skip37:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip38
+	AND $-4, R7, R7
+	ADD R7<<3, R2, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip38:
+	WORD $0x4e65cd21 // fmla v1.2d, v9.2d, v5.2d
+	WORD $0x4e66cd22 // fmla v2.2d, v9.2d, v6.2d
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+skip28:
+	WORD $0x4ec13825 // zip1 v5.2d, v1.2d, v1.2d
+	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	WORD $0x4e61d4a5 // fadd v5.2d, v5.2d, v1.2d
+	WORD $0x4ec23841 // zip1 v1.2d, v2.2d, v2.2d
+	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD $0x4ec33862 // zip1 v2.2d, v3.2d, v3.2d
+	WORD $0x4ec37863 // zip2 v3.2d, v3.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x4ec43883 // zip1 v3.2d, v4.2d, v4.2d
+	WORD $0x4ec47884 // zip2 v4.2d, v4.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	LSL $3, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip39
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
+	ADD R4, R3, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R3, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R4, R3, R4
+	WORD $0xfd400084 // ldr d4, [x4, #0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip39:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip40
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
+	ADD R4, R3, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R3, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R4, R3, R4
+	WORD $0xfd400084 // ldr d4, [x4, #0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip40:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd000045 // str d5, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xfd000041 // str d1, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xfd000042 // str d2, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xfd000063 // str d3, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop25
+skip24:
+	RET
+
+TEXT ·strip1F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $64, R2
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R5, R4, R5
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop3:
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x3dc00492 // ldr q18, [x4, #16]
+	WORD $0x3dc00893 // ldr q19, [x4, #32]
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	ADD R9, R4, R4
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x3dc008b3 // ldr q19, [x5, #32]
+	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R9, R5, R5
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	ADD R9, R6, R6
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R9, R7, R7
+	ADD R8, R3, R3
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop3
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip4
+	ADD R3, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+skip4:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip5
+	ADD R3, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD $16, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $32, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip8
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
+skip8:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip9
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
+skip9:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $48, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip10
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip10:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $64, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $4, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $64, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $16, R2
+	BLT skip12
+loop13:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop14:
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00887 // ldr q7, [x4, #32]
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0xbd400069 // ldr s9, [x3, #0]
+	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R6, R4, R4
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip15
+	ADD R3, R4, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip15:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip16
+	ADD R3, R4, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip16:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop13
+skip12:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $0, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip17
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop18:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R2, R8
+	CMP $0, R8
+	BEQ skip19
+	AND $-2, R2, R8
+	WORD $0xbc687882 // ldr s2, [x4, x8, lsl #2]
+skip19:
+	AND $2, R2, R8
+	CMP $0, R8
+	BEQ skip20
+	AND $-4, R2, R8
+	ADD R8<<2, R4, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip20:
+	AND $4, R2, R8
+	CMP $0, R8
+	BEQ skip21
+	AND $-8, R2, R8
+	ADD R8<<2, R4, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+skip21:
+	WORD $0xbd400063 // ldr s3, [x3, #0]
+	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R4, R4
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop18
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip22
+	ADD R3, R4, R4
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip23
+	AND $-2, R2, R5
+	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
+skip23:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip24
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip24:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip25
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
+skip25:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip22:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip26
+	ADD R3, R4, R4
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip27
+	AND $-2, R2, R5
+	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
+skip27:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip28
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip28:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip29
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
+skip29:
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip26:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip30
+	WORD $0x3d800061 // str q1, [x3, #0]
+skip30:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip31
+	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R3, R3
+skip31:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip32
+	WORD $0xbd000061 // str s1, [x3, #0]
+skip32:
+skip17:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $4, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip33
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop34:
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	ADD $16, R4, R8
+	AND $1, R2, R9
+	CMP $0, R9
+	BEQ skip35
+	AND $-2, R2, R9
+	WORD $0xbc697904 // ldr s4, [x8, x9, lsl #2]
+skip35:
+	AND $2, R2, R9
+	CMP $0, R9
+	BEQ skip36
+	AND $-4, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400125 // ldr d5, [x9, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip36:
+	AND $4, R2, R9
+	CMP $0, R9
+	BEQ skip37
+	AND $-8, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+skip37:
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4f851061 // fmla v1.4s, v3.4s, v5.s[0]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	ADD R6, R4, R4
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop34
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip38
+	ADD R3, R4, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	ADD $16, R4, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip39
+	AND $-2, R2, R5
+	WORD $0xbc657883 // ldr s3, [x4, x5, lsl #2]
+skip39:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip40
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a4 // ldr d4, [x5, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip40:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip41
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a3 // ldr q3, [x5, #0]
+skip41:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip38:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip42
+	ADD R3, R4, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	ADD $16, R4, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip43
+	AND $-2, R2, R5
+	WORD $0xbc657883 // ldr s3, [x4, x5, lsl #2]
+skip43:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip44
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a4 // ldr d4, [x5, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip44:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip45
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a3 // ldr q3, [x5, #0]
+skip45:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip42:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $16, R3, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip46
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip46:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip47
+	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R3, R3
+skip47:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip48
+	WORD $0xbd000062 // str s2, [x3, #0]
+skip48:
+skip33:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $8, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip49
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop50:
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	ADD $32, R4, R8
+	AND $1, R2, R9
+	CMP $0, R9
+	BEQ skip51
+	AND $-2, R2, R9
+	WORD $0xbc697906 // ldr s6, [x8, x9, lsl #2]
+skip51:
+	AND $2, R2, R9
+	CMP $0, R9
+	BEQ skip52
+	AND $-4, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip52:
+	AND $4, R2, R9
+	CMP $0, R9
+	BEQ skip53
+	AND $-8, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+skip53:
+	WORD $0xbd400067 // ldr s7, [x3, #0]
+	WORD $0x4f871081 // fmla v1.4s, v4.4s, v7.s[0]
+	WORD $0x4f8710a2 // fmla v2.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	ADD R6, R4, R4
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop50
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip54
+	ADD R3, R4, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	ADD $32, R4, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip55
+	AND $-2, R2, R5
+	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+skip55:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip56
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip56:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip57
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip57:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip54:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip58
+	ADD R3, R4, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	ADD $32, R4, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip59
+	AND $-2, R2, R5
+	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+skip59:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip60
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip60:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip61
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip61:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip58:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	ADD $32, R3, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip62
+	WORD $0x3d800063 // str q3, [x3, #0]
+skip62:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip63
+	WORD $0xfd000063 // str d3, [x3, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R3, R3
+skip63:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip64
+	WORD $0xbd000063 // str s3, [x3, #0]
+skip64:
+skip49:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $12, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip65
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+loop66:
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+	WORD $0x3dc00426 // ldr q6, [x1, #16]
+	WORD $0x3dc00827 // ldr q7, [x1, #32]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	ADD $48, R1, R7
+	AND $1, R2, R8
+	CMP $0, R8
+	BEQ skip67
+	AND $-2, R2, R8
+	WORD $0xbc6878e8 // ldr s8, [x7, x8, lsl #2]
+skip67:
+	AND $2, R2, R8
+	CMP $0, R8
+	BEQ skip68
+	AND $-4, R2, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400109 // ldr d9, [x8, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip68:
+	AND $4, R2, R8
+	CMP $0, R8
+	BEQ skip69
+	AND $-8, R2, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+skip69:
+	WORD $0xbd400069 // ldr s9, [x3, #0]
+	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
+	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	ADD R5, R1, R1
+	ADD R4, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop66
+	ADD $0, R0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip70
+	ADD R0, R1, R1
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc00425 // ldr q5, [x1, #16]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc00825 // ldr q5, [x1, #32]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $48, R1, R1
+	AND $1, R2, R3
+	CMP $0, R3
+	BEQ skip71
+	AND $-2, R2, R3
+	WORD $0xbc637825 // ldr s5, [x1, x3, lsl #2]
+skip71:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip72
+	AND $-4, R2, R3
+	ADD R3<<2, R1, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip72:
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip73
+	AND $-8, R2, R3
+	ADD R3<<2, R1, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+skip73:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip70:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip74
+	ADD R0, R1, R1
+	WORD $0x3dc00025 // ldr q5, [x1, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc00425 // ldr q5, [x1, #16]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc00825 // ldr q5, [x1, #32]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $48, R1, R1
+	AND $1, R2, R3
+	CMP $0, R3
+	BEQ skip75
+	AND $-2, R2, R3
+	WORD $0xbc637825 // ldr s5, [x1, x3, lsl #2]
+skip75:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip76
+	AND $-4, R2, R3
+	ADD R3<<2, R1, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+	WORD $0x6e054000 // ext v0.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
+skip76:
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip77
+	AND $-8, R2, R3
+	ADD R3<<2, R1, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+skip77:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip74:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	WORD $0x3d800001 // str q1, [x0, #0]
+	WORD $0x3d800402 // str q2, [x0, #16]
+	WORD $0x3d800803 // str q3, [x0, #32]
+	ADD $48, R0, R0
 	AND $4, R2, R1
 	CMP $0, R1
-	BEQ skip165
+	BEQ skip78
+	WORD $0x3d800004 // str q4, [x0, #0]
+skip78:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip79
+	WORD $0xfd000004 // str d4, [x0, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R0, R0
+skip79:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip80
+	WORD $0xbd000004 // str s4, [x0, #0]
+skip80:
+skip65:
+	RET
+
+TEXT ·strip2F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $32, R2
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop3:
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x3dc008b3 // ldr q19, [x5, #32]
+	WORD $0x3dc00cb4 // ldr q20, [x5, #48]
+	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R8, R5, R5
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop3
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip4
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+skip4:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip5
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800085 // str q5, [x4, #0]
+	WORD $0x3d800486 // str q6, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	ADD $16, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d80008d // str q13, [x4, #0]
+	WORD $0x3d80048e // str q14, [x4, #16]
+	WORD $0x3d80088f // str q15, [x4, #32]
+	WORD $0x3d800c90 // str q16, [x4, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $3, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $32, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $16, R2
+	BLT skip8
+loop9:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop10:
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x3dc004aa // ldr q10, [x5, #16]
+	WORD $0x3dc008ab // ldr q11, [x5, #32]
+	WORD $0x3dc00cac // ldr q12, [x5, #48]
+	WORD $0xbd40008d // ldr s13, [x4, #0]
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	WORD $0xbc63688d // ldr s13, [x4, x3]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip12
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip12:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800085 // str q5, [x4, #0]
+	WORD $0x3d800486 // str q6, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop9
+skip8:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $0, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip13
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop14:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R2, R9
+	CMP $0, R9
+	BEQ skip15
+	AND $-2, R2, R9
+	WORD $0xbc6978a3 // ldr s3, [x5, x9, lsl #2]
+skip15:
+	AND $2, R2, R9
+	CMP $0, R9
+	BEQ skip16
+	AND $-4, R2, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd400124 // ldr d4, [x9, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $4, R2, R9
+	CMP $0, R9
+	BEQ skip17
+	AND $-8, R2, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+skip17:
+	WORD $0xbd400084 // ldr s4, [x4, #0]
+	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
+	WORD $0xbc636884 // ldr s4, [x4, x3]
+	WORD $0x4f841062 // fmla v2.4s, v3.4s, v4.s[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip18
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip19
+	AND $-2, R2, R6
+	WORD $0xbc667883 // ldr s3, [x4, x6, lsl #2]
+skip19:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip20
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip20:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip21
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip21:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip22
+	AND $-2, R2, R4
+	WORD $0xbc6478a3 // ldr s3, [x5, x4, lsl #2]
+skip22:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip23
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400084 // ldr d4, [x4, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip23:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip24
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+skip24:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip18:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip25
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip26
+	AND $-2, R2, R6
+	WORD $0xbc667883 // ldr s3, [x4, x6, lsl #2]
+skip26:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip27
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip27:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip28
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip28:
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip29
+	AND $-2, R2, R4
+	WORD $0xbc6478a3 // ldr s3, [x5, x4, lsl #2]
+skip29:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip30
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400084 // ldr d4, [x4, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip30:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip31
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+skip31:
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip25:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip32
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip32:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip33
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+skip33:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip34
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip34:
+	ADD R4, R3, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip35
+	WORD $0x3d800082 // str q2, [x4, #0]
+skip35:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip36
+	WORD $0xfd000082 // str d2, [x4, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R4, R4
+skip36:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip37
+	WORD $0xbd000082 // str s2, [x4, #0]
+skip37:
+skip13:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $4, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip38
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop39:
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	ADD $16, R5, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip40
+	AND $-2, R2, R10
+	WORD $0xbc6a7926 // ldr s6, [x9, x10, lsl #2]
+skip40:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip41
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400147 // ldr d7, [x10, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip41:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip42
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+skip42:
+	WORD $0xbd400087 // ldr s7, [x4, #0]
+	WORD $0x4f8710a1 // fmla v1.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0xbc636887 // ldr s7, [x4, x3]
+	WORD $0x4f8710a3 // fmla v3.4s, v5.4s, v7.s[0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop39
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip43
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip44
+	AND $-2, R2, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip44:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip45
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip45:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip46
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip46:
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip47
+	AND $-2, R2, R4
+	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
+skip47:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip48
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400086 // ldr d6, [x4, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip48:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip49
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip49:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip43:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip50
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip51
+	AND $-2, R2, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip51:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip52
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip52:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip53
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip53:
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip54
+	AND $-2, R2, R4
+	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
+skip54:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip55
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400086 // ldr d6, [x4, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip55:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip56
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip56:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip50:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip57
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip57:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip58
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip58:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip59
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip59:
+	ADD R4, R3, R4
+	WORD $0x3d800083 // str q3, [x4, #0]
+	ADD $16, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip60
+	WORD $0x3d800084 // str q4, [x4, #0]
+skip60:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip61
+	WORD $0xfd000084 // str d4, [x4, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R4, R4
+skip61:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip62
+	WORD $0xbd000084 // str s4, [x4, #0]
+skip62:
+skip38:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $8, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip63
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop64:
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $32, R5, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip65
+	AND $-2, R2, R10
+	WORD $0xbc6a7929 // ldr s9, [x9, x10, lsl #2]
+skip65:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip66
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd40014a // ldr d10, [x10, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip66:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip67
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+skip67:
+	WORD $0xbd40008a // ldr s10, [x4, #0]
+	WORD $0x4f8a10e1 // fmla v1.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
+	WORD $0xbc63688a // ldr s10, [x4, x3]
+	WORD $0x4f8a10e4 // fmla v4.4s, v7.4s, v10.s[0]
+	WORD $0x4f8a1105 // fmla v5.4s, v8.4s, v10.s[0]
+	WORD $0x4f8a1126 // fmla v6.4s, v9.4s, v10.s[0]
+	ADD R7, R5, R5
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop64
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip68
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x3dc00487 // ldr q7, [x4, #16]
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip69
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip69:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip70
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip70:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip71
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip71:
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x3dc004a7 // ldr q7, [x5, #16]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip72
+	AND $-2, R2, R4
+	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
+skip72:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip73
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400088 // ldr d8, [x4, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip73:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip74
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip74:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip68:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip75
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x3dc00487 // ldr q7, [x4, #16]
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip76:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip77
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip77:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip78:
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x3dc004a7 // ldr q7, [x5, #16]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip79
+	AND $-2, R2, R4
+	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
+skip79:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip80
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400088 // ldr d8, [x4, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip80:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip81
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip81:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip75:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip82
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip82:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip83
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip83:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip84
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip84:
+	ADD R4, R3, R4
+	WORD $0x3d800084 // str q4, [x4, #0]
+	WORD $0x3d800485 // str q5, [x4, #16]
+	ADD $32, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip85
+	WORD $0x3d800086 // str q6, [x4, #0]
+skip85:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip86
+	WORD $0xfd000086 // str d6, [x4, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R4, R4
+skip86:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip87
+	WORD $0xbd000086 // str s6, [x4, #0]
+skip87:
+skip63:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $12, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip88
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop89:
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+	WORD $0x3dc0042a // ldr q10, [x1, #16]
+	WORD $0x3dc0082b // ldr q11, [x1, #32]
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	ADD $48, R1, R8
+	AND $1, R2, R9
+	CMP $0, R9
+	BEQ skip90
+	AND $-2, R2, R9
+	WORD $0xbc69790c // ldr s12, [x8, x9, lsl #2]
+skip90:
+	AND $2, R2, R9
+	CMP $0, R9
+	BEQ skip91
+	AND $-4, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd40012d // ldr d13, [x9, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip91:
+	AND $4, R2, R9
+	CMP $0, R9
+	BEQ skip92
+	AND $-8, R2, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+skip92:
+	WORD $0xbd40008d // ldr s13, [x4, #0]
+	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
+	WORD $0xbc63688d // ldr s13, [x4, x3]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
+	ADD R6, R1, R1
+	ADD R5, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop89
+	ADD $0, R0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip93
+	ADD R0, R1, R1
+	MOVD $0, R3
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip94
+	AND $-2, R2, R5
+	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
+skip94:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip95
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip95:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip96
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip96:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R3, R1, R3
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip97
+	AND $-2, R2, R1
+	WORD $0xbc617869 // ldr s9, [x3, x1, lsl #2]
+skip97:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip98
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd40002a // ldr d10, [x1, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip98:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip99
 	AND $-8, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc00034 // ldr q20, [x1, #0]
-skip165:
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-skip153:
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+skip99:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip93:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip100
+	ADD R0, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip101
+	AND $-2, R2, R5
+	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
+skip101:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip102
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip102:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip103
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip103:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R3, R1, R3
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip104
+	AND $-2, R2, R1
+	WORD $0xbc617869 // ldr s9, [x3, x1, lsl #2]
+skip104:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip105
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd40002a // ldr d10, [x1, #0]
+	WORD $0x6e094000 // ext v0.16b, v0.16b, v9.16b, #8
+	WORD $0x4ea01d49 // orr v9.16b, v10.16b, v0.16b
+skip105:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip106
+	AND $-8, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc00029 // ldr q9, [x1, #0]
+skip106:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip100:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -12747,21 +12482,1761 @@ skip153:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip166
+	BEQ skip107
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip166:
+skip107:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip167
+	BEQ skip108
 	WORD $0xfd000064 // str d4, [x3, #0]
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R3, R3
-skip167:
+skip108:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip168
+	BEQ skip109
 	WORD $0xbd000064 // str s4, [x3, #0]
-skip168:
+skip109:
+	ADD R1, R0, R1
+	WORD $0x3d800025 // str q5, [x1, #0]
+	WORD $0x3d800426 // str q6, [x1, #16]
+	WORD $0x3d800827 // str q7, [x1, #32]
+	ADD $48, R1, R1
+	AND $4, R2, R0
+	CMP $0, R0
+	BEQ skip110
+	WORD $0x3d800028 // str q8, [x1, #0]
+skip110:
+	AND $2, R2, R0
+	CMP $0, R0
+	BEQ skip111
+	WORD $0xfd000028 // str d8, [x1, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R1, R1
+skip111:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip112
+	WORD $0xbd000028 // str s8, [x1, #0]
+skip112:
+skip88:
+	RET
+
+TEXT ·strip3F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $32, R2
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop3:
+	WORD $0x3dc000d9 // ldr q25, [x6, #0]
+	WORD $0x3dc004da // ldr q26, [x6, #16]
+	WORD $0x3dc008db // ldr q27, [x6, #32]
+	WORD $0x3dc00cdc // ldr q28, [x6, #48]
+	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	ADD R9, R6, R6
+	WORD $0x3dc000f9 // ldr q25, [x7, #0]
+	WORD $0x3dc004fa // ldr q26, [x7, #16]
+	WORD $0x3dc008fb // ldr q27, [x7, #32]
+	WORD $0x3dc00cfc // ldr q28, [x7, #48]
+	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop3
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip4
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+skip4:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip5
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+skip5:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800089 // str q9, [x4, #0]
+	WORD $0x3d80048a // str q10, [x4, #16]
+	WORD $0x3d80088b // str q11, [x4, #32]
+	WORD $0x3d800c8c // str q12, [x4, #48]
+	ADD $16, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip6
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
+skip6:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
+	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
+	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
+	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800071 // str q17, [x3, #0]
+	WORD $0x3d800472 // str q18, [x3, #16]
+	WORD $0x3d800873 // str q19, [x3, #32]
+	WORD $0x3d800c74 // str q20, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800095 // str q21, [x4, #0]
+	WORD $0x3d800496 // str q22, [x4, #16]
+	WORD $0x3d800897 // str q23, [x4, #32]
+	WORD $0x3d800c98 // str q24, [x4, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $3, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $32, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $16, R2
+	BLT skip8
+loop9:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop10:
+	WORD $0x3dc000cd // ldr q13, [x6, #0]
+	WORD $0x3dc004ce // ldr q14, [x6, #16]
+	WORD $0x3dc008cf // ldr q15, [x6, #32]
+	WORD $0x3dc00cd0 // ldr q16, [x6, #48]
+	WORD $0xbd400091 // ldr s17, [x4, #0]
+	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
+	WORD $0xbc636891 // ldr s17, [x4, x3]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	WORD $0xbc656891 // ldr s17, [x4, x5]
+	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
+	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip11
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip11:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip12
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip12:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d800089 // str q9, [x4, #0]
+	WORD $0x3d80048a // str q10, [x4, #16]
+	WORD $0x3d80088b // str q11, [x4, #32]
+	WORD $0x3d800c8c // str q12, [x4, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop9
+skip8:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $0, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip13
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop14:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip15
+	AND $-2, R2, R10
+	WORD $0xbc6a78c4 // ldr s4, [x6, x10, lsl #2]
+skip15:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip16
+	AND $-4, R2, R10
+	ADD R10<<2, R6, R10
+	WORD $0xfd400145 // ldr d5, [x10, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip16:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip17
+	AND $-8, R2, R10
+	ADD R10<<2, R6, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+skip17:
+	WORD $0xbd400085 // ldr s5, [x4, #0]
+	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
+	WORD $0xbc636885 // ldr s5, [x4, x3]
+	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
+	WORD $0xbc656885 // ldr s5, [x4, x5]
+	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop14
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip18
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip19
+	AND $-2, R2, R6
+	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
+skip19:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip20
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c5 // ldr d5, [x6, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip20:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip21
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip21:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip22
+	AND $-2, R2, R6
+	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
+skip22:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip23
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c5 // ldr d5, [x6, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip23:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip24
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip24:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip25
+	AND $-2, R2, R4
+	WORD $0xbc6478a4 // ldr s4, [x5, x4, lsl #2]
+skip25:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip26
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip26:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip27
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+skip27:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip18:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip28
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip29
+	AND $-2, R2, R6
+	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
+skip29:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip30
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c5 // ldr d5, [x6, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip30:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip31
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip31:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip32
+	AND $-2, R2, R6
+	WORD $0xbc667884 // ldr s4, [x4, x6, lsl #2]
+skip32:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip33
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c5 // ldr d5, [x6, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip33:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip34
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip34:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip35
+	AND $-2, R2, R4
+	WORD $0xbc6478a4 // ldr s4, [x5, x4, lsl #2]
+skip35:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip36
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip36:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip37
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+skip37:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip28:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip38
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip38:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip39
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+skip39:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip40
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip40:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip41
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip41:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip42
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip42:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip43
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip43:
+	ADD R4, R3, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip44
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip44:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip45
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip45:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip46
+	WORD $0xbd000083 // str s3, [x4, #0]
+skip46:
+skip13:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $4, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip47
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop48:
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	ADD $16, R6, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip49
+	AND $-2, R2, R11
+	WORD $0xbc6b7948 // ldr s8, [x10, x11, lsl #2]
+skip49:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip50
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400169 // ldr d9, [x11, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip50:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip51
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+skip51:
+	WORD $0xbd400089 // ldr s9, [x4, #0]
+	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	WORD $0xbc636889 // ldr s9, [x4, x3]
+	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
+	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
+	WORD $0xbc656889 // ldr s9, [x4, x5]
+	WORD $0x4f8910e5 // fmla v5.4s, v7.4s, v9.s[0]
+	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop48
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip52
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip53
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip53:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip54:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip55
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip55:
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip56
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip56:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip57:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip58:
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip59
+	AND $-2, R2, R4
+	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
+skip59:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip60
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400088 // ldr d8, [x4, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip60:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip61
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip61:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip52:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip62
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip63:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip64
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip64:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip65:
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip66
+	AND $-2, R2, R7
+	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+skip66:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip67
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip67:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip68
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip68:
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip69
+	AND $-2, R2, R4
+	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
+skip69:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip70
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400088 // ldr d8, [x4, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip70:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip71
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip71:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip62:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip72
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip72:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip73
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip73:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip74
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip74:
+	ADD R4, R3, R3
+	WORD $0x3d800063 // str q3, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip75
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip75:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip76
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+skip76:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip77
+	WORD $0xbd0000a4 // str s4, [x5, #0]
+skip77:
+	ADD R4, R3, R4
+	WORD $0x3d800085 // str q5, [x4, #0]
+	ADD $16, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip78
+	WORD $0x3d800086 // str q6, [x4, #0]
+skip78:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip79
+	WORD $0xfd000086 // str d6, [x4, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R4, R4
+skip79:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip80
+	WORD $0xbd000086 // str s6, [x4, #0]
+skip80:
+skip47:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $8, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip81
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop82:
+	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	WORD $0x3dc004cb // ldr q11, [x6, #16]
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	ADD $32, R6, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip83
+	AND $-2, R2, R11
+	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
+skip83:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip84
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip84:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip85
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip85:
+	WORD $0xbd40008d // ldr s13, [x4, #0]
+	WORD $0x4f8d1141 // fmla v1.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1162 // fmla v2.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
+	WORD $0xbc63688d // ldr s13, [x4, x3]
+	WORD $0x4f8d1144 // fmla v4.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
+	WORD $0xbc65688d // ldr s13, [x4, x5]
+	WORD $0x4f8d1147 // fmla v7.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1168 // fmla v8.4s, v11.4s, v13.s[0]
+	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
+	ADD R8, R6, R6
+	ADD R7, R4, R4
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop82
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip86
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip87
+	AND $-2, R2, R7
+	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
+skip87:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip88
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip88:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip89
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip89:
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip90
+	AND $-2, R2, R7
+	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
+skip90:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip91
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip91:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip92
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip92:
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	WORD $0x3dc004aa // ldr q10, [x5, #16]
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip93
+	AND $-2, R2, R4
+	WORD $0xbc6478aa // ldr s10, [x5, x4, lsl #2]
+skip93:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip94
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008b // ldr d11, [x4, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip94:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip95
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+skip95:
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+skip86:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip96
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip97
+	AND $-2, R2, R7
+	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
+skip97:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip98
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip98:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip99
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip99:
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip100
+	AND $-2, R2, R7
+	WORD $0xbc6778ca // ldr s10, [x6, x7, lsl #2]
+skip100:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip101
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip101:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip102
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip102:
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	WORD $0x3dc004aa // ldr q10, [x5, #16]
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip103
+	AND $-2, R2, R4
+	WORD $0xbc6478aa // ldr s10, [x5, x4, lsl #2]
+skip103:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip104
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008b // ldr d11, [x4, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip104:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip105
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+skip105:
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+skip96:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip106
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip106:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip107
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip107:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip108
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip108:
+	ADD R4, R3, R3
+	WORD $0x3d800064 // str q4, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip109
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip109:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip110
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R5, R5
+skip110:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip111
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip111:
+	ADD R4, R3, R4
+	WORD $0x3d800087 // str q7, [x4, #0]
+	WORD $0x3d800488 // str q8, [x4, #16]
+	ADD $32, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip112
+	WORD $0x3d800089 // str q9, [x4, #0]
+skip112:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip113
+	WORD $0xfd000089 // str d9, [x4, #0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R4, R4
+skip113:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip114
+	WORD $0xbd000089 // str s9, [x4, #0]
+skip114:
+skip81:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $12, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip115
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop116:
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x3dc0042e // ldr q14, [x1, #16]
+	WORD $0x3dc0082f // ldr q15, [x1, #32]
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $48, R1, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip117
+	AND $-2, R2, R10
+	WORD $0xbc6a7930 // ldr s16, [x9, x10, lsl #2]
+skip117:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip118
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400151 // ldr d17, [x10, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip118:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip119
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00150 // ldr q16, [x10, #0]
+skip119:
+	WORD $0xbd400091 // ldr s17, [x4, #0]
+	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
+	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
+	WORD $0xbc636891 // ldr s17, [x4, x3]
+	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
+	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
+	WORD $0xbc656891 // ldr s17, [x4, x5]
+	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
+	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
+	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
+	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
+	ADD R7, R1, R1
+	ADD R6, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop116
+	ADD $0, R0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip120
+	ADD R0, R1, R1
+	MOVD $0, R3
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip121
+	AND $-2, R2, R5
+	WORD $0xbc65788d // ldr s13, [x4, x5, lsl #2]
+skip121:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip122
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ae // ldr d14, [x5, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip122:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip123
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip123:
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	ADD R3, R1, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip124
+	AND $-2, R2, R5
+	WORD $0xbc65788d // ldr s13, [x4, x5, lsl #2]
+skip124:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip125
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ae // ldr d14, [x5, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip125:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip126
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip126:
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R3, R1, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip127
+	AND $-2, R2, R1
+	WORD $0xbc61786d // ldr s13, [x3, x1, lsl #2]
+skip127:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip128
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd40002e // ldr d14, [x1, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip128:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip129
+	AND $-8, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+skip129:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip120:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip130
+	ADD R0, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip131
+	AND $-2, R2, R5
+	WORD $0xbc65788d // ldr s13, [x4, x5, lsl #2]
+skip131:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip132
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ae // ldr d14, [x5, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip132:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip133
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip133:
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	ADD R3, R1, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip134
+	AND $-2, R2, R5
+	WORD $0xbc65788d // ldr s13, [x4, x5, lsl #2]
+skip134:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip135
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ae // ldr d14, [x5, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip135:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip136
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+skip136:
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R3, R1, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip137
+	AND $-2, R2, R1
+	WORD $0xbc61786d // ldr s13, [x3, x1, lsl #2]
+skip137:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip138
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd40002e // ldr d14, [x1, #0]
+	WORD $0x6e0d4000 // ext v0.16b, v0.16b, v13.16b, #8
+	WORD $0x4ea01dcd // orr v13.16b, v14.16b, v0.16b
+skip138:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip139
+	AND $-8, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc0002d // ldr q13, [x1, #0]
+skip139:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip130:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800001 // str q1, [x0, #0]
+	WORD $0x3d800402 // str q2, [x0, #16]
+	WORD $0x3d800803 // str q3, [x0, #32]
+	ADD $48, R0, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip140
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip140:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip141
+	WORD $0xfd000064 // str d4, [x3, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R3, R3
+skip141:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip142
+	WORD $0xbd000064 // str s4, [x3, #0]
+skip142:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -12769,21 +14244,1921 @@ skip168:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip169
+	BEQ skip143
 	WORD $0x3d800068 // str q8, [x3, #0]
+skip143:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip144
+	WORD $0xfd000068 // str d8, [x3, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R3, R3
+skip144:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip145
+	WORD $0xbd000068 // str s8, [x3, #0]
+skip145:
+	ADD R1, R0, R1
+	WORD $0x3d800029 // str q9, [x1, #0]
+	WORD $0x3d80042a // str q10, [x1, #16]
+	WORD $0x3d80082b // str q11, [x1, #32]
+	ADD $48, R1, R1
+	AND $4, R2, R0
+	CMP $0, R0
+	BEQ skip146
+	WORD $0x3d80002c // str q12, [x1, #0]
+skip146:
+	AND $2, R2, R0
+	CMP $0, R0
+	BEQ skip147
+	WORD $0xfd00002c // str d12, [x1, #0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R1, R1
+skip147:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip148
+	WORD $0xbd00002c // str s12, [x1, #0]
+skip148:
+skip115:
+	RET
+
+TEXT ·strip4F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	CMP $16, R2
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop5:
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
+	WORD $0x3dc008f3 // ldr q19, [x7, #32]
+	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
+	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	WORD $0xbc656895 // ldr s21, [x4, x5]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 56(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $2, R10, R10
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	MOVD s+0(FP), R12
+	MOVD 48(R12), R12
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+	WORD $0x3dc00532 // ldr q18, [x9, #16]
+	WORD $0x3dc00933 // ldr q19, [x9, #32]
+	WORD $0x3dc00d34 // ldr q20, [x9, #48]
+	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc6568d5 // ldr s21, [x6, x5]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	WORD $0xbc6768d5 // ldr s21, [x6, x7]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	WORD $0xbd400115 // ldr s21, [x8, #0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
+	ADD $-1, R12, R12
+	CMP $0, R12
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip7
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip7:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip8
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip8:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD R4, R3, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD R4, R3, R4
+	WORD $0x3d80008d // str q13, [x4, #0]
+	WORD $0x3d80048e // str q14, [x4, #16]
+	WORD $0x3d80088f // str q15, [x4, #32]
+	WORD $0x3d800c90 // str q16, [x4, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 72(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	SUB R0, R3, R2
+	CMP $16, R2
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $0, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip9
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop10:
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R2, R11
+	WORD $0xbc6b78e5 // ldr s5, [x7, x11, lsl #2]
+skip11:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip12:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip13
+	AND $-8, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip13:
+	WORD $0xbd400086 // ldr s6, [x4, #0]
+	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
+	WORD $0xbc636886 // ldr s6, [x4, x3]
+	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
+	WORD $0xbc656886 // ldr s6, [x4, x5]
+	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
+	WORD $0xbd4000c6 // ldr s6, [x6, #0]
+	WORD $0x4f8610a4 // fmla v4.4s, v5.4s, v6.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip14
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip15:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip16:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip17:
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip18
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip18:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip19
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip19:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip20
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip20:
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip21
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip21:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip22
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip22:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip23
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip23:
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip24
+	AND $-2, R2, R4
+	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
+skip24:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip25
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400086 // ldr d6, [x4, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip25:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip26
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip26:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip14:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip27
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip28
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip28:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip29
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip29:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip30
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip30:
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip31
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip31:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip32
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip32:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip33
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip33:
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip34
+	AND $-2, R2, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip34:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip35
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip35:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip36
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip36:
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip37
+	AND $-2, R2, R4
+	WORD $0xbc6478a5 // ldr s5, [x5, x4, lsl #2]
+skip37:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip38
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400086 // ldr d6, [x4, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip38:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip39
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+skip39:
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip27:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip40
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip40:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip41
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+skip41:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip42
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip42:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip43
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip43:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip44
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip44:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip45
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip45:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip46
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip46:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip47
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip47:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip48
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip48:
+	ADD R4, R3, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip49
+	WORD $0x3d800084 // str q4, [x4, #0]
+skip49:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip50
+	WORD $0xfd000084 // str d4, [x4, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R4, R4
+skip50:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip51
+	WORD $0xbd000084 // str s4, [x4, #0]
+skip51:
+skip9:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $4, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip52
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop53:
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	ADD $16, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip54
+	AND $-2, R2, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip54:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip55
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip55:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip56
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip56:
+	WORD $0xbd40008b // ldr s11, [x4, #0]
+	WORD $0x4f8b1121 // fmla v1.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1142 // fmla v2.4s, v10.4s, v11.s[0]
+	WORD $0xbc63688b // ldr s11, [x4, x3]
+	WORD $0x4f8b1123 // fmla v3.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1144 // fmla v4.4s, v10.4s, v11.s[0]
+	WORD $0xbc65688b // ldr s11, [x4, x5]
+	WORD $0x4f8b1125 // fmla v5.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1146 // fmla v6.4s, v10.4s, v11.s[0]
+	WORD $0xbd4000cb // ldr s11, [x6, #0]
+	WORD $0x4f8b1127 // fmla v7.4s, v9.4s, v11.s[0]
+	WORD $0x4f8b1148 // fmla v8.4s, v10.4s, v11.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop53
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip57
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip58:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip59
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip59:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip60
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip60:
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip61
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip61:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip62
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip62:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip63:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip64
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip64:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip65:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip66
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip66:
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip67
+	AND $-2, R2, R4
+	WORD $0xbc6478a9 // ldr s9, [x5, x4, lsl #2]
+skip67:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip68
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008a // ldr d10, [x4, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip68:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip69
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+skip69:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip57:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip70
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip71
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip71:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip72
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip72:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip73
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip73:
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip74
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip74:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip75
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip75:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip76:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip77
+	AND $-2, R2, R7
+	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
+skip77:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip78:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip79
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip79:
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	ADD $16, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip80
+	AND $-2, R2, R4
+	WORD $0xbc6478a9 // ldr s9, [x5, x4, lsl #2]
+skip80:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip81
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008a // ldr d10, [x4, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip81:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip82
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+skip82:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip70:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip83
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip83:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip84
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip84:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip85
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip85:
+	ADD R4, R3, R3
+	WORD $0x3d800063 // str q3, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip86
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip86:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip87
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+skip87:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip88
+	WORD $0xbd0000a4 // str s4, [x5, #0]
+skip88:
+	ADD R4, R3, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip89
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip89:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip90
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R5, R5
+skip90:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip91
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip91:
+	ADD R4, R3, R4
+	WORD $0x3d800087 // str q7, [x4, #0]
+	ADD $16, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip92
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip92:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip93
+	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R4, R4
+skip93:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip94
+	WORD $0xbd000088 // str s8, [x4, #0]
+skip94:
+skip52:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $8, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip95
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop96:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x3dc004ee // ldr q14, [x7, #16]
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	ADD $32, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip97
+	AND $-2, R2, R12
+	WORD $0xbc6c796f // ldr s15, [x11, x12, lsl #2]
+skip97:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip98
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd400190 // ldr d16, [x12, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip98:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip99
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018f // ldr q15, [x12, #0]
+skip99:
+	WORD $0xbd400090 // ldr s16, [x4, #0]
+	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
+	WORD $0xbc636890 // ldr s16, [x4, x3]
+	WORD $0x4f9011a4 // fmla v4.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c5 // fmla v5.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e6 // fmla v6.4s, v15.4s, v16.s[0]
+	WORD $0xbc656890 // ldr s16, [x4, x5]
+	WORD $0x4f9011a7 // fmla v7.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011c8 // fmla v8.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011e9 // fmla v9.4s, v15.4s, v16.s[0]
+	WORD $0xbd4000d0 // ldr s16, [x6, #0]
+	WORD $0x4f9011aa // fmla v10.4s, v13.4s, v16.s[0]
+	WORD $0x4f9011cb // fmla v11.4s, v14.4s, v16.s[0]
+	WORD $0x4f9011ec // fmla v12.4s, v15.4s, v16.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop96
+	ADD $0, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip100
+	ADD R3, R4, R4
+	MOVD $0, R5
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip101
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip101:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip102
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip102:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip103
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip103:
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip104
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip104:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip105
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip105:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip106
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip106:
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip107
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip107:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip108
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip108:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip109
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip109:
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip110
+	AND $-2, R2, R4
+	WORD $0xbc6478ad // ldr s13, [x5, x4, lsl #2]
+skip110:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip111
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008e // ldr d14, [x4, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip111:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip112
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip112:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip100:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip113
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip114
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip114:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip115
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip115:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip116
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip116:
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip117
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip117:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip118
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip118:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip119
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip119:
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip120
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip120:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip121
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip121:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip122
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip122:
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	ADD R5, R4, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $32, R5, R5
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip123
+	AND $-2, R2, R4
+	WORD $0xbc6478ad // ldr s13, [x5, x4, lsl #2]
+skip123:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip124
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008e // ldr d14, [x4, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip124:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip125
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip125:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip113:
+	MOVD s+0(FP), R4
+	MOVD 16(R4), R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip126
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip126:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip127
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip127:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip128
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip128:
+	ADD R4, R3, R3
+	WORD $0x3d800064 // str q4, [x3, #0]
+	WORD $0x3d800465 // str q5, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip129
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip129:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip130
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R5, R5
+skip130:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip131
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip131:
+	ADD R4, R3, R3
+	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3d800468 // str q8, [x3, #16]
+	ADD $32, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip132
+	WORD $0x3d8000a9 // str q9, [x5, #0]
+skip132:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip133
+	WORD $0xfd0000a9 // str d9, [x5, #0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R5, R5
+skip133:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip134
+	WORD $0xbd0000a9 // str s9, [x5, #0]
+skip134:
+	ADD R4, R3, R4
+	WORD $0x3d80008a // str q10, [x4, #0]
+	WORD $0x3d80048b // str q11, [x4, #16]
+	ADD $32, R4, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip135
+	WORD $0x3d80008c // str q12, [x4, #0]
+skip135:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip136
+	WORD $0xfd00008c // str d12, [x4, #0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R4, R4
+skip136:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip137
+	WORD $0xbd00008c // str s12, [x4, #0]
+skip137:
+skip95:
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
+	SUB $12, R2, R2
+	SUB $1, R2, R3
+	AND $-4, R3, R3
+	CMP $0, R3
+	BNE skip138
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop139:
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x3dc00432 // ldr q18, [x1, #16]
+	WORD $0x3dc00833 // ldr q19, [x1, #32]
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	ADD $48, R1, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip140
+	AND $-2, R2, R11
+	WORD $0xbc6b7954 // ldr s20, [x10, x11, lsl #2]
+skip140:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip141
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400175 // ldr d21, [x11, #0]
+	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
+	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+skip141:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip142
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00174 // ldr q20, [x11, #0]
+skip142:
+	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	WORD $0xbc656895 // ldr s21, [x4, x5]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
+	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop139
+	ADD $0, R0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip143
+	ADD R0, R1, R1
+	MOVD $0, R3
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip144
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip144:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip145
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip145:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip146
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip146:
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip147
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip147:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip148
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip148:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip149
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip149:
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip150
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip150:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip151
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip151:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip152
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip152:
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	ADD R3, R1, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip153
+	AND $-2, R2, R1
+	WORD $0xbc617871 // ldr s17, [x3, x1, lsl #2]
+skip153:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip154
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd400032 // ldr d18, [x1, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip154:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip155
+	AND $-8, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+skip155:
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip143:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip156
+	ADD R0, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip157
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip157:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip158
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip158:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip159
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip159:
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip160
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip160:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip161
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip161:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip162
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip162:
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip163
+	AND $-2, R2, R5
+	WORD $0xbc657891 // ldr s17, [x4, x5, lsl #2]
+skip163:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip164
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip164:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip165
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+skip165:
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	ADD R3, R1, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	ADD $48, R3, R3
+	AND $1, R2, R1
+	CMP $0, R1
+	BEQ skip166
+	AND $-2, R2, R1
+	WORD $0xbc617871 // ldr s17, [x3, x1, lsl #2]
+skip166:
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip167
+	AND $-4, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0xfd400032 // ldr d18, [x1, #0]
+	WORD $0x6e114000 // ext v0.16b, v0.16b, v17.16b, #8
+	WORD $0x4ea01e51 // orr v17.16b, v18.16b, v0.16b
+skip167:
+	AND $4, R2, R1
+	CMP $0, R1
+	BEQ skip168
+	AND $-8, R2, R1
+	ADD R1<<2, R3, R1
+	WORD $0x3dc00031 // ldr q17, [x1, #0]
+skip168:
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip156:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800001 // str q1, [x0, #0]
+	WORD $0x3d800402 // str q2, [x0, #16]
+	WORD $0x3d800803 // str q3, [x0, #32]
+	ADD $48, R0, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip169
+	WORD $0x3d800064 // str q4, [x3, #0]
 skip169:
 	AND $2, R2, R4
 	CMP $0, R4
 	BEQ skip170
-	WORD $0xfd000068 // str d8, [x3, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	WORD $0xfd000064 // str d4, [x3, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R3, R3
 skip170:
 	AND $1, R2, R4
 	CMP $0, R4
 	BEQ skip171
-	WORD $0xbd000068 // str s8, [x3, #0]
+	WORD $0xbd000064 // str s4, [x3, #0]
 skip171:
+	ADD R1, R0, R0
+	WORD $0x3d800005 // str q5, [x0, #0]
+	WORD $0x3d800406 // str q6, [x0, #16]
+	WORD $0x3d800807 // str q7, [x0, #32]
+	ADD $48, R0, R3
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip172
+	WORD $0x3d800068 // str q8, [x3, #0]
+skip172:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip173
+	WORD $0xfd000068 // str d8, [x3, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R3, R3
+skip173:
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip174
+	WORD $0xbd000068 // str s8, [x3, #0]
+skip174:
 	ADD R1, R0, R0
 	WORD $0x3d800009 // str q9, [x0, #0]
 	WORD $0x3d80040a // str q10, [x0, #16]
@@ -12791,21 +16166,21 @@ skip171:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip172
+	BEQ skip175
 	WORD $0x3d80006c // str q12, [x3, #0]
-skip172:
+skip175:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip173
+	BEQ skip176
 	WORD $0xfd00006c // str d12, [x3, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R3, R3
-skip173:
+skip176:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip174
+	BEQ skip177
 	WORD $0xbd00006c // str s12, [x3, #0]
-skip174:
+skip177:
 	ADD R1, R0, R1
 	WORD $0x3d80002d // str q13, [x1, #0]
 	WORD $0x3d80042e // str q14, [x1, #16]
@@ -12813,22 +16188,22 @@ skip174:
 	ADD $48, R1, R1
 	AND $4, R2, R0
 	CMP $0, R0
-	BEQ skip175
+	BEQ skip178
 	WORD $0x3d800030 // str q16, [x1, #0]
-skip175:
+skip178:
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip176
+	BEQ skip179
 	WORD $0xfd000030 // str d16, [x1, #0]
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R1, R1
-skip176:
+skip179:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip177
+	BEQ skip180
 	WORD $0xbd000030 // str s16, [x1, #0]
-skip177:
-skip135:
+skip180:
+skip138:
 	RET
 
 TEXT ·strip5F32(SB), 0, $0-8
@@ -12838,6 +16213,7 @@ TEXT ·strip5F32(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BLT skip1
 loop2:
@@ -12862,169 +16238,231 @@ loop2:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop3:
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
-	WORD $0xbd400079 // ldr s25, [x3, #0]
+	MOVD 48(R10), R10
+loop5:
+	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc004f6 // ldr q22, [x7, #16]
+	WORD $0x3dc008f7 // ldr q23, [x7, #32]
+	WORD $0x3dc00cf8 // ldr q24, [x7, #48]
+	WORD $0xbd400099 // ldr s25, [x4, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc656879 // ldr s25, [x3, x5]
+	WORD $0xbc636899 // ldr s25, [x4, x3]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc666879 // ldr s25, [x3, x6]
+	WORD $0xbc656899 // ldr s25, [x4, x5]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbc686879 // ldr s25, [x3, x8]
+	WORD $0xbd4000d9 // ldr s25, [x6, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc676879 // ldr s25, [x3, x7]
+	WORD $0xbc6368d9 // ldr s25, [x6, x3]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop3
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 56(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $2, R10, R10
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	MOVD s+0(FP), R12
+	MOVD 48(R12), R12
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00135 // ldr q21, [x9, #0]
+	WORD $0x3dc00536 // ldr q22, [x9, #16]
+	WORD $0x3dc00937 // ldr q23, [x9, #32]
+	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0xbd4000d9 // ldr s25, [x6, #0]
+	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
+	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
+	WORD $0xbc6568d9 // ldr s25, [x6, x5]
+	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
+	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
+	WORD $0xbc6768d9 // ldr s25, [x6, x7]
+	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
+	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
+	WORD $0xbd400119 // ldr s25, [x8, #0]
+	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
+	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
+	WORD $0xbc656919 // ldr s25, [x8, x5]
+	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
+	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
+	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
+	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
+	ADD $-1, R12, R12
+	CMP $0, R12
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip7
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
-	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
-	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
-	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b5 // ldr q21, [x5, #0]
-	WORD $0x3dc004b6 // ldr q22, [x5, #16]
-	WORD $0x3dc008b7 // ldr q23, [x5, #32]
-	WORD $0x3dc00cb8 // ldr q24, [x5, #48]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-skip4:
+	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+skip7:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip8
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
-	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
-	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
-	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00095 // ldr q21, [x4, #0]
-	WORD $0x3dc00496 // ldr q22, [x4, #16]
-	WORD $0x3dc00897 // ldr q23, [x4, #32]
-	WORD $0x3dc00c98 // ldr q24, [x4, #48]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b5 // ldr q21, [x5, #0]
-	WORD $0x3dc004b6 // ldr q22, [x5, #16]
-	WORD $0x3dc008b7 // ldr q23, [x5, #32]
-	WORD $0x3dc00cb8 // ldr q24, [x5, #48]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-skip5:
+	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+skip8:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -13073,107 +16511,77 @@ skip1:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip9
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop7:
+	MOVD 48(R10), R10
+loop10:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip8
-	AND $-2, R2, R12
-	WORD $0xbc6c7886 // ldr s6, [x4, x12, lsl #2]
-skip8:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip9
-	AND $-4, R2, R12
-	ADD R12<<2, R4, R12
-	WORD $0xfd400187 // ldr d7, [x12, #0]
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R2, R11
+	WORD $0xbc6b78e6 // ldr s6, [x7, x11, lsl #2]
+skip11:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0xfd400167 // ldr d7, [x11, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip9:
-	AND $4, R2, R12
-	CMP $0, R12
-	BEQ skip10
-	AND $-8, R2, R12
-	ADD R12<<2, R4, R12
-	WORD $0x3dc00186 // ldr q6, [x12, #0]
-skip10:
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
-	WORD $0xbc656867 // ldr s7, [x3, x5]
-	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
-	WORD $0xbc666867 // ldr s7, [x3, x6]
-	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
-	WORD $0xbc686867 // ldr s7, [x3, x8]
-	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
-	WORD $0xbc676867 // ldr s7, [x3, x7]
-	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
+skip12:
+	AND $4, R2, R11
 	CMP $0, R11
-	BNE loop7
-	LSL $2, R0, R3
+	BEQ skip13
+	AND $-8, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0x3dc00166 // ldr q6, [x11, #0]
+skip13:
+	WORD $0xbd400087 // ldr s7, [x4, #0]
+	WORD $0x4f8710c1 // fmla v1.4s, v6.4s, v7.s[0]
+	WORD $0xbc636887 // ldr s7, [x4, x3]
+	WORD $0x4f8710c2 // fmla v2.4s, v6.4s, v7.s[0]
+	WORD $0xbc656887 // ldr s7, [x4, x5]
+	WORD $0x4f8710c3 // fmla v3.4s, v6.4s, v7.s[0]
+	WORD $0xbd4000c7 // ldr s7, [x6, #0]
+	WORD $0x4f8710c4 // fmla v4.4s, v6.4s, v7.s[0]
+	WORD $0xbc6368c7 // ldr s7, [x6, x3]
+	WORD $0x4f8710c5 // fmla v5.4s, v6.4s, v7.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip11
+	BEQ skip14
 	ADD R3, R4, R4
 	MOVD $0, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-2, R2, R6
-	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
-skip12:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c7 // ldr d7, [x6, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip13:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip14:
-	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
@@ -13197,7 +16605,7 @@ skip16:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip17:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -13222,7 +16630,7 @@ skip19:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip20:
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -13247,66 +16655,66 @@ skip22:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip23:
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip24
-	AND $-2, R2, R4
-	WORD $0xbc6478a6 // ldr s6, [x5, x4, lsl #2]
-skip24:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip25
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400087 // ldr d7, [x4, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip25:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip26
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip26:
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip27
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip28
+	BEQ skip24
 	AND $-2, R2, R6
 	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
-skip28:
+skip24:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip29
+	BEQ skip25
 	AND $-4, R2, R6
 	ADD R6<<2, R4, R6
 	WORD $0xfd4000c7 // ldr d7, [x6, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip29:
+skip25:
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip30
+	BEQ skip26
 	AND $-8, R2, R6
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-skip30:
-	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	ADD R5, R4, R4
+skip26:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip27
+	AND $-2, R2, R4
+	WORD $0xbc6478a6 // ldr s6, [x5, x4, lsl #2]
+skip27:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip28
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400087 // ldr d7, [x4, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip28:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip29
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+skip29:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip14:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip30
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
@@ -13330,7 +16738,7 @@ skip32:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip33:
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -13355,7 +16763,7 @@ skip35:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip36:
-	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -13380,33 +16788,58 @@ skip38:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip39:
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip40
+	AND $-2, R2, R6
+	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
+skip40:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip41
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip41:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip42
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip42:
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	ADD R5, R4, R5
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip40
+	BEQ skip43
 	AND $-2, R2, R4
 	WORD $0xbc6478a6 // ldr s6, [x5, x4, lsl #2]
-skip40:
+skip43:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip41
+	BEQ skip44
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
 	WORD $0xfd400087 // ldr d7, [x4, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip41:
+skip44:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip42
+	BEQ skip45
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
 	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip42:
+skip45:
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-skip27:
+skip30:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -13416,97 +16849,97 @@ skip27:
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip43
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip43:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip44
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip44:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip45
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip45:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
 	BEQ skip46
-	WORD $0x3d8000a2 // str q2, [x5, #0]
+	WORD $0x3d8000a1 // str q1, [x5, #0]
 skip46:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip47
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 skip47:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip48
-	WORD $0xbd0000a2 // str s2, [x5, #0]
+	WORD $0xbd0000a1 // str s1, [x5, #0]
 skip48:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip49
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip49:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip50
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 skip50:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip51
-	WORD $0xbd0000a3 // str s3, [x5, #0]
+	WORD $0xbd0000a2 // str s2, [x5, #0]
 skip51:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip52
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip52:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip53
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 skip53:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip54
-	WORD $0xbd0000a4 // str s4, [x5, #0]
+	WORD $0xbd0000a3 // str s3, [x5, #0]
 skip54:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip55
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip55:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip56
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+skip56:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip57
+	WORD $0xbd0000a4 // str s4, [x5, #0]
+skip57:
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip55
+	BEQ skip58
 	WORD $0x3d800085 // str q5, [x4, #0]
-skip55:
+skip58:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip56
+	BEQ skip59
 	WORD $0xfd000085 // str d5, [x4, #0]
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R4, R4
-skip56:
+skip59:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip57
+	BEQ skip60
 	WORD $0xbd000085 // str s5, [x4, #0]
-skip57:
-skip6:
+skip60:
+skip9:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -13514,7 +16947,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip58
+	BNE skip61
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -13526,370 +16959,365 @@ skip6:
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop59:
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	MOVD 48(R10), R10
+loop62:
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip60
-	AND $-2, R2, R13
-	WORD $0xbc6d798c // ldr s12, [x12, x13, lsl #2]
-skip60:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip61
-	AND $-4, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0xfd4001ad // ldr d13, [x13, #0]
+	ADD $16, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip63
+	AND $-2, R2, R12
+	WORD $0xbc6c796c // ldr s12, [x11, x12, lsl #2]
+skip63:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip64
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018d // ldr d13, [x12, #0]
 	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
 	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip61:
-	AND $4, R2, R13
-	CMP $0, R13
-	BEQ skip62
-	AND $-8, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0x3dc001ac // ldr q12, [x13, #0]
-skip62:
-	WORD $0xbd40006d // ldr s13, [x3, #0]
+skip64:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip65
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip65:
+	WORD $0xbd40008d // ldr s13, [x4, #0]
 	WORD $0x4f8d1161 // fmla v1.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	WORD $0xbc65686d // ldr s13, [x3, x5]
+	WORD $0xbc63688d // ldr s13, [x4, x3]
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	WORD $0xbc66686d // ldr s13, [x3, x6]
+	WORD $0xbc65688d // ldr s13, [x4, x5]
 	WORD $0x4f8d1165 // fmla v5.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	WORD $0xbc68686d // ldr s13, [x3, x8]
+	WORD $0xbd4000cd // ldr s13, [x6, #0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	WORD $0xbc67686d // ldr s13, [x3, x7]
+	WORD $0xbc6368cd // ldr s13, [x6, x3]
 	WORD $0x4f8d1169 // fmla v9.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop59
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop62
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip63
+	BEQ skip66
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip64
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip64:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip65
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip65:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip66
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip66:
 	WORD $0x4e2bd421 // fadd v1.4s, v1.4s, v11.4s
-	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip67
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip67:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip68
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip68:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip69
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip69:
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip70
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip70:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip71
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip71:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip72
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip72:
-	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip73
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip73:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip74
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip74:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip75
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip75:
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-2, R2, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip76:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip77
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip77:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip78:
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000ab // ldr q11, [x5, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip76
+	BEQ skip79
 	AND $-2, R2, R4
-	WORD $0xbc6478ac // ldr s12, [x5, x4, lsl #2]
-skip76:
+	WORD $0xbc6478ab // ldr s11, [x5, x4, lsl #2]
+skip79:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip77
+	BEQ skip80
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip77:
+	WORD $0xfd40008c // ldr d12, [x4, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip80:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip78
+	BEQ skip81
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip78:
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-skip63:
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip81:
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+skip66:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip79
+	BEQ skip82
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip80
-	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
-skip80:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip81
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip81:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip82
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
-skip82:
 	WORD $0x4e2bd421 // fadd v1.4s, v1.4s, v11.4s
-	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip83
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip83:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip84
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip84:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip85
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip85:
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip86
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip86:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip87
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip87:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip88
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip88:
-	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip89
 	AND $-2, R2, R7
-	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
 skip89:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip90
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ed // ldr d13, [x7, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip90:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip91
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip91:
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip92
+	AND $-2, R2, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip92:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip93
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip93:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip94
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip94:
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000ab // ldr q11, [x5, #0]
-	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip92
+	BEQ skip95
 	AND $-2, R2, R4
-	WORD $0xbc6478ac // ldr s12, [x5, x4, lsl #2]
-skip92:
+	WORD $0xbc6478ab // ldr s11, [x5, x4, lsl #2]
+skip95:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip93
+	BEQ skip96
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
-	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip93:
+	WORD $0xfd40008c // ldr d12, [x4, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip96:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip94
+	BEQ skip97
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-skip94:
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-skip79:
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip97:
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+skip82:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -13900,102 +17328,102 @@ skip79:
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip95
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip95:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip96
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip96:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip97
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip97:
-	ADD R4, R3, R3
-	WORD $0x3d800063 // str q3, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
 	BEQ skip98
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip98:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip99
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 skip99:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip100
-	WORD $0xbd0000a4 // str s4, [x5, #0]
+	WORD $0xbd0000a2 // str s2, [x5, #0]
 skip100:
 	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip101
-	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0x3d8000a4 // str q4, [x5, #0]
 skip101:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip102
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 skip102:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip103
-	WORD $0xbd0000a6 // str s6, [x5, #0]
+	WORD $0xbd0000a4 // str s4, [x5, #0]
 skip103:
 	ADD R4, R3, R3
-	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3d800065 // str q5, [x3, #0]
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip104
-	WORD $0x3d8000a8 // str q8, [x5, #0]
+	WORD $0x3d8000a6 // str q6, [x5, #0]
 skip104:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip105
-	WORD $0xfd0000a8 // str d8, [x5, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 skip105:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip106
-	WORD $0xbd0000a8 // str s8, [x5, #0]
+	WORD $0xbd0000a6 // str s6, [x5, #0]
 skip106:
+	ADD R4, R3, R3
+	WORD $0x3d800067 // str q7, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip107
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip107:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip108
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+skip108:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip109
+	WORD $0xbd0000a8 // str s8, [x5, #0]
+skip109:
 	ADD R4, R3, R4
 	WORD $0x3d800089 // str q9, [x4, #0]
 	ADD $16, R4, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip107
+	BEQ skip110
 	WORD $0x3d80008a // str q10, [x4, #0]
-skip107:
+skip110:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip108
+	BEQ skip111
 	WORD $0xfd00008a // str d10, [x4, #0]
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	ADD $8, R4, R4
-skip108:
+skip111:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip109
+	BEQ skip112
 	WORD $0xbd00008a // str s10, [x4, #0]
-skip109:
-skip58:
+skip112:
+skip61:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -14003,7 +17431,7 @@ skip58:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip110
+	BNE skip113
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -14020,396 +17448,391 @@ skip58:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop111:
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	MOVD 48(R10), R10
+loop114:
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x3dc004f1 // ldr q17, [x7, #16]
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip112
-	AND $-2, R2, R13
-	WORD $0xbc6d7992 // ldr s18, [x12, x13, lsl #2]
-skip112:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip113
-	AND $-4, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0xfd4001b3 // ldr d19, [x13, #0]
+	ADD $32, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip115
+	AND $-2, R2, R12
+	WORD $0xbc6c7972 // ldr s18, [x11, x12, lsl #2]
+skip115:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip116
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd400193 // ldr d19, [x12, #0]
 	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip113:
-	AND $4, R2, R13
-	CMP $0, R13
-	BEQ skip114
-	AND $-8, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-skip114:
-	WORD $0xbd400073 // ldr s19, [x3, #0]
+skip116:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip117
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+skip117:
+	WORD $0xbd400093 // ldr s19, [x4, #0]
 	WORD $0x4f931201 // fmla v1.4s, v16.4s, v19.s[0]
 	WORD $0x4f931222 // fmla v2.4s, v17.4s, v19.s[0]
 	WORD $0x4f931243 // fmla v3.4s, v18.4s, v19.s[0]
-	WORD $0xbc656873 // ldr s19, [x3, x5]
+	WORD $0xbc636893 // ldr s19, [x4, x3]
 	WORD $0x4f931204 // fmla v4.4s, v16.4s, v19.s[0]
 	WORD $0x4f931225 // fmla v5.4s, v17.4s, v19.s[0]
 	WORD $0x4f931246 // fmla v6.4s, v18.4s, v19.s[0]
-	WORD $0xbc666873 // ldr s19, [x3, x6]
+	WORD $0xbc656893 // ldr s19, [x4, x5]
 	WORD $0x4f931207 // fmla v7.4s, v16.4s, v19.s[0]
 	WORD $0x4f931228 // fmla v8.4s, v17.4s, v19.s[0]
 	WORD $0x4f931249 // fmla v9.4s, v18.4s, v19.s[0]
-	WORD $0xbc686873 // ldr s19, [x3, x8]
+	WORD $0xbd4000d3 // ldr s19, [x6, #0]
 	WORD $0x4f93120a // fmla v10.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122b // fmla v11.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124c // fmla v12.4s, v18.4s, v19.s[0]
-	WORD $0xbc676873 // ldr s19, [x3, x7]
+	WORD $0xbc6368d3 // ldr s19, [x6, x3]
 	WORD $0x4f93120d // fmla v13.4s, v16.4s, v19.s[0]
 	WORD $0x4f93122e // fmla v14.4s, v17.4s, v19.s[0]
 	WORD $0x4f93124f // fmla v15.4s, v18.4s, v19.s[0]
-	ADD R9, R3, R3
-	ADD R10, R4, R4
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop111
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop114
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip115
+	BEQ skip118
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip116
-	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
-skip116:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip117
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip117:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip118
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip118:
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip119
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip119:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip120
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip120:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip121
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip121:
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip122
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip122:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip123
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip123:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip124
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip124:
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip125
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip125:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip126
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip126:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip127
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip127:
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
-	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip128
+	AND $-2, R2, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip128:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip129
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip129:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip130
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip130:
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x3dc004b0 // ldr q16, [x5, #16]
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip128
+	BEQ skip131
 	AND $-2, R2, R4
-	WORD $0xbc6478b2 // ldr s18, [x5, x4, lsl #2]
-skip128:
+	WORD $0xbc6478b0 // ldr s16, [x5, x4, lsl #2]
+skip131:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip129
+	BEQ skip132
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd400093 // ldr d19, [x4, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip129:
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip132:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip130
+	BEQ skip133
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-skip130:
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-skip115:
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip133:
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+skip118:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip131
+	BEQ skip134
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip132
-	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
-skip132:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip133
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip133:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip134
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-skip134:
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip135
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip135:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip136
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip136:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip137
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip137:
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
-	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip138
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip138:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip139
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip139:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip140
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip140:
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip141
 	AND $-2, R2, R7
-	WORD $0xbc6778d2 // ldr s18, [x6, x7, lsl #2]
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
 skip141:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip142
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip142:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip143
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
 skip143:
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
-	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip144
+	AND $-2, R2, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip144:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip145
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip145:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip146
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip146:
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x3dc004b0 // ldr q16, [x5, #16]
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip144
+	BEQ skip147
 	AND $-2, R2, R4
-	WORD $0xbc6478b2 // ldr s18, [x5, x4, lsl #2]
-skip144:
+	WORD $0xbc6478b0 // ldr s16, [x5, x4, lsl #2]
+skip147:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip145
+	BEQ skip148
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd400093 // ldr d19, [x4, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip145:
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip148:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip146
+	BEQ skip149
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-skip146:
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-skip131:
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip149:
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+skip134:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -14421,106 +17844,106 @@ skip131:
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip147
+	BEQ skip150
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip147:
+skip150:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip148
+	BEQ skip151
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip148:
+skip151:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip149
+	BEQ skip152
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip149:
+skip152:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip150
+	BEQ skip153
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip150:
+skip153:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip151
+	BEQ skip154
 	WORD $0xfd0000a6 // str d6, [x5, #0]
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
-skip151:
+skip154:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip152
+	BEQ skip155
 	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip152:
+skip155:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	WORD $0x3d800468 // str q8, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip153
+	BEQ skip156
 	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip153:
+skip156:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip154
+	BEQ skip157
 	WORD $0xfd0000a9 // str d9, [x5, #0]
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R5, R5
-skip154:
+skip157:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip155
+	BEQ skip158
 	WORD $0xbd0000a9 // str s9, [x5, #0]
-skip155:
+skip158:
 	ADD R4, R3, R3
 	WORD $0x3d80006a // str q10, [x3, #0]
 	WORD $0x3d80046b // str q11, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip156
+	BEQ skip159
 	WORD $0x3d8000ac // str q12, [x5, #0]
-skip156:
+skip159:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip157
+	BEQ skip160
 	WORD $0xfd0000ac // str d12, [x5, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R5, R5
-skip157:
+skip160:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip158
+	BEQ skip161
 	WORD $0xbd0000ac // str s12, [x5, #0]
-skip158:
+skip161:
 	ADD R4, R3, R4
 	WORD $0x3d80008d // str q13, [x4, #0]
 	WORD $0x3d80048e // str q14, [x4, #16]
 	ADD $32, R4, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip159
+	BEQ skip162
 	WORD $0x3d80008f // str q15, [x4, #0]
-skip159:
+skip162:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip160
+	BEQ skip163
 	WORD $0xfd00008f // str d15, [x4, #0]
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R4, R4
-skip160:
+skip163:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip161
+	BEQ skip164
 	WORD $0xbd00008f // str s15, [x4, #0]
-skip161:
-skip110:
+skip164:
+skip113:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -14528,7 +17951,7 @@ skip110:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip162
+	BNE skip165
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -14550,421 +17973,416 @@ skip110:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $12, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-loop163:
+	MOVD 48(R9), R9
+loop166:
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x3dc00436 // ldr q22, [x1, #16]
 	WORD $0x3dc00837 // ldr q23, [x1, #32]
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R11
-	AND $1, R2, R12
-	CMP $0, R12
-	BEQ skip164
-	AND $-2, R2, R12
-	WORD $0xbc6c7978 // ldr s24, [x11, x12, lsl #2]
-skip164:
-	AND $2, R2, R12
-	CMP $0, R12
-	BEQ skip165
-	AND $-4, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0xfd400199 // ldr d25, [x12, #0]
+	ADD $48, R1, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip167
+	AND $-2, R2, R11
+	WORD $0xbc6b7958 // ldr s24, [x10, x11, lsl #2]
+skip167:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip168
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400179 // ldr d25, [x11, #0]
 	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
 	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
-skip165:
-	AND $4, R2, R12
-	CMP $0, R12
-	BEQ skip166
-	AND $-8, R2, R12
-	ADD R12<<2, R11, R12
-	WORD $0x3dc00198 // ldr q24, [x12, #0]
-skip166:
-	WORD $0xbd400079 // ldr s25, [x3, #0]
+skip168:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip169
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00178 // ldr q24, [x11, #0]
+skip169:
+	WORD $0xbd400099 // ldr s25, [x4, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc646879 // ldr s25, [x3, x4]
+	WORD $0xbc636899 // ldr s25, [x4, x3]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc656879 // ldr s25, [x3, x5]
+	WORD $0xbc656899 // ldr s25, [x4, x5]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbc676879 // ldr s25, [x3, x7]
+	WORD $0xbd4000d9 // ldr s25, [x6, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc666879 // ldr s25, [x3, x6]
+	WORD $0xbc6368d9 // ldr s25, [x6, x3]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R8, R3, R3
-	ADD R9, R1, R1
-	ADD $-1, R10, R10
-	CMP $0, R10
-	BNE loop163
+	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop166
+	ADD $0, R0, R0
 	LSL $2, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip167
+	BEQ skip170
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip168
-	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
-skip168:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip169
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
-skip169:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip170
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip170:
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
-	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip171
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip171:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip172
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip172:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip173
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip173:
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
-	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip174
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip174:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip175
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip175:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip176
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip176:
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
-	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip177
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip177:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip178
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip178:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip179
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip179:
+	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip180
+	AND $-2, R2, R5
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
+skip180:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip181
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip181:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip182
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip182:
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	ADD R3, R1, R3
 	WORD $0x3dc00075 // ldr q21, [x3, #0]
-	WORD $0x3dc00476 // ldr q22, [x3, #16]
-	WORD $0x3dc00877 // ldr q23, [x3, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip180
+	BEQ skip183
 	AND $-2, R2, R1
-	WORD $0xbc617878 // ldr s24, [x3, x1, lsl #2]
-skip180:
+	WORD $0xbc617875 // ldr s21, [x3, x1, lsl #2]
+skip183:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip181
+	BEQ skip184
 	AND $-4, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0xfd400039 // ldr d25, [x1, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
-skip181:
+	WORD $0xfd400036 // ldr d22, [x1, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip184:
 	AND $4, R2, R1
 	CMP $0, R1
-	BEQ skip182
+	BEQ skip185
 	AND $-8, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc00038 // ldr q24, [x1, #0]
-skip182:
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-skip167:
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
+skip185:
+	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+skip170:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip183
+	BEQ skip186
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
 	LSL $2, R3, R3
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip184
-	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
-skip184:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip185
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
-skip185:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip186
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-skip186:
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
-	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
-	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	ADD R3, R1, R1
-	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip187
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip187:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip188
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip188:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip189
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip189:
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
-	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
-	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip190
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip190:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip191
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip191:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip192
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip192:
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
-	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
-	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00035 // ldr q21, [x1, #0]
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip193
 	AND $-2, R2, R5
-	WORD $0xbc657898 // ldr s24, [x4, x5, lsl #2]
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
 skip193:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip194
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000b9 // ldr d25, [x5, #0]
-	WORD $0x6e18401a // ext v26.16b, v0.16b, v24.16b, #8
-	WORD $0x4eba1f38 // orr v24.16b, v25.16b, v26.16b
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip194:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip195
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
 skip195:
+	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip196
+	AND $-2, R2, R5
+	WORD $0xbc657895 // ldr s21, [x4, x5, lsl #2]
+skip196:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip197
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000b6 // ldr d22, [x5, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip197:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip198
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+skip198:
+	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
 	ADD R3, R1, R3
 	WORD $0x3dc00075 // ldr q21, [x3, #0]
-	WORD $0x3dc00476 // ldr q22, [x3, #16]
-	WORD $0x3dc00877 // ldr q23, [x3, #32]
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
+	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
+	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip196
+	BEQ skip199
 	AND $-2, R2, R1
-	WORD $0xbc617878 // ldr s24, [x3, x1, lsl #2]
-skip196:
+	WORD $0xbc617875 // ldr s21, [x3, x1, lsl #2]
+skip199:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip197
+	BEQ skip200
 	AND $-4, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0xfd400039 // ldr d25, [x1, #0]
-	WORD $0x6e184000 // ext v0.16b, v0.16b, v24.16b, #8
-	WORD $0x4ea01f38 // orr v24.16b, v25.16b, v0.16b
-skip197:
+	WORD $0xfd400036 // ldr d22, [x1, #0]
+	WORD $0x6e154000 // ext v0.16b, v0.16b, v21.16b, #8
+	WORD $0x4ea01ed5 // orr v21.16b, v22.16b, v0.16b
+skip200:
 	AND $4, R2, R1
 	CMP $0, R1
-	BEQ skip198
+	BEQ skip201
 	AND $-8, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc00038 // ldr q24, [x1, #0]
-skip198:
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-skip183:
+	WORD $0x3dc00035 // ldr q21, [x1, #0]
+skip201:
+	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+skip186:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -14977,21 +18395,21 @@ skip183:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip199
+	BEQ skip202
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip199:
+skip202:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip200
+	BEQ skip203
 	WORD $0xfd000064 // str d4, [x3, #0]
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R3, R3
-skip200:
+skip203:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip201
+	BEQ skip204
 	WORD $0xbd000064 // str s4, [x3, #0]
-skip201:
+skip204:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -14999,21 +18417,21 @@ skip201:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip202
+	BEQ skip205
 	WORD $0x3d800068 // str q8, [x3, #0]
-skip202:
+skip205:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip203
+	BEQ skip206
 	WORD $0xfd000068 // str d8, [x3, #0]
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R3, R3
-skip203:
+skip206:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip204
+	BEQ skip207
 	WORD $0xbd000068 // str s8, [x3, #0]
-skip204:
+skip207:
 	ADD R1, R0, R0
 	WORD $0x3d800009 // str q9, [x0, #0]
 	WORD $0x3d80040a // str q10, [x0, #16]
@@ -15021,21 +18439,21 @@ skip204:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip205
+	BEQ skip208
 	WORD $0x3d80006c // str q12, [x3, #0]
-skip205:
+skip208:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip206
+	BEQ skip209
 	WORD $0xfd00006c // str d12, [x3, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R3, R3
-skip206:
+skip209:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip207
+	BEQ skip210
 	WORD $0xbd00006c // str s12, [x3, #0]
-skip207:
+skip210:
 	ADD R1, R0, R0
 	WORD $0x3d80000d // str q13, [x0, #0]
 	WORD $0x3d80040e // str q14, [x0, #16]
@@ -15043,21 +18461,21 @@ skip207:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip208
+	BEQ skip211
 	WORD $0x3d800070 // str q16, [x3, #0]
-skip208:
+skip211:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip209
+	BEQ skip212
 	WORD $0xfd000070 // str d16, [x3, #0]
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R3, R3
-skip209:
+skip212:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip210
+	BEQ skip213
 	WORD $0xbd000070 // str s16, [x3, #0]
-skip210:
+skip213:
 	ADD R1, R0, R1
 	WORD $0x3d800031 // str q17, [x1, #0]
 	WORD $0x3d800432 // str q18, [x1, #16]
@@ -15065,22 +18483,22 @@ skip210:
 	ADD $48, R1, R1
 	AND $4, R2, R0
 	CMP $0, R0
-	BEQ skip211
+	BEQ skip214
 	WORD $0x3d800034 // str q20, [x1, #0]
-skip211:
+skip214:
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip212
+	BEQ skip215
 	WORD $0xfd000034 // str d20, [x1, #0]
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
 	ADD $8, R1, R1
-skip212:
+skip215:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip213
+	BEQ skip216
 	WORD $0xbd000034 // str s20, [x1, #0]
-skip213:
-skip162:
+skip216:
+skip165:
 	RET
 
 TEXT ·strip6F32(SB), 0, $0-8
@@ -15090,6 +18508,7 @@ TEXT ·strip6F32(SB), 0, $0-8
 	MOVD 8(R1), R1
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BLT skip1
 loop2:
@@ -15118,196 +18537,259 @@ loop2:
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD 112(R3), R3
+	CMP $0, R3
+	BNE skip4
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop5:
+	WORD $0x3dc000f9 // ldr q25, [x7, #0]
+	WORD $0x3dc004fa // ldr q26, [x7, #16]
+	WORD $0x3dc008fb // ldr q27, [x7, #32]
+	WORD $0x3dc00cfc // ldr q28, [x7, #48]
+	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	WORD $0xbd4000dd // ldr s29, [x6, #0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
+	WORD $0xbc6368dd // ldr s29, [x6, x3]
+	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
+	WORD $0xbc6568dd // ldr s29, [x6, x5]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop5
+	B done3
+skip4:
+	MOVD s+0(FP), R3
+	MOVD 104(R3), R3
+	ADD R1, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 112(R4), R4
 	MOVD s+0(FP), R5
 	MOVD 56(R5), R5
 	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
-	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $20, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
-	LSL $2, R9, R9
+	MOVD 0(R6), R6
+	LSL $1, R5, R7
+	ADD R5, R6, R8
+	ADD R7, R8, R8
+	MOVD R1, R9
+	MOVD s+0(FP), R10
+	MOVD 64(R10), R10
+	LSL $2, R10, R10
 	MOVD s+0(FP), R11
 	MOVD 80(R11), R11
 	LSL $2, R11, R11
 	MOVD s+0(FP), R12
 	MOVD 48(R12), R12
-loop3:
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
-	WORD $0xbd40007d // ldr s29, [x3, #0]
+loop6:
+	PRFM (R3), PLDL1KEEP
+	ADD R4, R3, R3
+	WORD $0x3dc00139 // ldr q25, [x9, #0]
+	WORD $0x3dc0053a // ldr q26, [x9, #16]
+	WORD $0x3dc0093b // ldr q27, [x9, #32]
+	WORD $0x3dc00d3c // ldr q28, [x9, #48]
+	WORD $0xbd4000dd // ldr s29, [x6, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc65687d // ldr s29, [x3, x5]
+	WORD $0xbc6568dd // ldr s29, [x6, x5]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc66687d // ldr s29, [x3, x6]
+	WORD $0xbc6768dd // ldr s29, [x6, x7]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbc68687d // ldr s29, [x3, x8]
+	WORD $0xbd40011d // ldr s29, [x8, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc67687d // ldr s29, [x3, x7]
+	WORD $0xbc65691d // ldr s29, [x8, x5]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc6a687d // ldr s29, [x3, x10]
+	WORD $0xbc67691d // ldr s29, [x8, x7]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
+	ADD R11, R9, R9
+	ADD R10, R6, R6
+	ADD R10, R8, R8
 	ADD $-1, R12, R12
 	CMP $0, R12
-	BNE loop3
-	LSL $2, R0, R3
+	BNE loop6
+done3:
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip4
+	BEQ skip7
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
-	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
-	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	WORD $0x4e3cd508 // fadd v8.4s, v8.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
-	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
-	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	WORD $0x4e3cd610 // fadd v16.4s, v16.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
-	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b9 // ldr q25, [x5, #0]
-	WORD $0x3dc004ba // ldr q26, [x5, #16]
-	WORD $0x3dc008bb // ldr q27, [x5, #32]
-	WORD $0x3dc00cbc // ldr q28, [x5, #48]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	WORD $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-skip4:
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+skip7:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip5
+	BEQ skip8
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
-	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
-	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	WORD $0x4e3cd508 // fadd v8.4s, v8.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
-	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
-	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	WORD $0x4e3cd610 // fadd v16.4s, v16.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00099 // ldr q25, [x4, #0]
-	WORD $0x3dc0049a // ldr q26, [x4, #16]
-	WORD $0x3dc0089b // ldr q27, [x4, #32]
-	WORD $0x3dc00c9c // ldr q28, [x4, #48]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
-	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b9 // ldr q25, [x5, #0]
-	WORD $0x3dc004ba // ldr q26, [x5, #16]
-	WORD $0x3dc008bb // ldr q27, [x5, #32]
-	WORD $0x3dc00cbc // ldr q28, [x5, #48]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	WORD $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-skip5:
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+skip8:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -15361,7 +18843,7 @@ skip1:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip6
+	BNE skip9
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -15369,106 +18851,72 @@ skip1:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $20, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $2, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop7:
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop10:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip8
-	AND $-2, R2, R13
-	WORD $0xbc6d7887 // ldr s7, [x4, x13, lsl #2]
-skip8:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip9
-	AND $-4, R2, R13
-	ADD R13<<2, R4, R13
-	WORD $0xfd4001a8 // ldr d8, [x13, #0]
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R2, R11
+	WORD $0xbc6b78e7 // ldr s7, [x7, x11, lsl #2]
+skip11:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0xfd400168 // ldr d8, [x11, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip9:
-	AND $4, R2, R13
-	CMP $0, R13
-	BEQ skip10
-	AND $-8, R2, R13
-	ADD R13<<2, R4, R13
-	WORD $0x3dc001a7 // ldr q7, [x13, #0]
-skip10:
-	WORD $0xbd400068 // ldr s8, [x3, #0]
+skip12:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip13
+	AND $-8, R2, R11
+	ADD R11<<2, R7, R11
+	WORD $0x3dc00167 // ldr q7, [x11, #0]
+skip13:
+	WORD $0xbd400088 // ldr s8, [x4, #0]
 	WORD $0x4f8810e1 // fmla v1.4s, v7.4s, v8.s[0]
-	WORD $0xbc656868 // ldr s8, [x3, x5]
+	WORD $0xbc636888 // ldr s8, [x4, x3]
 	WORD $0x4f8810e2 // fmla v2.4s, v7.4s, v8.s[0]
-	WORD $0xbc666868 // ldr s8, [x3, x6]
+	WORD $0xbc656888 // ldr s8, [x4, x5]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0xbc686868 // ldr s8, [x3, x8]
+	WORD $0xbd4000c8 // ldr s8, [x6, #0]
 	WORD $0x4f8810e4 // fmla v4.4s, v7.4s, v8.s[0]
-	WORD $0xbc676868 // ldr s8, [x3, x7]
+	WORD $0xbc6368c8 // ldr s8, [x6, x3]
 	WORD $0x4f8810e5 // fmla v5.4s, v7.4s, v8.s[0]
-	WORD $0xbc6a6868 // ldr s8, [x3, x10]
+	WORD $0xbc6568c8 // ldr s8, [x6, x5]
 	WORD $0x4f8810e6 // fmla v6.4s, v7.4s, v8.s[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop7
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop10
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip11
+	BEQ skip14
 	ADD R3, R4, R4
 	MOVD $0, R5
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip12
-	AND $-2, R2, R6
-	WORD $0xbc667887 // ldr s7, [x4, x6, lsl #2]
-skip12:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip13
-	AND $-4, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c8 // ldr d8, [x6, #0]
-	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
-	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip13:
-	AND $4, R2, R6
-	CMP $0, R6
-	BEQ skip14
-	AND $-8, R2, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip14:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
@@ -15492,7 +18940,7 @@ skip16:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip17:
-	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15517,7 +18965,7 @@ skip19:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip20:
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15542,7 +18990,7 @@ skip22:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip23:
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15567,66 +19015,66 @@ skip25:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip26:
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	ADD R5, R4, R5
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	AND $1, R2, R4
-	CMP $0, R4
-	BEQ skip27
-	AND $-2, R2, R4
-	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
-skip27:
-	AND $2, R2, R4
-	CMP $0, R4
-	BEQ skip28
-	AND $-4, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0xfd400088 // ldr d8, [x4, #0]
-	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
-	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip28:
-	AND $4, R2, R4
-	CMP $0, R4
-	BEQ skip29
-	AND $-8, R2, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00087 // ldr q7, [x4, #0]
-skip29:
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip30
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip31
+	BEQ skip27
 	AND $-2, R2, R6
 	WORD $0xbc667887 // ldr s7, [x4, x6, lsl #2]
-skip31:
+skip27:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip32
+	BEQ skip28
 	AND $-4, R2, R6
 	ADD R6<<2, R4, R6
 	WORD $0xfd4000c8 // ldr d8, [x6, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip32:
+skip28:
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip33
+	BEQ skip29
 	AND $-8, R2, R6
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-skip33:
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	ADD R5, R4, R4
+skip29:
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	ADD R5, R4, R5
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip30
+	AND $-2, R2, R4
+	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
+skip30:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip31
+	AND $-4, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd400088 // ldr d8, [x4, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip31:
+	AND $4, R2, R4
+	CMP $0, R4
+	BEQ skip32
+	AND $-8, R2, R4
+	ADD R4<<2, R5, R4
+	WORD $0x3dc00087 // ldr q7, [x4, #0]
+skip32:
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip14:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip33
+	ADD R3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
 	CMP $0, R6
@@ -15650,7 +19098,7 @@ skip35:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip36:
-	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15675,7 +19123,7 @@ skip38:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip39:
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15700,7 +19148,7 @@ skip41:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip42:
-	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R5, R4, R4
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R6
@@ -15725,33 +19173,58 @@ skip44:
 	ADD R6<<2, R4, R6
 	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip45:
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	ADD R5, R4, R4
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip46
+	AND $-2, R2, R6
+	WORD $0xbc667887 // ldr s7, [x4, x6, lsl #2]
+skip46:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip47
+	AND $-4, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip47:
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip48
+	AND $-8, R2, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+skip48:
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R5, R4, R5
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip46
+	BEQ skip49
 	AND $-2, R2, R4
 	WORD $0xbc6478a7 // ldr s7, [x5, x4, lsl #2]
-skip46:
+skip49:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip47
+	BEQ skip50
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
 	WORD $0xfd400088 // ldr d8, [x4, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip47:
+skip50:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip48
+	BEQ skip51
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
 	WORD $0x3dc00087 // ldr q7, [x4, #0]
-skip48:
+skip51:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-skip30:
+skip33:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -15761,116 +19234,116 @@ skip30:
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip49
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip49:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip50
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip50:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip51
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip51:
-	ADD R4, R3, R3
-	MOVD R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
 	BEQ skip52
-	WORD $0x3d8000a2 // str q2, [x5, #0]
+	WORD $0x3d8000a1 // str q1, [x5, #0]
 skip52:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip53
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
 skip53:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip54
-	WORD $0xbd0000a2 // str s2, [x5, #0]
+	WORD $0xbd0000a1 // str s1, [x5, #0]
 skip54:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip55
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip55:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip56
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 skip56:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip57
-	WORD $0xbd0000a3 // str s3, [x5, #0]
+	WORD $0xbd0000a2 // str s2, [x5, #0]
 skip57:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip58
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip58:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip59
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 skip59:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip60
-	WORD $0xbd0000a4 // str s4, [x5, #0]
+	WORD $0xbd0000a3 // str s3, [x5, #0]
 skip60:
 	ADD R4, R3, R3
 	MOVD R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip61
-	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8000a4 // str q4, [x5, #0]
 skip61:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip62
-	WORD $0xfd0000a5 // str d5, [x5, #0]
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 skip62:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip63
-	WORD $0xbd0000a5 // str s5, [x5, #0]
+	WORD $0xbd0000a4 // str s4, [x5, #0]
 skip63:
+	ADD R4, R3, R3
+	MOVD R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip64
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip64:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip65
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+skip65:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip66
+	WORD $0xbd0000a5 // str s5, [x5, #0]
+skip66:
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip64
+	BEQ skip67
 	WORD $0x3d800086 // str q6, [x4, #0]
-skip64:
+skip67:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip65
+	BEQ skip68
 	WORD $0xfd000086 // str d6, [x4, #0]
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R4, R4
-skip65:
+skip68:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip66
+	BEQ skip69
 	WORD $0xbd000086 // str s6, [x4, #0]
-skip66:
-skip6:
+skip69:
+skip9:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -15878,7 +19351,7 @@ skip6:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip67
+	BNE skip70
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -15892,433 +19365,424 @@ skip6:
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $20, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $2, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop68:
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop71:
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R13
-	AND $1, R2, R14
-	CMP $0, R14
-	BEQ skip69
-	AND $-2, R2, R14
-	WORD $0xbc6e79ae // ldr s14, [x13, x14, lsl #2]
-skip69:
-	AND $2, R2, R14
-	CMP $0, R14
-	BEQ skip70
-	AND $-4, R2, R14
-	ADD R14<<2, R13, R14
-	WORD $0xfd4001cf // ldr d15, [x14, #0]
+	ADD $16, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip72
+	AND $-2, R2, R12
+	WORD $0xbc6c796e // ldr s14, [x11, x12, lsl #2]
+skip72:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip73
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018f // ldr d15, [x12, #0]
 	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip70:
-	AND $4, R2, R14
-	CMP $0, R14
-	BEQ skip71
-	AND $-8, R2, R14
-	ADD R14<<2, R13, R14
-	WORD $0x3dc001ce // ldr q14, [x14, #0]
-skip71:
-	WORD $0xbd40006f // ldr s15, [x3, #0]
+skip73:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip74
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018e // ldr q14, [x12, #0]
+skip74:
+	WORD $0xbd40008f // ldr s15, [x4, #0]
 	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
-	WORD $0xbc65686f // ldr s15, [x3, x5]
+	WORD $0xbc63688f // ldr s15, [x4, x3]
 	WORD $0x4f8f11a3 // fmla v3.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c4 // fmla v4.4s, v14.4s, v15.s[0]
-	WORD $0xbc66686f // ldr s15, [x3, x6]
+	WORD $0xbc65688f // ldr s15, [x4, x5]
 	WORD $0x4f8f11a5 // fmla v5.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c6 // fmla v6.4s, v14.4s, v15.s[0]
-	WORD $0xbc68686f // ldr s15, [x3, x8]
+	WORD $0xbd4000cf // ldr s15, [x6, #0]
 	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
-	WORD $0xbc67686f // ldr s15, [x3, x7]
+	WORD $0xbc6368cf // ldr s15, [x6, x3]
 	WORD $0x4f8f11a9 // fmla v9.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11ca // fmla v10.4s, v14.4s, v15.s[0]
-	WORD $0xbc6a686f // ldr s15, [x3, x10]
+	WORD $0xbc6568cf // ldr s15, [x6, x5]
 	WORD $0x4f8f11ab // fmla v11.4s, v13.4s, v15.s[0]
 	WORD $0x4f8f11cc // fmla v12.4s, v14.4s, v15.s[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop68
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop71
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip72
+	BEQ skip75
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip73
-	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
-skip73:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip74
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip74:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip75
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip75:
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip76
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip76:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip77
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip77:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip78
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip78:
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip79
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip79:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip80
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip80:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip81
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip81:
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip82
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip82:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip83
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip83:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip84
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip84:
-	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip85
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip85:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip86
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip86:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip87
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip87:
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip88
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip88:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip89
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip89:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip90
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip90:
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip88
+	BEQ skip91
 	AND $-2, R2, R4
-	WORD $0xbc6478ae // ldr s14, [x5, x4, lsl #2]
-skip88:
+	WORD $0xbc6478ad // ldr s13, [x5, x4, lsl #2]
+skip91:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip89
+	BEQ skip92
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd40008f // ldr d15, [x4, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip89:
+	WORD $0xfd40008e // ldr d14, [x4, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip92:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip90
+	BEQ skip93
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-skip90:
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-skip72:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip93:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip75:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip91
+	BEQ skip94
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	ADD $16, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip92
-	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
-skip92:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip93
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip93:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip94
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-skip94:
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip95
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip95:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip96
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip96:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip97
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip97:
-	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip98
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip98:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip99
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip99:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip100
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip100:
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip101
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip101:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip102
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip102:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip103
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip103:
-	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
 	ADD R5, R4, R4
 	WORD $0x3dc0008d // ldr q13, [x4, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip104
 	AND $-2, R2, R7
-	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
 skip104:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip105
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000ef // ldr d15, [x7, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip105:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip106
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
 skip106:
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	ADD R5, R4, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	ADD $16, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip107
+	AND $-2, R2, R7
+	WORD $0xbc6778cd // ldr s13, [x6, x7, lsl #2]
+skip107:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip108
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ee // ldr d14, [x7, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip108:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip109
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+skip109:
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000ad // ldr q13, [x5, #0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	ADD $16, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip107
+	BEQ skip110
 	AND $-2, R2, R4
-	WORD $0xbc6478ae // ldr s14, [x5, x4, lsl #2]
-skip107:
+	WORD $0xbc6478ad // ldr s13, [x5, x4, lsl #2]
+skip110:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip108
+	BEQ skip111
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd40008f // ldr d15, [x4, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip108:
+	WORD $0xfd40008e // ldr d14, [x4, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip111:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip109
+	BEQ skip112
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-skip109:
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-skip91:
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
+skip112:
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+skip94:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -16329,122 +19793,122 @@ skip91:
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip110
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip110:
-	AND $2, R2, R6
-	CMP $0, R6
-	BEQ skip111
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip111:
-	AND $1, R2, R6
-	CMP $0, R6
-	BEQ skip112
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip112:
-	ADD R4, R3, R3
-	WORD $0x3d800063 // str q3, [x3, #0]
-	ADD $16, R3, R5
-	AND $4, R2, R6
-	CMP $0, R6
 	BEQ skip113
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a2 // str q2, [x5, #0]
 skip113:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip114
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
 skip114:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip115
-	WORD $0xbd0000a4 // str s4, [x5, #0]
+	WORD $0xbd0000a2 // str s2, [x5, #0]
 skip115:
 	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800063 // str q3, [x3, #0]
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip116
-	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0x3d8000a4 // str q4, [x5, #0]
 skip116:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip117
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
 skip117:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip118
-	WORD $0xbd0000a6 // str s6, [x5, #0]
+	WORD $0xbd0000a4 // str s4, [x5, #0]
 skip118:
 	ADD R4, R3, R3
-	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3d800065 // str q5, [x3, #0]
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip119
-	WORD $0x3d8000a8 // str q8, [x5, #0]
+	WORD $0x3d8000a6 // str q6, [x5, #0]
 skip119:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip120
-	WORD $0xfd0000a8 // str d8, [x5, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
 skip120:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip121
-	WORD $0xbd0000a8 // str s8, [x5, #0]
+	WORD $0xbd0000a6 // str s6, [x5, #0]
 skip121:
 	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d800067 // str q7, [x3, #0]
 	ADD $16, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
 	BEQ skip122
-	WORD $0x3d8000aa // str q10, [x5, #0]
+	WORD $0x3d8000a8 // str q8, [x5, #0]
 skip122:
 	AND $2, R2, R6
 	CMP $0, R6
 	BEQ skip123
-	WORD $0xfd0000aa // str d10, [x5, #0]
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R5, R5
 skip123:
 	AND $1, R2, R6
 	CMP $0, R6
 	BEQ skip124
-	WORD $0xbd0000aa // str s10, [x5, #0]
+	WORD $0xbd0000a8 // str s8, [x5, #0]
 skip124:
+	ADD R4, R3, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	ADD $16, R3, R5
+	AND $4, R2, R6
+	CMP $0, R6
+	BEQ skip125
+	WORD $0x3d8000aa // str q10, [x5, #0]
+skip125:
+	AND $2, R2, R6
+	CMP $0, R6
+	BEQ skip126
+	WORD $0xfd0000aa // str d10, [x5, #0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD $8, R5, R5
+skip126:
+	AND $1, R2, R6
+	CMP $0, R6
+	BEQ skip127
+	WORD $0xbd0000aa // str s10, [x5, #0]
+skip127:
 	ADD R4, R3, R4
 	WORD $0x3d80008b // str q11, [x4, #0]
 	ADD $16, R4, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip125
+	BEQ skip128
 	WORD $0x3d80008c // str q12, [x4, #0]
-skip125:
+skip128:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip126
+	BEQ skip129
 	WORD $0xfd00008c // str d12, [x4, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R4, R4
-skip126:
+skip129:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip127
+	BEQ skip130
 	WORD $0xbd00008c // str s12, [x4, #0]
-skip127:
-skip67:
+skip130:
+skip70:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -16452,7 +19916,7 @@ skip67:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip128
+	BNE skip131
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -16472,464 +19936,455 @@ skip67:
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	MOVD $12, R8
-	MUL R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $4, R7, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD R1, R7
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 56(R9), R9
-	MOVD $20, R10
-	MUL R10, R9, R10
-	MOVD s+0(FP), R9
-	MOVD 64(R9), R9
+	MOVD 80(R9), R9
 	LSL $2, R9, R9
-	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $2, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
-loop129:
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+loop132:
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+	WORD $0x3dc004f4 // ldr q20, [x7, #16]
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R13
-	AND $1, R2, R14
-	CMP $0, R14
-	BEQ skip130
-	AND $-2, R2, R14
-	WORD $0xbc6e79b5 // ldr s21, [x13, x14, lsl #2]
-skip130:
-	AND $2, R2, R14
-	CMP $0, R14
-	BEQ skip131
-	AND $-4, R2, R14
-	ADD R14<<2, R13, R14
-	WORD $0xfd4001d6 // ldr d22, [x14, #0]
+	ADD $32, R7, R11
+	AND $1, R2, R12
+	CMP $0, R12
+	BEQ skip133
+	AND $-2, R2, R12
+	WORD $0xbc6c7975 // ldr s21, [x11, x12, lsl #2]
+skip133:
+	AND $2, R2, R12
+	CMP $0, R12
+	BEQ skip134
+	AND $-4, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd400196 // ldr d22, [x12, #0]
 	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
-skip131:
-	AND $4, R2, R14
-	CMP $0, R14
-	BEQ skip132
-	AND $-8, R2, R14
-	ADD R14<<2, R13, R14
-	WORD $0x3dc001d5 // ldr q21, [x14, #0]
-skip132:
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+skip134:
+	AND $4, R2, R12
+	CMP $0, R12
+	BEQ skip135
+	AND $-8, R2, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc00195 // ldr q21, [x12, #0]
+skip135:
+	WORD $0xbd400096 // ldr s22, [x4, #0]
 	WORD $0x4f961261 // fmla v1.4s, v19.4s, v22.s[0]
 	WORD $0x4f961282 // fmla v2.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a3 // fmla v3.4s, v21.4s, v22.s[0]
-	WORD $0xbc656876 // ldr s22, [x3, x5]
+	WORD $0xbc636896 // ldr s22, [x4, x3]
 	WORD $0x4f961264 // fmla v4.4s, v19.4s, v22.s[0]
 	WORD $0x4f961285 // fmla v5.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a6 // fmla v6.4s, v21.4s, v22.s[0]
-	WORD $0xbc666876 // ldr s22, [x3, x6]
+	WORD $0xbc656896 // ldr s22, [x4, x5]
 	WORD $0x4f961267 // fmla v7.4s, v19.4s, v22.s[0]
 	WORD $0x4f961288 // fmla v8.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612a9 // fmla v9.4s, v21.4s, v22.s[0]
-	WORD $0xbc686876 // ldr s22, [x3, x8]
+	WORD $0xbd4000d6 // ldr s22, [x6, #0]
 	WORD $0x4f96126a // fmla v10.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128b // fmla v11.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ac // fmla v12.4s, v21.4s, v22.s[0]
-	WORD $0xbc676876 // ldr s22, [x3, x7]
+	WORD $0xbc6368d6 // ldr s22, [x6, x3]
 	WORD $0x4f96126d // fmla v13.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128e // fmla v14.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612af // fmla v15.4s, v21.4s, v22.s[0]
-	WORD $0xbc6a6876 // ldr s22, [x3, x10]
+	WORD $0xbc6568d6 // ldr s22, [x6, x5]
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
-	ADD R9, R3, R3
-	ADD R11, R4, R4
-	ADD $-1, R12, R12
-	CMP $0, R12
-	BNE loop129
-	LSL $2, R0, R3
+	ADD R9, R7, R7
+	ADD R8, R4, R4
+	ADD R8, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop132
+	ADD $0, R0, R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip133
+	BEQ skip136
 	ADD R3, R4, R4
 	MOVD $0, R5
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip134
-	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
-skip134:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip135
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
-skip135:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip136
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip136:
 	WORD $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
-	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip137
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip137:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip138
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip138:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip139
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip139:
-	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
-	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip140
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip140:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip141
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip141:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip142
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip142:
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip143
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip143:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip144
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip144:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip145
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip145:
-	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
-	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
-	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	WORD $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip146
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip146:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip147
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip147:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip148
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip148:
+	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
 	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
-	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
-	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip149
+	AND $-2, R2, R7
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
+skip149:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip150
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip150:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip151
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip151:
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b3 // ldr q19, [x5, #0]
-	WORD $0x3dc004b4 // ldr q20, [x5, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x3dc004b3 // ldr q19, [x5, #16]
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip149
+	BEQ skip152
 	AND $-2, R2, R4
-	WORD $0xbc6478b5 // ldr s21, [x5, x4, lsl #2]
-skip149:
+	WORD $0xbc6478b3 // ldr s19, [x5, x4, lsl #2]
+skip152:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip150
+	BEQ skip153
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd400096 // ldr d22, [x4, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
-skip150:
+	WORD $0xfd400094 // ldr d20, [x4, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip153:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip151
+	BEQ skip154
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-skip151:
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-skip133:
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+skip154:
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+skip136:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip152
+	BEQ skip155
 	ADD R3, R4, R4
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD $32, R4, R6
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip153
-	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
-skip153:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip154
-	AND $-4, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
-skip154:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip155
-	AND $-8, R2, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
-skip155:
 	WORD $0x4e33d421 // fadd v1.4s, v1.4s, v19.4s
-	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip156
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip156:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip157
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip157:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip158
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip158:
-	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
-	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
-	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d484 // fadd v4.4s, v4.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d4a5 // fadd v5.4s, v5.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip159
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip159:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip160
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip160:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip161
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip161:
-	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
-	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
-	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip162
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip162:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip163
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip163:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip164
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip164:
-	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
-	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
-	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
+	WORD $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	ADD R5, R4, R4
 	WORD $0x3dc00093 // ldr q19, [x4, #0]
-	WORD $0x3dc00494 // ldr q20, [x4, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R4, R6
 	AND $1, R2, R7
 	CMP $0, R7
 	BEQ skip165
 	AND $-2, R2, R7
-	WORD $0xbc6778d5 // ldr s21, [x6, x7, lsl #2]
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
 skip165:
 	AND $2, R2, R7
 	CMP $0, R7
 	BEQ skip166
 	AND $-4, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0xfd4000f6 // ldr d22, [x7, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip166:
 	AND $4, R2, R7
 	CMP $0, R7
 	BEQ skip167
 	AND $-8, R2, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000f5 // ldr q21, [x7, #0]
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
 skip167:
+	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	ADD R5, R4, R4
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
 	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
-	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
-	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	ADD $32, R4, R6
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip168
+	AND $-2, R2, R7
+	WORD $0xbc6778d3 // ldr s19, [x6, x7, lsl #2]
+skip168:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip169
+	AND $-4, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f4 // ldr d20, [x7, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip169:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip170
+	AND $-8, R2, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+skip170:
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	ADD R5, R4, R5
 	WORD $0x3dc000b3 // ldr q19, [x5, #0]
-	WORD $0x3dc004b4 // ldr q20, [x5, #16]
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	WORD $0x3dc004b3 // ldr q19, [x5, #16]
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	ADD $32, R5, R5
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip168
+	BEQ skip171
 	AND $-2, R2, R4
-	WORD $0xbc6478b5 // ldr s21, [x5, x4, lsl #2]
-skip168:
+	WORD $0xbc6478b3 // ldr s19, [x5, x4, lsl #2]
+skip171:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip169
+	BEQ skip172
 	AND $-4, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0xfd400096 // ldr d22, [x4, #0]
-	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
-	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
-skip169:
+	WORD $0xfd400094 // ldr d20, [x4, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip172:
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip170
+	BEQ skip173
 	AND $-8, R2, R4
 	ADD R4<<2, R5, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
-skip170:
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-skip152:
+	WORD $0x3dc00093 // ldr q19, [x4, #0]
+skip173:
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+skip155:
 	MOVD s+0(FP), R4
 	MOVD 16(R4), R4
 	ADD R3, R4, R3
@@ -16941,127 +20396,127 @@ skip152:
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip171
+	BEQ skip174
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip171:
+skip174:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip172
+	BEQ skip175
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip172:
+skip175:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip173
+	BEQ skip176
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip173:
+skip176:
 	ADD R4, R3, R3
 	WORD $0x3d800064 // str q4, [x3, #0]
 	WORD $0x3d800465 // str q5, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip174
+	BEQ skip177
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip174:
+skip177:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip175
+	BEQ skip178
 	WORD $0xfd0000a6 // str d6, [x5, #0]
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
-skip175:
+skip178:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip176
+	BEQ skip179
 	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip176:
+skip179:
 	ADD R4, R3, R3
 	WORD $0x3d800067 // str q7, [x3, #0]
 	WORD $0x3d800468 // str q8, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip177
+	BEQ skip180
 	WORD $0x3d8000a9 // str q9, [x5, #0]
-skip177:
+skip180:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip178
+	BEQ skip181
 	WORD $0xfd0000a9 // str d9, [x5, #0]
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	ADD $8, R5, R5
-skip178:
+skip181:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip179
+	BEQ skip182
 	WORD $0xbd0000a9 // str s9, [x5, #0]
-skip179:
+skip182:
 	ADD R4, R3, R3
 	WORD $0x3d80006a // str q10, [x3, #0]
 	WORD $0x3d80046b // str q11, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip180
+	BEQ skip183
 	WORD $0x3d8000ac // str q12, [x5, #0]
-skip180:
+skip183:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip181
+	BEQ skip184
 	WORD $0xfd0000ac // str d12, [x5, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R5, R5
-skip181:
+skip184:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip182
+	BEQ skip185
 	WORD $0xbd0000ac // str s12, [x5, #0]
-skip182:
+skip185:
 	ADD R4, R3, R3
 	WORD $0x3d80006d // str q13, [x3, #0]
 	WORD $0x3d80046e // str q14, [x3, #16]
 	ADD $32, R3, R5
 	AND $4, R2, R6
 	CMP $0, R6
-	BEQ skip183
+	BEQ skip186
 	WORD $0x3d8000af // str q15, [x5, #0]
-skip183:
+skip186:
 	AND $2, R2, R6
 	CMP $0, R6
-	BEQ skip184
+	BEQ skip187
 	WORD $0xfd0000af // str d15, [x5, #0]
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
 	ADD $8, R5, R5
-skip184:
+skip187:
 	AND $1, R2, R6
 	CMP $0, R6
-	BEQ skip185
+	BEQ skip188
 	WORD $0xbd0000af // str s15, [x5, #0]
-skip185:
+skip188:
 	ADD R4, R3, R4
 	WORD $0x3d800090 // str q16, [x4, #0]
 	WORD $0x3d800491 // str q17, [x4, #16]
 	ADD $32, R4, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip186
+	BEQ skip189
 	WORD $0x3d800092 // str q18, [x4, #0]
-skip186:
+skip189:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip187
+	BEQ skip190
 	WORD $0xfd000092 // str d18, [x4, #0]
 	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
 	ADD $8, R4, R4
-skip187:
+skip190:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip188
+	BEQ skip191
 	WORD $0xbd000092 // str s18, [x4, #0]
-skip188:
-skip128:
+skip191:
+skip131:
 	MOVD s+0(FP), R2
 	MOVD 40(R2), R2
 	SUB R0, R2, R2
@@ -17069,7 +20524,7 @@ skip128:
 	SUB $1, R2, R3
 	AND $-4, R3, R3
 	CMP $0, R3
-	BNE skip189
+	BNE skip192
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -17095,494 +20550,485 @@ skip128:
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	MOVD $12, R7
-	MUL R7, R6, R7
-	MOVD s+0(FP), R6
-	MOVD 56(R6), R6
-	LSL $4, R6, R6
+	MOVD 0(R4), R4
+	LSL $1, R3, R5
+	ADD R3, R4, R6
+	ADD R5, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 56(R8), R8
-	MOVD $20, R9
-	MUL R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $2, R8, R8
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	MOVD s+0(FP), R11
-	MOVD 48(R11), R11
-loop190:
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop193:
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
 	WORD $0x3dc0043a // ldr q26, [x1, #16]
 	WORD $0x3dc0083b // ldr q27, [x1, #32]
 	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R12
-	AND $1, R2, R13
-	CMP $0, R13
-	BEQ skip191
-	AND $-2, R2, R13
-	WORD $0xbc6d799c // ldr s28, [x12, x13, lsl #2]
-skip191:
-	AND $2, R2, R13
-	CMP $0, R13
-	BEQ skip192
-	AND $-4, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0xfd4001bd // ldr d29, [x13, #0]
+	ADD $48, R1, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip194
+	AND $-2, R2, R11
+	WORD $0xbc6b795c // ldr s28, [x10, x11, lsl #2]
+skip194:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip195
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40017d // ldr d29, [x11, #0]
 	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
 	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
-skip192:
-	AND $4, R2, R13
-	CMP $0, R13
-	BEQ skip193
-	AND $-8, R2, R13
-	ADD R13<<2, R12, R13
-	WORD $0x3dc001bc // ldr q28, [x13, #0]
-skip193:
-	WORD $0xbd40007d // ldr s29, [x3, #0]
+skip195:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip196
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0017c // ldr q28, [x11, #0]
+skip196:
+	WORD $0xbd40009d // ldr s29, [x4, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc64687d // ldr s29, [x3, x4]
+	WORD $0xbc63689d // ldr s29, [x4, x3]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc65687d // ldr s29, [x3, x5]
+	WORD $0xbc65689d // ldr s29, [x4, x5]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbc67687d // ldr s29, [x3, x7]
+	WORD $0xbd4000dd // ldr s29, [x6, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc66687d // ldr s29, [x3, x6]
+	WORD $0xbc6368dd // ldr s29, [x6, x3]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc69687d // ldr s29, [x3, x9]
+	WORD $0xbc6568dd // ldr s29, [x6, x5]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R8, R3, R3
-	ADD R10, R1, R1
-	ADD $-1, R11, R11
-	CMP $0, R11
-	BNE loop190
+	ADD R8, R1, R1
+	ADD R7, R4, R4
+	ADD R7, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop193
+	ADD $0, R0, R0
 	LSL $2, R0, R0
 	MOVD s+0(FP), R1
 	MOVD 24(R1), R1
 	CMP $0, R1
-	BEQ skip194
+	BEQ skip197
 	ADD R0, R1, R1
 	MOVD $0, R3
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip195
-	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
-skip195:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip196
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
-skip196:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip197
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip197:
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
-	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip198
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip198:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip199
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip199:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip200
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip200:
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
-	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	WORD $0x4e3cd508 // fadd v8.4s, v8.4s, v28.4s
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip201
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip201:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip202
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip202:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip203
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip203:
-	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
-	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip204
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip204:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip205
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip205:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip206
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip206:
-	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
-	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	WORD $0x4e3cd610 // fadd v16.4s, v16.4s, v28.4s
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip207
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip207:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip208
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip208:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip209
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip209:
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
-	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip210
+	AND $-2, R2, R5
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
+skip210:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip211
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
+skip211:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip212
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip212:
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	ADD R3, R1, R3
 	WORD $0x3dc00079 // ldr q25, [x3, #0]
-	WORD $0x3dc0047a // ldr q26, [x3, #16]
-	WORD $0x3dc0087b // ldr q27, [x3, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip210
+	BEQ skip213
 	AND $-2, R2, R1
-	WORD $0xbc61787c // ldr s28, [x3, x1, lsl #2]
-skip210:
+	WORD $0xbc617879 // ldr s25, [x3, x1, lsl #2]
+skip213:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip211
+	BEQ skip214
 	AND $-4, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0xfd40003d // ldr d29, [x1, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
-skip211:
+	WORD $0xfd40003a // ldr d26, [x1, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
+skip214:
 	AND $4, R2, R1
 	CMP $0, R1
-	BEQ skip212
+	BEQ skip215
 	AND $-8, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc0003c // ldr q28, [x1, #0]
-skip212:
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	WORD $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-skip194:
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+skip215:
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+skip197:
 	MOVD s+0(FP), R1
 	MOVD 32(R1), R1
 	CMP $0, R1
-	BEQ skip213
+	BEQ skip216
 	ADD R0, R1, R1
 	MOVD s+0(FP), R3
 	MOVD 96(R3), R3
 	LSL $2, R3, R3
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	ADD $48, R1, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip214
-	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
-skip214:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip215
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
-skip215:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip216
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
-skip216:
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
-	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
-	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
-	ADD R3, R1, R1
-	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip217
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip217:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip218
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip218:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip219
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip219:
-	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
-	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
-	WORD $0x4e3cd508 // fadd v8.4s, v8.4s, v28.4s
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip220
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip220:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip221
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip221:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip222
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip222:
-	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
-	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
-	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip223
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip223:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip224
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip224:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip225
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip225:
-	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
-	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
-	WORD $0x4e3cd610 // fadd v16.4s, v16.4s, v28.4s
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 	ADD R3, R1, R1
 	WORD $0x3dc00039 // ldr q25, [x1, #0]
-	WORD $0x3dc0043a // ldr q26, [x1, #16]
-	WORD $0x3dc0083b // ldr q27, [x1, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R1, R4
 	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip226
 	AND $-2, R2, R5
-	WORD $0xbc65789c // ldr s28, [x4, x5, lsl #2]
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
 skip226:
 	AND $2, R2, R5
 	CMP $0, R5
 	BEQ skip227
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000bd // ldr d29, [x5, #0]
-	WORD $0x6e1c401e // ext v30.16b, v0.16b, v28.16b, #8
-	WORD $0x4ebe1fbc // orr v28.16b, v29.16b, v30.16b
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
 skip227:
 	AND $4, R2, R5
 	CMP $0, R5
 	BEQ skip228
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000bc // ldr q28, [x5, #0]
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
 skip228:
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	ADD R3, R1, R1
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
-	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	ADD $48, R1, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip229
+	AND $-2, R2, R5
+	WORD $0xbc657899 // ldr s25, [x4, x5, lsl #2]
+skip229:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip230
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000ba // ldr d26, [x5, #0]
+	WORD $0x6e19401b // ext v27.16b, v0.16b, v25.16b, #8
+	WORD $0x4ebb1f59 // orr v25.16b, v26.16b, v27.16b
+skip230:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip231
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+skip231:
+	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
 	ADD R3, R1, R3
 	WORD $0x3dc00079 // ldr q25, [x3, #0]
-	WORD $0x3dc0047a // ldr q26, [x3, #16]
-	WORD $0x3dc0087b // ldr q27, [x3, #32]
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
+	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	ADD $48, R3, R3
 	AND $1, R2, R1
 	CMP $0, R1
-	BEQ skip229
+	BEQ skip232
 	AND $-2, R2, R1
-	WORD $0xbc61787c // ldr s28, [x3, x1, lsl #2]
-skip229:
+	WORD $0xbc617879 // ldr s25, [x3, x1, lsl #2]
+skip232:
 	AND $2, R2, R1
 	CMP $0, R1
-	BEQ skip230
+	BEQ skip233
 	AND $-4, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0xfd40003d // ldr d29, [x1, #0]
-	WORD $0x6e1c4000 // ext v0.16b, v0.16b, v28.16b, #8
-	WORD $0x4ea01fbc // orr v28.16b, v29.16b, v0.16b
-skip230:
+	WORD $0xfd40003a // ldr d26, [x1, #0]
+	WORD $0x6e194000 // ext v0.16b, v0.16b, v25.16b, #8
+	WORD $0x4ea01f59 // orr v25.16b, v26.16b, v0.16b
+skip233:
 	AND $4, R2, R1
 	CMP $0, R1
-	BEQ skip231
+	BEQ skip234
 	AND $-8, R2, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc0003c // ldr q28, [x1, #0]
-skip231:
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	WORD $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-skip213:
+	WORD $0x3dc00039 // ldr q25, [x1, #0]
+skip234:
+	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+skip216:
 	MOVD s+0(FP), R1
 	MOVD 16(R1), R1
 	ADD R0, R1, R0
@@ -17595,21 +21041,21 @@ skip213:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip232
+	BEQ skip235
 	WORD $0x3d800064 // str q4, [x3, #0]
-skip232:
+skip235:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip233
+	BEQ skip236
 	WORD $0xfd000064 // str d4, [x3, #0]
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R3, R3
-skip233:
+skip236:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip234
+	BEQ skip237
 	WORD $0xbd000064 // str s4, [x3, #0]
-skip234:
+skip237:
 	ADD R1, R0, R0
 	WORD $0x3d800005 // str q5, [x0, #0]
 	WORD $0x3d800406 // str q6, [x0, #16]
@@ -17617,21 +21063,21 @@ skip234:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip235
+	BEQ skip238
 	WORD $0x3d800068 // str q8, [x3, #0]
-skip235:
+skip238:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip236
+	BEQ skip239
 	WORD $0xfd000068 // str d8, [x3, #0]
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R3, R3
-skip236:
+skip239:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip237
+	BEQ skip240
 	WORD $0xbd000068 // str s8, [x3, #0]
-skip237:
+skip240:
 	ADD R1, R0, R0
 	WORD $0x3d800009 // str q9, [x0, #0]
 	WORD $0x3d80040a // str q10, [x0, #16]
@@ -17639,21 +21085,21 @@ skip237:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip238
+	BEQ skip241
 	WORD $0x3d80006c // str q12, [x3, #0]
-skip238:
+skip241:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip239
+	BEQ skip242
 	WORD $0xfd00006c // str d12, [x3, #0]
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R3, R3
-skip239:
+skip242:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip240
+	BEQ skip243
 	WORD $0xbd00006c // str s12, [x3, #0]
-skip240:
+skip243:
 	ADD R1, R0, R0
 	WORD $0x3d80000d // str q13, [x0, #0]
 	WORD $0x3d80040e // str q14, [x0, #16]
@@ -17661,21 +21107,21 @@ skip240:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip241
+	BEQ skip244
 	WORD $0x3d800070 // str q16, [x3, #0]
-skip241:
+skip244:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip242
+	BEQ skip245
 	WORD $0xfd000070 // str d16, [x3, #0]
 	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R3, R3
-skip242:
+skip245:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip243
+	BEQ skip246
 	WORD $0xbd000070 // str s16, [x3, #0]
-skip243:
+skip246:
 	ADD R1, R0, R0
 	WORD $0x3d800011 // str q17, [x0, #0]
 	WORD $0x3d800412 // str q18, [x0, #16]
@@ -17683,21 +21129,21 @@ skip243:
 	ADD $48, R0, R3
 	AND $4, R2, R4
 	CMP $0, R4
-	BEQ skip244
+	BEQ skip247
 	WORD $0x3d800074 // str q20, [x3, #0]
-skip244:
+skip247:
 	AND $2, R2, R4
 	CMP $0, R4
-	BEQ skip245
+	BEQ skip248
 	WORD $0xfd000074 // str d20, [x3, #0]
 	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
 	ADD $8, R3, R3
-skip245:
+skip248:
 	AND $1, R2, R4
 	CMP $0, R4
-	BEQ skip246
+	BEQ skip249
 	WORD $0xbd000074 // str s20, [x3, #0]
-skip246:
+skip249:
 	ADD R1, R0, R1
 	WORD $0x3d800035 // str q21, [x1, #0]
 	WORD $0x3d800436 // str q22, [x1, #16]
@@ -17705,20 +21151,2094 @@ skip246:
 	ADD $48, R1, R1
 	AND $4, R2, R0
 	CMP $0, R0
-	BEQ skip247
+	BEQ skip250
 	WORD $0x3d800038 // str q24, [x1, #0]
-skip247:
+skip250:
 	AND $2, R2, R0
 	CMP $0, R0
-	BEQ skip248
+	BEQ skip251
 	WORD $0xfd000038 // str d24, [x1, #0]
 	WORD $0x6e184318 // ext v24.16b, v24.16b, v24.16b, #8
 	ADD $8, R1, R1
-skip248:
+skip251:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip249
+	BEQ skip252
 	WORD $0xbd000038 // str s24, [x1, #0]
-skip249:
-skip189:
+skip252:
+skip192:
+	RET
+
+TEXT ·dots1F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip3
+loop4:
+	ADD R8<<2, R6, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	ADD R8<<2, R4, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R8<<2, R3, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R8<<2, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	ADD R8<<2, R2, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop4
+skip3:
+	CMP R7, R8
+	BGE skip5
+	SUB R8, R7, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R8, R9
+	ADD R6, R9, R6
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip6
+	AND $-2, R7, R9
+	WORD $0xbc6978c5 // ldr s5, [x6, x9, lsl #2]
+skip6:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip7
+	AND $-4, R7, R9
+	ADD R9<<2, R6, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip7:
+	AND $4, R7, R9
+	CMP $0, R9
+	BEQ skip8
+	AND $-8, R7, R9
+	ADD R9<<2, R6, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip8:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R8, R6
+	ADD R4, R6, R4
+	AND $1, R7, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-2, R7, R6
+	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
+skip9:
+	AND $2, R7, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-4, R7, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip10:
+	AND $4, R7, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-8, R7, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip11:
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R8, R4
+	ADD R3, R4, R3
+	AND $1, R7, R4
+	CMP $0, R4
+	BEQ skip12
+	AND $-2, R7, R4
+	WORD $0xbc647866 // ldr s6, [x3, x4, lsl #2]
+skip12:
+	AND $2, R7, R4
+	CMP $0, R4
+	BEQ skip13
+	AND $-4, R7, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400087 // ldr d7, [x4, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip13:
+	AND $4, R7, R4
+	CMP $0, R4
+	BEQ skip14
+	AND $-8, R7, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+skip14:
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R8, R3
+	ADD R5, R3, R5
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip15
+	AND $-2, R7, R3
+	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
+skip15:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip16
+	AND $-4, R7, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd400067 // ldr d7, [x3, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip16:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip17
+	AND $-8, R7, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip17:
+	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R8, R8
+	ADD R2, R8, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip18
+	AND $-2, R7, R3
+	WORD $0xbc637846 // ldr s6, [x2, x3, lsl #2]
+skip18:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip19
+	AND $-4, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400067 // ldr d7, [x3, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip19:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip20
+	AND $-8, R7, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip20:
+	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+skip5:
+	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e843841 // zip1 v1.4s, v2.4s, v4.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
+	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip21
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+skip21:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip22
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+skip22:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip23
+loop24:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip25
+loop26:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop26
+skip25:
+	CMP R4, R5
+	BGE skip27
+	SUB R5, R4, R4
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R5, R6
+	ADD R3, R6, R3
+	AND $1, R4, R6
+	CMP $0, R6
+	BEQ skip28
+	AND $-2, R4, R6
+	WORD $0xbc667862 // ldr s2, [x3, x6, lsl #2]
+skip28:
+	AND $2, R4, R6
+	CMP $0, R6
+	BEQ skip29
+	AND $-4, R4, R6
+	ADD R6<<2, R3, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip29:
+	AND $4, R4, R6
+	CMP $0, R6
+	BEQ skip30
+	AND $-8, R4, R6
+	ADD R6<<2, R3, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip30:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R2, R5, R2
+	AND $1, R4, R3
+	CMP $0, R3
+	BEQ skip31
+	AND $-2, R4, R3
+	WORD $0xbc637843 // ldr s3, [x2, x3, lsl #2]
+skip31:
+	AND $2, R4, R3
+	CMP $0, R3
+	BEQ skip32
+	AND $-4, R4, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip32:
+	AND $4, R4, R3
+	CMP $0, R3
+	BEQ skip33
+	AND $-8, R4, R4
+	ADD R4<<2, R2, R4
+	WORD $0x3dc00083 // ldr q3, [x4, #0]
+skip33:
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+skip27:
+	WORD $0x4e813822 // zip1 v2.4s, v1.4s, v1.4s
+	WORD $0x4e817823 // zip2 v3.4s, v1.4s, v1.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x4e813823 // zip1 v3.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
+	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip34
+	ADD R2, R3, R3
+	WORD $0xbd400062 // ldr s2, [x3, #0]
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip34:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip35
+	ADD R2, R3, R3
+	WORD $0xbd400062 // ldr s2, [x3, #0]
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip35:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0xbd000041 // str s1, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop24
+skip23:
+	RET
+
+TEXT ·dots2F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
+	BGT skip3
+loop4:
+	ADD R9<<2, R6, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	ADD R9<<2, R7, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	ADD R9<<2, R4, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R9<<2, R3, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD R9<<2, R5, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD R9<<2, R2, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $4, R9, R9
+	CMP R10, R9
+	BLE loop4
+skip3:
+	CMP R8, R9
+	BGE skip5
+	SUB R9, R8, R8
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R9, R10
+	ADD R6, R10, R6
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip6
+	AND $-2, R8, R10
+	WORD $0xbc6a78c9 // ldr s9, [x6, x10, lsl #2]
+skip6:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip7
+	AND $-4, R8, R10
+	ADD R10<<2, R6, R10
+	WORD $0xfd40014a // ldr d10, [x10, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip7:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip8
+	AND $-8, R8, R10
+	ADD R10<<2, R6, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+skip8:
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R9, R6
+	ADD R7, R6, R7
+	AND $1, R8, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-2, R8, R6
+	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
+skip9:
+	AND $2, R8, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-4, R8, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000cb // ldr d11, [x6, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip10:
+	AND $4, R8, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-8, R8, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000ca // ldr q10, [x6, #0]
+skip11:
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R9, R6
+	ADD R4, R6, R4
+	AND $1, R8, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R8, R6
+	WORD $0xbc66788b // ldr s11, [x4, x6, lsl #2]
+skip12:
+	AND $2, R8, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R8, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip13:
+	AND $4, R8, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-8, R8, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+skip14:
+	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R9, R4
+	ADD R3, R4, R3
+	AND $1, R8, R4
+	CMP $0, R4
+	BEQ skip15
+	AND $-2, R8, R4
+	WORD $0xbc64786b // ldr s11, [x3, x4, lsl #2]
+skip15:
+	AND $2, R8, R4
+	CMP $0, R4
+	BEQ skip16
+	AND $-4, R8, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd40008c // ldr d12, [x4, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip16:
+	AND $4, R8, R4
+	CMP $0, R4
+	BEQ skip17
+	AND $-8, R8, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip17:
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R9, R3
+	ADD R5, R3, R5
+	AND $1, R8, R3
+	CMP $0, R3
+	BEQ skip18
+	AND $-2, R8, R3
+	WORD $0xbc6378ab // ldr s11, [x5, x3, lsl #2]
+skip18:
+	AND $2, R8, R3
+	CMP $0, R3
+	BEQ skip19
+	AND $-4, R8, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd40006c // ldr d12, [x3, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip19:
+	AND $4, R8, R3
+	CMP $0, R3
+	BEQ skip20
+	AND $-8, R8, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc0006b // ldr q11, [x3, #0]
+skip20:
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R9, R9
+	ADD R2, R9, R2
+	AND $1, R8, R3
+	CMP $0, R3
+	BEQ skip21
+	AND $-2, R8, R3
+	WORD $0xbc63784b // ldr s11, [x2, x3, lsl #2]
+skip21:
+	AND $2, R8, R3
+	CMP $0, R3
+	BEQ skip22
+	AND $-4, R8, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd40006c // ldr d12, [x3, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip22:
+	AND $4, R8, R3
+	CMP $0, R3
+	BEQ skip23
+	AND $-8, R8, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip23:
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+skip5:
+	WORD $0x4e833829 // zip1 v9.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	WORD $0x4e843841 // zip1 v1.4s, v2.4s, v4.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e813922 // zip1 v2.4s, v9.4s, v1.4s
+	WORD $0x4e817929 // zip2 v9.4s, v9.4s, v1.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838c3 // zip1 v3.4s, v6.4s, v8.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip24
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+skip24:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip25
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+skip25:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0x3d800064 // str q4, [x3, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip26
+loop27:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	ADD R4, R3, R4
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip28
+loop29:
+	ADD R6<<2, R3, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+	ADD R6<<2, R4, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop29
+skip28:
+	CMP R5, R6
+	BGE skip30
+	SUB R6, R5, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R6, R7
+	ADD R3, R7, R3
+	AND $1, R5, R7
+	CMP $0, R7
+	BEQ skip31
+	AND $-2, R5, R7
+	WORD $0xbc677863 // ldr s3, [x3, x7, lsl #2]
+skip31:
+	AND $2, R5, R7
+	CMP $0, R7
+	BEQ skip32
+	AND $-4, R5, R7
+	ADD R7<<2, R3, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip32:
+	AND $4, R5, R7
+	CMP $0, R7
+	BEQ skip33
+	AND $-8, R5, R7
+	ADD R7<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip33:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R6, R3
+	ADD R4, R3, R4
+	AND $1, R5, R3
+	CMP $0, R3
+	BEQ skip34
+	AND $-2, R5, R3
+	WORD $0xbc637884 // ldr s4, [x4, x3, lsl #2]
+skip34:
+	AND $2, R5, R3
+	CMP $0, R3
+	BEQ skip35
+	AND $-4, R5, R3
+	ADD R3<<2, R4, R3
+	WORD $0xfd400065 // ldr d5, [x3, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip35:
+	AND $4, R5, R3
+	CMP $0, R3
+	BEQ skip36
+	AND $-8, R5, R3
+	ADD R3<<2, R4, R3
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
+skip36:
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R6, R6
+	ADD R2, R6, R2
+	AND $1, R5, R3
+	CMP $0, R3
+	BEQ skip37
+	AND $-2, R5, R3
+	WORD $0xbc637845 // ldr s5, [x2, x3, lsl #2]
+skip37:
+	AND $2, R5, R3
+	CMP $0, R3
+	BEQ skip38
+	AND $-4, R5, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip38:
+	AND $4, R5, R3
+	CMP $0, R3
+	BEQ skip39
+	AND $-8, R5, R5
+	ADD R5<<2, R2, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+skip39:
+	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+skip30:
+	WORD $0x4e813823 // zip1 v3.4s, v1.4s, v1.4s
+	WORD $0x4e817824 // zip2 v4.4s, v1.4s, v1.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e813824 // zip1 v4.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
+	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e823843 // zip1 v3.4s, v2.4s, v2.4s
+	WORD $0x4e827844 // zip2 v4.4s, v2.4s, v2.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x4e823844 // zip1 v4.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
+	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip40
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xbd400063 // ldr s3, [x3, #0]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R4, R3, R4
+	WORD $0xbd400083 // ldr s3, [x4, #0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip40:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip41
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0xbd400063 // ldr s3, [x3, #0]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD R4, R3, R4
+	WORD $0xbd400083 // ldr s3, [x4, #0]
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip41:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd000041 // str s1, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xbd000062 // str s2, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop27
+skip26:
+	RET
+
+TEXT ·dots3F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R7
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
+	BGT skip3
+loop4:
+	ADD R10<<2, R6, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+	ADD R10<<2, R8, R12
+	WORD $0x3dc0018e // ldr q14, [x12, #0]
+	ADD R10<<2, R7, R12
+	WORD $0x3dc0018f // ldr q15, [x12, #0]
+	ADD R10<<2, R4, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R10<<2, R3, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R10<<2, R5, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R10<<2, R2, R12
+	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	ADD $4, R10, R10
+	CMP R11, R10
+	BLE loop4
+skip3:
+	CMP R9, R10
+	BGE skip5
+	SUB R10, R9, R9
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R10, R11
+	ADD R6, R11, R6
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip6
+	AND $-2, R9, R11
+	WORD $0xbc6b78cd // ldr s13, [x6, x11, lsl #2]
+skip6:
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip7
+	AND $-4, R9, R11
+	ADD R11<<2, R6, R11
+	WORD $0xfd40016e // ldr d14, [x11, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip7:
+	AND $4, R9, R11
+	CMP $0, R11
+	BEQ skip8
+	AND $-8, R9, R11
+	ADD R11<<2, R6, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip8:
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R10, R6
+	ADD R8, R6, R8
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-2, R9, R6
+	WORD $0xbc66790e // ldr s14, [x8, x6, lsl #2]
+skip9:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-4, R9, R6
+	ADD R6<<2, R8, R6
+	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip10:
+	AND $4, R9, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-8, R9, R6
+	ADD R6<<2, R8, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+skip11:
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R10, R6
+	ADD R7, R6, R7
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R9, R6
+	WORD $0xbc6678ef // ldr s15, [x7, x6, lsl #2]
+skip12:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R9, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip13:
+	AND $4, R9, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-8, R9, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000cf // ldr q15, [x6, #0]
+skip14:
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R10, R6
+	ADD R4, R6, R4
+	AND $1, R9, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-2, R9, R6
+	WORD $0xbc667890 // ldr s16, [x4, x6, lsl #2]
+skip15:
+	AND $2, R9, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-4, R9, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000d1 // ldr d17, [x6, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip16:
+	AND $4, R9, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-8, R9, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000d0 // ldr q16, [x6, #0]
+skip17:
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
+	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R10, R4
+	ADD R3, R4, R3
+	AND $1, R9, R4
+	CMP $0, R4
+	BEQ skip18
+	AND $-2, R9, R4
+	WORD $0xbc647870 // ldr s16, [x3, x4, lsl #2]
+skip18:
+	AND $2, R9, R4
+	CMP $0, R4
+	BEQ skip19
+	AND $-4, R9, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip19:
+	AND $4, R9, R4
+	CMP $0, R4
+	BEQ skip20
+	AND $-8, R9, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip20:
+	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R10, R3
+	ADD R5, R3, R5
+	AND $1, R9, R3
+	CMP $0, R3
+	BEQ skip21
+	AND $-2, R9, R3
+	WORD $0xbc6378b0 // ldr s16, [x5, x3, lsl #2]
+skip21:
+	AND $2, R9, R3
+	CMP $0, R3
+	BEQ skip22
+	AND $-4, R9, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip22:
+	AND $4, R9, R3
+	CMP $0, R3
+	BEQ skip23
+	AND $-8, R9, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc00070 // ldr q16, [x3, #0]
+skip23:
+	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
+	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R10, R10
+	ADD R2, R10, R2
+	AND $1, R9, R3
+	CMP $0, R3
+	BEQ skip24
+	AND $-2, R9, R3
+	WORD $0xbc637850 // ldr s16, [x2, x3, lsl #2]
+skip24:
+	AND $2, R9, R3
+	CMP $0, R3
+	BEQ skip25
+	AND $-4, R9, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip25:
+	AND $4, R9, R3
+	CMP $0, R3
+	BEQ skip26
+	AND $-8, R9, R9
+	ADD R9<<2, R2, R9
+	WORD $0x3dc00130 // ldr q16, [x9, #0]
+skip26:
+	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
+	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+skip5:
+	WORD $0x4e83382d // zip1 v13.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
+	WORD $0x4e843841 // zip1 v1.4s, v2.4s, v4.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e8139a2 // zip1 v2.4s, v13.4s, v1.4s
+	WORD $0x4e8179ad // zip2 v13.4s, v13.4s, v1.4s
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838c3 // zip1 v3.4s, v6.4s, v8.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
+	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e8c3943 // zip1 v3.4s, v10.4s, v12.4s
+	WORD $0x4e8c794a // zip2 v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip27
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+skip27:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip28
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+skip28:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip29
+loop30:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	ADD R4, R3, R5
+	ADD R4, R5, R4
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
+	BGT skip31
+loop32:
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<2, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	ADD $4, R7, R7
+	CMP R8, R7
+	BLE loop32
+skip31:
+	CMP R6, R7
+	BGE skip33
+	SUB R7, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip34
+	AND $-2, R6, R8
+	WORD $0xbc687864 // ldr s4, [x3, x8, lsl #2]
+skip34:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip35
+	AND $-4, R6, R8
+	ADD R8<<2, R3, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip35:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip36
+	AND $-8, R6, R8
+	ADD R8<<2, R3, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip36:
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R7, R3
+	ADD R5, R3, R5
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip37
+	AND $-2, R6, R3
+	WORD $0xbc6378a5 // ldr s5, [x5, x3, lsl #2]
+skip37:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip38
+	AND $-4, R6, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip38:
+	AND $4, R6, R3
+	CMP $0, R3
+	BEQ skip39
+	AND $-8, R6, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+skip39:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R7, R3
+	ADD R4, R3, R4
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip40
+	AND $-2, R6, R3
+	WORD $0xbc637886 // ldr s6, [x4, x3, lsl #2]
+skip40:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip41
+	AND $-4, R6, R3
+	ADD R3<<2, R4, R3
+	WORD $0xfd400067 // ldr d7, [x3, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip41:
+	AND $4, R6, R3
+	CMP $0, R3
+	BEQ skip42
+	AND $-8, R6, R3
+	ADD R3<<2, R4, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip42:
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R7, R7
+	ADD R2, R7, R2
+	AND $1, R6, R3
+	CMP $0, R3
+	BEQ skip43
+	AND $-2, R6, R3
+	WORD $0xbc637847 // ldr s7, [x2, x3, lsl #2]
+skip43:
+	AND $2, R6, R3
+	CMP $0, R3
+	BEQ skip44
+	AND $-4, R6, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400068 // ldr d8, [x3, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip44:
+	AND $4, R6, R3
+	CMP $0, R3
+	BEQ skip45
+	AND $-8, R6, R6
+	ADD R6<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+skip45:
+	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+skip33:
+	WORD $0x4e813824 // zip1 v4.4s, v1.4s, v1.4s
+	WORD $0x4e817825 // zip2 v5.4s, v1.4s, v1.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e813825 // zip1 v5.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e853881 // zip1 v1.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e823844 // zip1 v4.4s, v2.4s, v2.4s
+	WORD $0x4e827845 // zip2 v5.4s, v2.4s, v2.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e823845 // zip1 v5.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e833864 // zip1 v4.4s, v3.4s, v3.4s
+	WORD $0x4e837865 // zip2 v5.4s, v3.4s, v3.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e833865 // zip1 v5.4s, v3.4s, v3.4s
+	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
+	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip46
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xbd400064 // ldr s4, [x3, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R4, R3, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R4, R3, R4
+	WORD $0xbd400084 // ldr s4, [x4, #0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip46:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip47
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0xbd400064 // ldr s4, [x3, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R4, R3, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R4, R3, R4
+	WORD $0xbd400084 // ldr s4, [x4, #0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip47:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd000041 // str s1, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xbd000042 // str s2, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xbd000063 // str s3, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop30
+skip29:
+	RET
+
+TEXT ·dots4F32(SB), 0, $0-8
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD $0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $4, R1
+	BLT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R4
+	ADD R4, R3, R4
+	ADD R2, R4, R3
+	ADD R2, R3, R5
+	ADD R2, R5, R2
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 56(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R8
+	ADD R7, R8, R9
+	ADD R7, R9, R7
+	MOVD s+0(FP), R10
+	MOVD 48(R10), R10
+	MOVD $0, R11
+	SUB $4, R10, R12
+	CMP R12, R11
+	BGT skip3
+loop4:
+	ADD R11<<2, R6, R13
+	WORD $0x3dc001b1 // ldr q17, [x13, #0]
+	ADD R11<<2, R8, R13
+	WORD $0x3dc001b2 // ldr q18, [x13, #0]
+	ADD R11<<2, R9, R13
+	WORD $0x3dc001b3 // ldr q19, [x13, #0]
+	ADD R11<<2, R7, R13
+	WORD $0x3dc001b4 // ldr q20, [x13, #0]
+	ADD R11<<2, R4, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e31cea1 // fmla v1.4s, v21.4s, v17.4s
+	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
+	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
+	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
+	ADD R11<<2, R3, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e31cea2 // fmla v2.4s, v21.4s, v17.4s
+	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
+	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
+	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
+	ADD R11<<2, R5, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e31cea3 // fmla v3.4s, v21.4s, v17.4s
+	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
+	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
+	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	ADD R11<<2, R2, R13
+	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	WORD $0x4e31cea4 // fmla v4.4s, v21.4s, v17.4s
+	WORD $0x4e32cea8 // fmla v8.4s, v21.4s, v18.4s
+	WORD $0x4e33ceac // fmla v12.4s, v21.4s, v19.4s
+	WORD $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
+	ADD $4, R11, R11
+	CMP R12, R11
+	BLE loop4
+skip3:
+	CMP R10, R11
+	BGE skip5
+	SUB R11, R10, R10
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $2, R11, R12
+	ADD R6, R12, R6
+	AND $1, R10, R12
+	CMP $0, R12
+	BEQ skip6
+	AND $-2, R10, R12
+	WORD $0xbc6c78d1 // ldr s17, [x6, x12, lsl #2]
+skip6:
+	AND $2, R10, R12
+	CMP $0, R12
+	BEQ skip7
+	AND $-4, R10, R12
+	ADD R12<<2, R6, R12
+	WORD $0xfd400192 // ldr d18, [x12, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip7:
+	AND $4, R10, R12
+	CMP $0, R12
+	BEQ skip8
+	AND $-8, R10, R12
+	ADD R12<<2, R6, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+skip8:
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	LSL $2, R11, R6
+	ADD R8, R6, R8
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-2, R10, R6
+	WORD $0xbc667912 // ldr s18, [x8, x6, lsl #2]
+skip9:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-4, R10, R6
+	ADD R6<<2, R8, R6
+	WORD $0xfd4000d3 // ldr d19, [x6, #0]
+	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
+	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+skip10:
+	AND $4, R10, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-8, R10, R6
+	ADD R6<<2, R8, R6
+	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+skip11:
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	LSL $2, R11, R6
+	ADD R9, R6, R9
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R10, R6
+	WORD $0xbc667933 // ldr s19, [x9, x6, lsl #2]
+skip12:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R10, R6
+	ADD R6<<2, R9, R6
+	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
+	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+skip13:
+	AND $4, R10, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-8, R10, R6
+	ADD R6<<2, R9, R6
+	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+skip14:
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	LSL $2, R11, R6
+	ADD R7, R6, R7
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-2, R10, R6
+	WORD $0xbc6678f4 // ldr s20, [x7, x6, lsl #2]
+skip15:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-4, R10, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
+	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
+	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
+skip16:
+	AND $4, R10, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-8, R10, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+skip17:
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $2, R11, R6
+	ADD R4, R6, R4
+	AND $1, R10, R6
+	CMP $0, R6
+	BEQ skip18
+	AND $-2, R10, R6
+	WORD $0xbc667895 // ldr s21, [x4, x6, lsl #2]
+skip18:
+	AND $2, R10, R6
+	CMP $0, R6
+	BEQ skip19
+	AND $-4, R10, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000d6 // ldr d22, [x6, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip19:
+	AND $4, R10, R6
+	CMP $0, R6
+	BEQ skip20
+	AND $-8, R10, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000d5 // ldr q21, [x6, #0]
+skip20:
+	WORD $0x4e31cea1 // fmla v1.4s, v21.4s, v17.4s
+	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
+	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
+	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $2, R11, R4
+	ADD R3, R4, R3
+	AND $1, R10, R4
+	CMP $0, R4
+	BEQ skip21
+	AND $-2, R10, R4
+	WORD $0xbc647875 // ldr s21, [x3, x4, lsl #2]
+skip21:
+	AND $2, R10, R4
+	CMP $0, R4
+	BEQ skip22
+	AND $-4, R10, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400096 // ldr d22, [x4, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip22:
+	AND $4, R10, R4
+	CMP $0, R4
+	BEQ skip23
+	AND $-8, R10, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
+skip23:
+	WORD $0x4e31cea2 // fmla v2.4s, v21.4s, v17.4s
+	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
+	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
+	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $2, R11, R3
+	ADD R5, R3, R5
+	AND $1, R10, R3
+	CMP $0, R3
+	BEQ skip24
+	AND $-2, R10, R3
+	WORD $0xbc6378b5 // ldr s21, [x5, x3, lsl #2]
+skip24:
+	AND $2, R10, R3
+	CMP $0, R3
+	BEQ skip25
+	AND $-4, R10, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd400076 // ldr d22, [x3, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip25:
+	AND $4, R10, R3
+	CMP $0, R3
+	BEQ skip26
+	AND $-8, R10, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
+skip26:
+	WORD $0x4e31cea3 // fmla v3.4s, v21.4s, v17.4s
+	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
+	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
+	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	LSL $2, R11, R11
+	ADD R2, R11, R2
+	AND $1, R10, R3
+	CMP $0, R3
+	BEQ skip27
+	AND $-2, R10, R3
+	WORD $0xbc637855 // ldr s21, [x2, x3, lsl #2]
+skip27:
+	AND $2, R10, R3
+	CMP $0, R3
+	BEQ skip28
+	AND $-4, R10, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400076 // ldr d22, [x3, #0]
+	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
+	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
+skip28:
+	AND $4, R10, R3
+	CMP $0, R3
+	BEQ skip29
+	AND $-8, R10, R10
+	ADD R10<<2, R2, R10
+	WORD $0x3dc00155 // ldr q21, [x10, #0]
+skip29:
+	WORD $0x4e31cea4 // fmla v4.4s, v21.4s, v17.4s
+	WORD $0x4e32cea8 // fmla v8.4s, v21.4s, v18.4s
+	WORD $0x4e33ceac // fmla v12.4s, v21.4s, v19.4s
+	WORD $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
+skip5:
+	WORD $0x4e833831 // zip1 v17.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
+	WORD $0x4e843841 // zip1 v1.4s, v2.4s, v4.4s
+	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD $0x4e813a22 // zip1 v2.4s, v17.4s, v1.4s
+	WORD $0x4e817a31 // zip2 v17.4s, v17.4s, v1.4s
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
+	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e8838c3 // zip1 v3.4s, v6.4s, v8.4s
+	WORD $0x4e8878c6 // zip2 v6.4s, v6.4s, v8.4s
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
+	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e8c3943 // zip1 v3.4s, v10.4s, v12.4s
+	WORD $0x4e8c794a // zip2 v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
+	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
+	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e9039c3 // zip1 v3.4s, v14.4s, v16.4s
+	WORD $0x4e9079ce // zip2 v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
+	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip30
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+skip30:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip31
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+skip31:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800042 // str q2, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0x3d800066 // str q6, [x3, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $4, R1
+	BGE loop2
+skip1:
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
+	CMP $1, R1
+	BLT skip32
+loop33:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MUL R2, R0, R2
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 0(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	ADD R4, R3, R5
+	ADD R4, R5, R6
+	ADD R4, R6, R4
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip34
+loop35:
+	ADD R8<<2, R3, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	ADD R8<<2, R5, R10
+	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	ADD R8<<2, R6, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	ADD R8<<2, R4, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	ADD R8<<2, R2, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop35
+skip34:
+	CMP R7, R8
+	BGE skip36
+	SUB R8, R7, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R8, R9
+	ADD R3, R9, R3
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip37
+	AND $-2, R7, R9
+	WORD $0xbc697865 // ldr s5, [x3, x9, lsl #2]
+skip37:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip38
+	AND $-4, R7, R9
+	ADD R9<<2, R3, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip38:
+	AND $4, R7, R9
+	CMP $0, R9
+	BEQ skip39
+	AND $-8, R7, R9
+	ADD R9<<2, R3, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip39:
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R8, R3
+	ADD R5, R3, R5
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip40
+	AND $-2, R7, R3
+	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
+skip40:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip41
+	AND $-4, R7, R3
+	ADD R3<<2, R5, R3
+	WORD $0xfd400067 // ldr d7, [x3, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip41:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip42
+	AND $-8, R7, R3
+	ADD R3<<2, R5, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip42:
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R8, R3
+	ADD R6, R3, R6
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip43
+	AND $-2, R7, R3
+	WORD $0xbc6378c7 // ldr s7, [x6, x3, lsl #2]
+skip43:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip44
+	AND $-4, R7, R3
+	ADD R3<<2, R6, R3
+	WORD $0xfd400068 // ldr d8, [x3, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip44:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip45
+	AND $-8, R7, R3
+	ADD R3<<2, R6, R3
+	WORD $0x3dc00067 // ldr q7, [x3, #0]
+skip45:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R8, R3
+	ADD R4, R3, R4
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip46
+	AND $-2, R7, R3
+	WORD $0xbc637888 // ldr s8, [x4, x3, lsl #2]
+skip46:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip47
+	AND $-4, R7, R3
+	ADD R3<<2, R4, R3
+	WORD $0xfd400069 // ldr d9, [x3, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip47:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip48
+	AND $-8, R7, R3
+	ADD R3<<2, R4, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+skip48:
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R8, R8
+	ADD R2, R8, R2
+	AND $1, R7, R3
+	CMP $0, R3
+	BEQ skip49
+	AND $-2, R7, R3
+	WORD $0xbc637849 // ldr s9, [x2, x3, lsl #2]
+skip49:
+	AND $2, R7, R3
+	CMP $0, R3
+	BEQ skip50
+	AND $-4, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd40006a // ldr d10, [x3, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip50:
+	AND $4, R7, R3
+	CMP $0, R3
+	BEQ skip51
+	AND $-8, R7, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip51:
+	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
+	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+skip36:
+	WORD $0x4e813825 // zip1 v5.4s, v1.4s, v1.4s
+	WORD $0x4e817826 // zip2 v6.4s, v1.4s, v1.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e813826 // zip1 v6.4s, v1.4s, v1.4s
+	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e823845 // zip1 v5.4s, v2.4s, v2.4s
+	WORD $0x4e827846 // zip2 v6.4s, v2.4s, v2.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e823846 // zip1 v6.4s, v2.4s, v2.4s
+	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	WORD $0x4e8638a2 // zip1 v2.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x4e833865 // zip1 v5.4s, v3.4s, v3.4s
+	WORD $0x4e837866 // zip2 v6.4s, v3.4s, v3.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e833866 // zip1 v6.4s, v3.4s, v3.4s
+	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	WORD $0x4e8638a3 // zip1 v3.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e843885 // zip1 v5.4s, v4.4s, v4.4s
+	WORD $0x4e847886 // zip2 v6.4s, v4.4s, v4.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e843886 // zip1 v6.4s, v4.4s, v4.4s
+	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
+	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	LSL $2, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip52
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD R4, R3, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R4, R3, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R4, R3, R4
+	WORD $0xbd400085 // ldr s5, [x4, #0]
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip52:
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
+	BEQ skip53
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	ADD R4, R3, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	ADD R4, R3, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	ADD R4, R3, R4
+	WORD $0xbd400085 // ldr s5, [x4, #0]
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+skip53:
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd000041 // str s1, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xbd000042 // str s2, [x2, #0]
+	ADD R3, R2, R2
+	WORD $0xbd000043 // str s3, [x2, #0]
+	ADD R3, R2, R3
+	WORD $0xbd000064 // str s4, [x3, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R1
+	CMP $1, R1
+	BGE loop33
+skip32:
 	RET

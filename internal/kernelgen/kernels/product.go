@@ -3,136 +3,159 @@ package kernels
 import (
 	"fmt"
 	"reflect"
-	"slices"
+	"strings"
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/kernelgen/ir"
 	"github.com/kiln/kiln/internal/kernelgen/vec"
 )
 
-// stripRows by two or four registers is 12 or 24 sums: enough to hide the
-// latency of every multiply-add unit, with room left for the factors.
-const stripRows = 6
-
 func init() {
 	Families["product"] = func(s *Family) {
-		registers := len(s.Target.Registers[ir.Vector]) / 8
 		for t := range wideFloats.All() {
-			product := entry("k.Product[%s]", t)
-			for rows := 1; rows <= stripRows; rows++ {
-				kernel := s.add(fmt.Sprintf("strip%d", rows), t, signature("s *api.Strip"), func(f *vec.Func) {
-					(&strip{f: f, t: t, rows: rows, registers: registers}).emit()
-				})
-				if rows == 1 {
-					kernel.Install = fmt.Sprintf("%s = api.ProductKernels{Panel: %d}\n", product, registers*s.Target.Width/t.Size())
-				}
-				kernel.Install += fmt.Sprintf("%s.Strips = append(%[1]s.Strips, $)", product)
+			s.addProducts(productTypes{t, t, t}, api.DTypesOf(t))
+		}
+	}
+	Families["product_half"] = func(s *Family) {
+		for t := range api.Halves.All() {
+			s.addProducts(productTypes{api.F32, t, api.F32}, api.DTypesOf(t))
+		}
+		s.addPairs()
+	}
+	Families["product_integer"] = func(s *Family) {
+		for t := range api.Unsigned.All() {
+			// Few targets multiply bytes. The low byte of a wider sum is the same.
+			sum := t
+			if t == api.U8 {
+				sum = api.U16
 			}
+			s.addProducts(productTypes{t, t, sum}, api.DTypesOf(t, vec.Signed(t)))
 		}
 	}
 }
 
-// strip emits the kernel that [api.Strip] describes. Its sums stay in registers
-// for the whole depth, one panel at a time.
-type strip struct {
-	f *vec.Func
-	t api.DType
-	// rows by registers is the tile of sums.
-	rows, registers int
-	// column is the tile's first, and panel where B holds it.
-	column, panel vec.Int
+// productTypes is the dtype of B, that of the other operands, and that of the sums.
+type productTypes struct{ t, b, sum api.DType }
+
+// addProducts fills the given entries of the table of products.
+func (s *Family) addProducts(types productTypes, dtypes api.DTypeSet) {
+	first, registers := len(s.Kernels), panelRegisters(s.Target)
+	rows := floatStripRows
+	if api.Integers.Has(types.sum) {
+		rows = integerStripRows
+	}
+	s.addHeights("strip", "Strips", types, dtypes, rows, func(k productKernel) {
+		(&strip{productKernel: k, registers: registers, mulAdd: vec.Vec.MulAddFrom}).emit()
+	})
+	panel := registers * s.Target.Width / types.sum.Size()
+	for _, product := range entries("k.Product[%s]", dtypes) {
+		s.Kernels[first].Install = fmt.Sprintf("%s = api.ProductKernels{Panel: %d}\n%s", product, panel, s.Kernels[first].Install)
+	}
+	if types.sum.Size() < 4 {
+		types.sum = api.U32
+	}
+	s.addHeights("dots", "Dots", types, dtypes, registers, func(k productKernel) { dots{k}.emit() })
+}
+
+// addHeights defines a kernel for each number of rows, and lists them in a field of [api.ProductKernels].
+func (s *Family) addHeights(name, field string, types productTypes, dtypes api.DTypeSet, most int, emit func(productKernel)) {
+	for rows := 1; rows <= most; rows++ {
+		kernel := s.add(fmt.Sprint(name, rows), types.b, signature("s *api.Strip"), func(f *vec.Func) {
+			emit(productKernel{types, f, rows})
+		})
+		var installs []string
+		for _, list := range entries("k.Product[%s]."+field, dtypes) {
+			installs = append(installs, fmt.Sprintf("%s = append(%[1]s, $)", list))
+		}
+		kernel.Install = strings.Join(installs, "\n")
+	}
+}
+
+// addPairs defines the products that multiply two bf16 at once, where the target can.
+func (s *Family) addPairs() {
+	if s.Target.Name != "avx512" {
+		return
+	}
+	s.addHeights("pairs", "Pairs", productTypes{api.F32, api.F32, api.F32}, api.DTypesOf(api.BF16), floatStripRows, func(k productKernel) {
+		mulAdd := func(row vec.Vec, factor ir.Addr, sum vec.Vec) vec.Vec {
+			return row.MulAddPairs(k.f.Broadcast(k.t, factor), sum)
+		}
+		(&strip{productKernel: k, registers: panelRegisters(s.Target), mulAdd: mulAdd}).emit()
+	})
+	s.add("pairRows", api.BF16, blockSignature, func(f *vec.Func) {
+		dst, even, step := f.Arg("dst"), f.Arg("src"), f.Arg("srcStride").Mul(2)
+		f.Times(f.Arg("rows"), func() {
+			odd := even.Add(step)
+			f.Sweep(f.Arg("cols"), api.U32, func(s vec.Step) {
+				s.Store(dst, s.Load(api.U16, odd).To(api.U32).ShiftLeft(16).Or(s.Load(api.U16, even).To(api.U32)))
+			})
+			dst.Advance(f.Arg("dstStride").Mul(4))
+			even.Set(odd.Add(step))
+		})
+	}, "Product[api.BF16].PairRows")
+}
+
+// productKernel is what the kernels that take an [api.Strip] share.
+type productKernel struct {
+	productTypes
+	f    *vec.Func
+	rows int
 }
 
 // field loads a field of the argument. All of them take 8 bytes.
-func (s *strip) field(name string) vec.Int {
+func (k productKernel) field(name string) vec.Int {
 	field, _ := reflect.TypeFor[api.Strip]().FieldByName(name)
-	return s.f.LoadInt(s.f.Arg("s").At(8 * field.Index[0]))
+	return k.f.LoadInt(k.f.Arg("s").At(8 * field.Index[0]))
 }
 
-// stride loads a stride, in bytes.
-func (s *strip) stride(name string) vec.Int { return s.field(name).Mul(s.t.Size()) }
+// stride loads a stride of elements of t, in bytes.
+func (k productKernel) stride(name string, t api.DType) vec.Int { return k.field(name).Mul(t.Size()) }
 
-func (s *strip) emit() {
-	f, lanes := s.f, s.f.Lanes(s.t)
-	s.column, s.panel = f.Int(0), s.field("B")
-	left := s.field("N")
-	f.While(left.Is(vec.GreaterOrEqual, s.registers*lanes), func() {
-		s.tile(s.registers, nil)
-		s.column.Advance(s.registers * lanes)
-		s.panel.Advance(s.stride("BPanel"))
-		left.Set(s.field("N").Sub(s.column))
-	})
-	for registers := 1; registers <= s.registers; registers++ {
-		// Worked out afresh, since no general register is free to keep it.
-		last := s.field("N").Sub(s.column).Sub((registers - 1) * lanes)
-		f.If(last.Sub(1).And(-lanes).Is(vec.Equal, 0), func() { s.tile(registers, f.Tail(s.t, last)) })
-	}
+// span is consecutive columns, by registers. If tail is not nil, it is the last of them.
+type span struct {
+	registers, lanes int
+	tail             *vec.Tail
 }
 
-// tile computes the given registers' worth of columns. If tail is not nil, it is the last of them.
-func (s *strip) tile(registers int, tail *vec.Tail) {
-	f := s.f
-	sums := make([]vec.Vec, s.rows)
-	for r := range sums {
-		sums[r] = f.Const(s.t, 0).Var(registers * f.Lanes(s.t))
+// load reads register i of a span of t, as sums.
+func (k productKernel) load(t api.DType, start vec.Int, columns span, i int) vec.Vec {
+	at := start.At(i * columns.lanes * t.Size())
+	if columns.tail != nil && i == columns.registers-1 {
+		return columns.tail.Load(t, at).To(k.sum)
 	}
-	s.accumulate(sums, tail)
+	return k.f.Load(t, columns.lanes, at).To(k.sum)
+}
 
-	offset := s.column.Mul(s.t.Size())
-	addRows := func(pointer string, step func() vec.Int) {
-		start := s.field(pointer)
+// finish adds Bias and Add to each row's sums, which are variables, and stores them from the given column on.
+func (k productKernel) finish(sums []vec.Vec, column vec.Int, columns span) {
+	f, offset := k.f, column.Mul(k.t.Size())
+	down := func(row, step vec.Int, visit func(sum vec.Vec, row vec.Int)) {
+		for r, sum := range sums {
+			if r > 0 {
+				row = row.Add(step)
+			}
+			visit(sum, row)
+		}
+	}
+	add := func(pointer string, step func() vec.Int) {
+		start := k.field(pointer)
 		f.If(start.Is(vec.NotEqual, 0), func() {
-			s.eachRow(start.Add(offset), step(), func(r int, row vec.Int) { sums[r].Set(sums[r].Add(s.load(row, registers, tail))) })
+			down(start.Add(offset), step(), func(sum vec.Vec, row vec.Int) {
+				for i, part := range sum.Split() {
+					part.Set(part.Add(k.load(k.t, row, columns, i)))
+				}
+			})
 		})
 	}
-	addRows("Bias", func() vec.Int { return f.Int(0) })
-	addRows("Add", func() vec.Int { return s.stride("AddRow") })
-	s.eachRow(s.field("C").Add(offset), s.stride("CRow"), func(r int, row vec.Int) {
-		for i, part := range sums[r].Split() {
-			if at := row.At(i * part.Lanes() * s.t.Size()); tail != nil && i == registers-1 {
-				tail.Store(at, part)
+	add("Bias", func() vec.Int { return f.Int(0) })
+	add("Add", func() vec.Int { return k.stride("AddRow", k.t) })
+	down(k.field("C").Add(offset), k.stride("CRow", k.t), func(sum vec.Vec, row vec.Int) {
+		for i, part := range sum.Split() {
+			if at := row.At(i * columns.lanes * k.t.Size()); columns.tail != nil && i == columns.registers-1 {
+				columns.tail.Store(at, part.To(k.t))
 			} else {
-				part.Store(at)
+				part.To(k.t).Store(at)
 			}
 		}
 	})
-}
-
-func (s *strip) eachRow(row, step vec.Int, visit func(r int, row vec.Int)) {
-	for r := range s.rows {
-		if r > 0 {
-			row = row.Add(step)
-		}
-		visit(r, row)
-	}
-}
-
-func (s *strip) accumulate(sums []vec.Vec, tail *vec.Tail) {
-	a, b := s.field("A"), s.panel.Var()
-	factors := slices.Repeat([]ir.Addr{a.At(0)}, s.rows)
-	for r := 1; r < s.rows; r++ {
-		factors[r] = a.Index(s.field("ARow").Mul(r*s.t.Size()), 1)
-	}
-	aStep, bStep := s.stride("AStep"), s.stride("BStep")
-	s.f.Times(s.field("K"), func() {
-		row := s.load(b, len(sums[0].Split()), tail)
-		for r, sum := range sums {
-			sum.Set(row.MulAddFrom(factors[r], sum))
-		}
-		a.Advance(aStep)
-		b.Advance(bStep)
-	})
-}
-
-func (s *strip) load(start vec.Int, registers int, tail *vec.Tail) vec.Vec {
-	lanes := s.f.Lanes(s.t)
-	parts := make([]vec.Vec, registers)
-	for i := range parts {
-		if at := start.At(i * lanes * s.t.Size()); tail != nil && i == registers-1 {
-			parts[i] = tail.Load(s.t, at)
-		} else {
-			parts[i] = s.f.Load(s.t, lanes, at)
-		}
-	}
-	return vec.Join(parts...)
 }
