@@ -130,6 +130,8 @@ const (
 	Quantize
 	Dequantize
 
+	Conv
+
 	// NumOps is the length of an array indexed by Op.
 	NumOps = int(iota + 1)
 )

@@ -20,8 +20,11 @@ var (
 	_ api.Restorer = (*packedWeight)(nil)
 )
 
-// Prepare packs a weight of linear. It works on the caller's thread alone.
+// Prepare packs a weight of linear or conv. It works on the caller's thread alone.
 func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
+	if op == api.Conv {
+		return e.prepareFilters(weight)
+	}
 	if op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil || weight.Quant != nil {
 		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, op)
 	}
