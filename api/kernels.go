@@ -26,6 +26,8 @@ type Kernels struct {
 	Map [NumOps][NumDTypes]MapKernel
 	// GeluTanh is gelu with the tanh approximation.
 	GeluTanh [NumDTypes]MapKernel
+	// GeluTanhBackward is gelu_backward with it.
+	GeluTanhBackward [NumDTypes]MapKernel
 	// FixedPower is pow of one input, for each of [FixedExponents].
 	FixedPower [len(FixedExponents)][NumDTypes]MapKernel
 	// Cast converts from the first dtype to the second. Between equal dtypes it
@@ -35,6 +37,7 @@ type Kernels struct {
 	CopyKernels
 	ReduceKernels
 	ScanKernels
+	LossKernels
 	OrderKernels
 	IndexKernels
 	SoftmaxKernels

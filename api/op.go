@@ -90,6 +90,11 @@ const (
 	Softmax
 	LogSoftmax
 
+	ReluBackward
+	GeluBackward
+	SigmoidBackward
+	LogSigmoidBackward
+
 	Sum
 	Prod
 	Mean
@@ -123,6 +128,7 @@ const (
 
 	MatMul
 	Linear
+	LinearBackward
 	LayerNorm
 	Attention
 	Rope
@@ -131,6 +137,9 @@ const (
 	Dequantize
 
 	Conv
+
+	CTCLoss
+	CTCLossBackward
 
 	// NumOps is the length of an array indexed by Op.
 	NumOps = int(iota + 1)

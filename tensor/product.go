@@ -33,3 +33,8 @@ func (t *Tensor) Linear(weight, bias *Tensor) *Tensor {
 func (t *Tensor) LinearWith(weight, bias *Tensor, o LinearOptions) *Tensor {
 	return begin(api.Linear, t, weight, bias, o.Residual).withText(api.AttrActivation, string(o.Activation)).result()
 }
+
+// LinearBackward returns the gradients of x.Linear(weight, bias), given grad, that of its result.
+func LinearBackward(grad, x, weight, bias *Tensor, only ...Operand) Gradients {
+	return begin(api.LinearBackward, grad, x, weight, bias).gradients(only, OfInput, OfWeight, OfBias)
+}

@@ -24,7 +24,7 @@ var lightOps = [api.NumOps]bool{
 	api.Eq: true, api.Ne: true, api.Lt: true, api.Le: true, api.Gt: true, api.Ge: true, api.IsNaN: true, api.IsInf: true,
 	api.BitwiseAnd: true, api.BitwiseOr: true, api.BitwiseXor: true, api.BitwiseNot: true, api.ShiftLeft: true, api.ShiftRight: true,
 	api.Round: true, api.Floor: true, api.Ceil: true, api.Trunc: true,
-	api.Relu: true, api.LeakyRelu: true, api.Prelu: true, api.HardSigmoid: true, api.HardSwish: true,
+	api.Relu: true, api.ReluBackward: true, api.LeakyRelu: true, api.Prelu: true, api.HardSigmoid: true, api.HardSwish: true,
 }
 
 var errDivideByZero = api.Errorf(api.ErrDivideByZero, "integer division by zero")

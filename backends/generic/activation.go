@@ -72,9 +72,14 @@ func (e timesExp) mish(x float64) float64 {
 
 // geluTanh uses (1 + tanh u) / 2 = sigmoid(2u), which does not cancel.
 func (e timesExp) geluTanh(x float64) float64 {
-	const slope = 2 * math.Sqrt2 / math.SqrtPi
-	return e.timesSigmoid(max(x, -beyondExp), x*(slope+slope*0.044715*x*x))
+	return e.timesSigmoid(max(x, -beyondExp), x*(gateLinear+gateCubic*x*x))
 }
+
+// The coefficients of 2u.
+const (
+	gateLinear = 2 * math.Sqrt2 / math.SqrtPi
+	gateCubic  = gateLinear * 0.044715
+)
 
 // gelu is x·erfc(-x/√2) / 2, which does not cancel.
 func gelu(x float64) float64 {

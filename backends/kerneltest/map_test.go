@@ -20,6 +20,10 @@ func mapTolerance(op api.Op) tolerance {
 		return tolerance{3, 0}
 	case api.Elu, api.Gelu, api.Sigmoid, api.LogSigmoid, api.Silu, api.HardSigmoid, api.HardSwish, api.Softplus, api.Mish:
 		return tolerance{4, 4}
+	case api.SigmoidBackward, api.LogSigmoidBackward:
+		return tolerance{6, 4}
+	case api.GeluBackward:
+		return tolerance{1, 4}
 	}
 	return exact
 }
@@ -61,12 +65,17 @@ func (t *trial) checkMap(name string, pick func(*api.Kernels) api.MapKernel, all
 			if inPlace := n%3 == 0 && repeat == 0 && out == in[0]; !inPlace {
 				dst = t.operandOf(out, api.Bytes(make([]uint64, n))[:n*out.Size()])
 			}
+			scales := []float64{1}
+			if n > 0 && strings.HasPrefix(name, api.GeluBackward.String()) {
+				// The slope crosses zero, so its error is absolute, and grad multiplies it.
+				scales = floatsOf(in[0], inputs[0].plain)
+			}
 			var ok []bool
 			t.both(func(k *api.Kernels, fenced bool) {
 				ok = append(ok, pick(k)(dst.pointer(fenced), inputs[0].pointer(fenced), inputs[1].pointer(fenced), inputs[2].pointer(fenced), n, repeat))
 			})
 			if require.Equal(t, ok[1], ok[0], "%s of %v, n=%d", name, in, n); ok[0] {
-				t.agree(dst, allowed, name, in, "n", n, "repeat", repeat)
+				t.agreeScaled(dst, allowed, scales, name, in, "n", n, "repeat", repeat)
 			}
 		}
 	}
@@ -87,6 +96,8 @@ func TestMap(t *testing.T) {
 		}
 		for dtype := range api.Floats.All() {
 			t.checkMap("gelu with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanh[dtype] }, mapTolerance(api.Gelu), dtype, dtype)
+			t.checkMap("gelu_backward with tanh", func(k *api.Kernels) api.MapKernel { return k.GeluTanhBackward[dtype] },
+				mapTolerance(api.GeluBackward), dtype, dtype, dtype)
 			for i, exponent := range api.FixedExponents {
 				t.checkMap(fmt.Sprint("power ", exponent), func(k *api.Kernels) api.MapKernel { return k.FixedPower[i][dtype] }, exact, dtype, dtype)
 			}

@@ -154,6 +154,12 @@ func floatsOf(dtype api.DType, data []byte) []float64 {
 // agree compares the two copies of an operand.
 func (t *trial) agree(o operand, allowed tolerance, context ...any) {
 	t.Helper()
+	t.agreeScaled(o, allowed, []float64{1}, context...)
+}
+
+// agreeScaled multiplies the absolute tolerance by scales, which has one entry or one for each element.
+func (t *trial) agreeScaled(o operand, allowed tolerance, scales []float64, context ...any) {
+	t.Helper()
 	if slices.Equal(o.fenced, o.plain) {
 		return
 	}
@@ -166,7 +172,7 @@ func (t *trial) agree(o operand, allowed tolerance, context ...any) {
 	}
 	got := floatsOf(o.dtype, o.fenced)
 	for i, want := range floatsOf(o.dtype, o.plain) {
-		limit := epsilon * (allowed.relative*max(math.Abs(want), subnormal) + allowed.absolute)
+		limit := epsilon*allowed.relative*max(math.Abs(want), subnormal) + epsilon*allowed.absolute*math.Abs(scales[i%len(scales)])
 		near := !math.IsInf(want, 0) && math.Abs(got[i]-want) <= limit
 		if got[i] != want && !near && (!math.IsNaN(want) || !math.IsNaN(got[i])) {
 			t.Fatalf("%v: %v element %d is %v, want %v", context, o.dtype, i, got[i], want)

@@ -88,10 +88,11 @@ def _gelu(x: float, approximate: str = "none") -> float:
         return float(x * mpmath.sigmoid(mpmath.sqrt(8 / mpmath.pi) * cubic))
 
 
-# PyTorch's gelu cancels in its tail. Its hardswish, sinh and cosh overflow early, and its powers
-# of 1/2 and -1/2 are square roots, which differ from IEEE 754 at -0 and -inf.
+# PyTorch's gelu and sigmoid_backward cancel in their tails. Its hardswish, sinh and cosh overflow early,
+# and its powers of 1/2 and -1/2 are square roots, which differ from IEEE 754 at -0 and -inf.
 _FLOAT_FAULTS: dict[str, Callable[..., object]] = {
     "gelu": np.vectorize(_gelu, otypes=[float]),
+    "sigmoid_backward": lambda grad, x: grad / (2 + 2 * np.cosh(x)),
     "hardswish": lambda x: x * (np.clip(x + 3, 0, 6) / 6),
     "sinh": np.sinh,
     "cosh": np.cosh,

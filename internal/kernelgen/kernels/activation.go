@@ -88,9 +88,14 @@ func mish(x vec.Vec) vec.Vec {
 
 // geluTanh uses (1 + tanh u) / 2 = sigmoid(2u), which does not cancel.
 func geluTanh(x vec.Vec) vec.Vec {
-	const slope = 2 * math.Sqrt2 / math.SqrtPi
-	return timesSigmoid(x, x.Mul(x.Mul(x).Polynomial(slope, slope*0.044715)))
+	return timesSigmoid(x, x.Mul(x.Mul(x).Polynomial(gateLinear, gateCubic)))
 }
+
+// The coefficients of 2u.
+const (
+	gateLinear = 2 * math.Sqrt2 / math.SqrtPi
+	gateCubic  = gateLinear * 0.044715
+)
 
 // The quotient of these is Q(x)·exp(x²/2), where Q is the normal distribution's upper
 // tail, for as long as that is not 0. Its relative error is 1.5e-8 for f32 and 7.2e-17 for f64.
@@ -113,12 +118,17 @@ var (
 
 // gelu is max(x, 0) - |x|·Q(|x|).
 func gelu(x vec.Vec) vec.Vec {
+	size, power, bell, ratio := normalTail(x)
+	return size.Mul(power).Mul(bell).Mul(ratio).NegMulAdd(lifts[x.Type].lower, x.Max(0))
+}
+
+// normalTail returns |x|, clamped, and three factors of Q(|x|). The first two make exp(-x²/2), lifted.
+func normalTail(x vec.Vec) (size, power, bell, ratio vec.Vec) {
 	lift, log := lifts[x.Type], ln2[x.Type]
-	size := x.Abs().Min(math.Sqrt(-2 * lift.floor))
+	size = x.Abs().Min(math.Sqrt(-2 * lift.floor))
 	half := size.Mul(-0.5)
 	n, power := nearestPower(half.Mul(size), math.Log2E, lift.exponent)
 	// The square is not rounded until most of it has cancelled.
-	bell := expNearZero(n.NegMulAdd(log.low, half.MulAdd(size, n.Mul(-log.high))))
-	ratio := normalTailAbove.at(size).Div(normalTailBelow.at(size))
-	return size.Mul(power).Mul(bell).Mul(ratio).NegMulAdd(lift.lower, x.Max(0))
+	bell = expNearZero(n.NegMulAdd(log.low, half.MulAdd(size, n.Mul(-log.high))))
+	return size, power, bell, normalTailAbove.at(size).Div(normalTailBelow.at(size))
 }
