@@ -42,6 +42,7 @@ type Kernels struct {
 	IndexKernels
 	SoftmaxKernels
 	NormKernels
+	AttentionKernels
 	RopeKernels
 
 	// Product holds the inner loops of matrix products.

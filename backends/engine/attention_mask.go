@@ -23,9 +23,9 @@ func (t *attentionTile[T]) masksKeys() bool {
 	return t.mask.data != nil && t.mask.row == 0 && (t.mask.head == 0 || t.heads == 1)
 }
 
-// visibleKeys returns a range outside which no query of the tile sees a key.
-func (t *attentionTile[T]) visibleKeys() (first, end int) {
-	end = min(t.keys, t.query+t.width-1+t.horizon)
+// visibleKeys trims from a range of keys the ends that no query of the tile sees.
+func (t *attentionTile[T]) visibleKeys(from, to int) (first, end int) {
+	first, end = from, min(to, t.query+t.width-1+t.horizon)
 	if t.masksKeys() {
 		mask := t.mask.of(t.batch, t.head, 0)
 		hidden := func(key int) bool { return *(*byte)(unsafe.Add(mask.data, key*mask.col)) == 0 }
@@ -68,41 +68,50 @@ func (t *attentionTile[T]) visibility(key, count int) visibility {
 	return noneVisible
 }
 
-// hideMasked sets the scores that the mask hides to -Inf.
-func (t *attentionTile[T]) hideMasked(key, count int) {
-	if t.masksKeys() {
-		for i, shown := range t.maskOf(0, key, count) {
-			if shown == 0 {
-				hide(t.rows(t.state, firstScoreRow+i, 1))
-			}
-		}
+// hideFuture sets the scores that causality hides to -Inf.
+func (t *attentionTile[T]) hideFuture(scores block, key, count int) {
+	firstHidden := t.query + t.horizon - key
+	if firstHidden >= count {
 		return
 	}
-	state, cols, hidden := t.rows(t.state, 0, firstScoreRow+count), t.cols, T(math.Inf(-1))
-	for col := range cols {
-		place := firstScoreRow*cols + col
-		for _, shown := range t.maskOf(col, key, count) {
-			// A branch would be mispredicted, so a shown score's store goes to discardRow.
-			state[place&(int(shown)-1)] = hidden
-			place += cols
+	t.hid = true
+	fill := t.engine.kernels.Cast[t.dtype][t.dtype]
+	hide := func(row, col, n int) {
+		fill(unsafe.Pointer(t.cell(scores, row, col)), unsafe.Pointer(&t.hidden), nil, nil, n, api.RepeatA)
+	}
+	for col := 0; col < t.cols; col += t.width {
+		if t.inRows {
+			for query := range min(t.width, count-firstHidden) {
+				row := max(firstHidden+query, 0)
+				hide(row, col+query, count-row)
+			}
+			continue
+		}
+		for row := max(firstHidden, 0); row < count; row++ {
+			hide(row, col, row-firstHidden+1)
 		}
 	}
 }
 
-// hideFuture sets the scores that causality hides to -Inf.
-func (t *attentionTile[T]) hideFuture(key, count int) {
-	firstHidden := t.query + t.horizon - key
-	for i := max(firstHidden, 0); i < count; i++ {
-		scores := t.rows(t.state, firstScoreRow+i, 1)
-		for h := range t.heads {
-			hide(scores[h*t.width:][:i-firstHidden+1])
+// setAside returns a copy of count values with zeros for the elements that are not
+// finite. It adds those to the sums of the queries that see them, since no weight
+// changes them.
+func (t *attentionTile[T]) setAside(values, scores block, count int) block {
+	finite := t.w.spare.matrix(t.dtype, count, t.valueDim)
+	t.engine.copyBlock(finite, values, count, t.valueDim)
+	for key := range count {
+		value := t.elements(finite.from(key, 0), t.valueDim)
+		for i, x := range value {
+			if math.Abs(float64(x)) <= math.MaxFloat64 {
+				continue
+			}
+			value[i] = 0
+			for col := range t.cols {
+				if *t.cell(scores, key, col) != t.hidden {
+					*t.cell(t.state, i, col) += x
+				}
+			}
 		}
 	}
-}
-
-func hide[T float32 | float64](scores []T) {
-	hidden := T(math.Inf(-1))
-	for i := range scores {
-		scores[i] = hidden
-	}
+	return finite
 }

@@ -1,164 +1,182 @@
 package engine
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
 )
 
 // attentionTile is the online softmax of one tile of queries, which takes in a
-// tile of keys at a time. Each of its matrices has a column per query.
+// tile of keys at a time. Its blocks have a column per query, whichever way they
+// lie in memory.
 type attentionTile[T float32 | float64] struct {
 	*attentionCall[T]
 	w *workspace
 
-	batch, keyHead int
+	index, batch, keyHead int
 	// The columns are width queries from query on, of each of heads heads from head on.
 	head, heads, query, width, cols int
 
 	// scaled is the queries times the scale.
 	scaled block
-	// state is the rows below, and then the scores.
+	// state is the weighted sums of the values, then the sum of the weights, and
+	// then the peak: the largest score so far.
 	state block
-	// sums is the weighted values, and then a row with the sum of the weights.
-	sums block
-	// started says that sums holds something.
-	started bool
+	// started says that the state has taken in some keys, and hid that it may have hidden one.
+	started, hid bool
+	// careful keeps values that are not finite out of the products.
+	careful bool
 }
 
-// The rows of attentionTile.state.
-const (
-	// discardRow takes what is written only to avoid a branch or a second kernel.
-	discardRow = iota
-	factorRow
-	nextPeakRow
-	// peakRow is the largest score so far. It lies just above the scores, so that
-	// one reduction covers both.
-	peakRow
-	firstScoreRow
-)
+// stateSize is the rows of a tile's state.
+func (a *attentionCall[T]) stateSize() int { return a.valueDim + 2 }
 
-func (t *attentionTile[T]) rows(b block, first, count int) []T {
-	return unsafe.Slice((*T)(b.from(first, 0).data), count*t.cols)
+func (t *attentionTile[T]) moveTo(index int) {
+	t.index = index
+	// Later queries see more keys under a causal mask, so they start first.
+	t.query = (t.queryTiles - 1 - index%t.queryTiles) * tileQueries
+	t.width = min(tileQueries, t.queries-t.query)
+	index /= t.queryTiles
+	t.head, t.heads = t.headTiles.part(index % t.headTiles.parts)
+	index /= t.headTiles.parts
+	t.batch, t.keyHead = index/t.keyHeads, index%t.keyHeads
+	t.head += t.keyHead * t.group
+	t.cols = t.heads * t.width
 }
 
-func (t *attentionTile[T]) stateRow(row int) unsafe.Pointer { return t.state.from(row, 0).data }
+// matrix returns a dense block in buffer, which lies as the tile's kernels need.
+func (t *attentionTile[T]) matrix(buffer *area, dtype api.DType, rows int) block {
+	if t.inRows {
+		return buffer.matrix(dtype, t.cols, rows).transposed()
+	}
+	return buffer.matrix(dtype, rows, t.cols)
+}
 
-func (t *attentionTile[T]) start() {
-	t.scaled = t.w.right.matrix(t.dtype, t.keyDim, t.cols)
-	t.state = t.w.scores.matrix(t.dtype, firstScoreRow+min(tileKeys, t.keys), t.cols)
-	t.sums = t.w.sums.matrix(t.dtype, t.valueDim+1, t.cols)
+// evenCols is how many columns at a time lie evenly spaced in any operand.
+func (t *attentionTile[T]) evenCols() int {
+	if t.width == 1 {
+		return t.cols
+	}
+	return t.width
+}
+
+// columnsOf returns evenCols of an operand's columns, from col on.
+func (t *attentionTile[T]) columnsOf(m *headMatrices, col int) block {
+	b := m.of(t.batch, t.head+col/t.width, t.query).transposed()
+	if t.width == 1 {
+		b.col = m.head
+	}
+	return b
+}
+
+// gather copies some rows of the tile's part of an operand to buffer.
+func (t *attentionTile[T]) gather(buffer *area, m *headMatrices, dtype api.DType, first, rows int) block {
+	dst := t.matrix(buffer, dtype, rows)
+	for col := 0; col < t.cols; col += t.evenCols() {
+		t.engine.copyBlock(dst.from(0, col), t.columnsOf(m, col).from(first, 0), rows, t.evenCols())
+	}
+	return dst
+}
+
+// writeOut copies the state's sums to the result.
+func (t *attentionTile[T]) writeOut() {
+	for col := 0; col < t.cols; col += t.evenCols() {
+		t.engine.copyBlock(t.columnsOf(&t.out, col), t.state.from(0, col), t.valueDim, t.evenCols())
+	}
+}
+
+func (t *attentionTile[T]) cell(b block, row, col int) *T {
+	return wordAt[T](b.data, row*b.row+col*b.col)
+}
+
+// elements returns n elements from the start of b.
+func (t *attentionTile[T]) elements(b block, n int) []T { return unsafe.Slice((*T)(b.data), n) }
+
+func (t *attentionTile[T]) multiplyBy(b block, n int, factor *T) {
+	t.engine.kernels.Map[api.Mul][t.dtype](b.data, b.data, unsafe.Pointer(factor), nil, n, api.RepeatB)
+}
+
+func (t *attentionTile[T]) runSpan(span int) error {
 	if t.keyDim > 0 {
-		for h := range t.heads {
-			t.engine.copyBlock(t.scaled.from(0, h*t.width), t.q.of(t.batch, t.head+h, t.query).transposed(), t.keyDim, t.width)
-		}
-		t.multiplyBy(t.scaled.data, t.keyDim, &t.scale)
+		t.scaled = t.gather(&t.w.right, &t.q, t.dtype, 0, t.keyDim)
+		t.multiplyBy(t.scaled, t.keyDim*t.cols, &t.scale)
 	}
-	clear(t.rows(t.state, discardRow, 1))
-	clear(t.rows(t.sums, t.valueDim, 1))
+	first, count := t.spans.part(span)
+	first, end := t.visibleKeys(first, first+count)
+	err := t.absorb(first, end, false)
+	// A hidden value has the weight 0, which makes NaN of one that is not finite.
+	// That is rare, so it is looked for afterwards.
+	if err == nil && t.hid && math.IsNaN(t.sumOf(t.state, t.stateSize()*t.cols)) {
+		err = t.absorb(first, end, true)
+	}
+	switch {
+	case t.spans.parts > 1:
+		t.engine.copyBlock(t.partialsOf(span), t.state, t.stateSize(), t.cols)
+	case t.inRows:
+		t.finishRows()
+	default:
+		t.finishColumns()
+	}
+	return err
+}
+
+func (t *attentionTile[T]) sumOf(b block, n int) float64 {
+	sum := t.w.vector.matrix(t.dtype, 1, 1)
+	t.engine.kernels.ReduceRows[api.Sum][t.dtype](sum.data, b.data, 1, n, 1, n)
+	return float64(*t.cell(sum, 0, 0))
+}
+
+// reset makes the state that of no keys.
+func (t *attentionTile[T]) reset() {
+	clear(t.elements(t.state, t.stateSize()*t.cols))
 	// A finite peak gives hidden scores the weight 0, where -Inf would give NaN.
-	peaks, floor := t.rows(t.state, peakRow, 1), lowest[T]()
-	for i := range peaks {
-		peaks[i] = floor
+	floor := lowest[T]()
+	for col := range t.cols {
+		*t.cell(t.state, t.valueDim+1, col) = floor
 	}
+	t.started, t.hid = false, false
 }
 
-func (t *attentionTile[T]) multiplyBy(data unsafe.Pointer, rows int, factor *T) {
-	t.engine.kernels.Map[api.Mul][t.dtype](data, data, unsafe.Pointer(factor), nil, rows*t.cols, api.RepeatB)
+// absorb makes the state that of the keys from first up to end.
+func (t *attentionTile[T]) absorb(first, end int, careful bool) error {
+	const keysBetweenChecks = 32 * tileKeys
+	t.state, t.careful = t.matrix(&t.w.sums, t.dtype, t.stateSize()), careful
+	t.reset()
+	for key := first; key < end; key += tileKeys {
+		if (key-first+tileKeys)%keysBetweenChecks == 0 && t.call.Err() != nil {
+			return t.call.Err()
+		}
+		count := min(tileKeys, end-key)
+		switch visible := t.visibility(key, count); {
+		case visible == noneVisible:
+			continue
+		case t.inRows:
+			t.absorbRows(key, count, visible)
+		default:
+			t.absorbColumns(key, count, visible)
+		}
+		t.started = true
+	}
+	return nil
 }
 
-// absorb takes in count keys from key on.
-func (t *attentionTile[T]) absorb(key, count int) {
-	visible := t.visibility(key, count)
-	if visible == noneVisible {
-		return
-	}
-	kernels, cols, scores := &t.engine.kernels, t.cols, t.state.from(firstScoreRow, 0)
-	t.score(scores, key, count)
-	if visible == someVisible {
-		t.hideMasked(key, count)
-	}
-	t.hideFuture(key, count)
-
-	peak, nextPeak, factor := t.stateRow(peakRow), t.stateRow(nextPeakRow), t.stateRow(factorRow)
-	kernels.ReduceColumns[api.Amax][t.dtype](nextPeak, peak, count+1, cols, 1, cols)
-	if t.started {
-		kernels.ExpColumns[t.dtype](factor, peak, 1, cols, cols, cols, nextPeak, t.stateRow(discardRow))
-		kernels.ScaleColumns[t.dtype](t.sums.data, t.sums.data, t.valueDim+1, cols, cols, cols, factor, nil)
-	}
-	copy(t.rows(t.state, peakRow, 1), t.rows(t.state, nextPeakRow, 1))
-	kernels.ExpColumns[t.dtype](scores.data, scores.data, count, cols, cols, cols, peak, t.sums.from(t.valueDim, 0).data)
-
-	values := t.widened(t.v.of(t.batch, t.keyHead, key), count, t.valueDim)
-	t.multiply(t.sums, values.transposed(), scores, t.valueDim, count, t.started)
-	t.started = true
-}
-
-// score computes the scores of count keys from key on, up to the masks.
-func (t *attentionTile[T]) score(scores block, key, count int) {
-	kernels := &t.engine.kernels
-	if t.keyDim == 0 {
-		clear(t.rows(scores, 0, count))
-	}
-	for k := 0; k < t.keyDim; k += maxDepth {
-		depth := min(maxDepth, t.keyDim-k)
-		keys := t.widened(t.k.of(t.batch, t.keyHead, key).from(0, k), count, depth)
-		t.multiply(scores, keys, t.scaled.from(k, 0), count, depth, k > 0)
-	}
+// adjust applies softcap, bias and the masks to the scores of count keys from key on.
+func (t *attentionTile[T]) adjust(scores block, key, count int, visible visibility) {
+	kernels, n := &t.engine.kernels, count*t.cols
 	if t.softcap != 0 {
-		kernels.Map[api.Tanh][t.dtype](scores.data, scores.data, nil, nil, count*t.cols, 0)
-		t.multiplyBy(scores.data, count, &t.softcap)
+		kernels.Map[api.Tanh][t.dtype](scores.data, scores.data, nil, nil, n, 0)
+		t.multiplyBy(scores, n, &t.softcap)
 	}
 	if t.bias.data != nil {
-		bias := t.w.spare.matrix(t.dtype, count, t.cols)
-		for h := range t.heads {
-			t.engine.copyBlock(bias.from(0, h*t.width), t.bias.of(t.batch, t.head+h, t.query).from(0, key).transposed(), count, t.width)
-		}
-		kernels.Map[api.Add][t.dtype](scores.data, scores.data, bias.data, nil, count*t.cols, 0)
+		bias := t.gather(&t.w.spare, &t.bias, t.dtype, key, count)
+		kernels.Map[api.Add][t.dtype](scores.data, scores.data, bias.data, nil, n, 0)
+		t.hid = true
 	}
-}
-
-// widened returns keys or values in place, unless they are 16-bit.
-func (t *attentionTile[T]) widened(b block, rows, cols int) block {
-	if b.dtype == t.dtype {
-		return b
+	if visible == someVisible {
+		mask := t.gather(&t.w.spare, &t.mask, api.Bool, key, count)
+		kernels.Map[api.Where][t.dtype](scores.data, mask.data, scores.data, unsafe.Pointer(&t.hidden), n, api.RepeatC)
+		t.hid = true
 	}
-	return t.engine.plain(&t.w.left, b, t.dtype, rows, cols)
-}
-
-// multiply sets c to a·b, or adds that to it. b and c are matrices of the tile.
-func (t *attentionTile[T]) multiply(c, a, b block, rows, depth int, add bool) {
-	kernels, s := &t.engine.kernels.Product[t.dtype], &t.w.strip
-	*s = api.Strip{ARow: a.row, AStep: a.col, CRow: c.row, AddRow: c.row}
-	panelBlock{b.data, kernels.Panel, b.row}.describe(s, depth, t.cols)
-	size := t.dtype.Size()
-	strips := partsOfAtMost(rows, len(kernels.Strips))
-	for i := range strips.parts {
-		row, height := strips.part(i)
-		s.A, s.C = unsafe.Add(a.data, row*a.row*size), unsafe.Add(c.data, row*c.row*size)
-		if add {
-			s.Add = s.C
-		}
-		kernels.Strips[height-1](s)
-	}
-}
-
-// finish divides by the sum of the weights and writes the queries' rows.
-func (t *attentionTile[T]) finish() {
-	sums, factors := t.rows(t.sums, 0, t.valueDim), t.rows(t.state, factorRow, 1)
-	for col, total := range t.rows(t.sums, t.valueDim, 1) {
-		if total != 0 {
-			factors[col] = 1 / total
-			continue
-		}
-		// The query saw no key.
-		factors[col] = 0
-		for i := col; i < len(sums); i += t.cols {
-			sums[i] = 0
-		}
-	}
-	t.engine.kernels.ScaleColumns[t.dtype](t.sums.data, t.sums.data, t.valueDim, t.cols, t.cols, t.cols, t.stateRow(factorRow), nil)
-	for h := range t.heads {
-		t.engine.copyBlock(t.out.of(t.batch, t.head+h, t.query), t.sums.from(0, h*t.width).transposed(), t.width, t.valueDim)
-	}
+	t.hideFuture(scores, key, count)
 }
