@@ -41,7 +41,7 @@ func (t *attentionTile[T]) absorbColumns(key, count int, visible visibility) {
 		kernels.ScaleColumns[t.dtype](t.state.data, t.state.data, t.valueDim+1, cols, cols, cols, factor.data, nil)
 	}
 	kernels.ExpColumns[t.dtype](scores.data, scores.data, count, cols, cols, cols, peak.data, t.state.from(t.valueDim, 0).data)
-	t.multiply(t.state, t.widened(values, count, t.valueDim).transposed(), scores, t.valueDim, count, t.started || t.careful)
+	t.multiply(t.state, t.widened(values, count, t.valueDim).transposed(), scores, t.valueDim, count, t.started)
 }
 
 func (t *attentionTile[T]) scoreColumns(scores block, key, count int) {

@@ -93,9 +93,19 @@ func (t *attentionTile[T]) hideFuture(scores block, key, count int) {
 	}
 }
 
+// absorbCarefully is absorb for values of which some may be hidden and not finite.
+func (t *attentionTile[T]) absorbCarefully(first, end int) error {
+	n := t.stateSize() * t.cols
+	t.aside, t.careful = t.matrix(&t.w.aside, t.dtype, t.stateSize()), true
+	clear(t.elements(t.aside, n))
+	err := t.absorb(first, end)
+	t.engine.kernels.Map[api.Add][t.dtype](t.state.data, t.state.data, t.aside.data, nil, n, 0)
+	t.careful = false
+	return err
+}
+
 // setAside returns a copy of count values with zeros for the elements that are not
-// finite. It adds those to the sums of the queries that see them, since no weight
-// changes them.
+// finite. It sums those for the queries that see them, since no weight changes them.
 func (t *attentionTile[T]) setAside(values, scores block, count int) block {
 	finite := t.w.spare.matrix(t.dtype, count, t.valueDim)
 	t.engine.copyBlock(finite, values, count, t.valueDim)
@@ -108,7 +118,7 @@ func (t *attentionTile[T]) setAside(values, scores block, count int) block {
 			value[i] = 0
 			for col := range t.cols {
 				if *t.cell(scores, key, col) != t.hidden {
-					*t.cell(t.state, i, col) += x
+					*t.cell(t.aside, i, col) += x
 				}
 			}
 		}

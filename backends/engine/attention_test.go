@@ -1,11 +1,14 @@
 package engine_test
 
 import (
+	"bytes"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/kiln/kiln/api"
+	"github.com/stretchr/testify/require"
 )
 
 // plainAttention computes a planned call one query at a time.
@@ -30,12 +33,16 @@ func plainAttention(c *api.Call) (out []float64) {
 			}
 			scores[key] = math.Inf(-1)
 			if mask[row*keys+key] != 0 && key <= row%queries+ahead {
-				scores[key], seen = score+bias[row*keys+key], true
+				scores[key] = score + bias[row*keys+key]
 			}
+			seen = seen || !math.IsInf(scores[key], -1)
 		}
 		sums := make([]float64, valueDim)
 		if seen {
 			for key, weight := range plainSoftmax(scores) {
+				if math.IsInf(scores[key], -1) {
+					continue
+				}
 				for i := range sums {
 					sums[i] += weight * vs[(firstKey+key)*valueDim+i]
 				}
@@ -65,7 +72,7 @@ func TestAttentionOnAnyLayout(t *testing.T) {
 	forSamples(t, 400, func(t *testing.T, s sampler) {
 		d := oneOf(s, api.F32, s.dtype(api.Floats))
 		sizes := s.sizes(oneOf(s, 3000, 30_000, 200_000), []int{1, 2}, []int{1, 2}, []int{1, 1, 3, 8},
-			around(2, 16, 32, 64, 128), around(1, 6, 128, 256, 384), []int{0, 1, 5, 8, 8, 32, 33, 513})
+			around(2, 4, 12, 16, 32, 64, 128), around(1, 6, 128, 256, 384), []int{0, 1, 5, 8, 8, 32, 33, 513})
 		batch, keyHeads, heads, queries, keys, keyDim := sizes[0], sizes[1], sizes[1]*sizes[2], sizes[3], sizes[4], sizes[5]
 		scoreShape := []int{batch, heads, queries, keys}
 		c := &api.Call{Op: api.Attention, In: []api.View{
@@ -83,6 +90,85 @@ func TestAttentionOnAnyLayout(t *testing.T) {
 		planCall(t, c)
 		requireClose(t, oneOf(s, allBackends...), c, plainAttention(c), 32)
 	})
+}
+
+// attentionPaths are query heads to a key head, queries and keys. They lead to queries
+// in rows and in columns, each with the keys whole and in spans.
+var attentionPaths = [][3]int{{1, 3, 40}, {4, 1, 700}, {2, 5, 390}, {1, 13, 450}, {2, 70, 140}, {16, 1, 520}}
+
+// maskedAttention is a call with dense keys and values, of which some are hidden.
+func (s sampler) maskedAttention(d api.DType, path [3]int, dim int) *api.Call {
+	const keyHeads = 2
+	heads, queries, keys := keyHeads*path[0], path[1], path[2]
+	cache := func() api.View {
+		v := api.View{DType: d, Layout: api.RowMajor(1, keyHeads, keys, dim)}
+		v.Data = api.Bytes(make([]uint64, v.Len()))[:v.Len()*d.Size()]
+		for i := range v.Len() {
+			setNumber(&v, i, s.Float64()-0.5)
+		}
+		return v
+	}
+	c := &api.Call{Op: api.Attention, In: []api.View{
+		s.reals(d, []int{1, heads, queries, dim}, 2), cache(), cache(), s.maybe(s.mask([]int{1, heads, queries, keys})),
+	}}
+	c.Attrs.SetText(api.AttrCausal, oneOf(s, api.None, api.CausalBottomRight))
+	return c
+}
+
+func TestAttentionShowsNaNAndInfOnlyToQueriesThatSeeThem(t *testing.T) {
+	forSamples(t, 20*len(attentionPaths), func(t *testing.T, s sampler) {
+		const dim = 5
+		path := attentionPaths[s.seed%len(attentionPaths)]
+		c, keys := s.maskedAttention(oneOf(s, api.F32, s.dtype(api.Floats)), path, dim), path[2]
+		poisoned := &c.In[oneOf(s, 1, 2, 2)]
+		for range 2 {
+			key := oneOf(s, 0, keys-2, keys-1, s.IntN(keys))
+			setNumber(poisoned, key*dim+s.IntN(dim), oneOf(s, math.NaN(), math.Inf(1), math.Inf(-1)))
+		}
+		planCall(t, c)
+		requireClose(t, oneOf(s, allBackends...), c, plainAttention(c), 32)
+	})
+}
+
+func TestAttentionHasTheSameBitsOnAnyThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	forSamples(t, 3*len(attentionPaths), func(t *testing.T, s sampler) {
+		c := s.maskedAttention(s.dtype(api.Floats), attentionPaths[s.seed%len(attentionPaths)], 64)
+		backend := oneOf(s, allBackends...)
+		var alone []byte
+		for _, c.Threads = range []int{1, 2, 3, 8} {
+			result := planCall(t, c).Data
+			require.NoError(t, backend.Run(c))
+			if alone == nil {
+				alone = result
+			}
+			require.True(t, bytes.Equal(alone, result), "%v on %d threads", c, c.Threads)
+		}
+	})
+}
+
+func TestLongAttentionNeedsLittleMemory(t *testing.T) {
+	if testing.Short() || len(vectorBackends) == 0 {
+		t.Skip("too slow without native vector kernels")
+	}
+	const tokens, dim = 16_384, 16
+	// All scores are equal, so query i gets the mean of the values 0 to i.
+	values, want := make([]float32, tokens*dim), make([]float64, tokens*dim)
+	for i := range values {
+		values[i], want[i] = float32(i/dim), float64(i/dim)/2
+	}
+	ones := api.ViewOf(slices.Repeat([]float32{1}, tokens*dim), 1, 1, tokens, dim)
+	c := &api.Call{Op: api.Attention, In: []api.View{
+		ones, ones, api.ViewOf(values, 1, 1, tokens, dim),
+		api.ViewOf(slices.Repeat([]bool{true}, tokens), tokens), api.ViewOf(make([]float32, tokens), tokens),
+	}}
+	c.Attrs.SetText(api.AttrCausal, api.CausalTopLeft)
+	planCall(t, c)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	requireClose(t, vectorBackends[0], c, want, 32)
+	runtime.ReadMemStats(&after)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(64_000_000))
 }
 
 func TestAttentionKeepsNaNsThatItSeesAndNoOthers(t *testing.T) {

@@ -25,8 +25,10 @@ type attentionTile[T float32 | float64] struct {
 	state block
 	// started says that the state has taken in some keys, and hid that it may have hidden one.
 	started, hid bool
-	// careful keeps values that are not finite out of the products.
+	// careful keeps values that are not finite out of the products. Their sums
+	// gather in aside, where no rescaling turns an infinity into NaN.
 	careful bool
+	aside   block
 }
 
 // stateSize is the rows of a tile's state.
@@ -104,11 +106,11 @@ func (t *attentionTile[T]) runSpan(span int) error {
 	}
 	first, count := t.spans.part(span)
 	first, end := t.visibleKeys(first, first+count)
-	err := t.absorb(first, end, false)
+	err := t.absorb(first, end)
 	// A hidden value has the weight 0, which makes NaN of one that is not finite.
 	// That is rare, so it is looked for afterwards.
 	if err == nil && t.hid && math.IsNaN(t.sumOf(t.state, t.stateSize()*t.cols)) {
-		err = t.absorb(first, end, true)
+		err = t.absorbCarefully(first, end)
 	}
 	switch {
 	case t.spans.parts > 1:
@@ -139,9 +141,9 @@ func (t *attentionTile[T]) reset() {
 }
 
 // absorb makes the state that of the keys from first up to end.
-func (t *attentionTile[T]) absorb(first, end int, careful bool) error {
+func (t *attentionTile[T]) absorb(first, end int) error {
 	const keysBetweenChecks = 32 * tileKeys
-	t.state, t.careful = t.matrix(&t.w.sums, t.dtype, t.stateSize()), careful
+	t.state = t.matrix(&t.w.sums, t.dtype, t.stateSize())
 	t.reset()
 	for key := first; key < end; key += tileKeys {
 		if (key-first+tileKeys)%keysBetweenChecks == 0 && t.call.Err() != nil {

@@ -112,7 +112,8 @@ func requireClose(t *testing.T, backend api.Backend, c *api.Call, want []float64
 	for i, got := range numbersAs(out, out.Shape) {
 		size := math.Abs(want[i])
 		bound := slack*epsilon[out.DType.Compute()]*(1+size) + epsilon[out.DType]/2*max(size, 0x1p-14)
-		if !(math.Abs(got-want[i]) <= bound) && !(math.IsNaN(got) && math.IsNaN(want[i])) {
+		near := !math.IsInf(size, 0) && math.Abs(got-want[i]) <= bound
+		if got != want[i] && !near && (!math.IsNaN(got) || !math.IsNaN(want[i])) {
 			require.Failf(t, "wrong element", "%v on %s: element %d is %v, want %v", c, backend.Info().Name, i, got, want[i])
 		}
 	}

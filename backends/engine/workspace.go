@@ -14,7 +14,7 @@ type workspace struct {
 	strip          api.Strip
 	shape, strides [api.MaxRank]int
 
-	left, right, sums, vector, scores, spare area
+	left, right, sums, vector, scores, spare, aside area
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

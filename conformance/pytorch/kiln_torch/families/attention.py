@@ -47,6 +47,24 @@ def cases() -> Iterator[Case]:
         yield Case("attention", size(7, 17, 9, 3), _inputs(dtype, 7, 17, 9, 3))
     for shape in [(1, 1, 1, 1), (1, 65, 64, 17), (5, 7, 8, 8), (6, 16, 16, 16), (2, 63, 15, 65), (13, 64, 17, 7)]:
         yield Case("attention", size(*shape), _inputs("f32", *shape))
+    # Queries change layout after 12 and tile by 64. Keys tile by 128 and split between threads from 256.
+    for queries, keys in [
+        (4, 127),
+        (12, 128),
+        (13, 129),
+        (1, 255),
+        (2, 256),
+        (3, 257),
+        (63, 129),
+        (64, 128),
+        (65, 127),
+    ]:
+        yield Case(
+            "attention", f"edge-{queries}x{keys}", _inputs("f32", queries, keys, 3, 1), {"causal": "bottom_right"}
+        )
+    for dtype in FLOATS:
+        query = _inputs(dtype, 1, 1, 17, heads=4)[0]
+        yield Case("attention", "decode", [query, *_inputs(dtype, 1, 300, 17, 3)[1:]])
     yield Case("attention", "long", _inputs("f32", 140, 1031, 8, 5))
     yield Case("attention", "long-causal", _inputs("f32", 131, 150, 8, 1, heads=2), {"causal": "bottom_right"})
     padding = tensor("bool", [i >= 530 for i in range(600)])
