@@ -47,6 +47,8 @@ type Kernels struct {
 
 	// Product holds the inner loops of matrix products.
 	Product [NumDTypes]ProductKernels
+	// Fourier holds the inner loops of Fourier transforms.
+	Fourier [NumDTypes]FourierKernels
 }
 
 // MapKernel computes n elements from up to three inputs:

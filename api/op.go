@@ -141,6 +141,10 @@ const (
 	CTCLoss
 	CTCLossBackward
 
+	RFFT
+	IRFFT
+	FFT
+
 	// NumOps is the length of an array indexed by Op.
 	NumOps = int(iota + 1)
 )
