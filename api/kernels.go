@@ -44,6 +44,7 @@ type Kernels struct {
 	NormKernels
 	AttentionKernels
 	RopeKernels
+	ConvKernels
 
 	// Product holds the inner loops of matrix products.
 	Product [NumDTypes]ProductKernels

@@ -16,7 +16,7 @@ func (e *engine) conv(c *api.Call) error {
 	return e.convolve(c, &convOperands{
 		x: x, weight: weight, bias: &c.In[2], residual: &c.In[3], out: out,
 		window: api.WindowOf(&c.Attrs, x.Shape[2:], weight.Shape[2:], out.Shape[2:]),
-		groups: c.Attrs.Int(api.AttrGroups), activation: c.Attrs.Text(api.AttrActivation),
+		groups: c.Attrs.Int(api.AttrGroups), activation: c.Attrs.Text(api.AttrActivation), allowWinograd: true,
 	})
 }
 
@@ -31,6 +31,8 @@ type convOperands struct {
 	window     api.Window
 	groups     int
 	activation string
+	// allowWinograd accepts that method's wider error bound.
+	allowWinograd bool
 }
 
 // convolution is the state of one call of convolve, which its paths share.
@@ -47,10 +49,14 @@ type convolution struct {
 	window              api.Window
 	samples, groups     int
 	// filters has no memory until packFilters, unless the weight is prepared.
-	filters filters
-	packed  *bufpool.Buffer
+	filters             filters
+	prepared            *preparedFilters
+	packed, transformed *bufpool.Buffer
 
-	direct directConv
+	// direct also holds the plan of a depthwise convolution.
+	direct    directConv
+	pointwise pointwiseConv
+	winograd  winogradConv
 
 	// step is what Call.Parallel is running, on the items that tasks groups.
 	step  func(v *convolution, w *workspace, first, count int)
@@ -78,14 +84,14 @@ func (e *engine) convolve(c *api.Call, o *convOperands) error {
 		v.bias = matrixOf(o.bias)
 	}
 	if prepared, ok := o.weight.Prepared.(*preparedFilters); ok {
-		v.filters = prepared.filters
+		v.filters, v.prepared = prepared.filters, prepared
 	} else {
 		v.filters, v.weight = e.filtersFor(o.weight, v.dtype), imageOf(o.weight, rank)
 	}
 	if v.filters.inputs == 0 {
 		v.sumZeros()
 	}
-	return v.run()
+	return v.run(o.allowWinograd)
 }
 
 // sumZeros makes each empty sum one product of zeros.
@@ -97,16 +103,29 @@ func (v *convolution) sumZeros() {
 	}
 }
 
-func (v *convolution) run() error {
+func (v *convolution) run(allowWinograd bool) error {
 	if err := v.packFilters(); err != nil {
 		return err
 	}
-	return v.runDirect()
+	if form, wins := v.winogradForm(); wins && allowWinograd {
+		return v.runWinograd(form)
+	}
+	switch {
+	case v.isDepthwise():
+		return v.runDepthwise()
+	case v.isPlanarPointwise():
+		return v.runPointwise()
+	default:
+		return v.runDirect()
+	}
 }
 
 func (v *convolution) release() {
 	if v.packed != nil {
 		v.packed.Release()
+	}
+	if v.transformed != nil {
+		v.transformed.Release()
 	}
 	*v = convolution{task: v.task, direct: directConv{runs: v.direct.runs}}
 	convolutions.Put(v)
@@ -184,10 +203,22 @@ func (v *convolution) openTile(w *workspace, r *region, channel, channels int) o
 		v.engine.copyPlane(w, t.sums, t.add, r.rows, r.cols, channels)
 		t.add = t.sums
 	}
-	if v.bias.data != nil {
-		t.bias = v.engine.plain(&w.vector, v.bias.from(0, channel), v.dtype, 1, channels)
-	}
+	t.bias = v.biasOf(w, channel, channels)
 	return t
+}
+
+// biasOf returns the bias of some channels as kernels want it, or an absent block.
+func (v *convolution) biasOf(w *workspace, channel, channels int) block {
+	if v.bias.data == nil {
+		return block{}
+	}
+	return v.engine.plain(&w.vector, v.bias.from(0, channel), v.dtype, 1, channels)
+}
+
+func (v *convolution) activateTile(t *outputTile) {
+	for row := 0; v.activation != nil && row < t.rows; row++ {
+		v.activate(t.sums.from(row, 0, 0).pixels(), t.cols, t.channels)
+	}
 }
 
 // closeTile brings the sums to the output.

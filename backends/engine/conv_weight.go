@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -96,6 +97,8 @@ func (p point) index(i int) point {
 type preparedFilters struct {
 	engine *engine
 	filters
+	// transformed holds the filters for each of Winograd's forms, from its first use on.
+	transformed [len(api.WinogradForms)]atomic.Pointer[byte]
 }
 
 var _ api.Restorer = (*preparedFilters)(nil)

@@ -12,6 +12,8 @@ import (
 type workspace struct {
 	// These would escape to the heap as local variables.
 	strip          api.Strip
+	stencil        api.Stencil
+	transform      api.Transform
 	shape, strides [api.MaxRank]int
 
 	left, right, sums, vector, scores, spare, aside area
@@ -23,6 +25,7 @@ func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
 
 func (w *workspace) release() {
 	w.strip = api.Strip{}
+	w.stencil, w.transform = api.Stencil{}, api.Transform{}
 	workspaces.Put(w)
 }
 

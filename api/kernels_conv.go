@@ -1,0 +1,104 @@
+package api
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// ConvKernels is the part of [Kernels] for the convolutions that are not plain products.
+type ConvKernels struct {
+	// DepthwisePixels has a pixel in each row, and a channel in each column.
+	DepthwisePixels [NumDTypes]func(s *Stencil)
+	// DepthwisePlane works on one channel: it reads W and Bias as if j were 0.
+	DepthwisePlane [NumDTypes]func(s *Stencil)
+	// Winograd has the f32 transforms for each of [WinogradForms], by stage.
+	Winograd [len(WinogradForms)][WinogradStages]func(t *Transform) (finite bool)
+}
+
+// Stencil is the arguments of a depthwise kernel, which computes
+//
+//	for r := range Rows {
+//		for j := range N {
+//			sum := 0
+//			for t := range Taps {
+//				sum += X[r*XRow+Offsets[t]+j] * W[t*WStep+j]
+//			}
+//			Out[r*OutRow+j] = sum + Bias[j] + Add[r*AddRow+j]
+//		}
+//	}
+type Stencil struct {
+	X, W, Out unsafe.Pointer
+	// Bias and Add may be nil. Add may be Out itself.
+	Bias, Add unsafe.Pointer
+	Offsets   *int
+
+	Rows, N, Taps               int
+	XRow, WStep, OutRow, AddRow int
+}
+
+// Transform is the arguments of a kernel that computes Dst = L Src Lᵀ for a fixed
+// matrix L, in each of N contiguous channels.
+//
+// Only [WinogradOutput] uses Bias, Add, Rows and Cols. It stores just the first
+// Rows by Cols results, and adds Bias and Add, which may be nil, to them. It reports
+// false if a result is Inf or NaN before that. The other stages report true.
+type Transform struct {
+	Src, Dst, Bias, Add unsafe.Pointer
+
+	N, Rows, Cols  int
+	SrcRow, SrcCol int
+	DstRow, DstCol int
+	AddRow, AddCol int
+}
+
+// The stages of Winograd's method. A tile of outputs is the transform of the
+// elementwise product of a transformed filter and a transformed tile of inputs.
+const (
+	WinogradFilter = iota
+	WinogradInput
+	WinogradOutput
+	WinogradStages
+)
+
+// WinogradForm is the matrix of each stage, for a 3x3 filter and one size of tile.
+type WinogradForm [WinogradStages][][]float64
+
+// WinogradForms make tiles of 2x2 and 4x4 outputs. The latter's points round less than ±1 and ±2 do.
+var WinogradForms = [...]WinogradForm{winogradAt(0, 1, -1), winogradAt(0, 0.625, -0.625, 1.5, -1.5)}
+
+// winogradAt is the Toom-Cook method that evaluates at the given points and at infinity.
+func winogradAt(points ...float64) (form WinogradForm) {
+	n := len(points)
+	for i, p := range points {
+		others, scale := slices.Delete(slices.Clone(points), i, i+1), 1.0
+		for _, q := range others {
+			scale *= p - q
+		}
+		form[WinogradFilter] = append(form[WinogradFilter], []float64{1 / scale, p / scale, p * p / scale})
+		form[WinogradInput] = append(form[WinogradInput], append(polynomialWithRoots(others), 0))
+	}
+	form[WinogradFilter] = append(form[WinogradFilter], []float64{0, 0, 1})
+	form[WinogradInput] = append(form[WinogradInput], polynomialWithRoots(points))
+	for power := range n - 1 {
+		row := make([]float64, n+1)
+		for i, p := range points {
+			row[i] = math.Pow(p, float64(power))
+		}
+		form[WinogradOutput] = append(form[WinogradOutput], row)
+	}
+	form[WinogradOutput][n-2][n] = 1
+	return form
+}
+
+// polynomialWithRoots returns coefficients, the lowest power first.
+func polynomialWithRoots(roots []float64) []float64 {
+	product := []float64{1}
+	for _, root := range roots {
+		product = slices.Insert(product, 0, 0)
+		for i, higher := range product[1:] {
+			product[i] -= root * higher
+		}
+	}
+	return product
+}

@@ -1,0 +1,58 @@
+package engine_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/kiln/kiln/api"
+	"github.com/stretchr/testify/require"
+)
+
+func TestDepthwiseConv(t *testing.T) {
+	forSamples(t, 150, func(t *testing.T, s sampler) {
+		g := &convSample{samples: oneOf(s, 1, 2), groups: oneOf(s, 2, 3, 5, 17, 70, 150), inputs: 1, outputs: oneOf(s, 1, 1, 1, 3)}
+		s.anyAxes(g, 5000/(g.samples*g.groups*g.outputs))
+		s.checkConv(t, g)
+	})
+}
+
+func TestPointwiseConv(t *testing.T) {
+	forSamples(t, 60, func(t *testing.T, s sampler) {
+		sizes := s.sizes(1500, []int{1, 2}, []int{1, 3, 20, 520}, []int{1, 2, 7, 70})
+		g := &convSample{samples: sizes[0], groups: 1, inputs: sizes[1], outputs: sizes[2]}
+		g.addAxis(oneOf(s, 1, 2, 5), 1, 1, 1, 0, 0)
+		g.addAxis(oneOf(s, 49, 64, 131), 1, 1, 1, 0, 0)
+		s.checkConv(t, g)
+	})
+}
+
+// Winograd's method rounds even whole numbers, and must keep an Inf or NaN to the windows that hold it.
+func TestWinogradConv(t *testing.T) {
+	forSamples(t, 40, func(t *testing.T, s sampler) {
+		sizes := s.sizes(2500, []int{1, 2}, []int{16, 19, 32, 140}, []int{16, 21, 70})
+		g := &convSample{samples: sizes[0], groups: 1, inputs: sizes[1], outputs: sizes[2]}
+		for _, size := range s.sizes(500, []int{6, 9, 16, 23}, []int{7, 12, 18, 55}) {
+			g.addAxis(size, 3, 1, 1, s.IntN(3), s.IntN(3))
+		}
+		backend, c := oneOf(s, allBackends...), s.convCall(t, g, api.F32)
+		if x := &c.In[0]; s.IntN(3) == 0 {
+			c.Attrs.SetText(api.AttrActivation, api.None)
+			setNumber(x, x.Offset+x.Strides[1]+3*x.Strides[2]+4*x.Strides[3], oneOf(s, math.NaN(), math.Inf(1)))
+		}
+		want, largest := plainConv(c, g), 0.0
+		for _, sum := range want {
+			if math.Abs(sum) < math.Inf(1) {
+				largest = max(largest, math.Abs(sum))
+			}
+		}
+		s.maybePrepare(t, backend, c)
+		for range 2 { // The second run finds the filters transformed.
+			require.NoError(t, backend.Run(c))
+			for i, got := range numbersAs(&c.Out[0], c.Out[0].Shape) {
+				if got != want[i] && !(math.Abs(got-want[i]) <= 2e-5*largest) && !(math.IsNaN(got) && math.IsNaN(want[i])) {
+					require.Failf(t, "wrong element", "%v on %s: element %d is %v, want %v", c, backend.Info().Name, i, got, want[i])
+				}
+			}
+		}
+	})
+}

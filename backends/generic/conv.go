@@ -1,0 +1,87 @@
+package generic
+
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
+
+func init() { families = append(families, addConvKernels) }
+
+func addConvKernels(k *api.Kernels) {
+	k.DepthwisePixels[api.F32], k.DepthwisePlane[api.F32] = depthwise[float32](1), depthwise[float32](0)
+	k.DepthwisePixels[api.F64], k.DepthwisePlane[api.F64] = depthwise[float64](1), depthwise[float64](0)
+	for i, form := range api.WinogradForms {
+		for stage, matrix := range form {
+			k.Winograd[i][stage] = winogradTransform(matrix, stage == api.WinogradOutput)
+		}
+	}
+}
+
+// depthwise returns the kernel whose weights and bias move on by step with each column.
+func depthwise[T float32 | float64](step int) func(*api.Stencil) {
+	return func(s *api.Stencil) {
+		offsets := unsafe.Slice(s.Offsets, s.Taps)
+		for r := range s.Rows {
+			for j := range s.N {
+				var sum T
+				for t, offset := range offsets {
+					sum += *(*T)(at[T](s.X, r*s.XRow+offset+j)) * *(*T)(at[T](s.W, t*s.WStep+j*step))
+				}
+				*(*T)(at[T](s.Out, r*s.OutRow+j)) = sum + elementOrZero[T](s.Bias, j*step) + elementOrZero[T](s.Add, r*s.AddRow+j)
+			}
+		}
+	}
+}
+
+func elementOrZero[T float32 | float64](array unsafe.Pointer, i int) T {
+	if array == nil {
+		return 0
+	}
+	return *(*T)(at[T](array, i))
+}
+
+func winogradTransform(matrix [][]float64, isOutput bool) func(*api.Transform) bool {
+	const largestSide = 6
+	var left [largestSide][largestSide]float32
+	for i, row := range matrix {
+		for j, entry := range row {
+			left[i][j] = float32(entry)
+		}
+	}
+	side := len(matrix[0])
+	combine := func(i int, x *[largestSide]float32) float32 {
+		l := &left[i]
+		return l[0]*x[0] + l[1]*x[1] + l[2]*x[2] + l[3]*x[3] + l[4]*x[4] + l[5]*x[5]
+	}
+	return func(t *api.Transform) bool {
+		rows, cols := len(matrix), len(matrix)
+		if isOutput {
+			rows, cols = t.Rows, t.Cols
+		}
+		var column [largestSide]float32
+		var half [largestSide][largestSide]float32
+		var poison float32
+		for c := range t.N {
+			for j := range side {
+				for i := range side {
+					column[i] = *(*float32)(at[float32](t.Src, i*t.SrcRow+j*t.SrcCol+c))
+				}
+				for i := range rows {
+					half[i][j] = combine(i, &column)
+				}
+			}
+			for i := range rows {
+				for j := range cols {
+					sum := combine(j, &half[i])
+					if isOutput {
+						poison += sum * 0
+						sum = sum + elementOrZero[float32](t.Bias, c) + elementOrZero[float32](t.Add, i*t.AddRow+j*t.AddCol+c)
+					}
+					*(*float32)(at[float32](t.Dst, i*t.DstRow+j*t.DstCol+c)) = sum
+				}
+			}
+		}
+		return poison == 0
+	}
+}

@@ -1,0 +1,67 @@
+package kerneltest
+
+import (
+	"testing"
+
+	"github.com/kiln/kiln/api"
+	"github.com/stretchr/testify/require"
+)
+
+func TestDepthwise(t *testing.T) {
+	for name, pick := range map[string]func(*api.Kernels, api.DType) func(*api.Stencil){
+		"pixels": func(k *api.Kernels, d api.DType) func(*api.Stencil) { return k.DepthwisePixels[d] },
+		"plane":  func(k *api.Kernels, d api.DType) func(*api.Stencil) { return k.DepthwisePlane[d] },
+	} {
+		eachSet(t, func(t *trial) {
+			t.eachBlock(func(k *api.Kernels, d api.DType) any { return pick(k, d) }, func(d api.DType, rows, n int) {
+				rows = min(rows, 9)
+				offsets, channels, fused := []int{2, 0, 1}, n, t.random.IntN(2) == 0
+				if name == "plane" {
+					channels = 1
+				}
+				x, w, bias := t.matrix(d, rows, n+2, moderate), t.matrix(d, len(offsets), channels, moderate), t.operand(d, channels, moderate)
+				out, add := t.matrix(d, rows, n, moderate), t.matrix(d, rows, n, moderate)
+				t.both(func(k *api.Kernels, fenced bool) {
+					s := api.Stencil{
+						X: x.pointer(fenced), W: w.pointer(fenced), Out: out.pointer(fenced), Offsets: &offsets[0],
+						Rows: rows, N: n, Taps: len(offsets), XRow: x.stride, WStep: w.stride, OutRow: out.stride, AddRow: add.stride,
+					}
+					if fused {
+						s.Bias, s.Add = bias.pointer(fenced), add.pointer(fenced)
+					}
+					pick(k, d)(&s)
+				})
+				t.agree(out.operand, tolerance{2, 256}, name, rows, n)
+			})
+		})
+	}
+}
+
+func TestWinogradTransforms(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		for i, form := range api.WinogradForms {
+			for stage, matrix := range form {
+				for n := 1; n <= 35; n++ {
+					side, rows, cols := len(matrix[0]), len(matrix), len(matrix)
+					if stage == api.WinogradOutput {
+						rows, cols = 1+t.random.IntN(rows), 1+t.random.IntN(cols)
+					}
+					src, bias := t.matrix(api.F32, side*side, n, moderate), t.operand(api.F32, n, moderate)
+					dst, add := t.matrix(api.F32, rows*cols, n, moderate), t.matrix(api.F32, rows*cols, n, moderate)
+					t.both(func(k *api.Kernels, fenced bool) {
+						s := api.Transform{
+							Src: src.pointer(fenced), Dst: dst.pointer(fenced), N: n, Rows: rows, Cols: cols,
+							SrcRow: side * src.stride, SrcCol: src.stride, DstRow: cols * dst.stride, DstCol: dst.stride,
+							AddRow: cols * add.stride, AddCol: add.stride,
+						}
+						if n%3 > 0 {
+							s.Bias, s.Add = bias.pointer(fenced), add.pointer(fenced)
+						}
+						require.True(t.T, k.Winograd[i][stage](&s))
+					})
+					t.agree(dst.operand, tolerance{4, 512}, i, stage, n)
+				}
+			}
+		}
+	})
+}
