@@ -115,6 +115,8 @@ func (v *convolution) run(allowWinograd bool) error {
 		return v.runDepthwise()
 	case v.isPlanarPointwise():
 		return v.runPointwise()
+	case v.hasFewOutputs():
+		return v.runByPlanes()
 	default:
 		return v.runDirect()
 	}

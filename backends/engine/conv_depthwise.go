@@ -2,38 +2,59 @@ package engine
 
 import "github.com/kiln/kiln/api"
 
-// stencilWork is the multiply-adds of a product that take as long as one of a
-// depthwise kernel, which loads an operand for each.
-const stencilWork = 4
+const (
+	// stencilWork is the multiply-adds of a product that take as long as one of a
+	// depthwise kernel, which loads an operand for each.
+	stencilWork = 4
+	// longRow is the pixels from which vectors run well along a row.
+	longRow = 24
+)
 
 func (v *convolution) isDepthwise() bool { return v.filters.inputs == 1 && v.groups > 1 }
+
+// hasFewOutputs reports whether a group's output channels would leave most of a
+// vector idle, while a row of pixels would fill it.
+func (v *convolution) hasFewOutputs() bool {
+	const few, deepest = 4, 8 * maxDepth
+	return v.filters.outputs/v.groups <= few && v.window[widthAxis].Out >= longRow && v.filters.depth() <= deepest
+}
+
+// stencilOutputs is how many outputs of one channel a tile can have, for its
+// patch to stay in cache and its kernel calls to be short.
+func (v *convolution) stencilOutputs() int {
+	outputs := min(blockBytes()/4/v.dtype.Size()/v.filters.inputs, 8*taskWork/v.filters.depth())
+	for _, a := range v.window[heightAxis:] {
+		outputs /= min(a.Stride, a.Kernel)
+	}
+	return outputs
+}
 
 // runDepthwise convolves each channel alone, with vectors that run along rows if
 // those are contiguous and long, and otherwise across channels.
 func (v *convolution) runDepthwise() error {
-	const longRow = 24
-	d, f, out := &v.direct, &v.filters, v.out.plane(0, point{}, 0)
-	work, elements := v.work()*stencilWork, min(blockBytes()/4/v.dtype.Size(), 8*taskWork/f.taps())
-	for _, a := range v.window[heightAxis:] {
-		elements /= min(a.Stride, a.Kernel)
+	d, f := &v.direct, &v.filters
+	if f.outputs > v.groups || v.out.plane(0, point{}, 0).isPlanar() && v.window[widthAxis].Out >= longRow {
+		return v.runByPlanes()
 	}
-	if f.outputs == v.groups && (!out.isPlanar() || v.window[widthAxis].Out < longRow) {
-		d.panels = partsOfAtMost(f.panelCount(), max(narrowCols/2/f.width(), 1))
-		channels := min(d.panels.largest()*f.width(), f.outputs)
-		d.regions = v.cutRegions(elements/channels, 1)
-		tapStep := v.planWindows(channels)
-		d.runs = appendOffsets(d.runs[:0], f.kernel, tapStep)
-		return v.parallel(d.count()*d.panels.parts, work, (*convolution).runDepthwisePixels)
-	}
-	rows := v.window[heightAxis].Out
-	d.regions = regions{samples: v.samples, depth: v.window[depthAxis].Out}
-	d.cols = partsOfAtMost(v.window[widthAxis].Out, max(elements/min(rows, 16), longRow))
-	d.rows = partsOfAtMost(rows, max(elements/d.cols.largest(), 1))
-	d.patch = newPatch(&v.window, d.largest(), 1, v.dtype, true)
-	var tapStep point
-	d.outputStep, tapStep = d.patch.steps()
+	d.panels = partsOfAtMost(f.panelCount(), max(narrowCols/2/f.width(), 1))
+	channels := min(d.panels.largest()*f.width(), f.outputs)
+	d.regions = v.cutRegions(v.stencilOutputs()/channels, 1)
+	tapStep := v.planWindows(channels)
 	d.runs = appendOffsets(d.runs[:0], f.kernel, tapStep)
-	return v.parallel(d.count()*f.outputs, work, (*convolution).runDepthwisePlanes)
+	return v.parallel(d.count()*d.panels.parts, v.work()*stencilWork, (*convolution).runDepthwisePixels)
+}
+
+// runByPlanes makes one output channel at a time, from a planar patch of its group.
+func (v *convolution) runByPlanes() error {
+	const stripRows = 8
+	d, f, outputs, rows := &v.direct, &v.filters, v.stencilOutputs(), v.window[heightAxis].Out
+	d.regions = regions{samples: v.samples, depth: v.window[depthAxis].Out}
+	d.cols = partsOfAtMost(v.window[widthAxis].Out, max(outputs/min(rows, stripRows), 2*longRow))
+	d.rows = partsOfAtMost(rows, max(outputs/d.cols.largest(), 1))
+	d.patch = newPatch(&v.window, d.largest(), f.inputs, v.dtype, true)
+	d.outputStep, _ = d.patch.steps()
+	d.runs = d.patch.appendPlanarTaps(d.runs[:0], f.kernel, f.inputs)
+	return v.parallel(d.count()*v.groups, v.work()*stencilWork, (*convolution).runPlaneTiles)
 }
 
 func (v *convolution) runDepthwisePixels(w *workspace, first, count int) {
@@ -57,30 +78,40 @@ func (v *convolution) runDepthwisePixels(w *workspace, first, count int) {
 	}
 }
 
-func (v *convolution) runDepthwisePlanes(w *workspace, first, count int) {
-	e, d, f := v.engine, &v.direct, &v.filters
+func (v *convolution) runPlaneTiles(w *workspace, first, count int) {
+	d, f, perGroup := &v.direct, &v.filters, v.filters.outputs/v.groups
 	for i := first; i < first+count; i++ {
-		r, output := d.region(i/f.outputs), i%f.outputs
-		x := e.fillPatch(w, &d.patch, &v.x, &r, output/(f.outputs/v.groups), 1)
-		out, add := v.out.plane(r.sample, r.first, output).grid(), v.add.plane(r.sample, r.first, output).grid()
-		sums := out
-		if !out.isPlain(v.dtype, r.cols) {
-			sums = w.sums.matrix(v.dtype, r.rows, r.cols)
+		r, group := d.region(i/v.groups), i%v.groups
+		x := v.engine.fillPatch(w, &d.patch, &v.x, &r, group*f.inputs, f.inputs)
+		for output := range perGroup {
+			if output > 0 && v.call.Err() != nil {
+				return
+			}
+			v.makePlane(w, &x, &r, group*perGroup+output)
 		}
-		if add.data != nil {
-			add = e.plain(&w.scores, add, v.dtype, r.rows, r.cols)
-		}
-		weights := f.read(e, w, v.dtype, 0, len(d.runs), output, 1)
-		w.stencil = api.Stencil{
-			X: x.data, W: weights.data, Out: sums.data, Bias: v.biasOf(w, output, 1).data, Add: add.data, Offsets: &d.runs[0],
-			Rows: r.rows, N: r.cols, Taps: len(d.runs), XRow: d.outputStep[heightAxis], WStep: weights.step, OutRow: sums.row, AddRow: add.row,
-		}
-		e.kernels.DepthwisePlane[v.dtype](&w.stencil)
-		if v.activation != nil {
-			v.activate(sums, r.rows, r.cols)
-		}
-		if sums != out {
-			e.copyBlock(out, sums, r.rows, r.cols)
-		}
+	}
+}
+
+func (v *convolution) makePlane(w *workspace, x *image, r *region, output int) {
+	e, d, f := v.engine, &v.direct, &v.filters
+	out, add := v.out.plane(r.sample, r.first, output).grid(), v.add.plane(r.sample, r.first, output).grid()
+	sums := out
+	if !out.isPlain(v.dtype, r.cols) {
+		sums = w.sums.matrix(v.dtype, r.rows, r.cols)
+	}
+	if add.data != nil {
+		add = e.plain(&w.scores, add, v.dtype, r.rows, r.cols)
+	}
+	weights := f.read(e, w, v.dtype, 0, len(d.runs), output, 1)
+	w.stencil = api.Stencil{
+		X: x.data, W: weights.data, Out: sums.data, Bias: v.biasOf(w, output, 1).data, Add: add.data, Offsets: &d.runs[0],
+		Rows: r.rows, N: r.cols, Taps: len(d.runs), XRow: d.outputStep[heightAxis], WStep: weights.step, OutRow: sums.row, AddRow: add.row,
+	}
+	e.kernels.DepthwisePlane[v.dtype](&w.stencil)
+	if v.activation != nil {
+		v.activate(sums, r.rows, r.cols)
+	}
+	if sums != out {
+		e.copyBlock(out, sums, r.rows, r.cols)
 	}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
 
 // directConv is a convolution as a product whose left operand, with a row for
 // each output pixel, is never built. A pixel's row is a few runs of contiguous
@@ -218,20 +222,60 @@ func (v *convolution) multiplyWindows(w *workspace, t outputTile, windows plane,
 func (v *convolution) multiplyBlock(w *workspace, t *outputTile, windows plane, runs []int, last bool) {
 	s, size := &w.strip, v.dtype.Size()
 	strips, filters := partsOfAtMost(t.cols, len(v.kernels.Strips)), s.B
+	low, higher := strips.size/strips.parts, strips.size%strips.parts
 	s.ARow, s.AStep, s.CRow = windows.col, 1, t.sums.col
+	fetch := v.planFetch(s, t.rows*strips.parts, len(runs), last)
 	for row := range t.rows {
-		for i := range strips.parts {
-			col, height := strips.part(i)
-			a, sums := windows.from(row, col, 0).data, t.sums.from(row, col, 0)
-			s.C, s.Bias, s.Add, s.AddRow = sums.data, t.bias.data, t.add.from(row, col, 0).data, t.add.col
+		a, sums, add := windows.from(row, 0, 0).data, t.sums.from(row, 0, 0).pixels(), t.add.from(row, 0, 0).data
+		for i, col := 0, 0; i < strips.parts; i++ {
+			height := low
+			if i < higher {
+				height++
+			}
+			s.C, s.Bias, s.Add, s.AddRow = unsafe.Add(sums.data, col*sums.row*size), t.bias.data, nil, t.add.col
+			if add != nil {
+				s.Add = unsafe.Add(add, col*t.add.col*size)
+			}
+			fetch.next(s)
 			for j, run := range runs {
-				s.A, s.B = unsafe.Add(a, run*size), unsafe.Add(filters, j*s.K*s.BStep*size)
+				s.A, s.B = unsafe.Add(a, (col*windows.col+run)*size), unsafe.Add(filters, j*s.K*s.BStep*size)
 				v.kernels.Strips[height-1](s)
 				s.Bias, s.Add, s.AddRow = nil, s.C, s.CRow
 			}
 			if last && v.activation != nil {
-				v.activate(sums.pixels(), height, t.channels)
+				v.activate(sums.from(col, 0), height, t.channels)
 			}
+			col += height
 		}
+	}
+}
+
+// filterFetch shares out, between the strips of one block of filters, the fetching
+// of the next. It counts bytes as [api.Strip] does.
+type filterFetch struct{ ahead, end, step int }
+
+func (v *convolution) planFetch(s *api.Strip, strips, runs int, last bool) filterFetch {
+	f := &v.filters
+	if f.stack.dtype != v.dtype || f.bytes() <= blockBytes() {
+		return filterFetch{}
+	}
+	row := f.width() * v.dtype.Size()
+	ahead := runs * s.K * row
+	if last {
+		ahead += (s.N - 1) / f.width() * f.depth() * row
+	}
+	return newFilterFetch(ahead, s.K, row, strips)
+}
+
+// newFilterFetch fetches rows of the given bytes, of which a kernel takes half at most.
+func newFilterFetch(ahead, rows, row, strips int) filterFetch {
+	return filterFetch{ahead, ahead + rows*row, min((row-1)/strips+1, row/2)}
+}
+
+func (f *filterFetch) next(s *api.Strip) {
+	s.Ahead, s.AheadStep = f.ahead, 0
+	if f.ahead < f.end {
+		s.AheadStep = f.step
+		f.ahead += s.K * f.step
 	}
 }

@@ -17,6 +17,8 @@ type patch struct {
 type patchAxis struct {
 	api.WindowAxis
 	segmented bool
+	// phased says that taps a whole stride apart share a segment.
+	phased bool
 	// length is the room for a segment, or for the span.
 	length int
 }
@@ -31,7 +33,8 @@ func newPatch(window *api.Window, tile point, channels int, dtype api.DType, pla
 	for i := widthAxis; i >= 0; i-- {
 		a := patchAxis{WindowAxis: window[i], length: window[i].Span(tile[i])}
 		if a.length > a.Kernel*tile[i] || planar && i == widthAxis && a.Stride > 1 {
-			a.segmented, a.length = true, tile[i]
+			a.segmented, a.phased = true, planar && i == widthAxis && a.Dilation == 1 && a.Stride < a.Kernel
+			a.length = tile[i] + a.shared(0)
 		}
 		p.axes[i], p.layout.step[i] = a, p.elements
 		p.elements *= a.segments() * a.length
@@ -44,10 +47,39 @@ func newPatch(window *api.Window, tile point, channels int, dtype api.DType, pla
 }
 
 func (a *patchAxis) segments() int {
-	if a.segmented {
+	switch {
+	case a.phased:
+		return a.Stride
+	case a.segmented:
 		return a.Kernel
+	default:
+		return 1
 	}
-	return 1
+}
+
+// shared is the number of further taps that read a segment.
+func (a *patchAxis) shared(segment int) int {
+	if a.phased {
+		return (a.Kernel - 1 - segment) / a.Stride
+	}
+	return 0
+}
+
+// appendPlanarTaps lists what a window reads of a planar patch, in the order of a filter's rows.
+func (p *patch) appendPlanarTaps(dst []int, kernel point, channels int) []int {
+	_, step := p.steps()
+	width := &p.axes[widthAxis]
+	for tap := range kernel[depthAxis] * kernel[heightAxis] * kernel[widthAxis] {
+		at := kernel.index(tap)
+		offset := at[depthAxis]*step[depthAxis] + at[heightAxis]*step[heightAxis]
+		if width.phased {
+			offset, at[widthAxis] = offset+at[widthAxis]/width.Stride, at[widthAxis]%width.Stride
+		}
+		for c := range channels {
+			dst = append(dst, offset+at[widthAxis]*step[widthAxis]+c*p.layout.channel)
+		}
+	}
+	return dst
 }
 
 // steps returns the distances between the elements that neighbouring outputs, and
@@ -73,6 +105,7 @@ type paddedRange struct {
 // rangeOf returns one segment for count outputs from first on.
 func (a *patchAxis) rangeOf(segment, first, count int) paddedRange {
 	start, step := first*a.Stride+segment*a.Dilation-a.Padding, a.Stride
+	count += a.shared(segment)
 	if !a.segmented {
 		count, step = a.Span(count), 1
 	}

@@ -16,6 +16,15 @@ func TestDepthwiseConv(t *testing.T) {
 	})
 }
 
+func TestFewOutputsConv(t *testing.T) {
+	forSamples(t, 60, func(t *testing.T, s sampler) {
+		g := &convSample{samples: 1, groups: oneOf(s, 1, 1, 3), inputs: oneOf(s, 1, 2, 5, 20), outputs: oneOf(s, 1, 3, 4)}
+		g.addAxis(oneOf(s, 1, 4, 13), oneOf(s, 1, 3), oneOf(s, 1, 2), 1, s.IntN(2), s.IntN(2))
+		g.addAxis(oneOf(s, 75, 100), oneOf(s, 2, 3, 7), oneOf(s, 1, 2, 3), oneOf(s, 1, 1, 2), s.IntN(4), s.IntN(4))
+		s.checkConv(t, g)
+	})
+}
+
 func TestPointwiseConv(t *testing.T) {
 	forSamples(t, 60, func(t *testing.T, s sampler) {
 		sizes := s.sizes(1500, []int{1, 2}, []int{1, 3, 20, 520}, []int{1, 2, 7, 70})

@@ -171,21 +171,24 @@ func (v *convolution) multiplyPoints(w *workspace, inputs plane, tiles, output, 
 	products := g.points(&w.scores, tiles, cols)
 	strips, depths := partsOfAtMost(tiles, len(v.kernels.Strips)), partsOfAtMost(f.inputs, maxDepth/4)
 	*s = api.Strip{N: cols, ARow: inputs.col, AStep: 1, BStep: f.width(), CRow: cols, AddRow: cols}
-	halfRow := f.width() * v.dtype.Size() / 2
+	size, low, higher := v.dtype.Size(), tiles/strips.parts, tiles%strips.parts
+	row, filters := f.width()*size, f.from(0, output).data
 	for p := range f.taps() {
 		for part := range depths.parts {
 			input, depth := depths.part(part)
-			s.B, s.K = f.from(p*f.inputs+input, output).data, depth
+			s.B, s.K = unsafe.Add(filters, (p*f.inputs+input)*row), depth
+			fetch := newFilterFetch(depth*row, depth, row, strips.parts)
 			for i := range strips.parts {
-				tile, rows := strips.part(i)
-				s.A, s.C, s.Add, s.AheadStep = inputs.from(p, tile, input).data, products.from(p, tile, 0).data, nil, 0
+				tile, rows := i*low+min(i, higher), low
+				if i < higher {
+					rows++
+				}
+				s.A = unsafe.Add(inputs.data, (p*inputs.row+tile*inputs.col+input)*size)
+				s.C, s.Add = unsafe.Add(products.data, (p*products.row+tile*cols)*size), nil
 				if part > 0 {
 					s.Add = s.C
 				}
-				// Two strips each fetch half of the next block of filters.
-				if i < 2 {
-					s.Ahead, s.AheadStep = (2+i)*depth*halfRow, halfRow
-				}
+				fetch.next(s)
 				v.kernels.Strips[rows-1](s)
 			}
 		}

@@ -73,7 +73,7 @@ TEXT ·depthwisePixelsF64(SB), 0, $0-8
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $4, R1, R1
+	SUB $8, R1, R1
 	CMP R1, R0
 	BGT skip1
 loop2:
@@ -84,6 +84,228 @@ loop2:
 	CMP R4, R3
 	BGT skip3
 loop4:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop5:
+	ADD R3<<3, R6, R10
+	WORD $0x3dc00151 // ldr q17, [x10, #0]
+	WORD $0x3dc00552 // ldr q18, [x10, #16]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce61 // fmla v1.2d, v19.2d, v17.2d
+	WORD $0x4e72ce82 // fmla v2.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce63 // fmla v3.2d, v19.2d, v17.2d
+	WORD $0x4e72ce84 // fmla v4.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce65 // fmla v5.2d, v19.2d, v17.2d
+	WORD $0x4e72ce86 // fmla v6.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce67 // fmla v7.2d, v19.2d, v17.2d
+	WORD $0x4e72ce88 // fmla v8.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce69 // fmla v9.2d, v19.2d, v17.2d
+	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce6b // fmla v11.2d, v19.2d, v17.2d
+	WORD $0x4e72ce8c // fmla v12.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e71ce6d // fmla v13.2d, v19.2d, v17.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00153 // ldr q19, [x10, #0]
+	WORD $0x3dc00554 // ldr q20, [x10, #16]
+	WORD $0x4e71ce6f // fmla v15.2d, v19.2d, v17.2d
+	WORD $0x4e72ce90 // fmla v16.2d, v20.2d, v18.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop5
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip6
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+skip6:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip7
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+skip7:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004cc // str q12, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004ce // str q14, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000af // str q15, [x5, #0]
+	WORD $0x3d8004b0 // str q16, [x5, #16]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip8
+loop9:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -105,165 +327,43 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
-	ADD R3<<3, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
-	WORD $0x3dc0054a // ldr q10, [x10, #16]
-	MOVD 0(R7), R10
-	LSL $3, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e69cd61 // fmla v1.2d, v11.2d, v9.2d
-	WORD $0x4e6acd82 // fmla v2.2d, v12.2d, v10.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e69cd63 // fmla v3.2d, v11.2d, v9.2d
-	WORD $0x4e6acd84 // fmla v4.2d, v12.2d, v10.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e69cd65 // fmla v5.2d, v11.2d, v9.2d
-	WORD $0x4e6acd86 // fmla v6.2d, v12.2d, v10.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc0014b // ldr q11, [x10, #0]
-	WORD $0x3dc0054c // ldr q12, [x10, #16]
-	WORD $0x4e69cd67 // fmla v7.2d, v11.2d, v9.2d
-	WORD $0x4e6acd88 // fmla v8.2d, v12.2d, v10.2d
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a7 // str q7, [x5, #0]
-	WORD $0x3d8004a8 // str q8, [x5, #16]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop4
-skip3:
-	SUB $2, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
 loop10:
 	ADD R3<<3, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
 	ADD R9, R10, R10
 	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
 	LSL $3, R10, R10
@@ -279,11 +379,15 @@ loop10:
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip11:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
@@ -297,20 +401,36 @@ skip11:
 	MUL R0, R5, R7
 	ADD R7, R6, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R5, R7, R5
 	ADD R3<<3, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip12:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
@@ -327,9 +447,21 @@ skip12:
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 	ADD R5, R7, R5
 	ADD R3<<3, R5, R5
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
 	BLE loop9
@@ -341,6 +473,10 @@ skip8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
 	MOVD 72(R4), R4
 	LSL $3, R4, R4
@@ -355,96 +491,168 @@ skip8:
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 loop14:
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
 	BEQ skip15
 	AND $-2, R2, R10
-	WORD $0xfc6a7925 // ldr d5, [x9, x10, lsl #3]
+	WORD $0xfc6a7929 // ldr d9, [x9, x10, lsl #3]
 skip15:
 	AND $2, R2, R10
 	CMP $0, R10
 	BEQ skip16
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
 skip16:
 	MOVD 0(R6), R9
 	LSL $3, R9, R9
 	ADD R8, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip17
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip17:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip18
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip18:
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip19
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip19:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip20
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip20:
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip21
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip21:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip22
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip22:
-	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip23
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip23:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip24
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip24:
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip25
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip25:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip26
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip26:
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip27
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip27:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip28
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip28:
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip29
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip29:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip30
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip30:
+	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip23
+	BEQ skip31
 	AND $-2, R2, R10
-	WORD $0xfc6a7926 // ldr d6, [x9, x10, lsl #3]
-skip23:
+	WORD $0xfc6a792a // ldr d10, [x9, x10, lsl #3]
+skip31:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip24
+	BEQ skip32
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip24:
-	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+skip32:
+	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
@@ -456,34 +664,38 @@ skip24:
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip25
+	BEQ skip33
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip26
+	BEQ skip34
 	AND $-2, R2, R5
-	WORD $0xfc657885 // ldr d5, [x4, x5, lsl #3]
-skip26:
+	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
+skip34:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip27
+	BEQ skip35
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-skip27:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip25:
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip35:
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip33:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip28
+	BEQ skip36
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -491,78 +703,150 @@ skip25:
 	MOVD 32(R5), R5
 	MUL R0, R4, R6
 	ADD R6, R5, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip29
+	BEQ skip37
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip29:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip37:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip30
+	BEQ skip38
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip30:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip38:
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip31
+	BEQ skip39
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip31:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip39:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip32
+	BEQ skip40
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip32:
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip40:
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip33
+	BEQ skip41
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip33:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip41:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip34
+	BEQ skip42
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip34:
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip42:
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip43
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip43:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip44
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip44:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip45
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip45:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip46
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip46:
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip47
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip47:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip48
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip48:
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip49
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip49:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip50
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip50:
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R4, R6, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip35
+	BEQ skip51
 	AND $-2, R2, R5
-	WORD $0xfc657885 // ldr d5, [x4, x5, lsl #3]
-skip35:
+	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
+skip51:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip36
+	BEQ skip52
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip52:
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip36:
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip28:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -574,71 +858,594 @@ skip28:
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip37
+	BEQ skip53
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip37:
+skip53:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip38
+	BEQ skip54
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip38:
+skip54:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip39
+	BEQ skip55
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip39:
+skip55:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip56
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip40:
+skip56:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip41
+	BEQ skip57
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip41:
+skip57:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip42
+	BEQ skip58
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip42:
+skip58:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip59
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip59:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip60
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip60:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip61
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip61:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip62
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+skip62:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip63
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip63:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip64
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+skip64:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip65:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip66
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+skip66:
 	ADD R4, R6, R4
 	LSL $3, R3, R3
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip43
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip43:
+	BEQ skip67
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip67:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip44
-	WORD $0xfd000084 // str d4, [x4, #0]
-skip44:
+	BEQ skip68
+	WORD $0xfd000088 // str d8, [x4, #0]
+skip68:
 skip13:
-	ADD $4, R0, R0
+	ADD $8, R0, R0
 	CMP R1, R0
 	BLE loop2
 skip1:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $1, R1, R1
+	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip45
-loop46:
+	BGT skip69
+loop70:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip47
-loop48:
+	BGT skip71
+loop72:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop73:
+	ADD R3<<3, R6, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	WORD $0x3dc00548 // ldr q8, [x10, #16]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	WORD $0x3dc0056a // ldr q10, [x11, #16]
+	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
+	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	WORD $0x3dc0056a // ldr q10, [x11, #16]
+	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	WORD $0x3dc0054a // ldr q10, [x10, #16]
+	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
+	WORD $0x4e68cd46 // fmla v6.2d, v10.2d, v8.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop73
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip74
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+skip74:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip75
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+skip75:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop72
+skip71:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip76
+loop77:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop78:
+	ADD R3<<3, R6, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop78
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip79
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip79:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip80
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip80:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLE loop77
+skip76:
+	CMP R2, R3
+	BGE skip81
+	SUB R3, R2, R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 8(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	MUL R0, R4, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+loop82:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R9
+	ADD R5, R9, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip83
+	AND $-2, R2, R10
+	WORD $0xfc6a7924 // ldr d4, [x9, x10, lsl #3]
+skip83:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip84
+	AND $-4, R2, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+skip84:
+	MOVD 0(R6), R9
+	LSL $3, R9, R9
+	ADD R8, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip85
+	AND $-2, R2, R11
+	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
+skip85:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip86
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip86:
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip87
+	AND $-2, R2, R11
+	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
+skip87:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip88
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip88:
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip89
+	AND $-2, R2, R10
+	WORD $0xfc6a7925 // ldr d5, [x9, x10, lsl #3]
+skip89:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip90
+	AND $-4, R2, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+skip90:
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $3, R9, R9
+	ADD R9, R5, R5
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop82
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip91
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip92
+	AND $-2, R2, R5
+	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
+skip92:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip93
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip93:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip91:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip94
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip95
+	AND $-2, R2, R7
+	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
+skip95:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip96
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip96:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip97
+	AND $-2, R2, R7
+	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
+skip97:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip98
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip98:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R4, R6, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip99
+	AND $-2, R2, R5
+	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
+skip99:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip100
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip100:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip94:
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip101
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip101:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip102
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+skip102:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip103
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip103:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip104
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip104:
+	ADD R4, R6, R4
+	LSL $3, R3, R3
+	ADD R4, R3, R4
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip105
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip105:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip106
+	WORD $0xfd000083 // str d3, [x4, #0]
+skip106:
+skip81:
+	ADD $3, R0, R0
+	CMP R1, R0
+	BLE loop70
+skip69:
+	MOVD s+0(FP), R1
+	MOVD 48(R1), R1
+	SUB $1, R1, R1
+	CMP R1, R0
+	BGT skip107
+loop108:
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	MOVD $0, R3
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip109
+loop110:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -654,7 +1461,7 @@ loop48:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop49:
+loop111:
 	ADD R3<<3, R6, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x3dc00524 // ldr q4, [x9, #16]
@@ -673,11 +1480,11 @@ loop49:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop49
+	BNE loop111
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip50
+	BEQ skip112
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -685,11 +1492,11 @@ loop49:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip50:
+skip112:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip51
+	BEQ skip113
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -702,7 +1509,7 @@ skip50:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip51:
+skip113:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -715,12 +1522,12 @@ skip51:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop48
-skip47:
+	BLE loop110
+skip109:
 	SUB $2, R2, R4
 	CMP R4, R3
-	BGT skip52
-loop53:
+	BGT skip114
+loop115:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -735,7 +1542,7 @@ loop53:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop54:
+loop116:
 	ADD R3<<3, R6, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
 	MOVD 0(R7), R9
@@ -751,21 +1558,21 @@ loop54:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop54
+	BNE loop116
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip55
+	BEQ skip117
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip55:
+skip117:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip56
+	BEQ skip118
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -776,7 +1583,7 @@ skip55:
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip56:
+skip118:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -788,10 +1595,10 @@ skip56:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
-	BLE loop53
-skip52:
+	BLE loop115
+skip114:
 	CMP R2, R3
-	BGE skip57
+	BGE skip119
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -807,23 +1614,23 @@ skip52:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop58:
+loop120:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $3, R3, R8
 	ADD R5, R8, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip59
+	BEQ skip121
 	AND $-2, R2, R9
 	WORD $0xfc697902 // ldr d2, [x8, x9, lsl #3]
-skip59:
+skip121:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip60
+	BEQ skip122
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
-skip60:
+skip122:
 	MOVD 0(R6), R8
 	LSL $3, R8, R8
 	ADD R4, R8, R8
@@ -832,17 +1639,17 @@ skip60:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip61
+	BEQ skip123
 	AND $-2, R2, R9
 	WORD $0xfc697903 // ldr d3, [x8, x9, lsl #3]
-skip61:
+skip123:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip62
+	BEQ skip124
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip62:
+skip124:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -851,11 +1658,11 @@ skip62:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop58
+	BNE loop120
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip63
+	BEQ skip125
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -863,23 +1670,23 @@ skip62:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip64
+	BEQ skip126
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip64:
+skip126:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip65
+	BEQ skip127
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip65:
+skip127:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip63:
+skip125:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip66
+	BEQ skip128
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -892,19 +1699,19 @@ skip63:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip67
+	BEQ skip129
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip67:
+skip129:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip68
+	BEQ skip130
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip68:
+skip130:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip66:
+skip128:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -916,19 +1723,19 @@ skip66:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip69
+	BEQ skip131
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip69:
+skip131:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip70
+	BEQ skip132
 	WORD $0xfd000081 // str d1, [x4, #0]
-skip70:
-skip57:
+skip132:
+skip119:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop46
-skip45:
+	BLE loop108
+skip107:
 	RET
 
 TEXT ·depthwisePlaneF64(SB), 0, $0-8
@@ -936,7 +1743,7 @@ TEXT ·depthwisePlaneF64(SB), 0, $0-8
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $4, R1, R1
+	SUB $8, R1, R1
 	CMP R1, R0
 	BGT skip1
 loop2:
@@ -947,6 +1754,224 @@ loop2:
 	CMP R4, R3
 	BGT skip3
 loop4:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop5:
+	WORD $0x4d40ccd1 // ld1r {v17.2d}, [x6]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce41 // fmla v1.2d, v18.2d, v17.2d
+	WORD $0x4e71ce62 // fmla v2.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce43 // fmla v3.2d, v18.2d, v17.2d
+	WORD $0x4e71ce64 // fmla v4.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce45 // fmla v5.2d, v18.2d, v17.2d
+	WORD $0x4e71ce66 // fmla v6.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce47 // fmla v7.2d, v18.2d, v17.2d
+	WORD $0x4e71ce68 // fmla v8.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce49 // fmla v9.2d, v18.2d, v17.2d
+	WORD $0x4e71ce6a // fmla v10.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce4b // fmla v11.2d, v18.2d, v17.2d
+	WORD $0x4e71ce6c // fmla v12.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e71ce4d // fmla v13.2d, v18.2d, v17.2d
+	WORD $0x4e71ce6e // fmla v14.2d, v19.2d, v17.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00152 // ldr q18, [x10, #0]
+	WORD $0x3dc00553 // ldr q19, [x10, #16]
+	WORD $0x4e71ce4f // fmla v15.2d, v18.2d, v17.2d
+	WORD $0x4e71ce70 // fmla v16.2d, v19.2d, v17.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop5
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip6
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40ccb1 // ld1r {v17.2d}, [x5]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+skip6:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip7
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
+	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
+	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
+	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
+	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+skip7:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004cc // str q12, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004ce // str q14, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000af // str q15, [x5, #0]
+	WORD $0x3d8004b0 // str q16, [x5, #16]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip8
+loop9:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -968,160 +1993,42 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
+loop10:
 	WORD $0x4d40ccc9 // ld1r {v9.2d}, [x6]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
 	ADD R9, R10, R10
 	ADD R3<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
 	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
-	WORD $0x4e69cd62 // fmla v2.2d, v11.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
-	WORD $0x4e69cd64 // fmla v4.2d, v11.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
-	WORD $0x4e69cd66 // fmla v6.2d, v11.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	ADD R3<<3, R10, R10
 	WORD $0x3dc0014a // ldr q10, [x10, #0]
-	WORD $0x3dc0054b // ldr q11, [x10, #16]
-	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
-	WORD $0x4e69cd68 // fmla v8.2d, v11.2d, v9.2d
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e6ad484 // fadd v4.2d, v4.2d, v10.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a7 // str q7, [x5, #0]
-	WORD $0x3d8004a8 // str q8, [x5, #16]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop4
-skip3:
-	SUB $2, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop10:
-	WORD $0x4d40ccc5 // ld1r {v5.2d}, [x6]
-	MOVD 0(R7), R10
-	LSL $3, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
 	LSL $3, R10, R10
@@ -1136,11 +2043,15 @@ loop10:
 	BEQ skip11
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
-	WORD $0x4d40cca5 // ld1r {v5.2d}, [x5]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip11:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
@@ -1154,20 +2065,36 @@ skip11:
 	MUL R0, R5, R7
 	ADD R7, R6, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R5, R7, R5
 	ADD R3<<3, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip12:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
@@ -1184,9 +2111,21 @@ skip12:
 	ADD R5, R7, R7
 	ADD R3<<3, R7, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 	ADD R5, R7, R5
 	ADD R3<<3, R5, R5
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
 	BLE loop9
@@ -1198,6 +2137,10 @@ skip8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
 	MOVD 72(R4), R4
 	LSL $3, R4, R4
@@ -1212,81 +2155,153 @@ skip8:
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 loop14:
-	WORD $0x4d40cca5 // ld1r {v5.2d}, [x5]
+	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
 	MOVD 0(R6), R9
 	LSL $3, R9, R9
 	ADD R8, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip15
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip15:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip16
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip16:
-	WORD $0x4e65ccc1 // fmla v1.2d, v6.2d, v5.2d
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip17
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip17:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip18
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip18:
-	WORD $0x4e65ccc2 // fmla v2.2d, v6.2d, v5.2d
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip19
 	AND $-2, R2, R11
-	WORD $0xfc6b7946 // ldr d6, [x10, x11, lsl #3]
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
 skip19:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip20
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip20:
-	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip21
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip21:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip22
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip22:
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip23
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip23:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip24
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip24:
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip25
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip25:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip26
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip26:
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip27
+	AND $-2, R2, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip27:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip28
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip28:
+	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $3, R3, R10
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip21
+	BEQ skip29
 	AND $-2, R2, R10
-	WORD $0xfc6a7926 // ldr d6, [x9, x10, lsl #3]
-skip21:
+	WORD $0xfc6a792a // ldr d10, [x9, x10, lsl #3]
+skip29:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip22
+	BEQ skip30
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip22:
-	WORD $0x4e65ccc4 // fmla v4.2d, v6.2d, v5.2d
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+skip30:
+	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $3, R9, R9
@@ -1298,19 +2313,23 @@ skip22:
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip23
+	BEQ skip31
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
-	WORD $0x4d40cc85 // ld1r {v5.2d}, [x4]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip23:
+	WORD $0x4d40cc89 // ld1r {v9.2d}, [x4]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip31:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip24
+	BEQ skip32
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -1318,78 +2337,150 @@ skip23:
 	MOVD 32(R5), R5
 	MUL R0, R4, R6
 	ADD R6, R5, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip25
+	BEQ skip33
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip25:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip33:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip26
+	BEQ skip34
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip26:
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip34:
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip27
+	BEQ skip35
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip27:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip35:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip28
+	BEQ skip36
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip28:
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip36:
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip29
+	BEQ skip37
 	AND $-2, R2, R7
-	WORD $0xfc6778a5 // ldr d5, [x5, x7, lsl #3]
-skip29:
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip37:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip30
+	BEQ skip38
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip30:
-	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip38:
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip39
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip39:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip40
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip40:
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip41
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip41:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip42
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip42:
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip43
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip43:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip44
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip44:
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip45
+	AND $-2, R2, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip45:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip46
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip46:
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R4, R6, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip31
+	BEQ skip47
 	AND $-2, R2, R5
-	WORD $0xfc657885 // ldr d5, [x4, x5, lsl #3]
-skip31:
+	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
+skip47:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip32
+	BEQ skip48
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip48:
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 skip32:
-	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-skip24:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -1401,71 +2492,558 @@ skip24:
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip33
+	BEQ skip49
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip33:
+skip49:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip34
+	BEQ skip50
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip34:
+skip50:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip35
+	BEQ skip51
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip35:
+skip51:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip36
+	BEQ skip52
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip36:
+skip52:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip37
+	BEQ skip53
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip37:
+skip53:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip38
+	BEQ skip54
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip38:
+skip54:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip55
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip55:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip56
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+skip56:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip57:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+skip58:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip59
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip59:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip60
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+skip60:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip61
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip61:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip62
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+skip62:
 	ADD R4, R6, R4
 	LSL $3, R3, R3
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip39
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip39:
+	BEQ skip63
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip63:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip40
-	WORD $0xfd000084 // str d4, [x4, #0]
-skip40:
+	BEQ skip64
+	WORD $0xfd000088 // str d8, [x4, #0]
+skip64:
 skip13:
-	ADD $4, R0, R0
+	ADD $8, R0, R0
 	CMP R1, R0
 	BLE loop2
 skip1:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $1, R1, R1
+	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip41
-loop42:
+	BGT skip65
+loop66:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip43
-loop44:
+	BGT skip67
+loop68:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop69:
+	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
+	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	WORD $0x3dc00549 // ldr q9, [x10, #16]
+	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop69
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip70
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40cca7 // ld1r {v7.2d}, [x5]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+skip70:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip71
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+skip71:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop68
+skip67:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip72
+loop73:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop74:
+	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
+	MOVD 0(R7), R10
+	LSL $3, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R5, R10, R10
+	ADD R3<<3, R10, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop74
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip75
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip75:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip76
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip76:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<3, R7, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD R5, R7, R5
+	ADD R3<<3, R5, R5
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLE loop73
+skip72:
+	CMP R2, R3
+	BGE skip77
+	SUB R3, R2, R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 8(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	MUL R0, R4, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+loop78:
+	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
+	MOVD 0(R6), R9
+	LSL $3, R9, R9
+	ADD R8, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip79
+	AND $-2, R2, R11
+	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
+skip79:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip80
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip80:
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip81
+	AND $-2, R2, R11
+	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
+skip81:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip82
+	AND $-4, R2, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip82:
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R3, R10
+	ADD R9, R10, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip83
+	AND $-2, R2, R10
+	WORD $0xfc6a7925 // ldr d5, [x9, x10, lsl #3]
+skip83:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip84
+	AND $-4, R2, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+skip84:
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $3, R9, R9
+	ADD R9, R5, R5
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop78
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip85
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip85:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip86
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip87
+	AND $-2, R2, R7
+	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
+skip87:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip88
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip88:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R4, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip89
+	AND $-2, R2, R7
+	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
+skip89:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip90
+	AND $-4, R2, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip90:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R4, R6, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip91
+	AND $-2, R2, R5
+	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
+skip91:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip92
+	AND $-4, R2, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip92:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip86:
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip93
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip93:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip94
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+skip94:
+	ADD R4, R6, R6
+	LSL $3, R3, R5
+	ADD R6, R5, R5
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip95
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip95:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip96
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip96:
+	ADD R4, R6, R4
+	LSL $3, R3, R3
+	ADD R4, R3, R4
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip97
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip97:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip98
+	WORD $0xfd000083 // str d3, [x4, #0]
+skip98:
+skip77:
+	ADD $3, R0, R0
+	CMP R1, R0
+	BLE loop66
+skip65:
+	MOVD s+0(FP), R1
+	MOVD 48(R1), R1
+	SUB $1, R1, R1
+	CMP R1, R0
+	BGT skip99
+loop100:
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	MOVD $0, R3
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip101
+loop102:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -1481,7 +3059,7 @@ loop44:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop45:
+loop103:
 	WORD $0x4d40ccc3 // ld1r {v3.2d}, [x6]
 	MOVD 0(R7), R9
 	LSL $3, R9, R9
@@ -1498,21 +3076,21 @@ loop45:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop45
+	BNE loop103
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip46
+	BEQ skip104
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca3 // ld1r {v3.2d}, [x5]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip46:
+skip104:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip47
+	BEQ skip105
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1525,7 +3103,7 @@ skip46:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip47:
+skip105:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1538,12 +3116,12 @@ skip47:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop44
-skip43:
+	BLE loop102
+skip101:
 	SUB $2, R2, R4
 	CMP R4, R3
-	BGT skip48
-loop49:
+	BGT skip106
+loop107:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -1558,7 +3136,7 @@ loop49:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop50:
+loop108:
 	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
 	MOVD 0(R7), R9
 	LSL $3, R9, R9
@@ -1573,20 +3151,20 @@ loop50:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop50
+	BNE loop108
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip51
+	BEQ skip109
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip51:
+skip109:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip52
+	BEQ skip110
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1597,7 +3175,7 @@ skip51:
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip52:
+skip110:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1609,10 +3187,10 @@ skip52:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
-	BLE loop49
-skip48:
+	BLE loop107
+skip106:
 	CMP R2, R3
-	BGE skip53
+	BGE skip111
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -1628,7 +3206,7 @@ skip48:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop54:
+loop112:
 	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
 	MOVD 0(R6), R8
 	LSL $3, R8, R8
@@ -1638,17 +3216,17 @@ loop54:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip55
+	BEQ skip113
 	AND $-2, R2, R9
 	WORD $0xfc697903 // ldr d3, [x8, x9, lsl #3]
-skip55:
+skip113:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip56
+	BEQ skip114
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip56:
+skip114:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -1657,20 +3235,20 @@ skip56:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop54
+	BNE loop112
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip57
+	BEQ skip115
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip57:
+skip115:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip58
+	BEQ skip116
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -1683,19 +3261,19 @@ skip57:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip59
+	BEQ skip117
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip59:
+skip117:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip60
+	BEQ skip118
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip60:
+skip118:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip58:
+skip116:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -1707,19 +3285,19 @@ skip58:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip61
+	BEQ skip119
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip61:
+skip119:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip62
+	BEQ skip120
 	WORD $0xfd000081 // str d1, [x4, #0]
-skip62:
-skip53:
+skip120:
+skip111:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop42
-skip41:
+	BLE loop100
+skip99:
 	RET
 
 TEXT ·depthwisePixelsF32(SB), 0, $0-8
@@ -1727,7 +3305,7 @@ TEXT ·depthwisePixelsF32(SB), 0, $0-8
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $4, R1, R1
+	SUB $8, R1, R1
 	CMP R1, R0
 	BGT skip1
 loop2:
@@ -1738,6 +3316,228 @@ loop2:
 	CMP R4, R3
 	BGT skip3
 loop4:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop5:
+	ADD R3<<2, R6, R10
+	WORD $0x3dc00151 // ldr q17, [x10, #0]
+	WORD $0x3dc00552 // ldr q18, [x10, #16]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce61 // fmla v1.4s, v19.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce63 // fmla v3.4s, v19.4s, v17.4s
+	WORD $0x4e32ce84 // fmla v4.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce65 // fmla v5.4s, v19.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce67 // fmla v7.4s, v19.4s, v17.4s
+	WORD $0x4e32ce88 // fmla v8.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce69 // fmla v9.4s, v19.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+	WORD $0x4e32ce8c // fmla v12.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00173 // ldr q19, [x11, #0]
+	WORD $0x3dc00574 // ldr q20, [x11, #16]
+	WORD $0x4e31ce6d // fmla v13.4s, v19.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00153 // ldr q19, [x10, #0]
+	WORD $0x3dc00554 // ldr q20, [x10, #16]
+	WORD $0x4e31ce6f // fmla v15.4s, v19.4s, v17.4s
+	WORD $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop5
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip6
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+skip6:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip7
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+skip7:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004cc // str q12, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004ce // str q14, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000af // str q15, [x5, #0]
+	WORD $0x3d8004b0 // str q16, [x5, #16]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip8
+loop9:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1759,165 +3559,43 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
-	ADD R3<<2, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
-	WORD $0x3dc0054a // ldr q10, [x10, #16]
-	MOVD 0(R7), R10
-	LSL $2, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
-	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
-	WORD $0x3dc0056c // ldr q12, [x11, #16]
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc0014b // ldr q11, [x10, #0]
-	WORD $0x3dc0054c // ldr q12, [x10, #16]
-	WORD $0x4e29cd67 // fmla v7.4s, v11.4s, v9.4s
-	WORD $0x4e2acd88 // fmla v8.4s, v12.4s, v10.4s
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a7 // str q7, [x5, #0]
-	WORD $0x3d8004a8 // str q8, [x5, #16]
-	ADD $8, R3, R3
-	CMP R4, R3
-	BLE loop4
-skip3:
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
 loop10:
 	ADD R3<<2, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
 	ADD R9, R10, R10
 	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
 	LSL $2, R10, R10
@@ -1933,11 +3611,15 @@ loop10:
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip11:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
@@ -1951,20 +3633,36 @@ skip11:
 	MUL R0, R5, R7
 	ADD R7, R6, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R5, R7, R5
 	ADD R3<<2, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip12:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
@@ -1981,9 +3679,21 @@ skip12:
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 	ADD R5, R7, R5
 	ADD R3<<2, R5, R5
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
 	BLE loop9
@@ -1995,6 +3705,10 @@ skip8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
 	MOVD 72(R4), R4
 	LSL $2, R4, R4
@@ -2009,141 +3723,249 @@ skip8:
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 loop14:
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
 	BEQ skip15
 	AND $-2, R2, R10
-	WORD $0xbc6a7925 // ldr s5, [x9, x10, lsl #2]
+	WORD $0xbc6a7929 // ldr s9, [x9, x10, lsl #2]
 skip15:
 	AND $2, R2, R10
 	CMP $0, R10
 	BEQ skip16
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+	WORD $0xfd40014a // ldr d10, [x10, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip16:
 	AND $4, R2, R10
 	CMP $0, R10
 	BEQ skip17
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
 skip17:
 	MOVD 0(R6), R9
 	LSL $2, R9, R9
 	ADD R8, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip18
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip18:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip19
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip19:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip20
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip20:
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip21
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip21:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip22
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip22:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip23
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip23:
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip24
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip24:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip25
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip25:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip26
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip26:
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip27
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip27:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip28
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip28:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip29
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip29:
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip30
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip30:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip31
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip31:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip32
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip32:
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip33
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip33:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip34
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip34:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip35
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip35:
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip36
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip36:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip37
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip37:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip38
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip38:
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip27
+	BEQ skip39
 	AND $-2, R2, R10
-	WORD $0xbc6a7926 // ldr s6, [x9, x10, lsl #2]
-skip27:
+	WORD $0xbc6a792a // ldr s10, [x9, x10, lsl #2]
+skip39:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip28
+	BEQ skip40
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0xfd400147 // ldr d7, [x10, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip28:
+	WORD $0xfd40014b // ldr d11, [x10, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip40:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip29
+	BEQ skip41
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip29:
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+skip41:
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $2, R9, R9
@@ -2155,43 +3977,47 @@ skip29:
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip30
+	BEQ skip42
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip31
+	BEQ skip43
 	AND $-2, R2, R5
-	WORD $0xbc657885 // ldr s5, [x4, x5, lsl #2]
-skip31:
+	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
+skip43:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip32
+	BEQ skip44
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000a6 // ldr d6, [x5, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip32:
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip44:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip33
+	BEQ skip45
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-skip33:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip30:
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip45:
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip42:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip34
+	BEQ skip46
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -2199,114 +4025,222 @@ skip30:
 	MOVD 32(R5), R5
 	MUL R0, R4, R6
 	ADD R6, R5, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip35
+	BEQ skip47
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip35:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip47:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip36
+	BEQ skip48
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip36:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip48:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip37
+	BEQ skip49
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip37:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip49:
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip38
+	BEQ skip50
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip38:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip50:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip39
+	BEQ skip51
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip39:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip51:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip52
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip40:
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip52:
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip41
+	BEQ skip53
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip41:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip53:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip42
+	BEQ skip54
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip42:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip54:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip43
+	BEQ skip55
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip43:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip55:
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip56
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip56:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip57:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip58:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip59
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip59:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip60
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip60:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip61
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip61:
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip62
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip62:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip63:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip64
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip64:
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip65:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip66
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip66:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip67
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip67:
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R4, R6, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip44
+	BEQ skip68
 	AND $-2, R2, R5
-	WORD $0xbc657885 // ldr s5, [x4, x5, lsl #2]
-skip44:
+	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
+skip68:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip45
+	BEQ skip69
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000a6 // ldr d6, [x5, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip45:
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip69:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip46
+	BEQ skip70
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip70:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip46:
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip34:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -2318,99 +4252,743 @@ skip34:
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip47
+	BEQ skip71
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip47:
+skip71:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip48
+	BEQ skip72
 	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
-skip48:
+skip72:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip49
+	BEQ skip73
 	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip49:
+skip73:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip50
+	BEQ skip74
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip50:
+skip74:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip51
+	BEQ skip75
 	WORD $0xfd0000a2 // str d2, [x5, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
-skip51:
+skip75:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip52
+	BEQ skip76
 	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip52:
+skip76:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip53
+	BEQ skip77
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip53:
+skip77:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip54
+	BEQ skip78
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip54:
+skip78:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip55
+	BEQ skip79
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip55:
+skip79:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip80
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip80:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip81
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+skip81:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip82
+	WORD $0xbd0000a4 // str s4, [x5, #0]
+skip82:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip83
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip83:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip84
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+skip84:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip85
+	WORD $0xbd0000a5 // str s5, [x5, #0]
+skip85:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip86
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip86:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip87
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R5, R5
+skip87:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip88
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip88:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip89
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip89:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip90
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R5, R5
+skip90:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip91
+	WORD $0xbd0000a7 // str s7, [x5, #0]
+skip91:
 	ADD R4, R6, R4
 	LSL $2, R3, R3
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip56
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip56:
+	BEQ skip92
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip92:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip57
-	WORD $0xfd000084 // str d4, [x4, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	BEQ skip93
+	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
-skip57:
+skip93:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip58
-	WORD $0xbd000084 // str s4, [x4, #0]
-skip58:
+	BEQ skip94
+	WORD $0xbd000088 // str s8, [x4, #0]
+skip94:
 skip13:
-	ADD $4, R0, R0
+	ADD $8, R0, R0
 	CMP R1, R0
 	BLE loop2
 skip1:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $1, R1, R1
+	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip59
-loop60:
+	BGT skip95
+loop96:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $8, R2, R4
 	CMP R4, R3
-	BGT skip61
-loop62:
+	BGT skip97
+loop98:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop99:
+	ADD R3<<2, R6, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+	WORD $0x3dc00548 // ldr q8, [x10, #16]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	WORD $0x3dc0056a // ldr q10, [x11, #16]
+	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
+	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00169 // ldr q9, [x11, #0]
+	WORD $0x3dc0056a // ldr q10, [x11, #16]
+	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
+	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	WORD $0x3dc0054a // ldr q10, [x10, #16]
+	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
+	WORD $0x4e28cd46 // fmla v6.4s, v10.4s, v8.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop99
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip100
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+skip100:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip101
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+skip101:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop98
+skip97:
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip102
+loop103:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop104:
+	ADD R3<<2, R6, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop104
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip105
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip105:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip106
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip106:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop103
+skip102:
+	CMP R2, R3
+	BGE skip107
+	SUB R3, R2, R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 8(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	MUL R0, R4, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+loop108:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R9
+	ADD R5, R9, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip109
+	AND $-2, R2, R10
+	WORD $0xbc6a7924 // ldr s4, [x9, x10, lsl #2]
+skip109:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip110
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400145 // ldr d5, [x10, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip110:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip111
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+skip111:
+	MOVD 0(R6), R9
+	LSL $2, R9, R9
+	ADD R8, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip112
+	AND $-2, R2, R11
+	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
+skip112:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip113
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip113:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip114
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip114:
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip115
+	AND $-2, R2, R11
+	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
+skip115:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip116
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip116:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip117
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip117:
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip118
+	AND $-2, R2, R10
+	WORD $0xbc6a7925 // ldr s5, [x9, x10, lsl #2]
+skip118:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip119
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400146 // ldr d6, [x10, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip119:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip120
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+skip120:
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R5, R5
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop108
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip121
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip122
+	AND $-2, R2, R5
+	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+skip122:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip123
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip123:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip124
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip124:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip121:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip125
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip126
+	AND $-2, R2, R7
+	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
+skip126:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip127
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip127:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip128
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip128:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip129
+	AND $-2, R2, R7
+	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
+skip129:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip130
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip130:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip131
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip131:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R4, R6, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip132
+	AND $-2, R2, R5
+	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+skip132:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip133
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip133:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip134
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip134:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip125:
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip135
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip135:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip136
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+skip136:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip137
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip137:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip138
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip138:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip139
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip139:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip140
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip140:
+	ADD R4, R6, R4
+	LSL $2, R3, R3
+	ADD R4, R3, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip141
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip141:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip142
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip142:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip143
+	WORD $0xbd000083 // str s3, [x4, #0]
+skip143:
+skip107:
+	ADD $3, R0, R0
+	CMP R1, R0
+	BLE loop96
+skip95:
+	MOVD s+0(FP), R1
+	MOVD 48(R1), R1
+	SUB $1, R1, R1
+	CMP R1, R0
+	BGT skip144
+loop145:
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	MOVD $0, R3
+	SUB $8, R2, R4
+	CMP R4, R3
+	BGT skip146
+loop147:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -2426,7 +5004,7 @@ loop62:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop63:
+loop148:
 	ADD R3<<2, R6, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x3dc00524 // ldr q4, [x9, #16]
@@ -2445,11 +5023,11 @@ loop63:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop63
+	BNE loop148
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip64
+	BEQ skip149
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -2457,11 +5035,11 @@ loop63:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip64:
+skip149:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip65
+	BEQ skip150
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -2474,7 +5052,7 @@ skip64:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip65:
+skip150:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -2487,12 +5065,12 @@ skip65:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $8, R3, R3
 	CMP R4, R3
-	BLE loop62
-skip61:
+	BLE loop147
+skip146:
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip66
-loop67:
+	BGT skip151
+loop152:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -2507,7 +5085,7 @@ loop67:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop68:
+loop153:
 	ADD R3<<2, R6, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
 	MOVD 0(R7), R9
@@ -2523,21 +5101,21 @@ loop68:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop68
+	BNE loop153
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip69
+	BEQ skip154
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip69:
+skip154:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip70
+	BEQ skip155
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -2548,7 +5126,7 @@ skip69:
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip70:
+skip155:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -2560,10 +5138,10 @@ skip70:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop67
-skip66:
+	BLE loop152
+skip151:
 	CMP R2, R3
-	BGE skip71
+	BGE skip156
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -2579,32 +5157,32 @@ skip66:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop72:
+loop157:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $2, R3, R8
 	ADD R5, R8, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip73
+	BEQ skip158
 	AND $-2, R2, R9
 	WORD $0xbc697902 // ldr s2, [x8, x9, lsl #2]
-skip73:
+skip158:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip74
+	BEQ skip159
 	AND $-4, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd400123 // ldr d3, [x9, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip74:
+skip159:
 	AND $4, R2, R9
 	CMP $0, R9
-	BEQ skip75
+	BEQ skip160
 	AND $-8, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
-skip75:
+skip160:
 	MOVD 0(R6), R8
 	LSL $2, R8, R8
 	ADD R4, R8, R8
@@ -2613,26 +5191,26 @@ skip75:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip76
+	BEQ skip161
 	AND $-2, R2, R9
 	WORD $0xbc697903 // ldr s3, [x8, x9, lsl #2]
-skip76:
+skip161:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip77
+	BEQ skip162
 	AND $-4, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd400124 // ldr d4, [x9, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip77:
+skip162:
 	AND $4, R2, R9
 	CMP $0, R9
-	BEQ skip78
+	BEQ skip163
 	AND $-8, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip78:
+skip163:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -2641,11 +5219,11 @@ skip78:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop72
+	BNE loop157
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip79
+	BEQ skip164
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -2653,32 +5231,32 @@ skip78:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip80
+	BEQ skip165
 	AND $-2, R2, R5
 	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip80:
+skip165:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip81
+	BEQ skip166
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip81:
+skip166:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip82
+	BEQ skip167
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip82:
+skip167:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip79:
+skip164:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip83
+	BEQ skip168
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -2691,28 +5269,28 @@ skip79:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip84
+	BEQ skip169
 	AND $-2, R2, R5
 	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip84:
+skip169:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip85
+	BEQ skip170
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip85:
+skip170:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip86
+	BEQ skip171
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip86:
+skip171:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip83:
+skip168:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -2724,26 +5302,26 @@ skip83:
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip87
+	BEQ skip172
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip87:
+skip172:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip88
+	BEQ skip173
 	WORD $0xfd000081 // str d1, [x4, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
-skip88:
+skip173:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip89
+	BEQ skip174
 	WORD $0xbd000081 // str s1, [x4, #0]
-skip89:
-skip71:
+skip174:
+skip156:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop60
-skip59:
+	BLE loop145
+skip144:
 	RET
 
 TEXT ·depthwisePlaneF32(SB), 0, $0-8
@@ -2751,7 +5329,7 @@ TEXT ·depthwisePlaneF32(SB), 0, $0-8
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $4, R1, R1
+	SUB $8, R1, R1
 	CMP R1, R0
 	BGT skip1
 loop2:
@@ -2762,6 +5340,224 @@ loop2:
 	CMP R4, R3
 	BGT skip3
 loop4:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop5:
+	WORD $0x4d40c8d1 // ld1r {v17.4s}, [x6]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce41 // fmla v1.4s, v18.4s, v17.4s
+	WORD $0x4e31ce62 // fmla v2.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce43 // fmla v3.4s, v18.4s, v17.4s
+	WORD $0x4e31ce64 // fmla v4.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce45 // fmla v5.4s, v18.4s, v17.4s
+	WORD $0x4e31ce66 // fmla v6.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce47 // fmla v7.4s, v18.4s, v17.4s
+	WORD $0x4e31ce68 // fmla v8.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce49 // fmla v9.4s, v18.4s, v17.4s
+	WORD $0x4e31ce6a // fmla v10.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce4b // fmla v11.4s, v18.4s, v17.4s
+	WORD $0x4e31ce6c // fmla v12.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	WORD $0x4e31ce4d // fmla v13.4s, v18.4s, v17.4s
+	WORD $0x4e31ce6e // fmla v14.4s, v19.4s, v17.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00152 // ldr q18, [x10, #0]
+	WORD $0x3dc00553 // ldr q19, [x10, #16]
+	WORD $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD $0x4e31ce70 // fmla v16.4s, v19.4s, v17.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop5
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip6
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40c8b1 // ld1r {v17.4s}, [x5]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+skip6:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip7
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
+	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
+	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+skip7:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c8 // str q8, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004cc // str q12, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000cd // str q13, [x6, #0]
+	WORD $0x3d8004ce // str q14, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000af // str q15, [x5, #0]
+	WORD $0x3d8004b0 // str q16, [x5, #16]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip8
+loop9:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2783,160 +5579,42 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
+loop10:
 	WORD $0x4d40c8c9 // ld1r {v9.4s}, [x6]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
 	ADD R9, R10, R10
 	ADD R3<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
 	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
-	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	WORD $0x3dc0056b // ldr q11, [x11, #16]
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	ADD R3<<2, R10, R10
 	WORD $0x3dc0014a // ldr q10, [x10, #0]
-	WORD $0x3dc0054b // ldr q11, [x10, #16]
-	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
-	WORD $0x4e29cd68 // fmla v8.4s, v11.4s, v9.4s
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-	WORD $0x3dc004ca // ldr q10, [x6, #16]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a7 // str q7, [x5, #0]
-	WORD $0x3d8004a8 // str q8, [x5, #16]
-	ADD $8, R3, R3
-	CMP R4, R3
-	BLE loop4
-skip3:
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop10:
-	WORD $0x4d40c8c5 // ld1r {v5.4s}, [x6]
-	MOVD 0(R7), R10
-	LSL $2, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
 	LSL $2, R10, R10
@@ -2951,11 +5629,15 @@ loop10:
 	BEQ skip11
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
-	WORD $0x4d40c8a5 // ld1r {v5.4s}, [x5]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip11:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
@@ -2969,20 +5651,36 @@ skip11:
 	MUL R0, R5, R7
 	ADD R7, R6, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
-	WORD $0x3dc000c5 // ldr q5, [x6, #0]
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R5, R7, R5
 	ADD R3<<2, R5, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip12:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
@@ -2999,9 +5697,21 @@ skip12:
 	ADD R5, R7, R7
 	ADD R3<<2, R7, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 	ADD R5, R7, R5
 	ADD R3<<2, R5, R5
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
 	BLE loop9
@@ -3013,6 +5723,10 @@ skip8:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
 	MOVD 72(R4), R4
 	LSL $2, R4, R4
@@ -3027,117 +5741,225 @@ skip8:
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
 loop14:
-	WORD $0x4d40c8a5 // ld1r {v5.4s}, [x5]
+	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
 	MOVD 0(R6), R9
 	LSL $2, R9, R9
 	ADD R8, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip15
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip15:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip16
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip16:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip17
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip17:
-	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip18
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip18:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip19
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip19:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip20
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip20:
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
 	BEQ skip21
 	AND $-2, R2, R11
-	WORD $0xbc6b7946 // ldr s6, [x10, x11, lsl #2]
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
 skip21:
 	AND $2, R2, R11
 	CMP $0, R11
 	BEQ skip22
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0xfd400167 // ldr d7, [x11, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip22:
 	AND $4, R2, R11
 	CMP $0, R11
 	BEQ skip23
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
-	WORD $0x3dc00166 // ldr q6, [x11, #0]
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
 skip23:
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip24
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip24:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip25
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip25:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip26
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip26:
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip27
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip27:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip28
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip28:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip29
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip29:
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip30
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip30:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip31
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip31:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip32
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip32:
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip33
+	AND $-2, R2, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip33:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip34
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip34:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip35
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip35:
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	LSL $2, R3, R10
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip24
+	BEQ skip36
 	AND $-2, R2, R10
-	WORD $0xbc6a7926 // ldr s6, [x9, x10, lsl #2]
-skip24:
+	WORD $0xbc6a792a // ldr s10, [x9, x10, lsl #2]
+skip36:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip25
+	BEQ skip37
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0xfd400147 // ldr d7, [x10, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip25:
+	WORD $0xfd40014b // ldr d11, [x10, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip37:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip26
+	BEQ skip38
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-skip26:
-	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+skip38:
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
 	LSL $2, R9, R9
@@ -3149,19 +5971,23 @@ skip26:
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip27
+	BEQ skip39
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
-	WORD $0x4d40c885 // ld1r {v5.4s}, [x4]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip27:
+	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip39:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip28
+	BEQ skip40
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -3169,114 +5995,222 @@ skip27:
 	MOVD 32(R5), R5
 	MUL R0, R4, R6
 	ADD R6, R5, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip29
+	BEQ skip41
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip29:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip41:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip30
+	BEQ skip42
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip30:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip42:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip31
+	BEQ skip43
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip31:
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip43:
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip32
+	BEQ skip44
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip32:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip44:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip33
+	BEQ skip45
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip33:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip45:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip34
+	BEQ skip46
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip34:
-	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip46:
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R4, R6, R6
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip35
+	BEQ skip47
 	AND $-2, R2, R7
-	WORD $0xbc6778a5 // ldr s5, [x5, x7, lsl #2]
-skip35:
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip47:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip36
+	BEQ skip48
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip36:
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip48:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip37
+	BEQ skip49
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
-	WORD $0x3dc000e5 // ldr q5, [x7, #0]
-skip37:
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip49:
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip50
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip50:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip51
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip51:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip52
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip52:
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip53
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip53:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip54:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip55
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip55:
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip56
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip56:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip57:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip58:
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip59
+	AND $-2, R2, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip59:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip60
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip60:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip61
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+skip61:
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R4, R6, R4
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R5
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip38
+	BEQ skip62
 	AND $-2, R2, R5
-	WORD $0xbc657885 // ldr s5, [x4, x5, lsl #2]
-skip38:
+	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
+skip62:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip39
+	BEQ skip63
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0xfd4000a6 // ldr d6, [x5, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip39:
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip63:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip40
+	BEQ skip64
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip64:
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip40:
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-skip28:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -3288,99 +6222,689 @@ skip28:
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip41
+	BEQ skip65
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip41:
+skip65:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip42
+	BEQ skip66
 	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
-skip42:
+skip66:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip43
+	BEQ skip67
 	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip43:
+skip67:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip68
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip44:
+skip68:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip45
+	BEQ skip69
 	WORD $0xfd0000a2 // str d2, [x5, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
-skip45:
+skip69:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip46
+	BEQ skip70
 	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip46:
+skip70:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip47
+	BEQ skip71
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip47:
+skip71:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip48
+	BEQ skip72
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip48:
+skip72:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip49
+	BEQ skip73
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip49:
+skip73:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip74
+	WORD $0x3d8000a4 // str q4, [x5, #0]
+skip74:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip75
+	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R5, R5
+skip75:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip76
+	WORD $0xbd0000a4 // str s4, [x5, #0]
+skip76:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip77
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip77:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip78
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+skip78:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip79
+	WORD $0xbd0000a5 // str s5, [x5, #0]
+skip79:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip80
+	WORD $0x3d8000a6 // str q6, [x5, #0]
+skip80:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip81
+	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R5, R5
+skip81:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip82
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip82:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip83
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip83:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip84
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R5, R5
+skip84:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip85
+	WORD $0xbd0000a7 // str s7, [x5, #0]
+skip85:
 	ADD R4, R6, R4
 	LSL $2, R3, R3
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip50
-	WORD $0x3d800084 // str q4, [x4, #0]
-skip50:
+	BEQ skip86
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip86:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip51
-	WORD $0xfd000084 // str d4, [x4, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	BEQ skip87
+	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
-skip51:
+skip87:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip52
-	WORD $0xbd000084 // str s4, [x4, #0]
-skip52:
+	BEQ skip88
+	WORD $0xbd000088 // str s8, [x4, #0]
+skip88:
 skip13:
-	ADD $4, R0, R0
+	ADD $8, R0, R0
 	CMP R1, R0
 	BLE loop2
 skip1:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
-	SUB $1, R1, R1
+	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip53
-loop54:
+	BGT skip89
+loop90:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $8, R2, R4
 	CMP R4, R3
-	BGT skip55
-loop56:
+	BGT skip91
+loop92:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop93:
+	WORD $0x4d40c8c7 // ld1r {v7.4s}, [x6]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
+	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00148 // ldr q8, [x10, #0]
+	WORD $0x3dc00549 // ldr q9, [x10, #16]
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop93
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip94
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40c8a7 // ld1r {v7.4s}, [x5]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+skip94:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip95
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+skip95:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	WORD $0x3d8004c4 // str q4, [x6, #16]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a6 // str q6, [x5, #16]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop92
+skip91:
+	SUB $4, R2, R4
+	CMP R4, R3
+	BGT skip96
+loop97:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	MUL R0, R5, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 64(R8), R8
+loop98:
+	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
+	MOVD 0(R7), R10
+	LSL $2, R10, R10
+	ADD R9, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R5, R10, R10
+	ADD R3<<2, R10, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R6, R6
+	ADD $8, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop98
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip99
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip99:
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	CMP $0, R5
+	BEQ skip100
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip100:
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD R5, R7, R7
+	ADD R3<<2, R7, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD R5, R7, R5
+	ADD R3<<2, R5, R5
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+	ADD $4, R3, R3
+	CMP R4, R3
+	BLE loop97
+skip96:
+	CMP R2, R3
+	BGE skip101
+	SUB R3, R2, R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 8(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	MUL R0, R4, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+loop102:
+	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
+	MOVD 0(R6), R9
+	LSL $2, R9, R9
+	ADD R8, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip103
+	AND $-2, R2, R11
+	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
+skip103:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip104
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip104:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip105
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip105:
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R10
+	AND $1, R2, R11
+	CMP $0, R11
+	BEQ skip106
+	AND $-2, R2, R11
+	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
+skip106:
+	AND $2, R2, R11
+	CMP $0, R11
+	BEQ skip107
+	AND $-4, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip107:
+	AND $4, R2, R11
+	CMP $0, R11
+	BEQ skip108
+	AND $-8, R2, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip108:
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R3, R10
+	ADD R9, R10, R9
+	AND $1, R2, R10
+	CMP $0, R10
+	BEQ skip109
+	AND $-2, R2, R10
+	WORD $0xbc6a7925 // ldr s5, [x9, x10, lsl #2]
+skip109:
+	AND $2, R2, R10
+	CMP $0, R10
+	BEQ skip110
+	AND $-4, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400146 // ldr d6, [x10, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip110:
+	AND $4, R2, R10
+	CMP $0, R10
+	BEQ skip111
+	AND $-8, R2, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00145 // ldr q5, [x10, #0]
+skip111:
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD s+0(FP), R9
+	MOVD 80(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R5, R5
+	ADD $8, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop102
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	CMP $0, R4
+	BEQ skip112
+	MOVD s+0(FP), R4
+	MOVD 24(R4), R4
+	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip112:
+	MOVD s+0(FP), R4
+	MOVD 32(R4), R4
+	CMP $0, R4
+	BEQ skip113
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 32(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip114
+	AND $-2, R2, R7
+	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
+skip114:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip115
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip115:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip116
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip116:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R4, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip117
+	AND $-2, R2, R7
+	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
+skip117:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip118
+	AND $-4, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip118:
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip119
+	AND $-8, R2, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip119:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R4, R6, R4
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R3, R5
+	ADD R4, R5, R4
+	AND $1, R2, R5
+	CMP $0, R5
+	BEQ skip120
+	AND $-2, R2, R5
+	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+skip120:
+	AND $2, R2, R5
+	CMP $0, R5
+	BEQ skip121
+	AND $-4, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip121:
+	AND $4, R2, R5
+	CMP $0, R5
+	BEQ skip122
+	AND $-8, R2, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+skip122:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip113:
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MUL R0, R4, R6
+	ADD R6, R5, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip123
+	WORD $0x3d8000a1 // str q1, [x5, #0]
+skip123:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip124
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+skip124:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip125
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip125:
+	ADD R4, R6, R6
+	LSL $2, R3, R5
+	ADD R6, R5, R5
+	AND $4, R2, R7
+	CMP $0, R7
+	BEQ skip126
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip126:
+	AND $2, R2, R7
+	CMP $0, R7
+	BEQ skip127
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip127:
+	AND $1, R2, R7
+	CMP $0, R7
+	BEQ skip128
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip128:
+	ADD R4, R6, R4
+	LSL $2, R3, R3
+	ADD R4, R3, R4
+	AND $4, R2, R3
+	CMP $0, R3
+	BEQ skip129
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip129:
+	AND $2, R2, R3
+	CMP $0, R3
+	BEQ skip130
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip130:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip131
+	WORD $0xbd000083 // str s3, [x4, #0]
+skip131:
+skip101:
+	ADD $3, R0, R0
+	CMP R1, R0
+	BLE loop90
+skip89:
+	MOVD s+0(FP), R1
+	MOVD 48(R1), R1
+	SUB $1, R1, R1
+	CMP R1, R0
+	BGT skip132
+loop133:
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	MOVD $0, R3
+	SUB $8, R2, R4
+	CMP R4, R3
+	BGT skip134
+loop135:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -3396,7 +6920,7 @@ loop56:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop57:
+loop136:
 	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
 	MOVD 0(R7), R9
 	LSL $2, R9, R9
@@ -3413,21 +6937,21 @@ loop57:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop57
+	BNE loop136
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip58
+	BEQ skip137
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a3 // ld1r {v3.4s}, [x5]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip58:
+skip137:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip59
+	BEQ skip138
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -3440,7 +6964,7 @@ skip58:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip59:
+skip138:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -3453,12 +6977,12 @@ skip59:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $8, R3, R3
 	CMP R4, R3
-	BLE loop56
-skip55:
+	BLE loop135
+skip134:
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip60
-loop61:
+	BGT skip139
+loop140:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -3473,7 +6997,7 @@ loop61:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop62:
+loop141:
 	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
 	MOVD 0(R7), R9
 	LSL $2, R9, R9
@@ -3488,20 +7012,20 @@ loop62:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop62
+	BNE loop141
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip63
+	BEQ skip142
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip63:
+skip142:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip64
+	BEQ skip143
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -3512,7 +7036,7 @@ skip63:
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip64:
+skip143:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -3524,10 +7048,10 @@ skip64:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop61
-skip60:
+	BLE loop140
+skip139:
 	CMP R2, R3
-	BGE skip65
+	BGE skip144
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -3543,7 +7067,7 @@ skip60:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop66:
+loop145:
 	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
 	MOVD 0(R6), R8
 	LSL $2, R8, R8
@@ -3553,26 +7077,26 @@ loop66:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip67
+	BEQ skip146
 	AND $-2, R2, R9
 	WORD $0xbc697903 // ldr s3, [x8, x9, lsl #2]
-skip67:
+skip146:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip68
+	BEQ skip147
 	AND $-4, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd400124 // ldr d4, [x9, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip68:
+skip147:
 	AND $4, R2, R9
 	CMP $0, R9
-	BEQ skip69
+	BEQ skip148
 	AND $-8, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip69:
+skip148:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -3581,20 +7105,20 @@ skip69:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop66
+	BNE loop145
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip70
+	BEQ skip149
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip70:
+skip149:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip71
+	BEQ skip150
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -3607,28 +7131,28 @@ skip70:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip72
+	BEQ skip151
 	AND $-2, R2, R5
 	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip72:
+skip151:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip73
+	BEQ skip152
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip73:
+skip152:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip74
+	BEQ skip153
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip74:
+skip153:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip71:
+skip150:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -3640,26 +7164,26 @@ skip71:
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip75
+	BEQ skip154
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip75:
+skip154:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip76
+	BEQ skip155
 	WORD $0xfd000081 // str d1, [x4, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
-skip76:
+skip155:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip77
+	BEQ skip156
 	WORD $0xbd000081 // str s1, [x4, #0]
-skip77:
-skip65:
+skip156:
+skip144:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop54
-skip53:
+	BLE loop133
+skip132:
 	RET
 
 TEXT ·winogradFilter2F32(SB), 0, $208-9

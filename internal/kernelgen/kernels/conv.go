@@ -66,7 +66,7 @@ type stencil struct {
 
 func (k stencil) emit() {
 	row := k.f.Int(0)
-	for _, rows := range []int{4, 1} {
+	for _, rows := range []int{8, 3, 1} {
 		k.f.While(row.Is(vec.LessOrEqual, k.field("Rows").Sub(rows)), func() {
 			k.f.SweepBy(k.f.Registers()/15, k.field("N"), k.t, func(s vec.Step) { k.tile(s, row, rows) })
 			row.Advance(rows)
