@@ -40,6 +40,7 @@ type Kernels struct {
 	LossKernels
 	OrderKernels
 	IndexKernels
+	ResampleKernels
 	SoftmaxKernels
 	NormKernels
 	AttentionKernels

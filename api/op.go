@@ -126,6 +126,10 @@ const (
 	Tril
 	Triu
 
+	Interpolate
+	InterpolateBackward
+	GridSample
+
 	MatMul
 	Linear
 	LinearBackward
