@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // The environment variables.
@@ -52,6 +53,7 @@ func Configure(config Config) error {
 		return err
 	}
 	current.Store(s)
+	workers.Limit.Store(int64(s.Threads))
 	return nil
 }
 
@@ -71,7 +73,9 @@ func currentSettings() *settings {
 	if s := current.Load(); s != nil {
 		return s
 	}
-	current.CompareAndSwap(nil, resolve(Config{}))
+	if s := resolve(Config{}); current.CompareAndSwap(nil, s) {
+		workers.Limit.Store(int64(s.Threads))
+	}
 	return current.Load()
 }
 

@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // packedWeight is the transpose of linear's weight as panels, in the weight's
@@ -20,7 +22,7 @@ var (
 	_ api.Restorer = (*packedWeight)(nil)
 )
 
-// Prepare packs a weight of linear or conv. It works on the caller's thread alone.
+// Prepare packs a weight of linear or conv.
 func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
 	if op == api.Conv {
 		return e.prepareFilters(weight)
@@ -30,10 +32,21 @@ func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
 	}
 	w := &packedWeight{engine: e, outputs: weight.Shape[0], inputs: weight.Shape[1]}
 	width := w.widthOn(e, weight.DType)
-	memory := lineAligned((w.outputs + width - 1) / width * width * w.inputs * weight.DType.Size())
+	memory := bufpool.Allocate((w.outputs + width - 1) / width * width * w.inputs * weight.DType.Size())
 	w.stack = block{unsafe.Pointer(&memory[0]), weight.DType, width, 1}
-	e.packPanels(w.stack, matrixOf(weight).transposed(), w.inputs, w.outputs)
-	return w, nil
+	return w, w.pack(matrixOf(weight))
+}
+
+// pack fills the panels, a block of one's depth at a time.
+func (w *packedWeight) pack(plain block) error {
+	const taskElements = 1 << 16
+	width, depths := w.stack.row, partsOfAtMost(w.inputs, 2*maxDepth)
+	limited := api.Call{Threads: int(workers.Limit.Load())}
+	return inShares(&limited, (w.outputs+width-1)/width*depths.parts, width*depths.largest(), taskElements, func(_ *workspace, i int) {
+		output := i / depths.parts * width
+		input, depth := depths.part(i % depths.parts)
+		w.engine.copyBlock(w.rowsFrom(output).from(0, input), plain.from(output, input), min(width, w.outputs-output), depth)
+	})
 }
 
 // widthOn is the width of the panels that e multiplies by.

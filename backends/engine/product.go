@@ -193,10 +193,9 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 	}
 	s.ARow, s.AStep, s.Add, s.AddRow = a.row, a.col, nil, add.row
 	strips := partsOfAtMost(rows, len(p.strips))
-	// The strips of the last group each fetch a share of the next block.
-	s.Ahead, s.AheadStep = t.ahead*p.factor.Size(), 0
-	if p.fetchesAhead && firstRow+rows == t.rows {
-		s.AheadStep = s.BStep * p.factor.Size() / strips.parts
+	share := 0
+	if s.AheadStep = 0; p.fetchesAhead && firstRow+rows == t.rows {
+		share = p.fetchAhead(s, t.ahead, strips.parts)
 	}
 	for i := range strips.parts {
 		start, height := strips.part(i)
@@ -206,7 +205,7 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 			s.Add = unsafe.Add(add.data, row*add.row*size)
 		}
 		p.strips[height-1](s)
-		s.Ahead += s.K * s.AheadStep
+		s.Ahead += share
 		if last && p.activation != nil {
 			p.activate(t.sums.from(row, 0), height, t.cols)
 		}
@@ -214,6 +213,19 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 			p.engine.copyBlock(t.c.from(row, 0), t.sums.from(row, 0), height, t.cols)
 		}
 	}
+}
+
+// fetchAhead has the first of the strips fetch its share of the block that lies
+// the given elements on, and returns the bytes to the next strip's share.
+func (p *product) fetchAhead(s *api.Strip, ahead, strips int) (share int) {
+	size := p.factor.Size()
+	s.Ahead, share = ahead*size, p.kernels.Panel*size/strips
+	if s.BStep != p.kernels.Panel {
+		s.AheadStep = s.BStep * size
+		return share
+	}
+	s.AheadStep = share
+	return share * s.K
 }
 
 // activate works on a strip that is still in the first-level cache.

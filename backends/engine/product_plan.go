@@ -72,7 +72,7 @@ func (p *product) plan() {
 	}
 	p.depths = partsOfAtMost((p.k-1)/p.grain()+1, depth/p.grain())
 	packed, _ := p.b.(*packedWeight)
-	p.fetchesAhead = packed != nil && p.form == byPanels && packed.stack.dtype == p.factor && large && p.m > height
+	p.fetchesAhead = (streams || packed != nil && p.form == byPanels && packed.stack.dtype == p.factor && large) && p.m > height
 
 	// A stream rewrites its sums all the time. Within c, one core's prefetcher
 	// would keep taking the lines of the next tile away from another core.
@@ -81,7 +81,7 @@ func (p *product) plan() {
 	p.panels = partition{1, 1}
 	if p.n > panel {
 		cols := min(blockBytes()/(p.depths.largest()*p.grain()*size), maxTileCols)
-		if p.fetchesAhead {
+		if p.fetchesAhead && !streams {
 			cols /= 2
 		}
 		if p.sumsApart {

@@ -32,9 +32,13 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $1, R4, R4
+	ADD R4, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
 	LSL $1, R5, R5
@@ -44,18 +48,28 @@ loop2:
 	LSL $1, R6, R6
 	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 72(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
+	WORD $0xfd400071 // ldr d17, [x3, #0]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400472 // ldr d18, [x3, #8]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400873 // ldr d19, [x3, #16]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0xfd400c74 // ldr d20, [x3, #24]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	ADD R8, R3, R3
 	WORD $0xfd400091 // ldr d17, [x4, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	WORD $0xfd400492 // ldr d18, [x4, #8]
@@ -64,12 +78,12 @@ loop3:
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	WORD $0xfd400c94 // ldr d20, [x4, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	ADD R9, R4, R4
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R8, R4, R4
 	WORD $0xfd4000b1 // ldr d17, [x5, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	WORD $0xfd4004b2 // ldr d18, [x5, #8]
@@ -78,12 +92,12 @@ loop3:
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	WORD $0xfd400cb4 // ldr d20, [x5, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R9, R5, R5
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	ADD R8, R5, R5
 	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	WORD $0xfd4004d2 // ldr d18, [x6, #8]
@@ -92,186 +106,172 @@ loop3:
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	WORD $0xfd400cd4 // ldr d20, [x6, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	ADD R9, R6, R6
-	WORD $0xfd4000f1 // ldr d17, [x7, #0]
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0xfd4004f2 // ldr d18, [x7, #8]
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0xfd4008f3 // ldr d19, [x7, #16]
-	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	WORD $0xfd400cf4 // ldr d20, [x7, #24]
-	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0xbd400055 // ldr s21, [x2, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R9, R7, R7
-	ADD R8, R3, R3
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R8, R6, R6
+	ADD R7, R2, R2
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $16, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD $32, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD $32, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip9
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
 skip9:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD $48, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD $48, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip10
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip10:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
 	ADD $64, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $64, R2
 	BGE loop2
 skip1:
@@ -285,81 +285,81 @@ loop13:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
+	MOVD 80(R5), R5
+	LSL $1, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $1, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop14:
-	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0xfd400486 // ldr d6, [x4, #8]
+	WORD $0xfd400466 // ldr d6, [x3, #8]
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0xfd400887 // ldr d7, [x4, #16]
+	WORD $0xfd400867 // ldr d7, [x3, #16]
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0xfd400c88 // ldr d8, [x4, #24]
+	WORD $0xfd400c68 // ldr d8, [x3, #24]
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0xbd400069 // ldr s9, [x3, #0]
+	WORD $0xbd400049 // ldr s9, [x2, #0]
 	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
 	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop14
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip15
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip15:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip16
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip16:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop13
 skip12:
@@ -576,25 +576,44 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $1, R5, R5
+	ADD R5, R4, R5
 	MOVD s+0(FP), R6
-	MOVD 72(R6), R6
-	LSL $1, R6, R6
-	ADD R6, R5, R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
+	MOVD 80(R7), R7
+	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $1, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400492 // ldr d18, [x4, #8]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400893 // ldr d19, [x4, #16]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0xfd400c94 // ldr d20, [x4, #24]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R7, R4, R4
 	WORD $0xfd4000b1 // ldr d17, [x5, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	WORD $0xfd4004b2 // ldr d18, [x5, #8]
@@ -603,182 +622,163 @@ loop3:
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
 	WORD $0xfd400cb4 // ldr d20, [x5, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400095 // ldr s21, [x4, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R8, R5, R5
-	WORD $0xfd4000d1 // ldr d17, [x6, #0]
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0xfd4004d2 // ldr d18, [x6, #8]
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0xfd4008d3 // ldr d19, [x6, #16]
-	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	WORD $0xfd400cd4 // ldr d20, [x6, #24]
-	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $16, R0, R3
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -796,119 +796,119 @@ loop9:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
+	MOVD 80(R6), R6
+	LSL $1, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $1, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop10:
-	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0xfd4004aa // ldr d10, [x5, #8]
+	WORD $0xfd40048a // ldr d10, [x4, #8]
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0xfd4008ab // ldr d11, [x5, #16]
+	WORD $0xfd40088b // ldr d11, [x4, #16]
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0xfd400cac // ldr d12, [x5, #24]
+	WORD $0xfd400c8c // ldr d12, [x4, #24]
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
-	WORD $0xbd40008d // ldr s13, [x4, #0]
+	WORD $0xbd40006d // ldr s13, [x3, #0]
 	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	WORD $0xbc63688d // ldr s13, [x4, x3]
+	WORD $0xbc62686d // ldr s13, [x3, x2]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop10
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip12
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip12:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop9
 skip8:
@@ -1236,26 +1236,50 @@ loop2:
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $1, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 72(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
+	WORD $0xfd4000b9 // ldr d25, [x5, #0]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd4004ba // ldr d26, [x5, #8]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd4008bb // ldr d27, [x5, #16]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0xfd400cbc // ldr d28, [x5, #24]
+	WORD $0x0e217b9c // fcvtl v28.4s, v28.4h
+	WORD $0xbd40007d // ldr s29, [x3, #0]
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	ADD R8, R5, R5
 	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	WORD $0xfd4004da // ldr d26, [x6, #8]
@@ -1264,238 +1288,214 @@ loop3:
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	WORD $0xfd400cdc // ldr d28, [x6, #24]
 	WORD $0x0e217b9c // fcvtl v28.4s, v28.4h
-	WORD $0xbd40009d // ldr s29, [x4, #0]
-	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
-	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	ADD R9, R6, R6
-	WORD $0xfd4000f9 // ldr d25, [x7, #0]
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0xfd4004fa // ldr d26, [x7, #8]
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
-	WORD $0xfd4008fb // ldr d27, [x7, #16]
-	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
-	WORD $0xfd400cfc // ldr d28, [x7, #24]
-	WORD $0x0e217b9c // fcvtl v28.4s, v28.4h
-	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0xbd40007d // ldr s29, [x3, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R8, R6, R6
+	ADD R7, R3, R3
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $16, R0, R3
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800071 // str q17, [x3, #0]
-	WORD $0x3d800472 // str q18, [x3, #16]
-	WORD $0x3d800873 // str q19, [x3, #32]
-	WORD $0x3d800c74 // str q20, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800095 // str q21, [x4, #0]
-	WORD $0x3d800496 // str q22, [x4, #16]
-	WORD $0x3d800897 // str q23, [x4, #32]
-	WORD $0x3d800c98 // str q24, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800051 // str q17, [x2, #0]
+	WORD $0x3d800452 // str q18, [x2, #16]
+	WORD $0x3d800853 // str q19, [x2, #32]
+	WORD $0x3d800c54 // str q20, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800075 // str q21, [x3, #0]
+	WORD $0x3d800476 // str q22, [x3, #16]
+	WORD $0x3d800877 // str q23, [x3, #32]
+	WORD $0x3d800c78 // str q24, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -1517,148 +1517,148 @@ loop9:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
+	MOVD 80(R7), R7
+	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $1, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop10:
-	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0xfd4000ad // ldr d13, [x5, #0]
 	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0xfd4004ce // ldr d14, [x6, #8]
+	WORD $0xfd4004ae // ldr d14, [x5, #8]
 	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0xfd4008cf // ldr d15, [x6, #16]
+	WORD $0xfd4008af // ldr d15, [x5, #16]
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0xfd400cb0 // ldr d16, [x5, #24]
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0xbd400091 // ldr s17, [x4, #0]
+	WORD $0xbd400071 // ldr s17, [x3, #0]
 	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
 	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	WORD $0xbc636891 // ldr s17, [x4, x3]
+	WORD $0xbc626871 // ldr s17, [x3, x2]
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
 	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	WORD $0xbc656891 // ldr s17, [x4, x5]
+	WORD $0xbc646871 // ldr s17, [x3, x4]
 	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
 	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop10
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip12
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 skip12:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop9
 skip8:
@@ -2063,245 +2063,245 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0xfd4004f2 // ldr d18, [x7, #8]
+	WORD $0xfd4004d2 // ldr d18, [x6, #8]
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0xfd4008f3 // ldr d19, [x7, #16]
+	WORD $0xfd4008d3 // ldr d19, [x6, #16]
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	WORD $0xfd400cf4 // ldr d20, [x7, #24]
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc656895 // ldr s21, [x4, x5]
+	WORD $0xbc646875 // ldr s21, [x3, x4]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0xbd4000b5 // ldr s21, [x5, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400131 // ldr d17, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400111 // ldr d17, [x8, #0]
 	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
-	WORD $0xfd400532 // ldr d18, [x9, #8]
+	WORD $0xfd400512 // ldr d18, [x8, #8]
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0xfd400913 // ldr d19, [x8, #16]
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	WORD $0xfd400d34 // ldr d20, [x9, #24]
+	WORD $0xfd400d14 // ldr d20, [x8, #24]
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0xbd4000b5 // ldr s21, [x5, #0]
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc6568d5 // ldr s21, [x6, x5]
+	WORD $0xbc6468b5 // ldr s21, [x5, x4]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc6768d5 // ldr s21, [x6, x7]
+	WORD $0xbc6668b5 // ldr s21, [x5, x6]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbd400115 // ldr s21, [x8, #0]
+	WORD $0xbd4000f5 // ldr s21, [x7, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -2799,278 +2799,278 @@ loop2:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
-	WORD $0xfd4004f6 // ldr d22, [x7, #8]
+	WORD $0xfd4004d6 // ldr d22, [x6, #8]
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0xfd4008f7 // ldr d23, [x7, #16]
+	WORD $0xfd4008d7 // ldr d23, [x6, #16]
 	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
-	WORD $0xfd400cf8 // ldr d24, [x7, #24]
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0xbd400099 // ldr s25, [x4, #0]
+	WORD $0xbd400079 // ldr s25, [x3, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc636899 // ldr s25, [x4, x3]
+	WORD $0xbc626879 // ldr s25, [x3, x2]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc656899 // ldr s25, [x4, x5]
+	WORD $0xbc646879 // ldr s25, [x3, x4]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbd4000d9 // ldr s25, [x6, #0]
+	WORD $0xbd4000b9 // ldr s25, [x5, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc6368d9 // ldr s25, [x6, x3]
+	WORD $0xbc6268b9 // ldr s25, [x5, x2]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400135 // ldr d21, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400115 // ldr d21, [x8, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
-	WORD $0xfd400536 // ldr d22, [x9, #8]
+	WORD $0xfd400516 // ldr d22, [x8, #8]
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0xfd400917 // ldr d23, [x8, #16]
 	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
-	WORD $0xfd400d38 // ldr d24, [x9, #24]
+	WORD $0xfd400d18 // ldr d24, [x8, #24]
 	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0xbd4000d9 // ldr s25, [x6, #0]
+	WORD $0xbd4000b9 // ldr s25, [x5, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc6568d9 // ldr s25, [x6, x5]
+	WORD $0xbc6468b9 // ldr s25, [x5, x4]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc6768d9 // ldr s25, [x6, x7]
+	WORD $0xbc6668b9 // ldr s25, [x5, x6]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbd400119 // ldr s25, [x8, #0]
+	WORD $0xbd4000f9 // ldr s25, [x7, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc656919 // ldr s25, [x8, x5]
+	WORD $0xbc6468f9 // ldr s25, [x7, x4]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800091 // str q17, [x4, #0]
-	WORD $0x3d800492 // str q18, [x4, #16]
-	WORD $0x3d800893 // str q19, [x4, #32]
-	WORD $0x3d800c94 // str q20, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800071 // str q17, [x3, #0]
+	WORD $0x3d800472 // str q18, [x3, #16]
+	WORD $0x3d800873 // str q19, [x3, #32]
+	WORD $0x3d800c74 // str q20, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -3655,311 +3655,311 @@ loop2:
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0xfd4004fa // ldr d26, [x7, #8]
+	WORD $0xfd4004da // ldr d26, [x6, #8]
 	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
-	WORD $0xfd4008fb // ldr d27, [x7, #16]
+	WORD $0xfd4008db // ldr d27, [x6, #16]
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
-	WORD $0xfd400cfc // ldr d28, [x7, #24]
+	WORD $0xfd400cdc // ldr d28, [x6, #24]
 	WORD $0x0e217b9c // fcvtl v28.4s, v28.4h
-	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0xbd40007d // ldr s29, [x3, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbd4000dd // ldr s29, [x6, #0]
+	WORD $0xbd4000bd // ldr s29, [x5, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc6368dd // ldr s29, [x6, x3]
+	WORD $0xbc6268bd // ldr s29, [x5, x2]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc6568dd // ldr s29, [x6, x5]
+	WORD $0xbc6468bd // ldr s29, [x5, x4]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400139 // ldr d25, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400119 // ldr d25, [x8, #0]
 	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0xfd40053a // ldr d26, [x9, #8]
+	WORD $0xfd40051a // ldr d26, [x8, #8]
 	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
-	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0xfd40091b // ldr d27, [x8, #16]
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
-	WORD $0xfd400d3c // ldr d28, [x9, #24]
+	WORD $0xfd400d1c // ldr d28, [x8, #24]
 	WORD $0x0e217b9c // fcvtl v28.4s, v28.4h
-	WORD $0xbd4000dd // ldr s29, [x6, #0]
+	WORD $0xbd4000bd // ldr s29, [x5, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc6568dd // ldr s29, [x6, x5]
+	WORD $0xbc6468bd // ldr s29, [x5, x4]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc6768dd // ldr s29, [x6, x7]
+	WORD $0xbc6668bd // ldr s29, [x5, x6]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbd40011d // ldr s29, [x8, #0]
+	WORD $0xbd4000fd // ldr s29, [x7, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc65691d // ldr s29, [x8, x5]
+	WORD $0xbc6468fd // ldr s29, [x7, x4]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc67691d // ldr s29, [x8, x7]
+	WORD $0xbc6668fd // ldr s29, [x7, x6]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800071 // str q17, [x3, #0]
-	WORD $0x3d800472 // str q18, [x3, #16]
-	WORD $0x3d800873 // str q19, [x3, #32]
-	WORD $0x3d800c74 // str q20, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800095 // str q21, [x4, #0]
-	WORD $0x3d800496 // str q22, [x4, #16]
-	WORD $0x3d800897 // str q23, [x4, #32]
-	WORD $0x3d800c98 // str q24, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800051 // str q17, [x2, #0]
+	WORD $0x3d800452 // str q18, [x2, #16]
+	WORD $0x3d800853 // str q19, [x2, #32]
+	WORD $0x3d800c54 // str q20, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800075 // str q21, [x3, #0]
+	WORD $0x3d800476 // str q22, [x3, #16]
+	WORD $0x3d800877 // str q23, [x3, #32]
+	WORD $0x3d800c78 // str q24, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -4605,180 +4605,204 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<1, R4, R10
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<1, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R3, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
-	ADD R8<<1, R3, R10
+	ADD R9<<1, R2, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R2, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	ADD R8<<1, R5, R10
+	ADD R9<<1, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R4, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	ADD R8<<1, R2, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0xbc6978c5 // ldr s5, [x6, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc6878a5 // ldr s5, [x5, x8, lsl #2]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip7:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-8, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip8:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<1, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	LSL $1, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-2, R7, R6
-	WORD $0x7c667886 // ldr h6, [x4, x6, lsl #1]
+	AND $-2, R6, R8
+	WORD $0x7c687866 // ldr h6, [x3, x8, lsl #1]
 skip9:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip10
-	AND $-4, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xbd4000c7 // ldr s7, [x6, #0]
+	AND $-4, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xbd400107 // ldr s7, [x8, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip10:
-	AND $4, R7, R6
-	CMP $0, R6
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip11
-	AND $-8, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	AND $-8, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 skip11:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	LSL $1, R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R7, R4
-	WORD $0x7c647866 // ldr h6, [x3, x4, lsl #1]
-skip12:
-	AND $2, R7, R4
-	CMP $0, R4
-	BEQ skip13
-	AND $-4, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400087 // ldr s7, [x4, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip13:
-	AND $4, R7, R4
-	CMP $0, R4
-	BEQ skip14
-	AND $-8, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400086 // ldr d6, [x4, #0]
-skip14:
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip15
-	AND $-2, R7, R3
-	WORD $0x7c6378a6 // ldr h6, [x5, x3, lsl #1]
-skip15:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip16
-	AND $-4, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip16:
-	AND $4, R7, R3
-	CMP $0, R3
-	BEQ skip17
-	AND $-8, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
-skip17:
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip18
-	AND $-2, R7, R3
+	AND $-2, R6, R3
 	WORD $0x7c637846 // ldr h6, [x2, x3, lsl #1]
-skip18:
-	AND $2, R7, R3
+skip12:
+	AND $2, R6, R3
 	CMP $0, R3
-	BEQ skip19
-	AND $-4, R7, R3
+	BEQ skip13
+	AND $-4, R6, R3
 	ADD R3<<1, R2, R3
 	WORD $0xbd400067 // ldr s7, [x3, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip19:
-	AND $4, R7, R3
+skip13:
+	AND $4, R6, R3
 	CMP $0, R3
+	BEQ skip14
+	AND $-8, R6, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+skip14:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R6, R2
+	WORD $0x7c627886 // ldr h6, [x4, x2, lsl #1]
+skip15:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip16:
+	AND $4, R6, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
+skip17:
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip18
+	AND $-2, R6, R2
+	WORD $0x7c627826 // ldr h6, [x1, x2, lsl #1]
+skip18:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip19
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip19:
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
 skip20:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
@@ -4792,31 +4816,31 @@ skip5:
 	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
 	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -4827,84 +4851,94 @@ skip1:
 	BLT skip23
 loop24:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $4, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip25
 loop26:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	ADD R5<<1, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<1, R1, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R4<<1, R1, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop26
 skip25:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip27
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
+	LSL $2, R4, R5
+	ADD R2, R5, R2
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip28
-	AND $-2, R4, R6
-	WORD $0xbc667862 // ldr s2, [x3, x6, lsl #2]
+	AND $-2, R3, R5
+	WORD $0xbc657842 // ldr s2, [x2, x5, lsl #2]
 skip28:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip29
-	AND $-4, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	AND $-4, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
 skip29:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip30
-	AND $-8, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	AND $-8, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 skip30:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $1, R5, R5
-	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	LSL $1, R4, R4
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R4, R3
-	WORD $0x7c637843 // ldr h3, [x2, x3, lsl #1]
+	AND $-2, R3, R2
+	WORD $0x7c627823 // ldr h3, [x1, x2, lsl #1]
 skip31:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R4, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	AND $-4, R3, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R4, R3
-	CMP $0, R3
+	AND $4, R3, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-8, R4, R4
-	ADD R4<<1, R2, R4
-	WORD $0xfd400083 // ldr d3, [x4, #0]
+	AND $-8, R3, R3
+	ADD R3<<1, R1, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
 skip33:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
@@ -4918,31 +4952,31 @@ skip27:
 	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
 	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip34
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip34:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop24
 skip23:
@@ -4965,218 +4999,242 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $4, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	ADD R9<<2, R6, R11
-	WORD $0x3dc00169 // ldr q9, [x11, #0]
-	ADD R9<<2, R7, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	ADD R9<<1, R4, R11
+	ADD R8<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R8<<2, R6, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<1, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R3, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
 	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	ADD R9<<1, R3, R11
+	ADD R10<<1, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R2, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
 	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	ADD R9<<1, R5, R11
+	ADD R10<<1, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R4, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
 	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
-	ADD R9<<1, R2, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
+	ADD R10<<1, R1, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<1, R1, R10
+	WORD $0xfd40014b // ldr d11, [x10, #0]
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
 	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0xbc6a78c9 // ldr s9, [x6, x10, lsl #2]
+	AND $-2, R7, R9
+	WORD $0xbc6978a9 // ldr s9, [x5, x9, lsl #2]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0xfd40014a // ldr d10, [x10, #0]
+	AND $-4, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd40012a // ldr d10, [x9, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip7:
-	AND $4, R8, R10
-	CMP $0, R10
+	AND $4, R7, R9
+	CMP $0, R9
 	BEQ skip8
-	AND $-8, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	AND $-8, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 skip8:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	LSL $2, R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R8, R6
-	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
+	AND $-2, R7, R5
+	WORD $0xbc6578ca // ldr s10, [x6, x5, lsl #2]
 skip9:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000cb // ldr d11, [x6, #0]
+	AND $-4, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000ab // ldr d11, [x5, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip10:
-	AND $4, R8, R6
-	CMP $0, R6
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	AND $-8, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 skip11:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	LSL $1, R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R8, R6
-	WORD $0x7c66788b // ldr h11, [x4, x6, lsl #1]
+	AND $-2, R7, R6
+	WORD $0x7c66786b // ldr h11, [x3, x6, lsl #1]
 skip12:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000cc // ldr s12, [x6, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip13:
-	AND $4, R8, R6
+	AND $4, R7, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-8, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000cb // ldr d11, [x6, #0]
 skip14:
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
 	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	LSL $1, R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-2, R8, R4
-	WORD $0x7c64786b // ldr h11, [x3, x4, lsl #1]
-skip15:
-	AND $2, R8, R4
-	CMP $0, R4
-	BEQ skip16
-	AND $-4, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd40008c // ldr s12, [x4, #0]
-	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
-	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
-skip16:
-	AND $4, R8, R4
-	CMP $0, R4
-	BEQ skip17
-	AND $-8, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
-skip17:
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
-	BEQ skip18
-	AND $-2, R8, R3
-	WORD $0x7c6378ab // ldr h11, [x5, x3, lsl #1]
-skip18:
-	AND $2, R8, R3
-	CMP $0, R3
-	BEQ skip19
-	AND $-4, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd40006c // ldr s12, [x3, #0]
-	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
-	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
-skip19:
-	AND $4, R8, R3
-	CMP $0, R3
-	BEQ skip20
-	AND $-8, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd40006b // ldr d11, [x3, #0]
-skip20:
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R9
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
-	BEQ skip21
-	AND $-2, R8, R3
+	AND $-2, R7, R3
 	WORD $0x7c63784b // ldr h11, [x2, x3, lsl #1]
-skip21:
-	AND $2, R8, R3
+skip15:
+	AND $2, R7, R3
 	CMP $0, R3
-	BEQ skip22
-	AND $-4, R8, R3
+	BEQ skip16
+	AND $-4, R7, R3
 	ADD R3<<1, R2, R3
 	WORD $0xbd40006c // ldr s12, [x3, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
-skip22:
-	AND $4, R8, R3
+skip16:
+	AND $4, R7, R3
 	CMP $0, R3
+	BEQ skip17
+	AND $-8, R7, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd40006b // ldr d11, [x3, #0]
+skip17:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $1, R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
+	BEQ skip18
+	AND $-2, R7, R2
+	WORD $0x7c62788b // ldr h11, [x4, x2, lsl #1]
+skip18:
+	AND $2, R7, R2
+	CMP $0, R2
+	BEQ skip19
+	AND $-4, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
+	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip19:
+	AND $4, R7, R2
+	CMP $0, R2
+	BEQ skip20
+	AND $-8, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd40004b // ldr d11, [x2, #0]
+skip20:
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $1, R8, R8
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
+	BEQ skip21
+	AND $-2, R7, R2
+	WORD $0x7c62782b // ldr h11, [x1, x2, lsl #1]
+skip21:
+	AND $2, R7, R2
+	CMP $0, R2
+	BEQ skip22
+	AND $-4, R7, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
+	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip22:
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R8, R8
-	ADD R8<<1, R2, R8
-	WORD $0xfd40010b // ldr d11, [x8, #0]
+	AND $-8, R7, R7
+	ADD R7<<1, R1, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
 skip23:
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
 	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
@@ -5200,46 +5258,46 @@ skip5:
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip24
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 skip24:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip25
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 skip25:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -5251,116 +5309,126 @@ skip1:
 loop27:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $4, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
 	BGT skip28
 loop29:
-	ADD R6<<2, R3, R8
-	WORD $0x3dc00103 // ldr q3, [x8, #0]
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
-	ADD R6<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<1, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R1, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop29
 skip28:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip30
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $2, R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	LSL $2, R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip31
-	AND $-2, R5, R7
-	WORD $0xbc677863 // ldr s3, [x3, x7, lsl #2]
+	AND $-2, R4, R6
+	WORD $0xbc667843 // ldr s3, [x2, x6, lsl #2]
 skip31:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip32
-	AND $-4, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	AND $-4, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R5, R7
-	CMP $0, R7
+	AND $4, R4, R6
+	CMP $0, R6
 	BEQ skip33
-	AND $-8, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	AND $-8, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 skip33:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $2, R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-2, R5, R3
-	WORD $0xbc637884 // ldr s4, [x4, x3, lsl #2]
+	AND $-2, R4, R2
+	WORD $0xbc627864 // ldr s4, [x3, x2, lsl #2]
 skip34:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-4, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400065 // ldr d5, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400045 // ldr d5, [x2, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-8, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	AND $-8, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 skip36:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R6, R6
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $1, R5, R5
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R5, R3
-	WORD $0x7c637845 // ldr h5, [x2, x3, lsl #1]
+	AND $-2, R4, R2
+	WORD $0x7c627825 // ldr h5, [x1, x2, lsl #1]
 skip37:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R5, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400066 // ldr s6, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400046 // ldr s6, [x2, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R5, R5
-	ADD R5<<1, R2, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	AND $-8, R4, R4
+	ADD R4<<1, R1, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
 skip39:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
@@ -5384,46 +5452,46 @@ skip30:
 	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
 	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip41
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 skip41:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000062 // str s2, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000042 // str s2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop27
 skip26:
@@ -5450,253 +5518,277 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $4, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	ADD R10<<2, R6, R12
-	WORD $0x3dc0018d // ldr q13, [x12, #0]
-	ADD R10<<2, R8, R12
-	WORD $0x3dc0018e // ldr q14, [x12, #0]
-	ADD R10<<2, R7, R12
-	WORD $0x3dc0018f // ldr q15, [x12, #0]
-	ADD R10<<1, R4, R12
+	ADD R9<<2, R5, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	ADD R9<<2, R7, R11
+	WORD $0x3dc0016e // ldr q14, [x11, #0]
+	ADD R9<<2, R6, R11
+	WORD $0x3dc0016f // ldr q15, [x11, #0]
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<1, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R3, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
 	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
 	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	ADD R10<<1, R3, R12
+	ADD R11<<1, R2, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R2, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
-	ADD R10<<1, R5, R12
+	ADD R11<<1, R4, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R4, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
 	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
-	ADD R10<<1, R2, R12
-	WORD $0xfd400190 // ldr d16, [x12, #0]
+	ADD R11<<1, R1, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9<<1, R1, R11
+	WORD $0xfd400170 // ldr d16, [x11, #0]
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
 	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
-	ADD $4, R10, R10
-	CMP R11, R10
+	ADD $4, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	LSL $2, R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	LSL $2, R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0xbc6b78cd // ldr s13, [x6, x11, lsl #2]
+	AND $-2, R8, R10
+	WORD $0xbc6a78ad // ldr s13, [x5, x10, lsl #2]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0xfd40016e // ldr d14, [x11, #0]
+	AND $-4, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0xfd40014e // ldr d14, [x10, #0]
 	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
 	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip7:
-	AND $4, R9, R11
-	CMP $0, R11
+	AND $4, R8, R10
+	CMP $0, R10
 	BEQ skip8
-	AND $-8, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	AND $-8, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
 skip8:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R9, R6
-	WORD $0xbc66790e // ldr s14, [x8, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578ee // ldr s14, [x7, x5, lsl #2]
 skip9:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000af // ldr d15, [x5, #0]
 	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip10:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 skip11:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0xbc6678ef // ldr s15, [x7, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578cf // ldr s15, [x6, x5, lsl #2]
 skip12:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b0 // ldr d16, [x5, #0]
 	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
 	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
 skip13:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000af // ldr q15, [x5, #0]
 skip14:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	LSL $1, R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-2, R9, R6
-	WORD $0x7c667890 // ldr h16, [x4, x6, lsl #1]
+	AND $-2, R8, R6
+	WORD $0x7c667870 // ldr h16, [x3, x6, lsl #1]
 skip15:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip16
-	AND $-4, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d1 // ldr s17, [x6, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip16:
-	AND $4, R9, R6
+	AND $4, R8, R6
 	CMP $0, R6
 	BEQ skip17
-	AND $-8, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d0 // ldr d16, [x6, #0]
 skip17:
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
 	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
 	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	LSL $1, R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip18
-	AND $-2, R9, R4
-	WORD $0x7c647870 // ldr h16, [x3, x4, lsl #1]
+	AND $-2, R8, R3
+	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
 skip18:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip19
-	AND $-4, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400091 // ldr s17, [x4, #0]
+	AND $-4, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400071 // ldr s17, [x3, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip19:
-	AND $4, R9, R4
-	CMP $0, R4
+	AND $4, R8, R3
+	CMP $0, R3
 	BEQ skip20
-	AND $-8, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400090 // ldr d16, [x4, #0]
+	AND $-8, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400070 // ldr d16, [x3, #0]
 skip20:
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R9, R3
-	WORD $0x7c6378b0 // ldr h16, [x5, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627890 // ldr h16, [x4, x2, lsl #1]
 skip21:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip22:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400070 // ldr d16, [x3, #0]
+	AND $-8, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400050 // ldr d16, [x2, #0]
 skip23:
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
 	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R10
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R9
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R9, R3
-	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627830 // ldr h16, [x1, x2, lsl #1]
 skip24:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R9, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip25:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R9, R9
-	ADD R9<<1, R2, R9
-	WORD $0xfd400130 // ldr d16, [x9, #0]
+	AND $-8, R8, R8
+	ADD R8<<1, R1, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
 skip26:
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
@@ -5730,54 +5822,54 @@ skip5:
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -5790,145 +5882,155 @@ loop30:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
 	BGT skip31
 loop32:
-	ADD R7<<2, R3, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	ADD R7<<2, R5, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	ADD R7<<2, R4, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	ADD R7<<1, R2, R9
-	WORD $0xfd400127 // ldr d7, [x9, #0]
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<2, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R6<<2, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<1, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<1, R1, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
 	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
 	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R6, R6
+	CMP R7, R6
 	BLE loop32
 skip31:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip33
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	LSL $2, R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip34
-	AND $-2, R6, R8
-	WORD $0xbc687864 // ldr s4, [x3, x8, lsl #2]
+	AND $-2, R5, R7
+	WORD $0xbc677844 // ldr s4, [x2, x7, lsl #2]
 skip34:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip35
-	AND $-4, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	AND $-4, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R6, R8
-	CMP $0, R8
+	AND $4, R5, R7
+	CMP $0, R7
 	BEQ skip36
-	AND $-8, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	AND $-8, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
 skip36:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R6, R3
-	WORD $0xbc6378a5 // ldr s5, [x5, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627885 // ldr s5, [x4, x2, lsl #2]
 skip37:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R6, R3
-	WORD $0xbc637886 // ldr s6, [x4, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627866 // ldr s6, [x3, x2, lsl #2]
 skip40:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R7, R7
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $1, R6, R6
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R6, R3
-	WORD $0x7c637847 // ldr h7, [x2, x3, lsl #1]
+	AND $-2, R5, R2
+	WORD $0x7c627827 // ldr h7, [x1, x2, lsl #1]
 skip43:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R6, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400068 // ldr s8, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400048 // ldr s8, [x2, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R6, R6
-	ADD R6<<1, R2, R6
-	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	AND $-8, R5, R5
+	ADD R5<<1, R1, R5
+	WORD $0xfd4000a7 // ldr d7, [x5, #0]
 skip45:
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
 	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
@@ -5962,54 +6064,54 @@ skip33:
 	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
 	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip46
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 skip46:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip47
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 skip47:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000063 // str s3, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000043 // str s3, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop30
 skip29:
@@ -6040,197 +6142,215 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $4, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	ADD R11<<2, R6, R13
-	WORD $0x3dc001b1 // ldr q17, [x13, #0]
-	ADD R11<<2, R8, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-	ADD R11<<2, R9, R13
-	WORD $0x3dc001b3 // ldr q19, [x13, #0]
-	ADD R11<<2, R7, R13
-	WORD $0x3dc001b4 // ldr q20, [x13, #0]
-	ADD R11<<1, R4, R13
+	ADD R10<<2, R5, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	ADD R10<<2, R7, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	ADD R10<<2, R8, R12
+	WORD $0x3dc00193 // ldr q19, [x12, #0]
+	ADD R10<<2, R6, R12
+	WORD $0x3dc00194 // ldr q20, [x12, #0]
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<1, R3, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R3, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea1 // fmla v1.4s, v21.4s, v17.4s
 	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
 	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
 	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
-	ADD R11<<1, R3, R13
+	ADD R12<<1, R2, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R2, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea2 // fmla v2.4s, v21.4s, v17.4s
 	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
 	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
 	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
-	ADD R11<<1, R5, R13
+	ADD R12<<1, R4, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R4, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea3 // fmla v3.4s, v21.4s, v17.4s
 	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
 	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
 	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	ADD R11<<1, R2, R13
-	WORD $0xfd4001b5 // ldr d21, [x13, #0]
+	ADD R12<<1, R1, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R10<<1, R1, R12
+	WORD $0xfd400195 // ldr d21, [x12, #0]
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea4 // fmla v4.4s, v21.4s, v17.4s
 	WORD $0x4e32cea8 // fmla v8.4s, v21.4s, v18.4s
 	WORD $0x4e33ceac // fmla v12.4s, v21.4s, v19.4s
 	WORD $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	ADD $4, R11, R11
-	CMP R12, R11
+	ADD $4, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	LSL $2, R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	LSL $2, R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0xbc6c78d1 // ldr s17, [x6, x12, lsl #2]
+	AND $-2, R9, R11
+	WORD $0xbc6b78b1 // ldr s17, [x5, x11, lsl #2]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0xfd400192 // ldr d18, [x12, #0]
+	AND $-4, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0xfd400172 // ldr d18, [x11, #0]
 	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
 	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
 skip7:
-	AND $4, R10, R12
-	CMP $0, R12
+	AND $4, R9, R11
+	CMP $0, R11
 	BEQ skip8
-	AND $-8, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	AND $-8, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0x3dc00171 // ldr q17, [x11, #0]
 skip8:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R10, R6
-	WORD $0xbc667912 // ldr s18, [x8, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578f2 // ldr s18, [x7, x5, lsl #2]
 skip9:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000d3 // ldr d19, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000b3 // ldr d19, [x5, #0]
 	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
 skip10:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000b2 // ldr q18, [x5, #0]
 skip11:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0xbc667933 // ldr s19, [x9, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc657913 // ldr s19, [x8, x5, lsl #2]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0xfd4000b4 // ldr d20, [x5, #0]
 	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
 	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip13:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0x3dc000b3 // ldr q19, [x5, #0]
 skip14:
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R10, R6
-	WORD $0xbc6678f4 // ldr s20, [x7, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578d4 // ldr s20, [x6, x5, lsl #2]
 skip15:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d5 // ldr d21, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b5 // ldr d21, [x5, #0]
 	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
 	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
 skip16:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip17
-	AND $-8, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000b4 // ldr q20, [x5, #0]
 skip17:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	LSL $1, R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip18
-	AND $-2, R10, R6
-	WORD $0x7c667895 // ldr h21, [x4, x6, lsl #1]
+	AND $-2, R9, R6
+	WORD $0x7c667875 // ldr h21, [x3, x6, lsl #1]
 skip18:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip19
-	AND $-4, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d6 // ldr s22, [x6, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip19:
-	AND $4, R10, R6
+	AND $4, R9, R6
 	CMP $0, R6
 	BEQ skip20
-	AND $-8, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 skip20:
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
@@ -6238,90 +6358,96 @@ skip20:
 	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
 	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
 	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	LSL $1, R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip21
-	AND $-2, R10, R4
-	WORD $0x7c647875 // ldr h21, [x3, x4, lsl #1]
+	AND $-2, R9, R3
+	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
 skip21:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip22
-	AND $-4, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400096 // ldr s22, [x4, #0]
+	AND $-4, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400076 // ldr s22, [x3, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip22:
-	AND $4, R10, R4
-	CMP $0, R4
+	AND $4, R9, R3
+	CMP $0, R3
 	BEQ skip23
-	AND $-8, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400095 // ldr d21, [x4, #0]
+	AND $-8, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400075 // ldr d21, [x3, #0]
 skip23:
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea2 // fmla v2.4s, v21.4s, v17.4s
 	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
 	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
 	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R10, R3
-	WORD $0x7c6378b5 // ldr h21, [x5, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627895 // ldr h21, [x4, x2, lsl #1]
 skip24:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip25:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400075 // ldr d21, [x3, #0]
+	AND $-8, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400055 // ldr d21, [x2, #0]
 skip26:
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea3 // fmla v3.4s, v21.4s, v17.4s
 	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
 	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
 	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R11
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R10
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R10, R3
-	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627835 // ldr h21, [x1, x2, lsl #1]
 skip27:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R10, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip28:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-8, R10, R10
-	ADD R10<<1, R2, R10
-	WORD $0xfd400155 // ldr d21, [x10, #0]
+	AND $-8, R9, R9
+	ADD R9<<1, R1, R9
+	WORD $0xfd400135 // ldr d21, [x9, #0]
 skip29:
 	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
 	WORD $0x4e31cea4 // fmla v4.4s, v21.4s, v17.4s
@@ -6365,62 +6491,62 @@ skip5:
 	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip30
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
 skip30:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800045 // str q5, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800066 // str q6, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800025 // str q5, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800046 // str q6, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -6434,174 +6560,184 @@ loop33:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip34
 loop35:
-	ADD R8<<2, R3, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<2, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00147 // ldr q7, [x10, #0]
-	ADD R8<<2, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	ADD R8<<1, R2, R10
-	WORD $0xfd400149 // ldr d9, [x10, #0]
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<2, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400129 // ldr d9, [x9, #0]
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
 	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
 	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
 	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop35
 skip34:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip36
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip37
-	AND $-2, R7, R9
-	WORD $0xbc697865 // ldr s5, [x3, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc687845 // ldr s5, [x2, x8, lsl #2]
 skip37:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip38
-	AND $-4, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip39
-	AND $-8, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R7, R3
-	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
 skip40:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R7, R3
-	WORD $0xbc6378c7 // ldr s7, [x6, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc6278a7 // ldr s7, [x5, x2, lsl #2]
 skip43:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0xfd400048 // ldr d8, [x2, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0x3dc00047 // ldr q7, [x2, #0]
 skip45:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip46
-	AND $-2, R7, R3
-	WORD $0xbc637888 // ldr s8, [x4, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627868 // ldr s8, [x3, x2, lsl #2]
 skip46:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip47
-	AND $-4, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400069 // ldr d9, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400049 // ldr d9, [x2, #0]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip47:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip48
-	AND $-8, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 skip48:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip49
-	AND $-2, R7, R3
-	WORD $0x7c637849 // ldr h9, [x2, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c627829 // ldr h9, [x1, x2, lsl #1]
 skip49:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip50
-	AND $-4, R7, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd40006a // ldr s10, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004a // ldr s10, [x2, #0]
 	WORD $0x6e09600b // ext v11.16b, v0.16b, v9.16b, #12
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip50:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip51
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
 skip51:
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
@@ -6645,62 +6781,62 @@ skip36:
 	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
 	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip52
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip52:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip53
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip53:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000043 // str s3, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000064 // str s4, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000023 // str s3, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000044 // str s4, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop33
 skip32:
@@ -6733,9 +6869,13 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $1, R4, R4
+	ADD R4, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
 	LSL $1, R5, R5
@@ -6745,18 +6885,32 @@ loop2:
 	LSL $1, R6, R6
 	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 72(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
+	WORD $0xfd400071 // ldr d17, [x3, #0]
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0xfd400472 // ldr d18, [x3, #8]
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	WORD $0xfd400873 // ldr d19, [x3, #16]
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	WORD $0xfd400c74 // ldr d20, [x3, #24]
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	ADD R8, R3, R3
 	WORD $0xfd400091 // ldr d17, [x4, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
@@ -6769,12 +6923,12 @@ loop3:
 	WORD $0xfd400c94 // ldr d20, [x4, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	ADD R9, R4, R4
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R8, R4, R4
 	WORD $0xfd4000b1 // ldr d17, [x5, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
@@ -6787,12 +6941,12 @@ loop3:
 	WORD $0xfd400cb4 // ldr d20, [x5, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R9, R5, R5
+	WORD $0xbd400055 // ldr s21, [x2, #0]
+	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
+	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
+	ADD R8, R5, R5
 	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
@@ -6805,190 +6959,172 @@ loop3:
 	WORD $0xfd400cd4 // ldr d20, [x6, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400075 // ldr s21, [x3, #0]
-	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
-	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	ADD R9, R6, R6
-	WORD $0xfd4000f1 // ldr d17, [x7, #0]
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0xfd4004f2 // ldr d18, [x7, #8]
-	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
-	WORD $0xfd4008f3 // ldr d19, [x7, #16]
-	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
-	WORD $0xfd400cf4 // ldr d20, [x7, #24]
-	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0xbd400055 // ldr s21, [x2, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R9, R7, R7
-	ADD R8, R3, R3
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R8, R6, R6
+	ADD R7, R2, R2
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD $16, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD $32, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD $32, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip9
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
 skip9:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD $48, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD $48, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip10
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip10:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
 	ADD $64, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $64, R2
 	BGE loop2
 skip1:
@@ -7002,85 +7138,85 @@ loop13:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
-	LSL $2, R5, R5
+	MOVD 80(R5), R5
+	LSL $1, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $1, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop14:
-	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0xfd400486 // ldr d6, [x4, #8]
+	WORD $0xfd400466 // ldr d6, [x3, #8]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0xfd400887 // ldr d7, [x4, #16]
+	WORD $0xfd400867 // ldr d7, [x3, #16]
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0xfd400c88 // ldr d8, [x4, #24]
+	WORD $0xfd400c68 // ldr d8, [x3, #24]
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0xbd400069 // ldr s9, [x3, #0]
+	WORD $0xbd400049 // ldr s9, [x2, #0]
 	WORD $0x4f8910a1 // fmla v1.4s, v5.4s, v9.s[0]
 	WORD $0x4f8910c2 // fmla v2.4s, v6.4s, v9.s[0]
 	WORD $0x4f8910e3 // fmla v3.4s, v7.4s, v9.s[0]
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop14
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip15
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip15:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip16
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip16:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop13
 skip12:
@@ -7299,25 +7435,48 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $1, R5, R5
+	ADD R5, R4, R5
 	MOVD s+0(FP), R6
-	MOVD 72(R6), R6
-	LSL $1, R6, R6
-	ADD R6, R5, R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
+	MOVD 80(R7), R7
+	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $1, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	WORD $0xfd400492 // ldr d18, [x4, #8]
+	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	WORD $0xfd400893 // ldr d19, [x4, #16]
+	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	WORD $0xfd400c94 // ldr d20, [x4, #24]
+	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	WORD $0xbd400075 // ldr s21, [x3, #0]
+	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
+	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
+	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
+	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
+	ADD R7, R4, R4
 	WORD $0xfd4000b1 // ldr d17, [x5, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
@@ -7330,186 +7489,163 @@ loop3:
 	WORD $0xfd400cb4 // ldr d20, [x5, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400095 // ldr s21, [x4, #0]
-	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
-	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
-	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
-	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	ADD R8, R5, R5
-	WORD $0xfd4000d1 // ldr d17, [x6, #0]
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0xfd4004d2 // ldr d18, [x6, #8]
-	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
-	WORD $0xfd4008d3 // ldr d19, [x6, #16]
-	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
-	WORD $0xfd400cd4 // ldr d20, [x6, #24]
-	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $16, R0, R3
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d54a // fadd v10.4s, v10.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d58c // fadd v12.4s, v12.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -7527,123 +7663,123 @@ loop9:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
-	LSL $2, R6, R6
+	MOVD 80(R6), R6
+	LSL $1, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $1, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop10:
-	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0xfd4004aa // ldr d10, [x5, #8]
+	WORD $0xfd40048a // ldr d10, [x4, #8]
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0xfd4008ab // ldr d11, [x5, #16]
+	WORD $0xfd40088b // ldr d11, [x4, #16]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0xfd400cac // ldr d12, [x5, #24]
+	WORD $0xfd400c8c // ldr d12, [x4, #24]
 	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
 	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0xbd40008d // ldr s13, [x4, #0]
+	WORD $0xbd40006d // ldr s13, [x3, #0]
 	WORD $0x4f8d1121 // fmla v1.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1142 // fmla v2.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1163 // fmla v3.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	WORD $0xbc63688d // ldr s13, [x4, x3]
+	WORD $0xbc62686d // ldr s13, [x3, x2]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop10
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip12
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 skip12:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop9
 skip8:
@@ -7973,26 +8109,54 @@ loop2:
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $1, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 72(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
+	WORD $0xfd4000b9 // ldr d25, [x5, #0]
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
+	WORD $0xfd4004ba // ldr d26, [x5, #8]
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
+	WORD $0xfd4008bb // ldr d27, [x5, #16]
+	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
+	WORD $0xfd400cbc // ldr d28, [x5, #24]
+	WORD $0x2f10a79c // uxtl v28.4s, v28.4h
+	WORD $0x4f30579c // shl v28.4s, v28.4s, #16
+	WORD $0xbd40007d // ldr s29, [x3, #0]
+	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
+	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
+	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
+	ADD R8, R5, R5
 	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
 	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
@@ -8005,242 +8169,214 @@ loop3:
 	WORD $0xfd400cdc // ldr d28, [x6, #24]
 	WORD $0x2f10a79c // uxtl v28.4s, v28.4h
 	WORD $0x4f30579c // shl v28.4s, v28.4s, #16
-	WORD $0xbd40009d // ldr s29, [x4, #0]
-	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
-	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
-	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	ADD R9, R6, R6
-	WORD $0xfd4000f9 // ldr d25, [x7, #0]
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
-	WORD $0xfd4004fa // ldr d26, [x7, #8]
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
-	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
-	WORD $0xfd4008fb // ldr d27, [x7, #16]
-	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
-	WORD $0xfd400cfc // ldr d28, [x7, #24]
-	WORD $0x2f10a79c // uxtl v28.4s, v28.4h
-	WORD $0x4f30579c // shl v28.4s, v28.4s, #16
-	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0xbd40007d // ldr s29, [x3, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R8, R6, R6
+	ADD R7, R3, R3
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $16, R0, R3
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $16, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip6
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
 skip6:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d5ad // fadd v13.4s, v13.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d5ce // fadd v14.4s, v14.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d5ef // fadd v15.4s, v15.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d631 // fadd v17.4s, v17.4s, v1.4s
-	WORD $0x3dc00481 // ldr q1, [x4, #16]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
 	WORD $0x4e21d652 // fadd v18.4s, v18.4s, v1.4s
-	WORD $0x3dc00881 // ldr q1, [x4, #32]
+	WORD $0x3dc00861 // ldr q1, [x3, #32]
 	WORD $0x4e21d673 // fadd v19.4s, v19.4s, v1.4s
-	WORD $0x3dc00c81 // ldr q1, [x4, #48]
+	WORD $0x3dc00c61 // ldr q1, [x3, #48]
 	WORD $0x4e21d694 // fadd v20.4s, v20.4s, v1.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
 	WORD $0x4e21d6b5 // fadd v21.4s, v21.4s, v1.4s
-	WORD $0x3dc004a1 // ldr q1, [x5, #16]
+	WORD $0x3dc00481 // ldr q1, [x4, #16]
 	WORD $0x4e21d6d6 // fadd v22.4s, v22.4s, v1.4s
-	WORD $0x3dc008a1 // ldr q1, [x5, #32]
+	WORD $0x3dc00881 // ldr q1, [x4, #32]
 	WORD $0x4e21d6f7 // fadd v23.4s, v23.4s, v1.4s
-	WORD $0x3dc00ca1 // ldr q1, [x5, #48]
+	WORD $0x3dc00c81 // ldr q1, [x4, #48]
 	WORD $0x4e21d718 // fadd v24.4s, v24.4s, v1.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800071 // str q17, [x3, #0]
-	WORD $0x3d800472 // str q18, [x3, #16]
-	WORD $0x3d800873 // str q19, [x3, #32]
-	WORD $0x3d800c74 // str q20, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800095 // str q21, [x4, #0]
-	WORD $0x3d800496 // str q22, [x4, #16]
-	WORD $0x3d800897 // str q23, [x4, #32]
-	WORD $0x3d800c98 // str q24, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800051 // str q17, [x2, #0]
+	WORD $0x3d800452 // str q18, [x2, #16]
+	WORD $0x3d800853 // str q19, [x2, #32]
+	WORD $0x3d800c54 // str q20, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800075 // str q21, [x3, #0]
+	WORD $0x3d800476 // str q22, [x3, #16]
+	WORD $0x3d800877 // str q23, [x3, #32]
+	WORD $0x3d800c78 // str q24, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -8262,152 +8398,152 @@ loop9:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-	LSL $2, R7, R7
+	MOVD 80(R7), R7
+	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $1, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop10:
-	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0xfd4000ad // ldr d13, [x5, #0]
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
 	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0xfd4004ce // ldr d14, [x6, #8]
+	WORD $0xfd4004ae // ldr d14, [x5, #8]
 	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
 	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
-	WORD $0xfd4008cf // ldr d15, [x6, #16]
+	WORD $0xfd4008af // ldr d15, [x5, #16]
 	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
 	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
-	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0xfd400cb0 // ldr d16, [x5, #24]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
-	WORD $0xbd400091 // ldr s17, [x4, #0]
+	WORD $0xbd400071 // ldr s17, [x3, #0]
 	WORD $0x4f9111a1 // fmla v1.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c2 // fmla v2.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e3 // fmla v3.4s, v15.4s, v17.s[0]
 	WORD $0x4f911204 // fmla v4.4s, v16.4s, v17.s[0]
-	WORD $0xbc636891 // ldr s17, [x4, x3]
+	WORD $0xbc626871 // ldr s17, [x3, x2]
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
 	WORD $0x4f911208 // fmla v8.4s, v16.4s, v17.s[0]
-	WORD $0xbc656891 // ldr s17, [x4, x5]
+	WORD $0xbc646871 // ldr s17, [x3, x4]
 	WORD $0x4f9111a9 // fmla v9.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111ca // fmla v10.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111eb // fmla v11.4s, v15.4s, v17.s[0]
 	WORD $0x4f91120c // fmla v12.4s, v16.4s, v17.s[0]
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop10
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip11
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 skip11:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip12
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd463 // fadd v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
 skip12:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop9
 skip8:
@@ -8814,253 +8950,253 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0xfd4004f2 // ldr d18, [x7, #8]
+	WORD $0xfd4004d2 // ldr d18, [x6, #8]
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
 	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
-	WORD $0xfd4008f3 // ldr d19, [x7, #16]
+	WORD $0xfd4008d3 // ldr d19, [x6, #16]
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
-	WORD $0xfd400cf4 // ldr d20, [x7, #24]
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd400095 // ldr s21, [x4, #0]
+	WORD $0xbd400075 // ldr s21, [x3, #0]
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc636895 // ldr s21, [x4, x3]
+	WORD $0xbc626875 // ldr s21, [x3, x2]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc656895 // ldr s21, [x4, x5]
+	WORD $0xbc646875 // ldr s21, [x3, x4]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0xbd4000b5 // ldr s21, [x5, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400131 // ldr d17, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400111 // ldr d17, [x8, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0xfd400532 // ldr d18, [x9, #8]
+	WORD $0xfd400512 // ldr d18, [x8, #8]
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
 	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
-	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0xfd400913 // ldr d19, [x8, #16]
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
-	WORD $0xfd400d34 // ldr d20, [x9, #24]
+	WORD $0xfd400d14 // ldr d20, [x8, #24]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
 	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	WORD $0xbd4000b5 // ldr s21, [x5, #0]
 	WORD $0x4f951221 // fmla v1.4s, v17.4s, v21.s[0]
 	WORD $0x4f951242 // fmla v2.4s, v18.4s, v21.s[0]
 	WORD $0x4f951263 // fmla v3.4s, v19.4s, v21.s[0]
 	WORD $0x4f951284 // fmla v4.4s, v20.4s, v21.s[0]
-	WORD $0xbc6568d5 // ldr s21, [x6, x5]
+	WORD $0xbc6468b5 // ldr s21, [x5, x4]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
 	WORD $0x4f951288 // fmla v8.4s, v20.4s, v21.s[0]
-	WORD $0xbc6768d5 // ldr s21, [x6, x7]
+	WORD $0xbc6668b5 // ldr s21, [x5, x6]
 	WORD $0x4f951229 // fmla v9.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124a // fmla v10.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126b // fmla v11.4s, v19.4s, v21.s[0]
 	WORD $0x4f95128c // fmla v12.4s, v20.4s, v21.s[0]
-	WORD $0xbd400115 // ldr s21, [x8, #0]
+	WORD $0xbd4000f5 // ldr s21, [x7, #0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
 	WORD $0x4f951290 // fmla v16.4s, v20.4s, v21.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -9560,286 +9696,286 @@ loop2:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
-	WORD $0xfd4004f6 // ldr d22, [x7, #8]
+	WORD $0xfd4004d6 // ldr d22, [x6, #8]
 	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
 	WORD $0x4f3056d6 // shl v22.4s, v22.4s, #16
-	WORD $0xfd4008f7 // ldr d23, [x7, #16]
+	WORD $0xfd4008d7 // ldr d23, [x6, #16]
 	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
 	WORD $0x4f3056f7 // shl v23.4s, v23.4s, #16
-	WORD $0xfd400cf8 // ldr d24, [x7, #24]
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
 	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
 	WORD $0x4f305718 // shl v24.4s, v24.4s, #16
-	WORD $0xbd400099 // ldr s25, [x4, #0]
+	WORD $0xbd400079 // ldr s25, [x3, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc636899 // ldr s25, [x4, x3]
+	WORD $0xbc626879 // ldr s25, [x3, x2]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc656899 // ldr s25, [x4, x5]
+	WORD $0xbc646879 // ldr s25, [x3, x4]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbd4000d9 // ldr s25, [x6, #0]
+	WORD $0xbd4000b9 // ldr s25, [x5, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc6368d9 // ldr s25, [x6, x3]
+	WORD $0xbc6268b9 // ldr s25, [x5, x2]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400135 // ldr d21, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400115 // ldr d21, [x8, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
-	WORD $0xfd400536 // ldr d22, [x9, #8]
+	WORD $0xfd400516 // ldr d22, [x8, #8]
 	WORD $0x2f10a6d6 // uxtl v22.4s, v22.4h
 	WORD $0x4f3056d6 // shl v22.4s, v22.4s, #16
-	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0xfd400917 // ldr d23, [x8, #16]
 	WORD $0x2f10a6f7 // uxtl v23.4s, v23.4h
 	WORD $0x4f3056f7 // shl v23.4s, v23.4s, #16
-	WORD $0xfd400d38 // ldr d24, [x9, #24]
+	WORD $0xfd400d18 // ldr d24, [x8, #24]
 	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
 	WORD $0x4f305718 // shl v24.4s, v24.4s, #16
-	WORD $0xbd4000d9 // ldr s25, [x6, #0]
+	WORD $0xbd4000b9 // ldr s25, [x5, #0]
 	WORD $0x4f9912a1 // fmla v1.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c2 // fmla v2.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e3 // fmla v3.4s, v23.4s, v25.s[0]
 	WORD $0x4f991304 // fmla v4.4s, v24.4s, v25.s[0]
-	WORD $0xbc6568d9 // ldr s25, [x6, x5]
+	WORD $0xbc6468b9 // ldr s25, [x5, x4]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
 	WORD $0x4f991308 // fmla v8.4s, v24.4s, v25.s[0]
-	WORD $0xbc6768d9 // ldr s25, [x6, x7]
+	WORD $0xbc6668b9 // ldr s25, [x5, x6]
 	WORD $0x4f9912a9 // fmla v9.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ca // fmla v10.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912eb // fmla v11.4s, v23.4s, v25.s[0]
 	WORD $0x4f99130c // fmla v12.4s, v24.4s, v25.s[0]
-	WORD $0xbd400119 // ldr s25, [x8, #0]
+	WORD $0xbd4000f9 // ldr s25, [x7, #0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
 	WORD $0x4f991310 // fmla v16.4s, v24.4s, v25.s[0]
-	WORD $0xbc656919 // ldr s25, [x8, x5]
+	WORD $0xbc6468f9 // ldr s25, [x7, x4]
 	WORD $0x4f9912b1 // fmla v17.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912d2 // fmla v18.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912f3 // fmla v19.4s, v23.4s, v25.s[0]
 	WORD $0x4f991314 // fmla v20.4s, v24.4s, v25.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d442 // fadd v2.4s, v2.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d4c6 // fadd v6.4s, v6.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	WORD $0x3dc00495 // ldr q21, [x4, #16]
+	WORD $0x3dc00475 // ldr q21, [x3, #16]
 	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	WORD $0x3dc00895 // ldr q21, [x4, #32]
+	WORD $0x3dc00875 // ldr q21, [x3, #32]
 	WORD $0x4e35d5ef // fadd v15.4s, v15.4s, v21.4s
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x3dc00c75 // ldr q21, [x3, #48]
 	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b5 // ldr q21, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00095 // ldr q21, [x4, #0]
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	WORD $0x3dc004b5 // ldr q21, [x5, #16]
+	WORD $0x3dc00495 // ldr q21, [x4, #16]
 	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-	WORD $0x3dc008b5 // ldr q21, [x5, #32]
+	WORD $0x3dc00895 // ldr q21, [x4, #32]
 	WORD $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
-	WORD $0x3dc00cb5 // ldr q21, [x5, #48]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
 	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800091 // str q17, [x4, #0]
-	WORD $0x3d800492 // str q18, [x4, #16]
-	WORD $0x3d800893 // str q19, [x4, #32]
-	WORD $0x3d800c94 // str q20, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800071 // str q17, [x3, #0]
+	WORD $0x3d800472 // str q18, [x3, #16]
+	WORD $0x3d800873 // str q19, [x3, #32]
+	WORD $0x3d800c74 // str q20, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -10426,319 +10562,319 @@ loop2:
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 112(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 112(R2), R2
+	CMP $0, R2
 	BNE skip4
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-	LSL $2, R8, R8
+	MOVD 80(R8), R8
+	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop5:
-	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0xfd4000d9 // ldr d25, [x6, #0]
 	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
 	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
-	WORD $0xfd4004fa // ldr d26, [x7, #8]
+	WORD $0xfd4004da // ldr d26, [x6, #8]
 	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
-	WORD $0xfd4008fb // ldr d27, [x7, #16]
+	WORD $0xfd4008db // ldr d27, [x6, #16]
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
 	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
-	WORD $0xfd400cfc // ldr d28, [x7, #24]
+	WORD $0xfd400cdc // ldr d28, [x6, #24]
 	WORD $0x2f10a79c // uxtl v28.4s, v28.4h
 	WORD $0x4f30579c // shl v28.4s, v28.4s, #16
-	WORD $0xbd40009d // ldr s29, [x4, #0]
+	WORD $0xbd40007d // ldr s29, [x3, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc63689d // ldr s29, [x4, x3]
+	WORD $0xbc62687d // ldr s29, [x3, x2]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc65689d // ldr s29, [x4, x5]
+	WORD $0xbc64687d // ldr s29, [x3, x4]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbd4000dd // ldr s29, [x6, #0]
+	WORD $0xbd4000bd // ldr s29, [x5, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc6368dd // ldr s29, [x6, x3]
+	WORD $0xbc6268bd // ldr s29, [x5, x2]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc6568dd // ldr s29, [x6, x5]
+	WORD $0xbc6468bd // ldr s29, [x5, x4]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
 	B done3
 skip4:
+	MOVD s+0(FP), R2
+	MOVD 104(R2), R2
+	ADD R1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	ADD R1, R3, R3
+	MOVD 112(R3), R3
 	MOVD s+0(FP), R4
-	MOVD 112(R4), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 56(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	LSL $1, R5, R7
-	ADD R5, R6, R8
-	ADD R7, R8, R8
-	MOVD R1, R9
+	MOVD 0(R5), R5
+	LSL $1, R4, R6
+	ADD R4, R5, R7
+	ADD R6, R7, R7
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+	LSL $2, R9, R9
 	MOVD s+0(FP), R10
-	MOVD 64(R10), R10
-	LSL $2, R10, R10
+	MOVD 80(R10), R10
+	LSL $1, R10, R10
 	MOVD s+0(FP), R11
-	MOVD 80(R11), R11
-	LSL $1, R11, R11
-	MOVD s+0(FP), R12
-	MOVD 48(R12), R12
+	MOVD 48(R11), R11
 loop6:
-	PRFM (R3), PLDL1KEEP
-	ADD R4, R3, R3
-	WORD $0xfd400139 // ldr d25, [x9, #0]
+	PRFM (R2), PLDL1KEEP
+	ADD R3, R2, R2
+	WORD $0xfd400119 // ldr d25, [x8, #0]
 	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
 	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
-	WORD $0xfd40053a // ldr d26, [x9, #8]
+	WORD $0xfd40051a // ldr d26, [x8, #8]
 	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
-	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0xfd40091b // ldr d27, [x8, #16]
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
 	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
-	WORD $0xfd400d3c // ldr d28, [x9, #24]
+	WORD $0xfd400d1c // ldr d28, [x8, #24]
 	WORD $0x2f10a79c // uxtl v28.4s, v28.4h
 	WORD $0x4f30579c // shl v28.4s, v28.4s, #16
-	WORD $0xbd4000dd // ldr s29, [x6, #0]
+	WORD $0xbd4000bd // ldr s29, [x5, #0]
 	WORD $0x4f9d1321 // fmla v1.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1342 // fmla v2.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1363 // fmla v3.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1384 // fmla v4.4s, v28.4s, v29.s[0]
-	WORD $0xbc6568dd // ldr s29, [x6, x5]
+	WORD $0xbc6468bd // ldr s29, [x5, x4]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1388 // fmla v8.4s, v28.4s, v29.s[0]
-	WORD $0xbc6768dd // ldr s29, [x6, x7]
+	WORD $0xbc6668bd // ldr s29, [x5, x6]
 	WORD $0x4f9d1329 // fmla v9.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134a // fmla v10.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136b // fmla v11.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d138c // fmla v12.4s, v28.4s, v29.s[0]
-	WORD $0xbd40011d // ldr s29, [x8, #0]
+	WORD $0xbd4000fd // ldr s29, [x7, #0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1390 // fmla v16.4s, v28.4s, v29.s[0]
-	WORD $0xbc65691d // ldr s29, [x8, x5]
+	WORD $0xbc6468fd // ldr s29, [x7, x4]
 	WORD $0x4f9d1331 // fmla v17.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1352 // fmla v18.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1373 // fmla v19.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1394 // fmla v20.4s, v28.4s, v29.s[0]
-	WORD $0xbc67691d // ldr s29, [x8, x7]
+	WORD $0xbc6668fd // ldr s29, [x7, x6]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
 	WORD $0x4f9d1398 // fmla v24.4s, v28.4s, v29.s[0]
-	ADD R11, R9, R9
-	ADD R10, R6, R6
 	ADD R10, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD R9, R5, R5
+	ADD R9, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop6
 done3:
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip7
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 skip7:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip8
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d442 // fadd v2.4s, v2.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d4c6 // fadd v6.4s, v6.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d5ce // fadd v14.4s, v14.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00099 // ldr q25, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00079 // ldr q25, [x3, #0]
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
+	WORD $0x3dc00479 // ldr q25, [x3, #16]
 	WORD $0x4e39d652 // fadd v18.4s, v18.4s, v25.4s
-	WORD $0x3dc00899 // ldr q25, [x4, #32]
+	WORD $0x3dc00879 // ldr q25, [x3, #32]
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
-	WORD $0x3dc00c99 // ldr q25, [x4, #48]
+	WORD $0x3dc00c79 // ldr q25, [x3, #48]
 	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b9 // ldr q25, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00099 // ldr q25, [x4, #0]
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc00499 // ldr q25, [x4, #16]
 	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	WORD $0x3dc008b9 // ldr q25, [x5, #32]
+	WORD $0x3dc00899 // ldr q25, [x4, #32]
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	WORD $0x3dc00cb9 // ldr q25, [x5, #48]
+	WORD $0x3dc00c99 // ldr q25, [x4, #48]
 	WORD $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 skip8:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d80006d // str q13, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086f // str q15, [x3, #32]
-	WORD $0x3d800c70 // str q16, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800071 // str q17, [x3, #0]
-	WORD $0x3d800472 // str q18, [x3, #16]
-	WORD $0x3d800873 // str q19, [x3, #32]
-	WORD $0x3d800c74 // str q20, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800095 // str q21, [x4, #0]
-	WORD $0x3d800496 // str q22, [x4, #16]
-	WORD $0x3d800897 // str q23, [x4, #32]
-	WORD $0x3d800c98 // str q24, [x4, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d80004d // str q13, [x2, #0]
+	WORD $0x3d80044e // str q14, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c50 // str q16, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800051 // str q17, [x2, #0]
+	WORD $0x3d800452 // str q18, [x2, #16]
+	WORD $0x3d800853 // str q19, [x2, #32]
+	WORD $0x3d800c54 // str q20, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800075 // str q21, [x3, #0]
+	WORD $0x3d800476 // str q22, [x3, #16]
+	WORD $0x3d800877 // str q23, [x3, #32]
+	WORD $0x3d800c78 // str q24, [x3, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -11386,187 +11522,211 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<1, R4, R10
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<1, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R3, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
-	ADD R8<<1, R3, R10
+	ADD R9<<1, R2, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R2, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	ADD R8<<1, R5, R10
+	ADD R9<<1, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R4, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	ADD R8<<1, R2, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0xbc6978c5 // ldr s5, [x6, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc6878a5 // ldr s5, [x5, x8, lsl #2]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip7:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-8, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip8:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<1, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	LSL $1, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-2, R7, R6
-	WORD $0x7c667886 // ldr h6, [x4, x6, lsl #1]
+	AND $-2, R6, R8
+	WORD $0x7c687866 // ldr h6, [x3, x8, lsl #1]
 skip9:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip10
-	AND $-4, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xbd4000c7 // ldr s7, [x6, #0]
+	AND $-4, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xbd400107 // ldr s7, [x8, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip10:
-	AND $4, R7, R6
-	CMP $0, R6
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip11
-	AND $-8, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	AND $-8, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 skip11:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
 	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	LSL $1, R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R7, R4
-	WORD $0x7c647866 // ldr h6, [x3, x4, lsl #1]
-skip12:
-	AND $2, R7, R4
-	CMP $0, R4
-	BEQ skip13
-	AND $-4, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400087 // ldr s7, [x4, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip13:
-	AND $4, R7, R4
-	CMP $0, R4
-	BEQ skip14
-	AND $-8, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400086 // ldr d6, [x4, #0]
-skip14:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip15
-	AND $-2, R7, R3
-	WORD $0x7c6378a6 // ldr h6, [x5, x3, lsl #1]
-skip15:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip16
-	AND $-4, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip16:
-	AND $4, R7, R3
-	CMP $0, R3
-	BEQ skip17
-	AND $-8, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
-skip17:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip18
-	AND $-2, R7, R3
+	AND $-2, R6, R3
 	WORD $0x7c637846 // ldr h6, [x2, x3, lsl #1]
-skip18:
-	AND $2, R7, R3
+skip12:
+	AND $2, R6, R3
 	CMP $0, R3
-	BEQ skip19
-	AND $-4, R7, R3
+	BEQ skip13
+	AND $-4, R6, R3
 	ADD R3<<1, R2, R3
 	WORD $0xbd400067 // ldr s7, [x3, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip19:
-	AND $4, R7, R3
+skip13:
+	AND $4, R6, R3
 	CMP $0, R3
+	BEQ skip14
+	AND $-8, R6, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+skip14:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R6, R2
+	WORD $0x7c627886 // ldr h6, [x4, x2, lsl #1]
+skip15:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip16:
+	AND $4, R6, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
+skip17:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip18
+	AND $-2, R6, R2
+	WORD $0x7c627826 // ldr h6, [x1, x2, lsl #1]
+skip18:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip19
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip19:
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
 skip20:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
@@ -11581,31 +11741,31 @@ skip5:
 	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
 	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -11616,85 +11776,95 @@ skip1:
 	BLT skip23
 loop24:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $4, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip25
 loop26:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	ADD R5<<1, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<1, R1, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R4<<1, R1, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop26
 skip25:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip27
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
+	LSL $2, R4, R5
+	ADD R2, R5, R2
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip28
-	AND $-2, R4, R6
-	WORD $0xbc667862 // ldr s2, [x3, x6, lsl #2]
+	AND $-2, R3, R5
+	WORD $0xbc657842 // ldr s2, [x2, x5, lsl #2]
 skip28:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip29
-	AND $-4, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	AND $-4, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
 skip29:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip30
-	AND $-8, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	AND $-8, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 skip30:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $1, R5, R5
-	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	LSL $1, R4, R4
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R4, R3
-	WORD $0x7c637843 // ldr h3, [x2, x3, lsl #1]
+	AND $-2, R3, R2
+	WORD $0x7c627823 // ldr h3, [x1, x2, lsl #1]
 skip31:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R4, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	AND $-4, R3, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R4, R3
-	CMP $0, R3
+	AND $4, R3, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-8, R4, R4
-	ADD R4<<1, R2, R4
-	WORD $0xfd400083 // ldr d3, [x4, #0]
+	AND $-8, R3, R3
+	ADD R3<<1, R1, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
 skip33:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
@@ -11709,31 +11879,31 @@ skip27:
 	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
 	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip34
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip34:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop24
 skip23:
@@ -11756,225 +11926,249 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $4, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	ADD R9<<2, R6, R11
-	WORD $0x3dc00169 // ldr q9, [x11, #0]
-	ADD R9<<2, R7, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	ADD R9<<1, R4, R11
+	ADD R8<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R8<<2, R6, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<1, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R3, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
 	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
-	ADD R9<<1, R3, R11
+	ADD R10<<1, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R2, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
 	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
-	ADD R9<<1, R5, R11
+	ADD R10<<1, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R4, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
 	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
-	ADD R9<<1, R2, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
+	ADD R10<<1, R1, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<1, R1, R10
+	WORD $0xfd40014b // ldr d11, [x10, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
 	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0xbc6a78c9 // ldr s9, [x6, x10, lsl #2]
+	AND $-2, R7, R9
+	WORD $0xbc6978a9 // ldr s9, [x5, x9, lsl #2]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0xfd40014a // ldr d10, [x10, #0]
+	AND $-4, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd40012a // ldr d10, [x9, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip7:
-	AND $4, R8, R10
-	CMP $0, R10
+	AND $4, R7, R9
+	CMP $0, R9
 	BEQ skip8
-	AND $-8, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	AND $-8, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 skip8:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	LSL $2, R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R8, R6
-	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
+	AND $-2, R7, R5
+	WORD $0xbc6578ca // ldr s10, [x6, x5, lsl #2]
 skip9:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000cb // ldr d11, [x6, #0]
+	AND $-4, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000ab // ldr d11, [x5, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip10:
-	AND $4, R8, R6
-	CMP $0, R6
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	AND $-8, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 skip11:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	LSL $1, R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R8, R6
-	WORD $0x7c66788b // ldr h11, [x4, x6, lsl #1]
+	AND $-2, R7, R6
+	WORD $0x7c66786b // ldr h11, [x3, x6, lsl #1]
 skip12:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000cc // ldr s12, [x6, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip13:
-	AND $4, R8, R6
+	AND $4, R7, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-8, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000cb // ldr d11, [x6, #0]
 skip14:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd61 // fmla v1.4s, v11.4s, v9.4s
 	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	LSL $1, R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-2, R8, R4
-	WORD $0x7c64786b // ldr h11, [x3, x4, lsl #1]
+	AND $-2, R7, R3
+	WORD $0x7c63784b // ldr h11, [x2, x3, lsl #1]
 skip15:
-	AND $2, R8, R4
-	CMP $0, R4
+	AND $2, R7, R3
+	CMP $0, R3
 	BEQ skip16
-	AND $-4, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd40008c // ldr s12, [x4, #0]
+	AND $-4, R7, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd40006c // ldr s12, [x3, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip16:
-	AND $4, R8, R4
-	CMP $0, R4
+	AND $4, R7, R3
+	CMP $0, R3
 	BEQ skip17
-	AND $-8, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
+	AND $-8, R7, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd40006b // ldr d11, [x3, #0]
 skip17:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd62 // fmla v2.4s, v11.4s, v9.4s
 	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $1, R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R8, R3
-	WORD $0x7c6378ab // ldr h11, [x5, x3, lsl #1]
+	AND $-2, R7, R2
+	WORD $0x7c62788b // ldr h11, [x4, x2, lsl #1]
 skip18:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd40006c // ldr s12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip19:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd40006b // ldr d11, [x3, #0]
+	AND $-8, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd40004b // ldr d11, [x2, #0]
 skip20:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
 	WORD $0x4e29cd63 // fmla v3.4s, v11.4s, v9.4s
 	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R9
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $1, R8, R8
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R8, R3
-	WORD $0x7c63784b // ldr h11, [x2, x3, lsl #1]
+	AND $-2, R7, R2
+	WORD $0x7c62782b // ldr h11, [x1, x2, lsl #1]
 skip21:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R8, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd40006c // ldr s12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip22:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R8, R8
-	ADD R8<<1, R2, R8
-	WORD $0xfd40010b // ldr d11, [x8, #0]
+	AND $-8, R7, R7
+	ADD R7<<1, R1, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
 skip23:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
@@ -11999,46 +12193,46 @@ skip5:
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip24
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 skip24:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip25
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 skip25:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -12050,117 +12244,127 @@ skip1:
 loop27:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $4, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
 	BGT skip28
 loop29:
-	ADD R6<<2, R3, R8
-	WORD $0x3dc00103 // ldr q3, [x8, #0]
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
-	ADD R6<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<1, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R1, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
 	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop29
 skip28:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip30
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $2, R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	LSL $2, R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip31
-	AND $-2, R5, R7
-	WORD $0xbc677863 // ldr s3, [x3, x7, lsl #2]
+	AND $-2, R4, R6
+	WORD $0xbc667843 // ldr s3, [x2, x6, lsl #2]
 skip31:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip32
-	AND $-4, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	AND $-4, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R5, R7
-	CMP $0, R7
+	AND $4, R4, R6
+	CMP $0, R6
 	BEQ skip33
-	AND $-8, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	AND $-8, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 skip33:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $2, R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-2, R5, R3
-	WORD $0xbc637884 // ldr s4, [x4, x3, lsl #2]
+	AND $-2, R4, R2
+	WORD $0xbc627864 // ldr s4, [x3, x2, lsl #2]
 skip34:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-4, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400065 // ldr d5, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400045 // ldr d5, [x2, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-8, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	AND $-8, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 skip36:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R6, R6
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $1, R5, R5
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R5, R3
-	WORD $0x7c637845 // ldr h5, [x2, x3, lsl #1]
+	AND $-2, R4, R2
+	WORD $0x7c627825 // ldr h5, [x1, x2, lsl #1]
 skip37:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R5, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400066 // ldr s6, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400046 // ldr s6, [x2, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R5, R5
-	ADD R5<<1, R2, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	AND $-8, R4, R4
+	ADD R4<<1, R1, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
 skip39:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
@@ -12185,46 +12389,46 @@ skip30:
 	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
 	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip41
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 skip41:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000062 // str s2, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000042 // str s2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop27
 skip26:
@@ -12251,169 +12455,187 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $4, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	ADD R10<<2, R6, R12
-	WORD $0x3dc0018d // ldr q13, [x12, #0]
-	ADD R10<<2, R8, R12
-	WORD $0x3dc0018e // ldr q14, [x12, #0]
-	ADD R10<<2, R7, R12
-	WORD $0x3dc0018f // ldr q15, [x12, #0]
-	ADD R10<<1, R4, R12
+	ADD R9<<2, R5, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	ADD R9<<2, R7, R11
+	WORD $0x3dc0016e // ldr q14, [x11, #0]
+	ADD R9<<2, R6, R11
+	WORD $0x3dc0016f // ldr q15, [x11, #0]
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<1, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R3, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
 	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
 	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	ADD R10<<1, R3, R12
+	ADD R11<<1, R2, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R2, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
-	ADD R10<<1, R5, R12
+	ADD R11<<1, R4, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R4, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
 	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
-	ADD R10<<1, R2, R12
-	WORD $0xfd400190 // ldr d16, [x12, #0]
+	ADD R11<<1, R1, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9<<1, R1, R11
+	WORD $0xfd400170 // ldr d16, [x11, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce04 // fmla v4.4s, v16.4s, v13.4s
 	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
-	ADD $4, R10, R10
-	CMP R11, R10
+	ADD $4, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	LSL $2, R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	LSL $2, R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0xbc6b78cd // ldr s13, [x6, x11, lsl #2]
+	AND $-2, R8, R10
+	WORD $0xbc6a78ad // ldr s13, [x5, x10, lsl #2]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0xfd40016e // ldr d14, [x11, #0]
+	AND $-4, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0xfd40014e // ldr d14, [x10, #0]
 	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
 	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip7:
-	AND $4, R9, R11
-	CMP $0, R11
+	AND $4, R8, R10
+	CMP $0, R10
 	BEQ skip8
-	AND $-8, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	AND $-8, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
 skip8:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R9, R6
-	WORD $0xbc66790e // ldr s14, [x8, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578ee // ldr s14, [x7, x5, lsl #2]
 skip9:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000af // ldr d15, [x5, #0]
 	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip10:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 skip11:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0xbc6678ef // ldr s15, [x7, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578cf // ldr s15, [x6, x5, lsl #2]
 skip12:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b0 // ldr d16, [x5, #0]
 	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
 	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
 skip13:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000af // ldr q15, [x5, #0]
 skip14:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	LSL $1, R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-2, R9, R6
-	WORD $0x7c667890 // ldr h16, [x4, x6, lsl #1]
+	AND $-2, R8, R6
+	WORD $0x7c667870 // ldr h16, [x3, x6, lsl #1]
 skip15:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip16
-	AND $-4, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d1 // ldr s17, [x6, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip16:
-	AND $4, R9, R6
+	AND $4, R8, R6
 	CMP $0, R6
 	BEQ skip17
-	AND $-8, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d0 // ldr d16, [x6, #0]
 skip17:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
@@ -12421,90 +12643,96 @@ skip17:
 	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
 	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
 	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	LSL $1, R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip18
-	AND $-2, R9, R4
-	WORD $0x7c647870 // ldr h16, [x3, x4, lsl #1]
+	AND $-2, R8, R3
+	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
 skip18:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip19
-	AND $-4, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400091 // ldr s17, [x4, #0]
+	AND $-4, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400071 // ldr s17, [x3, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip19:
-	AND $4, R9, R4
-	CMP $0, R4
+	AND $4, R8, R3
+	CMP $0, R3
 	BEQ skip20
-	AND $-8, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400090 // ldr d16, [x4, #0]
+	AND $-8, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400070 // ldr d16, [x3, #0]
 skip20:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce02 // fmla v2.4s, v16.4s, v13.4s
 	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R9, R3
-	WORD $0x7c6378b0 // ldr h16, [x5, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627890 // ldr h16, [x4, x2, lsl #1]
 skip21:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip22:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400070 // ldr d16, [x3, #0]
+	AND $-8, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400050 // ldr d16, [x2, #0]
 skip23:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
 	WORD $0x4e2dce03 // fmla v3.4s, v16.4s, v13.4s
 	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
 	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R10
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R9
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R9, R3
-	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627830 // ldr h16, [x1, x2, lsl #1]
 skip24:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R9, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip25:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R9, R9
-	ADD R9<<1, R2, R9
-	WORD $0xfd400130 // ldr d16, [x9, #0]
+	AND $-8, R8, R8
+	ADD R8<<1, R1, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
 skip26:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
@@ -12539,54 +12767,54 @@ skip5:
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -12599,146 +12827,156 @@ loop30:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
 	BGT skip31
 loop32:
-	ADD R7<<2, R3, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	ADD R7<<2, R5, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	ADD R7<<2, R4, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	ADD R7<<1, R2, R9
-	WORD $0xfd400127 // ldr d7, [x9, #0]
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<2, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R6<<2, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<1, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<1, R1, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
 	WORD $0x4e24cce1 // fmla v1.4s, v7.4s, v4.4s
 	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
 	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R6, R6
+	CMP R7, R6
 	BLE loop32
 skip31:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip33
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	LSL $2, R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip34
-	AND $-2, R6, R8
-	WORD $0xbc687864 // ldr s4, [x3, x8, lsl #2]
+	AND $-2, R5, R7
+	WORD $0xbc677844 // ldr s4, [x2, x7, lsl #2]
 skip34:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip35
-	AND $-4, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	AND $-4, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R6, R8
-	CMP $0, R8
+	AND $4, R5, R7
+	CMP $0, R7
 	BEQ skip36
-	AND $-8, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	AND $-8, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
 skip36:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R6, R3
-	WORD $0xbc6378a5 // ldr s5, [x5, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627885 // ldr s5, [x4, x2, lsl #2]
 skip37:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R6, R3
-	WORD $0xbc637886 // ldr s6, [x4, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627866 // ldr s6, [x3, x2, lsl #2]
 skip40:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R7, R7
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $1, R6, R6
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R6, R3
-	WORD $0x7c637847 // ldr h7, [x2, x3, lsl #1]
+	AND $-2, R5, R2
+	WORD $0x7c627827 // ldr h7, [x1, x2, lsl #1]
 skip43:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R6, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400068 // ldr s8, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400048 // ldr s8, [x2, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R6, R6
-	ADD R6<<1, R2, R6
-	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	AND $-8, R5, R5
+	ADD R5<<1, R1, R5
+	WORD $0xfd4000a7 // ldr d7, [x5, #0]
 skip45:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
@@ -12773,54 +13011,54 @@ skip33:
 	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
 	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip46
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 skip46:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip47
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 skip47:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000063 // str s3, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000043 // str s3, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop30
 skip29:
@@ -12851,40 +13089,46 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $4, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	ADD R11<<2, R6, R13
-	WORD $0x3dc001b1 // ldr q17, [x13, #0]
-	ADD R11<<2, R8, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-	ADD R11<<2, R9, R13
-	WORD $0x3dc001b3 // ldr q19, [x13, #0]
-	ADD R11<<2, R7, R13
-	WORD $0x3dc001b4 // ldr q20, [x13, #0]
-	ADD R11<<1, R4, R13
+	ADD R10<<2, R5, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	ADD R10<<2, R7, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	ADD R10<<2, R8, R12
+	WORD $0x3dc00193 // ldr q19, [x12, #0]
+	ADD R10<<2, R6, R12
+	WORD $0x3dc00194 // ldr q20, [x12, #0]
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<1, R3, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R3, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -12892,7 +13136,9 @@ loop4:
 	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
 	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
 	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
-	ADD R11<<1, R3, R13
+	ADD R12<<1, R2, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R2, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -12900,7 +13146,9 @@ loop4:
 	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
 	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
 	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
-	ADD R11<<1, R5, R13
+	ADD R12<<1, R4, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R4, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -12908,144 +13156,152 @@ loop4:
 	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
 	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
 	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	ADD R11<<1, R2, R13
-	WORD $0xfd4001b5 // ldr d21, [x13, #0]
+	ADD R12<<1, R1, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R10<<1, R1, R12
+	WORD $0xfd400195 // ldr d21, [x12, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
 	WORD $0x4e31cea4 // fmla v4.4s, v21.4s, v17.4s
 	WORD $0x4e32cea8 // fmla v8.4s, v21.4s, v18.4s
 	WORD $0x4e33ceac // fmla v12.4s, v21.4s, v19.4s
 	WORD $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	ADD $4, R11, R11
-	CMP R12, R11
+	ADD $4, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	LSL $2, R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	LSL $2, R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0xbc6c78d1 // ldr s17, [x6, x12, lsl #2]
+	AND $-2, R9, R11
+	WORD $0xbc6b78b1 // ldr s17, [x5, x11, lsl #2]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0xfd400192 // ldr d18, [x12, #0]
+	AND $-4, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0xfd400172 // ldr d18, [x11, #0]
 	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
 	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
 skip7:
-	AND $4, R10, R12
-	CMP $0, R12
+	AND $4, R9, R11
+	CMP $0, R11
 	BEQ skip8
-	AND $-8, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	AND $-8, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0x3dc00171 // ldr q17, [x11, #0]
 skip8:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R10, R6
-	WORD $0xbc667912 // ldr s18, [x8, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578f2 // ldr s18, [x7, x5, lsl #2]
 skip9:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000d3 // ldr d19, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000b3 // ldr d19, [x5, #0]
 	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
 skip10:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000b2 // ldr q18, [x5, #0]
 skip11:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0xbc667933 // ldr s19, [x9, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc657913 // ldr s19, [x8, x5, lsl #2]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0xfd4000b4 // ldr d20, [x5, #0]
 	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
 	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip13:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0x3dc000b3 // ldr q19, [x5, #0]
 skip14:
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R10, R6
-	WORD $0xbc6678f4 // ldr s20, [x7, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578d4 // ldr s20, [x6, x5, lsl #2]
 skip15:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d5 // ldr d21, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b5 // ldr d21, [x5, #0]
 	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
 	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
 skip16:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip17
-	AND $-8, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000b4 // ldr q20, [x5, #0]
 skip17:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	LSL $1, R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip18
-	AND $-2, R10, R6
-	WORD $0x7c667895 // ldr h21, [x4, x6, lsl #1]
+	AND $-2, R9, R6
+	WORD $0x7c667875 // ldr h21, [x3, x6, lsl #1]
 skip18:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip19
-	AND $-4, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d6 // ldr s22, [x6, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip19:
-	AND $4, R10, R6
+	AND $4, R9, R6
 	CMP $0, R6
 	BEQ skip20
-	AND $-8, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 skip20:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
@@ -13054,30 +13310,32 @@ skip20:
 	WORD $0x4e32cea5 // fmla v5.4s, v21.4s, v18.4s
 	WORD $0x4e33cea9 // fmla v9.4s, v21.4s, v19.4s
 	WORD $0x4e34cead // fmla v13.4s, v21.4s, v20.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	LSL $1, R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip21
-	AND $-2, R10, R4
-	WORD $0x7c647875 // ldr h21, [x3, x4, lsl #1]
+	AND $-2, R9, R3
+	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
 skip21:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip22
-	AND $-4, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400096 // ldr s22, [x4, #0]
+	AND $-4, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400076 // ldr s22, [x3, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip22:
-	AND $4, R10, R4
-	CMP $0, R4
+	AND $4, R9, R3
+	CMP $0, R3
 	BEQ skip23
-	AND $-8, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400095 // ldr d21, [x4, #0]
+	AND $-8, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400075 // ldr d21, [x3, #0]
 skip23:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -13085,30 +13343,32 @@ skip23:
 	WORD $0x4e32cea6 // fmla v6.4s, v21.4s, v18.4s
 	WORD $0x4e33ceaa // fmla v10.4s, v21.4s, v19.4s
 	WORD $0x4e34ceae // fmla v14.4s, v21.4s, v20.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R10, R3
-	WORD $0x7c6378b5 // ldr h21, [x5, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627895 // ldr h21, [x4, x2, lsl #1]
 skip24:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip25:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400075 // ldr d21, [x3, #0]
+	AND $-8, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400055 // ldr d21, [x2, #0]
 skip26:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -13116,30 +13376,32 @@ skip26:
 	WORD $0x4e32cea7 // fmla v7.4s, v21.4s, v18.4s
 	WORD $0x4e33ceab // fmla v11.4s, v21.4s, v19.4s
 	WORD $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R11
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R10
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R10, R3
-	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627835 // ldr h21, [x1, x2, lsl #1]
 skip27:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R10, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip28:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-8, R10, R10
-	ADD R10<<1, R2, R10
-	WORD $0xfd400155 // ldr d21, [x10, #0]
+	AND $-8, R9, R9
+	ADD R9<<1, R1, R9
+	WORD $0xfd400135 // ldr d21, [x9, #0]
 skip29:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
@@ -13184,62 +13446,62 @@ skip5:
 	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip30
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
 skip30:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800045 // str q5, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800066 // str q6, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800025 // str q5, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800046 // str q6, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -13253,175 +13515,185 @@ loop33:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip34
 loop35:
-	ADD R8<<2, R3, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<2, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00147 // ldr q7, [x10, #0]
-	ADD R8<<2, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	ADD R8<<1, R2, R10
-	WORD $0xfd400149 // ldr d9, [x10, #0]
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<2, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400129 // ldr d9, [x9, #0]
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
 	WORD $0x4e25cd21 // fmla v1.4s, v9.4s, v5.4s
 	WORD $0x4e26cd22 // fmla v2.4s, v9.4s, v6.4s
 	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
 	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop35
 skip34:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip36
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip37
-	AND $-2, R7, R9
-	WORD $0xbc697865 // ldr s5, [x3, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc687845 // ldr s5, [x2, x8, lsl #2]
 skip37:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip38
-	AND $-4, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip39
-	AND $-8, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R7, R3
-	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
 skip40:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R7, R3
-	WORD $0xbc6378c7 // ldr s7, [x6, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc6278a7 // ldr s7, [x5, x2, lsl #2]
 skip43:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0xfd400048 // ldr d8, [x2, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0x3dc00047 // ldr q7, [x2, #0]
 skip45:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip46
-	AND $-2, R7, R3
-	WORD $0xbc637888 // ldr s8, [x4, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627868 // ldr s8, [x3, x2, lsl #2]
 skip46:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip47
-	AND $-4, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400069 // ldr d9, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400049 // ldr d9, [x2, #0]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip47:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip48
-	AND $-8, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 skip48:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip49
-	AND $-2, R7, R3
-	WORD $0x7c637849 // ldr h9, [x2, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c627829 // ldr h9, [x1, x2, lsl #1]
 skip49:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip50
-	AND $-4, R7, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd40006a // ldr s10, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004a // ldr s10, [x2, #0]
 	WORD $0x6e09600b // ext v11.16b, v0.16b, v9.16b, #12
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip50:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip51
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
 skip51:
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
@@ -13466,62 +13738,62 @@ skip36:
 	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
 	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip52
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip52:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip53
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 skip53:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000043 // str s3, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000064 // str s4, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000023 // str s3, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000044 // str s4, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop33
 skip32:

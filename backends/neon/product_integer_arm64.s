@@ -20,23 +20,23 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $3, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
+	MOVD 80(R5), R5
 	LSL $3, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $3, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop3:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0x4d40cc69 // ld1r {v9.2d}, [x3]
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	WORD $0x4d40cc49 // ld1r {v9.2d}, [x2]
 	WORD $0x4ea0092a // rev64 v10.4s, v9.4s
 	WORD $0x4eaa9caa // mul v10.4s, v5.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
@@ -69,56 +69,56 @@ loop3:
 	WORD $0x4ee284a2 // add v2.2d, v5.2d, v2.2d
 	WORD $0x4ee384c3 // add v3.2d, v6.2d, v3.2d
 	WORD $0x4ee484e4 // add v4.2d, v7.2d, v4.2d
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4ee58442 // add v2.2d, v2.2d, v5.2d
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4ee58484 // add v4.2d, v4.2d, v5.2d
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4ee58442 // add v2.2d, v2.2d, v5.2d
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4ee58484 // add v4.2d, v4.2d, v5.2d
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	ADD $8, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BGE loop2
 skip1:
@@ -304,26 +304,26 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $3, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $3, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
+	MOVD 80(R6), R6
 	LSL $3, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $3, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop3:
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4d40cc8d // ld1r {v13.2d}, [x4]
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x3dc0088b // ldr q11, [x4, #32]
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4d40cc6d // ld1r {v13.2d}, [x3]
 	WORD $0x4ea009ae // rev64 v14.4s, v13.4s
 	WORD $0x4eae9d2e // mul v14.4s, v9.4s, v14.4s
 	WORD $0x6ea029ce // uaddlp v14.2d, v14.4s
@@ -356,8 +356,8 @@ loop3:
 	WORD $0x4ee285e2 // add v2.2d, v15.2d, v2.2d
 	WORD $0x4ee38603 // add v3.2d, v16.2d, v3.2d
 	WORD $0x4ee48624 // add v4.2d, v17.2d, v4.2d
-	ADD R3<<0, R4, R9
-	WORD $0x4d40cd2d // ld1r {v13.2d}, [x9]
+	ADD R2<<0, R3, R8
+	WORD $0x4d40cd0d // ld1r {v13.2d}, [x8]
 	WORD $0x4ea009ae // rev64 v14.4s, v13.4s
 	WORD $0x4eae9d2e // mul v14.4s, v9.4s, v14.4s
 	WORD $0x6ea029ce // uaddlp v14.2d, v14.4s
@@ -390,86 +390,86 @@ loop3:
 	WORD $0x4ee68526 // add v6.2d, v9.2d, v6.2d
 	WORD $0x4ee78547 // add v7.2d, v10.2d, v7.2d
 	WORD $0x4ee88568 // add v8.2d, v11.2d, v8.2d
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4ee98442 // add v2.2d, v2.2d, v9.2d
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4ee98463 // add v3.2d, v3.2d, v9.2d
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4ee98484 // add v4.2d, v4.2d, v9.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4ee984c6 // add v6.2d, v6.2d, v9.2d
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4ee98508 // add v8.2d, v8.2d, v9.2d
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4ee98442 // add v2.2d, v2.2d, v9.2d
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4ee98463 // add v3.2d, v3.2d, v9.2d
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4ee98484 // add v4.2d, v4.2d, v9.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4ee984c6 // add v6.2d, v6.2d, v9.2d
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4ee984e7 // add v7.2d, v7.2d, v9.2d
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4ee98508 // add v8.2d, v8.2d, v9.2d
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $8, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $8, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BGE loop2
 skip1:
@@ -753,27 +753,27 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $3, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $3, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
+	MOVD 80(R7), R7
 	LSL $3, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $3, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
-	WORD $0x3dc000cd // ldr q13, [x6, #0]
-	WORD $0x3dc004ce // ldr q14, [x6, #16]
-	WORD $0x3dc008cf // ldr q15, [x6, #32]
-	WORD $0x3dc00cd0 // ldr q16, [x6, #48]
-	WORD $0x4d40cc91 // ld1r {v17.2d}, [x4]
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x3dc004ae // ldr q14, [x5, #16]
+	WORD $0x3dc008af // ldr q15, [x5, #32]
+	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
+	WORD $0x4d40cc71 // ld1r {v17.2d}, [x3]
 	WORD $0x4ea00a32 // rev64 v18.4s, v17.4s
 	WORD $0x4eb29db2 // mul v18.4s, v13.4s, v18.4s
 	WORD $0x6ea02a52 // uaddlp v18.2d, v18.4s
@@ -806,8 +806,8 @@ loop3:
 	WORD $0x4ee28662 // add v2.2d, v19.2d, v2.2d
 	WORD $0x4ee38683 // add v3.2d, v20.2d, v3.2d
 	WORD $0x4ee486a4 // add v4.2d, v21.2d, v4.2d
-	ADD R3<<0, R4, R10
-	WORD $0x4d40cd51 // ld1r {v17.2d}, [x10]
+	ADD R2<<0, R3, R9
+	WORD $0x4d40cd31 // ld1r {v17.2d}, [x9]
 	WORD $0x4ea00a32 // rev64 v18.4s, v17.4s
 	WORD $0x4eb29db2 // mul v18.4s, v13.4s, v18.4s
 	WORD $0x6ea02a52 // uaddlp v18.2d, v18.4s
@@ -840,8 +840,8 @@ loop3:
 	WORD $0x4ee68666 // add v6.2d, v19.2d, v6.2d
 	WORD $0x4ee78687 // add v7.2d, v20.2d, v7.2d
 	WORD $0x4ee886a8 // add v8.2d, v21.2d, v8.2d
-	ADD R5<<0, R4, R10
-	WORD $0x4d40cd51 // ld1r {v17.2d}, [x10]
+	ADD R4<<0, R3, R9
+	WORD $0x4d40cd31 // ld1r {v17.2d}, [x9]
 	WORD $0x4ea00a32 // rev64 v18.4s, v17.4s
 	WORD $0x4eb29db2 // mul v18.4s, v13.4s, v18.4s
 	WORD $0x6ea02a52 // uaddlp v18.2d, v18.4s
@@ -874,109 +874,109 @@ loop3:
 	WORD $0x4eea85aa // add v10.2d, v13.2d, v10.2d
 	WORD $0x4eeb85cb // add v11.2d, v14.2d, v11.2d
 	WORD $0x4eec85ec // add v12.2d, v15.2d, v12.2d
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4eed8421 // add v1.2d, v1.2d, v13.2d
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4eed8442 // add v2.2d, v2.2d, v13.2d
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4eed8463 // add v3.2d, v3.2d, v13.2d
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4eed8484 // add v4.2d, v4.2d, v13.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4eed84a5 // add v5.2d, v5.2d, v13.2d
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4eed84c6 // add v6.2d, v6.2d, v13.2d
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4eed84e7 // add v7.2d, v7.2d, v13.2d
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4eed8508 // add v8.2d, v8.2d, v13.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4eed8529 // add v9.2d, v9.2d, v13.2d
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4eed854a // add v10.2d, v10.2d, v13.2d
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4eed856b // add v11.2d, v11.2d, v13.2d
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4eed8421 // add v1.2d, v1.2d, v13.2d
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4eed8442 // add v2.2d, v2.2d, v13.2d
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4eed8463 // add v3.2d, v3.2d, v13.2d
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4eed8484 // add v4.2d, v4.2d, v13.2d
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4eed84a5 // add v5.2d, v5.2d, v13.2d
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4eed84c6 // add v6.2d, v6.2d, v13.2d
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4eed84e7 // add v7.2d, v7.2d, v13.2d
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4eed8508 // add v8.2d, v8.2d, v13.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4eed8529 // add v9.2d, v9.2d, v13.2d
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4eed854a // add v10.2d, v10.2d, v13.2d
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4eed856b // add v11.2d, v11.2d, v13.2d
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $8, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $8, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BGE loop2
 skip1:
@@ -1340,29 +1340,29 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $3, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $3, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $3, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $3, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4d40cc95 // ld1r {v21.2d}, [x4]
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0x4d40cc75 // ld1r {v21.2d}, [x3]
 	WORD $0x4ea00ab6 // rev64 v22.4s, v21.4s
 	WORD $0x4eb69e36 // mul v22.4s, v17.4s, v22.4s
 	WORD $0x6ea02ad6 // uaddlp v22.2d, v22.4s
@@ -1395,8 +1395,8 @@ loop3:
 	WORD $0x4ee286e2 // add v2.2d, v23.2d, v2.2d
 	WORD $0x4ee38703 // add v3.2d, v24.2d, v3.2d
 	WORD $0x4ee48724 // add v4.2d, v25.2d, v4.2d
-	ADD R3<<0, R4, R11
-	WORD $0x4d40cd75 // ld1r {v21.2d}, [x11]
+	ADD R2<<0, R3, R10
+	WORD $0x4d40cd55 // ld1r {v21.2d}, [x10]
 	WORD $0x4ea00ab6 // rev64 v22.4s, v21.4s
 	WORD $0x4eb69e36 // mul v22.4s, v17.4s, v22.4s
 	WORD $0x6ea02ad6 // uaddlp v22.2d, v22.4s
@@ -1429,8 +1429,8 @@ loop3:
 	WORD $0x4ee686e6 // add v6.2d, v23.2d, v6.2d
 	WORD $0x4ee78707 // add v7.2d, v24.2d, v7.2d
 	WORD $0x4ee88728 // add v8.2d, v25.2d, v8.2d
-	ADD R5<<0, R4, R11
-	WORD $0x4d40cd75 // ld1r {v21.2d}, [x11]
+	ADD R4<<0, R3, R10
+	WORD $0x4d40cd55 // ld1r {v21.2d}, [x10]
 	WORD $0x4ea00ab6 // rev64 v22.4s, v21.4s
 	WORD $0x4eb69e36 // mul v22.4s, v17.4s, v22.4s
 	WORD $0x6ea02ad6 // uaddlp v22.2d, v22.4s
@@ -1463,7 +1463,7 @@ loop3:
 	WORD $0x4eea86ea // add v10.2d, v23.2d, v10.2d
 	WORD $0x4eeb870b // add v11.2d, v24.2d, v11.2d
 	WORD $0x4eec872c // add v12.2d, v25.2d, v12.2d
-	WORD $0x4d40ccd5 // ld1r {v21.2d}, [x6]
+	WORD $0x4d40ccb5 // ld1r {v21.2d}, [x5]
 	WORD $0x4ea00ab6 // rev64 v22.4s, v21.4s
 	WORD $0x4eb69e36 // mul v22.4s, v17.4s, v22.4s
 	WORD $0x6ea02ad6 // uaddlp v22.2d, v22.4s
@@ -1496,133 +1496,133 @@ loop3:
 	WORD $0x4eee862e // add v14.2d, v17.2d, v14.2d
 	WORD $0x4eef864f // add v15.2d, v18.2d, v15.2d
 	WORD $0x4ef08670 // add v16.2d, v19.2d, v16.2d
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $3, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef18421 // add v1.2d, v1.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef18442 // add v2.2d, v2.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef18463 // add v3.2d, v3.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef18484 // add v4.2d, v4.2d, v17.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef184a5 // add v5.2d, v5.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef184c6 // add v6.2d, v6.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef184e7 // add v7.2d, v7.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef18508 // add v8.2d, v8.2d, v17.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef18529 // add v9.2d, v9.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef1854a // add v10.2d, v10.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef1856b // add v11.2d, v11.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef1858c // add v12.2d, v12.2d, v17.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4ef185ad // add v13.2d, v13.2d, v17.2d
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4ef185ce // add v14.2d, v14.2d, v17.2d
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $3, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef18421 // add v1.2d, v1.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef18442 // add v2.2d, v2.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef18463 // add v3.2d, v3.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef18484 // add v4.2d, v4.2d, v17.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef184a5 // add v5.2d, v5.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef184c6 // add v6.2d, v6.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef184e7 // add v7.2d, v7.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef18508 // add v8.2d, v8.2d, v17.2d
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4ef18529 // add v9.2d, v9.2d, v17.2d
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4ef1854a // add v10.2d, v10.2d, v17.2d
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4ef1856b // add v11.2d, v11.2d, v17.2d
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4ef1858c // add v12.2d, v12.2d, v17.2d
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4ef185ad // add v13.2d, v13.2d, v17.2d
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4ef185ce // add v14.2d, v14.2d, v17.2d
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4ef185ef // add v15.2d, v15.2d, v17.2d
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $8, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $3, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $8, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $3, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $8, R2
 	BGE loop2
 skip1:
@@ -2050,28 +2050,34 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $2, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $2, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	ADD R8<<3, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<3, R4, R10
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<3, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<3, R3, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2081,7 +2087,9 @@ loop4:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee184e1 // add v1.2d, v7.2d, v1.2d
-	ADD R8<<3, R3, R10
+	ADD R9<<3, R2, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<3, R2, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2091,7 +2099,9 @@ loop4:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee284e2 // add v2.2d, v7.2d, v2.2d
-	ADD R8<<3, R5, R10
+	ADD R9<<3, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<3, R4, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2101,8 +2111,10 @@ loop4:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee384e3 // add v3.2d, v7.2d, v3.2d
-	ADD R8<<3, R2, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	ADD R9<<3, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
 	WORD $0x6ea028e7 // uaddlp v7.2d, v7.4s
@@ -2111,44 +2123,50 @@ loop4:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x2ea580c7 // umlal v7.2d, v6.2s, v5.2s
 	WORD $0x4ee484e4 // add v4.2d, v7.2d, v4.2d
-	ADD $2, R8, R8
-	CMP R9, R8
+	ADD $2, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $3, R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0xfc6978c5 // ldr d5, [x6, x9, lsl #3]
+	AND $-2, R6, R8
+	WORD $0xfc6878a5 // ldr d5, [x5, x8, lsl #3]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	ADD R9<<3, R6, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<3, R5, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip7:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<3, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	LSL $3, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-2, R7, R6
-	WORD $0xfc667886 // ldr d6, [x4, x6, lsl #3]
+	AND $-2, R6, R8
+	WORD $0xfc687866 // ldr d6, [x3, x8, lsl #3]
 skip8:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-4, R7, R6
-	ADD R6<<3, R4, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	AND $-4, R6, R8
+	ADD R8<<3, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
 skip9:
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2158,21 +2176,23 @@ skip9:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee184e1 // add v1.2d, v7.2d, v1.2d
+	ADD R5<<3, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	LSL $3, R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip10
-	AND $-2, R7, R4
-	WORD $0xfc647866 // ldr d6, [x3, x4, lsl #3]
+	AND $-2, R6, R3
+	WORD $0xfc637846 // ldr d6, [x2, x3, lsl #3]
 skip10:
-	AND $2, R7, R4
-	CMP $0, R4
+	AND $2, R6, R3
+	CMP $0, R3
 	BEQ skip11
-	AND $-4, R7, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	AND $-4, R6, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
 skip11:
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2182,21 +2202,23 @@ skip11:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee284e2 // add v2.2d, v7.2d, v2.2d
+	ADD R5<<3, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip12
-	AND $-2, R7, R3
-	WORD $0xfc6378a6 // ldr d6, [x5, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc627886 // ldr d6, [x4, x2, lsl #3]
 skip12:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip13
-	AND $-4, R7, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip13:
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2206,21 +2228,23 @@ skip13:
 	WORD $0x0ea128a8 // xtn v8.2s, v5.2d
 	WORD $0x2ea880c7 // umlal v7.2d, v6.2s, v8.2s
 	WORD $0x4ee384e3 // add v3.2d, v7.2d, v3.2d
+	ADD R5<<3, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip14
-	AND $-2, R7, R3
-	WORD $0xfc637846 // ldr d6, [x2, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc627826 // ldr d6, [x1, x2, lsl #3]
 skip14:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip15
-	AND $-4, R7, R7
-	ADD R7<<3, R2, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R1, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip15:
 	WORD $0x4ea008a7 // rev64 v7.4s, v5.4s
 	WORD $0x4ea79cc7 // mul v7.4s, v6.4s, v7.4s
@@ -2237,36 +2261,36 @@ skip5:
 	WORD $0x4ec43861 // zip1 v1.2d, v3.2d, v4.2d
 	WORD $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip16
-	ADD R2, R3, R3
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
 	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
-	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00442 // ldr q2, [x2, #16]
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 skip16:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip17
-	ADD R2, R3, R3
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00042 // ldr q2, [x2, #0]
 	WORD $0x4ee284a5 // add v5.2d, v5.2d, v2.2d
-	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00442 // ldr q2, [x2, #16]
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 skip17:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x3d800045 // str q5, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x3d800025 // str q5, [x1, #0]
+	WORD $0x3d800421 // str q1, [x1, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -2277,26 +2301,31 @@ skip1:
 	BLT skip18
 loop19:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $2, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $2, R3, R5
+	CMP R5, R4
 	BGT skip20
 loop21:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	ADD R5<<3, R2, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<3, R1, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R4<<3, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 	WORD $0x4ea00844 // rev64 v4.4s, v2.4s
 	WORD $0x4ea49c64 // mul v4.4s, v3.4s, v4.4s
 	WORD $0x6ea02884 // uaddlp v4.2d, v4.4s
@@ -2305,44 +2334,49 @@ loop21:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x2ea28064 // umlal v4.2d, v3.2s, v2.2s
 	WORD $0x4ee18481 // add v1.2d, v4.2d, v1.2d
-	ADD $2, R5, R5
-	CMP R6, R5
+	ADD $2, R4, R4
+	CMP R5, R4
 	BLE loop21
 skip20:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip22
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $3, R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
-	BEQ skip23
-	AND $-2, R4, R6
-	WORD $0xfc667862 // ldr d2, [x3, x6, lsl #3]
-skip23:
-	AND $2, R4, R6
-	CMP $0, R6
-	BEQ skip24
-	AND $-4, R4, R6
-	ADD R6<<3, R3, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-skip24:
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R5, R5
+	LSL $3, R4, R5
 	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	AND $1, R3, R5
+	CMP $0, R5
+	BEQ skip23
+	AND $-2, R3, R5
+	WORD $0xfc657842 // ldr d2, [x2, x5, lsl #3]
+skip23:
+	AND $2, R3, R5
+	CMP $0, R5
+	BEQ skip24
+	AND $-4, R3, R5
+	ADD R5<<3, R2, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
+skip24:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<3, R1, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-2, R4, R3
-	WORD $0xfc637843 // ldr d3, [x2, x3, lsl #3]
+	AND $-2, R3, R2
+	WORD $0xfc627823 // ldr d3, [x1, x2, lsl #3]
 skip25:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-4, R4, R4
-	ADD R4<<3, R2, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
+	AND $-4, R3, R3
+	ADD R3<<3, R1, R3
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
 skip26:
 	WORD $0x4ea00844 // rev64 v4.4s, v2.4s
 	WORD $0x4ea49c64 // mul v4.4s, v3.4s, v4.4s
@@ -2356,31 +2390,31 @@ skip22:
 	WORD $0x4ec13822 // zip1 v2.2d, v1.2d, v1.2d
 	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
 	WORD $0x4ee18442 // add v2.2d, v2.2d, v1.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x4ee18442 // add v2.2d, v2.2d, v1.2d
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x4ee18442 // add v2.2d, v2.2d, v1.2d
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop19
 skip18:
@@ -2403,34 +2437,40 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	LSL $3, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $3, R7, R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $2, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $2, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	ADD R9<<3, R6, R11
-	WORD $0x3dc00169 // ldr q9, [x11, #0]
-	ADD R9<<3, R7, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	ADD R9<<3, R4, R11
+	ADD R8<<3, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R8<<3, R6, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<3, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<3, R3, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2448,7 +2488,9 @@ loop4:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee58585 // add v5.2d, v12.2d, v5.2d
-	ADD R9<<3, R3, R11
+	ADD R10<<3, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<3, R2, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2466,7 +2508,9 @@ loop4:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee68586 // add v6.2d, v12.2d, v6.2d
-	ADD R9<<3, R5, R11
+	ADD R10<<3, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<3, R4, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2484,8 +2528,10 @@ loop4:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee78587 // add v7.2d, v12.2d, v7.2d
-	ADD R9<<3, R2, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	ADD R10<<3, R1, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<3, R1, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
 	WORD $0x6ea0298c // uaddlp v12.2d, v12.4s
@@ -2502,59 +2548,65 @@ loop4:
 	WORD $0x0ea1294a // xtn v10.2s, v10.2d
 	WORD $0x2eaa8169 // umlal v9.2d, v11.2s, v10.2s
 	WORD $0x4ee88528 // add v8.2d, v9.2d, v8.2d
-	ADD $2, R9, R9
-	CMP R10, R9
+	ADD $2, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	LSL $3, R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0xfc6a78c9 // ldr d9, [x6, x10, lsl #3]
+	AND $-2, R7, R9
+	WORD $0xfc6978a9 // ldr d9, [x5, x9, lsl #3]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	ADD R10<<3, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	AND $-4, R7, R9
+	ADD R9<<3, R5, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 skip7:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	LSL $3, R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip8
-	AND $-2, R8, R6
-	WORD $0xfc6678ea // ldr d10, [x7, x6, lsl #3]
+	AND $-2, R7, R5
+	WORD $0xfc6578ca // ldr d10, [x6, x5, lsl #3]
 skip8:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-4, R8, R6
-	ADD R6<<3, R7, R6
-	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	AND $-4, R7, R5
+	ADD R5<<3, R6, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 skip9:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<3, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $3, R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	LSL $3, R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip10
-	AND $-2, R8, R6
-	WORD $0xfc66788b // ldr d11, [x4, x6, lsl #3]
+	AND $-2, R7, R6
+	WORD $0xfc66786b // ldr d11, [x3, x6, lsl #3]
 skip10:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip11
-	AND $-4, R8, R6
-	ADD R6<<3, R4, R6
+	AND $-4, R7, R6
+	ADD R6<<3, R3, R6
 	WORD $0x3dc000cb // ldr q11, [x6, #0]
 skip11:
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
@@ -2573,21 +2625,23 @@ skip11:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee58585 // add v5.2d, v12.2d, v5.2d
+	ADD R5<<3, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $3, R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	LSL $3, R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R8, R4
-	WORD $0xfc64786b // ldr d11, [x3, x4, lsl #3]
+	AND $-2, R7, R3
+	WORD $0xfc63784b // ldr d11, [x2, x3, lsl #3]
 skip12:
-	AND $2, R8, R4
-	CMP $0, R4
+	AND $2, R7, R3
+	CMP $0, R3
 	BEQ skip13
-	AND $-4, R8, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	AND $-4, R7, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc0006b // ldr q11, [x3, #0]
 skip13:
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2605,21 +2659,23 @@ skip13:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee68586 // add v6.2d, v12.2d, v6.2d
+	ADD R5<<3, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $3, R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $3, R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip14
-	AND $-2, R8, R3
-	WORD $0xfc6378ab // ldr d11, [x5, x3, lsl #3]
+	AND $-2, R7, R2
+	WORD $0xfc62788b // ldr d11, [x4, x2, lsl #3]
 skip14:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip15
-	AND $-4, R8, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc0006b // ldr q11, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc0004b // ldr q11, [x2, #0]
 skip15:
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2637,21 +2693,23 @@ skip15:
 	WORD $0x0ea1294d // xtn v13.2s, v10.2d
 	WORD $0x2ead816c // umlal v12.2d, v11.2s, v13.2s
 	WORD $0x4ee78587 // add v7.2d, v12.2d, v7.2d
+	ADD R5<<3, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $3, R9, R9
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $3, R8, R8
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip16
-	AND $-2, R8, R3
-	WORD $0xfc63784b // ldr d11, [x2, x3, lsl #3]
+	AND $-2, R7, R2
+	WORD $0xfc62782b // ldr d11, [x1, x2, lsl #3]
 skip16:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip17
-	AND $-4, R8, R8
-	ADD R8<<3, R2, R8
-	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	AND $-4, R7, R7
+	ADD R7<<3, R1, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip17:
 	WORD $0x4ea0092c // rev64 v12.4s, v9.4s
 	WORD $0x4eac9d6c // mul v12.4s, v11.4s, v12.4s
@@ -2682,56 +2740,56 @@ skip5:
 	WORD $0x4ec838e3 // zip1 v3.2d, v7.2d, v8.2d
 	WORD $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip18
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 	WORD $0x4ee48529 // add v9.2d, v9.2d, v4.2d
-	WORD $0x3dc00464 // ldr q4, [x3, #16]
+	WORD $0x3dc00444 // ldr q4, [x2, #16]
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x3dc00464 // ldr q4, [x3, #16]
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 skip18:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip19
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 	WORD $0x4ee48529 // add v9.2d, v9.2d, v4.2d
-	WORD $0x3dc00464 // ldr q4, [x3, #16]
+	WORD $0x3dc00444 // ldr q4, [x2, #16]
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00064 // ldr q4, [x3, #0]
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	WORD $0x3dc00484 // ldr q4, [x4, #16]
+	WORD $0x3dc00464 // ldr q4, [x3, #16]
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 skip19:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0x3d800049 // str q9, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	ADD R3, R2, R3
-	WORD $0x3d800062 // str q2, [x3, #0]
-	WORD $0x3d800463 // str q3, [x3, #16]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0x3d800029 // str q9, [x1, #0]
+	WORD $0x3d800421 // str q1, [x1, #16]
+	ADD R2, R1, R2
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -2743,32 +2801,37 @@ skip1:
 loop21:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $2, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $2, R4, R6
+	CMP R6, R5
 	BGT skip22
 loop23:
-	ADD R6<<3, R3, R8
-	WORD $0x3dc00103 // ldr q3, [x8, #0]
-	ADD R6<<3, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
-	ADD R6<<3, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<3, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R1, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
 	WORD $0x4ea00866 // rev64 v6.4s, v3.4s
 	WORD $0x4ea69ca6 // mul v6.4s, v5.4s, v6.4s
 	WORD $0x6ea028c6 // uaddlp v6.2d, v6.4s
@@ -2785,60 +2848,65 @@ loop23:
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
 	WORD $0x2ea480a3 // umlal v3.2d, v5.2s, v4.2s
 	WORD $0x4ee28462 // add v2.2d, v3.2d, v2.2d
-	ADD $2, R6, R6
-	CMP R7, R6
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop23
 skip22:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip24
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	LSL $3, R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip25
-	AND $-2, R5, R7
-	WORD $0xfc677863 // ldr d3, [x3, x7, lsl #3]
+	AND $-2, R4, R6
+	WORD $0xfc667843 // ldr d3, [x2, x6, lsl #3]
 skip25:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip26
-	AND $-4, R5, R7
-	ADD R7<<3, R3, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	AND $-4, R4, R6
+	ADD R6<<3, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 skip26:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $3, R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R5, R3
-	WORD $0xfc637884 // ldr d4, [x4, x3, lsl #3]
+	AND $-2, R4, R2
+	WORD $0xfc627864 // ldr d4, [x3, x2, lsl #3]
 skip27:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R5, R3
-	ADD R3<<3, R4, R3
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<3, R3, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 skip28:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<3, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R6, R6
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $3, R5, R5
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-2, R5, R3
-	WORD $0xfc637845 // ldr d5, [x2, x3, lsl #3]
+	AND $-2, R4, R2
+	WORD $0xfc627825 // ldr d5, [x1, x2, lsl #3]
 skip29:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip30
-	AND $-4, R5, R5
-	ADD R5<<3, R2, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	AND $-4, R4, R4
+	ADD R4<<3, R1, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
 skip30:
 	WORD $0x4ea00866 // rev64 v6.4s, v3.4s
 	WORD $0x4ea69ca6 // mul v6.4s, v5.4s, v6.4s
@@ -2863,46 +2931,46 @@ skip24:
 	WORD $0x4ec23841 // zip1 v1.2d, v2.2d, v2.2d
 	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400062 // ldr d2, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400042 // ldr d2, [x2, #0]
 	WORD $0x4ee28463 // add v3.2d, v3.2d, v2.2d
-	ADD R4, R3, R4
-	WORD $0xfd400082 // ldr d2, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400062 // ldr d2, [x3, #0]
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip32
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0xfd400062 // ldr d2, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd400042 // ldr d2, [x2, #0]
 	WORD $0x4ee28463 // add v3.2d, v3.2d, v2.2d
-	ADD R4, R3, R4
-	WORD $0xfd400082 // ldr d2, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400062 // ldr d2, [x3, #0]
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
 skip32:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0xfd000043 // str d3, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xfd000061 // str d1, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0xfd000023 // str d3, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xfd000041 // str d1, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop21
 skip20:
@@ -2929,37 +2997,43 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $3, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $2, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	LSL $3, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $2, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	ADD R10<<3, R6, R12
-	WORD $0x3dc0018d // ldr q13, [x12, #0]
-	ADD R10<<3, R8, R12
-	WORD $0x3dc0018e // ldr q14, [x12, #0]
-	ADD R10<<3, R7, R12
-	WORD $0x3dc0018f // ldr q15, [x12, #0]
-	ADD R10<<3, R4, R12
+	ADD R9<<3, R5, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	ADD R9<<3, R7, R11
+	WORD $0x3dc0016e // ldr q14, [x11, #0]
+	ADD R9<<3, R6, R11
+	WORD $0x3dc0016f // ldr q15, [x11, #0]
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<3, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<3, R3, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -2985,7 +3059,9 @@ loop4:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4ee98629 // add v9.2d, v17.2d, v9.2d
-	ADD R10<<3, R3, R12
+	ADD R11<<3, R2, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<3, R2, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -3011,7 +3087,9 @@ loop4:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4eea862a // add v10.2d, v17.2d, v10.2d
-	ADD R10<<3, R5, R12
+	ADD R11<<3, R4, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<3, R4, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -3037,8 +3115,10 @@ loop4:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4eeb862b // add v11.2d, v17.2d, v11.2d
-	ADD R10<<3, R2, R12
-	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	ADD R11<<3, R1, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9<<3, R1, R11
+	WORD $0x3dc00170 // ldr q16, [x11, #0]
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
 	WORD $0x6ea02a31 // uaddlp v17.2d, v17.4s
@@ -3063,75 +3143,81 @@ loop4:
 	WORD $0x0ea129ef // xtn v15.2s, v15.2d
 	WORD $0x2eaf820d // umlal v13.2d, v16.2s, v15.2s
 	WORD $0x4eec85ac // add v12.2d, v13.2d, v12.2d
-	ADD $2, R10, R10
-	CMP R11, R10
+	ADD $2, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	LSL $3, R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	LSL $3, R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0xfc6b78cd // ldr d13, [x6, x11, lsl #3]
+	AND $-2, R8, R10
+	WORD $0xfc6a78ad // ldr d13, [x5, x10, lsl #3]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	ADD R11<<3, R6, R11
-	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	AND $-4, R8, R10
+	ADD R10<<3, R5, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
 skip7:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $3, R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $3, R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip8
-	AND $-2, R9, R6
-	WORD $0xfc66790e // ldr d14, [x8, x6, lsl #3]
+	AND $-2, R8, R5
+	WORD $0xfc6578ee // ldr d14, [x7, x5, lsl #3]
 skip8:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-4, R9, R6
-	ADD R6<<3, R8, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<3, R7, R5
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 skip9:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $3, R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $3, R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-2, R9, R6
-	WORD $0xfc6678ef // ldr d15, [x7, x6, lsl #3]
+	AND $-2, R8, R5
+	WORD $0xfc6578cf // ldr d15, [x6, x5, lsl #3]
 skip10:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-4, R9, R6
-	ADD R6<<3, R7, R6
-	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<3, R6, R5
+	WORD $0x3dc000af // ldr q15, [x5, #0]
 skip11:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<3, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $3, R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	LSL $3, R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0xfc667890 // ldr d16, [x4, x6, lsl #3]
+	AND $-2, R8, R6
+	WORD $0xfc667870 // ldr d16, [x3, x6, lsl #3]
 skip12:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R9, R6
-	ADD R6<<3, R4, R6
+	AND $-4, R8, R6
+	ADD R6<<3, R3, R6
 	WORD $0x3dc000d0 // ldr q16, [x6, #0]
 skip13:
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
@@ -3158,21 +3244,23 @@ skip13:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4ee98629 // add v9.2d, v17.2d, v9.2d
+	ADD R5<<3, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $3, R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	LSL $3, R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip14
-	AND $-2, R9, R4
-	WORD $0xfc647870 // ldr d16, [x3, x4, lsl #3]
+	AND $-2, R8, R3
+	WORD $0xfc637850 // ldr d16, [x2, x3, lsl #3]
 skip14:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-4, R9, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	AND $-4, R8, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00070 // ldr q16, [x3, #0]
 skip15:
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -3198,21 +3286,23 @@ skip15:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4eea862a // add v10.2d, v17.2d, v10.2d
+	ADD R5<<3, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $3, R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $3, R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip16
-	AND $-2, R9, R3
-	WORD $0xfc6378b0 // ldr d16, [x5, x3, lsl #3]
+	AND $-2, R8, R2
+	WORD $0xfc627890 // ldr d16, [x4, x2, lsl #3]
 skip16:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip17
-	AND $-4, R9, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc00070 // ldr q16, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc00050 // ldr q16, [x2, #0]
 skip17:
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -3238,21 +3328,23 @@ skip17:
 	WORD $0x0ea129f2 // xtn v18.2s, v15.2d
 	WORD $0x2eb28211 // umlal v17.2d, v16.2s, v18.2s
 	WORD $0x4eeb862b // add v11.2d, v17.2d, v11.2d
+	ADD R5<<3, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $3, R10, R10
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $3, R9, R9
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R9, R3
-	WORD $0xfc637850 // ldr d16, [x2, x3, lsl #3]
+	AND $-2, R8, R2
+	WORD $0xfc627830 // ldr d16, [x1, x2, lsl #3]
 skip18:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R9, R9
-	ADD R9<<3, R2, R9
-	WORD $0x3dc00130 // ldr q16, [x9, #0]
+	AND $-4, R8, R8
+	ADD R8<<3, R1, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
 skip19:
 	WORD $0x4ea009b1 // rev64 v17.4s, v13.4s
 	WORD $0x4eb19e11 // mul v17.4s, v16.4s, v17.4s
@@ -3297,69 +3389,69 @@ skip5:
 	WORD $0x4ecc3965 // zip1 v5.2d, v11.2d, v12.2d
 	WORD $0x4ecc796b // zip2 v11.2d, v11.2d, v12.2d
 	WORD $0x4eeb84a5 // add v5.2d, v5.2d, v11.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip20
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 	WORD $0x4ee685ad // add v13.2d, v13.2d, v6.2d
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00446 // ldr q6, [x2, #16]
 	WORD $0x4ee68421 // add v1.2d, v1.2d, v6.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00446 // ldr q6, [x2, #16]
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 skip20:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 	WORD $0x4ee685ad // add v13.2d, v13.2d, v6.2d
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00446 // ldr q6, [x2, #16]
 	WORD $0x4ee68421 // add v1.2d, v1.2d, v6.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00446 // ldr q6, [x2, #16]
 	WORD $0x4ee68463 // add v3.2d, v3.2d, v6.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0x3d80004d // str q13, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	ADD R3, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800443 // str q3, [x2, #16]
-	ADD R3, R2, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	WORD $0x3d800465 // str q5, [x3, #16]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0x3d80002d // str q13, [x1, #0]
+	WORD $0x3d800421 // str q1, [x1, #16]
+	ADD R2, R1, R1
+	WORD $0x3d800022 // str q2, [x1, #0]
+	WORD $0x3d800423 // str q3, [x1, #16]
+	ADD R2, R1, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800445 // str q5, [x2, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -3372,35 +3464,40 @@ loop23:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $2, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $2, R5, R7
+	CMP R7, R6
 	BGT skip24
 loop25:
-	ADD R7<<3, R3, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	ADD R7<<3, R5, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	ADD R7<<3, R4, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	ADD R7<<3, R2, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<3, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R6<<3, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<3, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<3, R1, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
 	WORD $0x4ea00888 // rev64 v8.4s, v4.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
 	WORD $0x6ea02908 // uaddlp v8.2d, v8.4s
@@ -3425,76 +3522,81 @@ loop25:
 	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
 	WORD $0x2ea680e4 // umlal v4.2d, v7.2s, v6.2s
 	WORD $0x4ee38483 // add v3.2d, v4.2d, v3.2d
-	ADD $2, R7, R7
-	CMP R8, R7
+	ADD $2, R6, R6
+	CMP R7, R6
 	BLE loop25
 skip24:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip26
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	LSL $3, R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip27
-	AND $-2, R6, R8
-	WORD $0xfc687864 // ldr d4, [x3, x8, lsl #3]
+	AND $-2, R5, R7
+	WORD $0xfc677844 // ldr d4, [x2, x7, lsl #3]
 skip27:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip28
-	AND $-4, R6, R8
-	ADD R8<<3, R3, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	AND $-4, R5, R7
+	ADD R7<<3, R2, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
 skip28:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $3, R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-2, R6, R3
-	WORD $0xfc6378a5 // ldr d5, [x5, x3, lsl #3]
+	AND $-2, R5, R2
+	WORD $0xfc627885 // ldr d5, [x4, x2, lsl #3]
 skip29:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip30
-	AND $-4, R6, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
 skip30:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $3, R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R6, R3
-	WORD $0xfc637886 // ldr d6, [x4, x3, lsl #3]
+	AND $-2, R5, R2
+	WORD $0xfc627866 // ldr d6, [x3, x2, lsl #3]
 skip31:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R6, R3
-	ADD R3<<3, R4, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<3, R3, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip32:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<3, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $3, R7, R7
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $3, R6, R6
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-2, R6, R3
-	WORD $0xfc637847 // ldr d7, [x2, x3, lsl #3]
+	AND $-2, R5, R2
+	WORD $0xfc627827 // ldr d7, [x1, x2, lsl #3]
 skip33:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-4, R6, R6
-	ADD R6<<3, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	AND $-4, R5, R5
+	ADD R5<<3, R1, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
 skip34:
 	WORD $0x4ea00888 // rev64 v8.4s, v4.4s
 	WORD $0x4ea89ce8 // mul v8.4s, v7.4s, v8.4s
@@ -3530,54 +3632,54 @@ skip26:
 	WORD $0x4ec33862 // zip1 v2.2d, v3.2d, v3.2d
 	WORD $0x4ec37863 // zip2 v3.2d, v3.2d, v3.2d
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400063 // ldr d3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400043 // ldr d3, [x2, #0]
 	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
-	ADD R4, R3, R3
-	WORD $0xfd400063 // ldr d3, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400043 // ldr d3, [x2, #0]
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	ADD R4, R3, R4
-	WORD $0xfd400083 // ldr d3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip36
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0xfd400063 // ldr d3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd400043 // ldr d3, [x2, #0]
 	WORD $0x4ee38484 // add v4.2d, v4.2d, v3.2d
-	ADD R4, R3, R3
-	WORD $0xfd400063 // ldr d3, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400043 // ldr d3, [x2, #0]
 	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	ADD R4, R3, R4
-	WORD $0xfd400083 // ldr d3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
 	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 skip36:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0xfd000044 // str d4, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xfd000041 // str d1, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xfd000062 // str d2, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0xfd000024 // str d4, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xfd000021 // str d1, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xfd000042 // str d2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop23
 skip22:
@@ -3608,40 +3710,46 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $3, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $2, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	LSL $3, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $2, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	ADD R11<<3, R6, R13
-	WORD $0x3dc001b1 // ldr q17, [x13, #0]
-	ADD R11<<3, R8, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-	ADD R11<<3, R9, R13
-	WORD $0x3dc001b3 // ldr q19, [x13, #0]
-	ADD R11<<3, R7, R13
-	WORD $0x3dc001b4 // ldr q20, [x13, #0]
-	ADD R11<<3, R4, R13
+	ADD R10<<3, R5, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	ADD R10<<3, R7, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	ADD R10<<3, R8, R12
+	WORD $0x3dc00193 // ldr q19, [x12, #0]
+	ADD R10<<3, R6, R12
+	WORD $0x3dc00194 // ldr q20, [x12, #0]
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<3, R3, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<3, R3, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -3675,7 +3783,9 @@ loop4:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eed86cd // add v13.2d, v22.2d, v13.2d
-	ADD R11<<3, R3, R13
+	ADD R12<<3, R2, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<3, R2, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -3709,7 +3819,9 @@ loop4:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eee86ce // add v14.2d, v22.2d, v14.2d
-	ADD R11<<3, R5, R13
+	ADD R12<<3, R4, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<3, R4, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -3743,8 +3855,10 @@ loop4:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eef86cf // add v15.2d, v22.2d, v15.2d
-	ADD R11<<3, R2, R13
-	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	ADD R12<<3, R1, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R10<<3, R1, R12
+	WORD $0x3dc00195 // ldr q21, [x12, #0]
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
 	WORD $0x6ea02ad6 // uaddlp v22.2d, v22.4s
@@ -3777,91 +3891,97 @@ loop4:
 	WORD $0x0ea12a94 // xtn v20.2s, v20.2d
 	WORD $0x2eb482b1 // umlal v17.2d, v21.2s, v20.2s
 	WORD $0x4ef08630 // add v16.2d, v17.2d, v16.2d
-	ADD $2, R11, R11
-	CMP R12, R11
+	ADD $2, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	LSL $3, R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	LSL $3, R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0xfc6c78d1 // ldr d17, [x6, x12, lsl #3]
+	AND $-2, R9, R11
+	WORD $0xfc6b78b1 // ldr d17, [x5, x11, lsl #3]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	ADD R12<<3, R6, R12
-	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	AND $-4, R9, R11
+	ADD R11<<3, R5, R11
+	WORD $0x3dc00171 // ldr q17, [x11, #0]
 skip7:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $3, R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $3, R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip8
-	AND $-2, R10, R6
-	WORD $0xfc667912 // ldr d18, [x8, x6, lsl #3]
+	AND $-2, R9, R5
+	WORD $0xfc6578f2 // ldr d18, [x7, x5, lsl #3]
 skip8:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-4, R10, R6
-	ADD R6<<3, R8, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<3, R7, R5
+	WORD $0x3dc000b2 // ldr q18, [x5, #0]
 skip9:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $3, R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $3, R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-2, R10, R6
-	WORD $0xfc667933 // ldr d19, [x9, x6, lsl #3]
+	AND $-2, R9, R5
+	WORD $0xfc657913 // ldr d19, [x8, x5, lsl #3]
 skip10:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-4, R10, R6
-	ADD R6<<3, R9, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<3, R8, R5
+	WORD $0x3dc000b3 // ldr q19, [x5, #0]
 skip11:
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	LSL $3, R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $3, R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0xfc6678f4 // ldr d20, [x7, x6, lsl #3]
+	AND $-2, R9, R5
+	WORD $0xfc6578d4 // ldr d20, [x6, x5, lsl #3]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	ADD R6<<3, R7, R6
-	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<3, R6, R5
+	WORD $0x3dc000b4 // ldr q20, [x5, #0]
 skip13:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<3, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $3, R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	LSL $3, R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-2, R10, R6
-	WORD $0xfc667895 // ldr d21, [x4, x6, lsl #3]
+	AND $-2, R9, R6
+	WORD $0xfc667875 // ldr d21, [x3, x6, lsl #3]
 skip14:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-4, R10, R6
-	ADD R6<<3, R4, R6
+	AND $-4, R9, R6
+	ADD R6<<3, R3, R6
 	WORD $0x3dc000d5 // ldr q21, [x6, #0]
 skip15:
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
@@ -3896,21 +4016,23 @@ skip15:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eed86cd // add v13.2d, v22.2d, v13.2d
+	ADD R5<<3, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $3, R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	LSL $3, R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip16
-	AND $-2, R10, R4
-	WORD $0xfc647875 // ldr d21, [x3, x4, lsl #3]
+	AND $-2, R9, R3
+	WORD $0xfc637855 // ldr d21, [x2, x3, lsl #3]
 skip16:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip17
-	AND $-4, R10, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	AND $-4, R9, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 skip17:
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -3944,21 +4066,23 @@ skip17:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eee86ce // add v14.2d, v22.2d, v14.2d
+	ADD R5<<3, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $3, R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $3, R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R10, R3
-	WORD $0xfc6378b5 // ldr d21, [x5, x3, lsl #3]
+	AND $-2, R9, R2
+	WORD $0xfc627895 // ldr d21, [x4, x2, lsl #3]
 skip18:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R10, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc00075 // ldr q21, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc00055 // ldr q21, [x2, #0]
 skip19:
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -3992,21 +4116,23 @@ skip19:
 	WORD $0x0ea12a97 // xtn v23.2s, v20.2d
 	WORD $0x2eb782b6 // umlal v22.2d, v21.2s, v23.2s
 	WORD $0x4eef86cf // add v15.2d, v22.2d, v15.2d
+	ADD R5<<3, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $3, R11, R11
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $3, R10, R10
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-2, R10, R3
-	WORD $0xfc637855 // ldr d21, [x2, x3, lsl #3]
+	AND $-2, R9, R2
+	WORD $0xfc627835 // ldr d21, [x1, x2, lsl #3]
 skip20:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-4, R10, R10
-	ADD R10<<3, R2, R10
-	WORD $0x3dc00155 // ldr q21, [x10, #0]
+	AND $-4, R9, R9
+	ADD R9<<3, R1, R9
+	WORD $0x3dc00135 // ldr q21, [x9, #0]
 skip21:
 	WORD $0x4ea00a36 // rev64 v22.4s, v17.4s
 	WORD $0x4eb69eb6 // mul v22.4s, v21.4s, v22.4s
@@ -4065,82 +4191,82 @@ skip5:
 	WORD $0x4ed039e7 // zip1 v7.2d, v15.2d, v16.2d
 	WORD $0x4ed079ef // zip2 v15.2d, v15.2d, v16.2d
 	WORD $0x4eef84e7 // add v7.2d, v7.2d, v15.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88631 // add v17.2d, v17.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
 	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip23
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88631 // add v17.2d, v17.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	ADD R4, R3, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x3dc00468 // ldr q8, [x3, #16]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	ADD R4, R3, R4
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
-	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x3dc00468 // ldr q8, [x3, #16]
 	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
 skip23:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0x3d800051 // str q17, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	ADD R3, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800443 // str q3, [x2, #16]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	WORD $0x3d800445 // str q5, [x2, #16]
-	ADD R3, R2, R3
-	WORD $0x3d800066 // str q6, [x3, #0]
-	WORD $0x3d800467 // str q7, [x3, #16]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0x3d800031 // str q17, [x1, #0]
+	WORD $0x3d800421 // str q1, [x1, #16]
+	ADD R2, R1, R1
+	WORD $0x3d800022 // str q2, [x1, #0]
+	WORD $0x3d800423 // str q3, [x1, #16]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	WORD $0x3d800425 // str q5, [x1, #16]
+	ADD R2, R1, R2
+	WORD $0x3d800046 // str q6, [x2, #0]
+	WORD $0x3d800447 // str q7, [x2, #16]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -4154,38 +4280,43 @@ loop25:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $3, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $3, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $3, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $2, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	LSL $3, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $2, R6, R8
+	CMP R8, R7
 	BGT skip26
 loop27:
-	ADD R8<<3, R3, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<3, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	ADD R8<<3, R6, R10
-	WORD $0x3dc00147 // ldr q7, [x10, #0]
-	ADD R8<<3, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	ADD R8<<3, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R7<<3, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<3, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<3, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<3, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 	WORD $0x4ea008aa // rev64 v10.4s, v5.4s
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	WORD $0x6ea0294a // uaddlp v10.2d, v10.4s
@@ -4218,92 +4349,97 @@ loop27:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x2ea88125 // umlal v5.2d, v9.2s, v8.2s
 	WORD $0x4ee484a4 // add v4.2d, v5.2d, v4.2d
-	ADD $2, R8, R8
-	CMP R9, R8
+	ADD $2, R7, R7
+	CMP R8, R7
 	BLE loop27
 skip26:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip28
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $3, R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip29
-	AND $-2, R7, R9
-	WORD $0xfc697865 // ldr d5, [x3, x9, lsl #3]
+	AND $-2, R6, R8
+	WORD $0xfc687845 // ldr d5, [x2, x8, lsl #3]
 skip29:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip30
-	AND $-4, R7, R9
-	ADD R9<<3, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip30:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $3, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R7, R3
-	WORD $0xfc6378a6 // ldr d6, [x5, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc627886 // ldr d6, [x4, x2, lsl #3]
 skip31:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R7, R3
-	ADD R3<<3, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<3, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip32:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $3, R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-2, R7, R3
-	WORD $0xfc6378c7 // ldr d7, [x6, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc6278a7 // ldr d7, [x5, x2, lsl #3]
 skip33:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-4, R7, R3
-	ADD R3<<3, R6, R3
-	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<3, R5, R2
+	WORD $0x3dc00047 // ldr q7, [x2, #0]
 skip34:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $3, R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-2, R7, R3
-	WORD $0xfc637888 // ldr d8, [x4, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc627868 // ldr d8, [x3, x2, lsl #3]
 skip35:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-4, R7, R3
-	ADD R3<<3, R4, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<3, R3, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 skip36:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<3, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $3, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R7, R3
-	WORD $0xfc637849 // ldr d9, [x2, x3, lsl #3]
+	AND $-2, R6, R2
+	WORD $0xfc627829 // ldr d9, [x1, x2, lsl #3]
 skip37:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R7, R7
-	ADD R7<<3, R2, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R1, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
 skip38:
 	WORD $0x4ea008aa // rev64 v10.4s, v5.4s
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
@@ -4350,62 +4486,62 @@ skip28:
 	WORD $0x4ec43883 // zip1 v3.2d, v4.2d, v4.2d
 	WORD $0x4ec47884 // zip2 v4.2d, v4.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	LSL $3, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $3, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip39
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee484a5 // add v5.2d, v5.2d, v4.2d
-	ADD R4, R3, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	ADD R4, R3, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	ADD R4, R3, R4
-	WORD $0xfd400084 // ldr d4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 skip39:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $3, R3, R3
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee484a5 // add v5.2d, v5.2d, v4.2d
-	ADD R4, R3, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	ADD R4, R3, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
-	ADD R4, R3, R4
-	WORD $0xfd400084 // ldr d4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400064 // ldr d4, [x3, #0]
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $3, R3, R3
-	WORD $0xfd000045 // str d5, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xfd000041 // str d1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xfd000063 // str d3, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $3, R2, R2
+	WORD $0xfd000025 // str d5, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xfd000021 // str d1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xfd000043 // str d3, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop25
 skip24:
@@ -4426,23 +4562,23 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $2, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
+	MOVD 80(R5), R5
 	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $2, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop3:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0x4d40c869 // ld1r {v9.4s}, [x3]
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	WORD $0x4d40c849 // ld1r {v9.4s}, [x2]
 	WORD $0x4ea99ca5 // mul v5.4s, v5.4s, v9.4s
 	WORD $0x4ea99cc6 // mul v6.4s, v6.4s, v9.4s
 	WORD $0x4ea99ce7 // mul v7.4s, v7.4s, v9.4s
@@ -4451,56 +4587,56 @@ loop3:
 	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
 	WORD $0x4ea48504 // add v4.4s, v8.4s, v4.4s
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	ADD $16, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -4709,26 +4845,26 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
+	MOVD 80(R6), R6
 	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $2, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop3:
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4d40c88d // ld1r {v13.4s}, [x4]
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x3dc0088b // ldr q11, [x4, #32]
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4d40c86d // ld1r {v13.4s}, [x3]
 	WORD $0x4ead9d2e // mul v14.4s, v9.4s, v13.4s
 	WORD $0x4ead9d4f // mul v15.4s, v10.4s, v13.4s
 	WORD $0x4ead9d70 // mul v16.4s, v11.4s, v13.4s
@@ -4737,8 +4873,8 @@ loop3:
 	WORD $0x4ea285e2 // add v2.4s, v15.4s, v2.4s
 	WORD $0x4ea38603 // add v3.4s, v16.4s, v3.4s
 	WORD $0x4ea485a4 // add v4.4s, v13.4s, v4.4s
-	ADD R3<<0, R4, R9
-	WORD $0x4d40c92d // ld1r {v13.4s}, [x9]
+	ADD R2<<0, R3, R8
+	WORD $0x4d40c90d // ld1r {v13.4s}, [x8]
 	WORD $0x4ead9d29 // mul v9.4s, v9.4s, v13.4s
 	WORD $0x4ead9d4a // mul v10.4s, v10.4s, v13.4s
 	WORD $0x4ead9d6b // mul v11.4s, v11.4s, v13.4s
@@ -4747,86 +4883,86 @@ loop3:
 	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
 	WORD $0x4ea88588 // add v8.4s, v12.4s, v8.4s
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4ea98484 // add v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4ea98442 // add v2.4s, v2.4s, v9.4s
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4ea98484 // add v4.4s, v4.4s, v9.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $16, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -5146,27 +5282,27 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
+	MOVD 80(R7), R7
 	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
-	WORD $0x3dc000cd // ldr q13, [x6, #0]
-	WORD $0x3dc004ce // ldr q14, [x6, #16]
-	WORD $0x3dc008cf // ldr q15, [x6, #32]
-	WORD $0x3dc00cd0 // ldr q16, [x6, #48]
-	WORD $0x4d40c891 // ld1r {v17.4s}, [x4]
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x3dc004ae // ldr q14, [x5, #16]
+	WORD $0x3dc008af // ldr q15, [x5, #32]
+	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
+	WORD $0x4d40c871 // ld1r {v17.4s}, [x3]
 	WORD $0x4eb19db2 // mul v18.4s, v13.4s, v17.4s
 	WORD $0x4eb19dd3 // mul v19.4s, v14.4s, v17.4s
 	WORD $0x4eb19df4 // mul v20.4s, v15.4s, v17.4s
@@ -5175,8 +5311,8 @@ loop3:
 	WORD $0x4ea28662 // add v2.4s, v19.4s, v2.4s
 	WORD $0x4ea38683 // add v3.4s, v20.4s, v3.4s
 	WORD $0x4ea48624 // add v4.4s, v17.4s, v4.4s
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c951 // ld1r {v17.4s}, [x10]
+	ADD R2<<0, R3, R9
+	WORD $0x4d40c931 // ld1r {v17.4s}, [x9]
 	WORD $0x4eb19db2 // mul v18.4s, v13.4s, v17.4s
 	WORD $0x4eb19dd3 // mul v19.4s, v14.4s, v17.4s
 	WORD $0x4eb19df4 // mul v20.4s, v15.4s, v17.4s
@@ -5185,8 +5321,8 @@ loop3:
 	WORD $0x4ea68666 // add v6.4s, v19.4s, v6.4s
 	WORD $0x4ea78687 // add v7.4s, v20.4s, v7.4s
 	WORD $0x4ea88628 // add v8.4s, v17.4s, v8.4s
-	ADD R5<<0, R4, R10
-	WORD $0x4d40c951 // ld1r {v17.4s}, [x10]
+	ADD R4<<0, R3, R9
+	WORD $0x4d40c931 // ld1r {v17.4s}, [x9]
 	WORD $0x4eb19dad // mul v13.4s, v13.4s, v17.4s
 	WORD $0x4eb19dce // mul v14.4s, v14.4s, v17.4s
 	WORD $0x4eb19def // mul v15.4s, v15.4s, v17.4s
@@ -5195,109 +5331,109 @@ loop3:
 	WORD $0x4eaa85ca // add v10.4s, v14.4s, v10.4s
 	WORD $0x4eab85eb // add v11.4s, v15.4s, v11.4s
 	WORD $0x4eac860c // add v12.4s, v16.4s, v12.4s
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4ead8421 // add v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4ead8463 // add v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4ead8421 // add v1.4s, v1.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4ead8442 // add v2.4s, v2.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4ead8463 // add v3.4s, v3.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4ead84c6 // add v6.4s, v6.4s, v13.4s
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4ead84e7 // add v7.4s, v7.4s, v13.4s
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4ead858c // add v12.4s, v12.4s, v13.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $16, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -5710,29 +5846,29 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $2, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $2, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $2, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4d40c895 // ld1r {v21.4s}, [x4]
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0x4d40c875 // ld1r {v21.4s}, [x3]
 	WORD $0x4eb59e36 // mul v22.4s, v17.4s, v21.4s
 	WORD $0x4eb59e57 // mul v23.4s, v18.4s, v21.4s
 	WORD $0x4eb59e78 // mul v24.4s, v19.4s, v21.4s
@@ -5741,8 +5877,8 @@ loop3:
 	WORD $0x4ea286e2 // add v2.4s, v23.4s, v2.4s
 	WORD $0x4ea38703 // add v3.4s, v24.4s, v3.4s
 	WORD $0x4ea486a4 // add v4.4s, v21.4s, v4.4s
-	ADD R3<<0, R4, R11
-	WORD $0x4d40c975 // ld1r {v21.4s}, [x11]
+	ADD R2<<0, R3, R10
+	WORD $0x4d40c955 // ld1r {v21.4s}, [x10]
 	WORD $0x4eb59e36 // mul v22.4s, v17.4s, v21.4s
 	WORD $0x4eb59e57 // mul v23.4s, v18.4s, v21.4s
 	WORD $0x4eb59e78 // mul v24.4s, v19.4s, v21.4s
@@ -5751,8 +5887,8 @@ loop3:
 	WORD $0x4ea686e6 // add v6.4s, v23.4s, v6.4s
 	WORD $0x4ea78707 // add v7.4s, v24.4s, v7.4s
 	WORD $0x4ea886a8 // add v8.4s, v21.4s, v8.4s
-	ADD R5<<0, R4, R11
-	WORD $0x4d40c975 // ld1r {v21.4s}, [x11]
+	ADD R4<<0, R3, R10
+	WORD $0x4d40c955 // ld1r {v21.4s}, [x10]
 	WORD $0x4eb59e36 // mul v22.4s, v17.4s, v21.4s
 	WORD $0x4eb59e57 // mul v23.4s, v18.4s, v21.4s
 	WORD $0x4eb59e78 // mul v24.4s, v19.4s, v21.4s
@@ -5761,7 +5897,7 @@ loop3:
 	WORD $0x4eaa86ea // add v10.4s, v23.4s, v10.4s
 	WORD $0x4eab870b // add v11.4s, v24.4s, v11.4s
 	WORD $0x4eac86ac // add v12.4s, v21.4s, v12.4s
-	WORD $0x4d40c8d5 // ld1r {v21.4s}, [x6]
+	WORD $0x4d40c8b5 // ld1r {v21.4s}, [x5]
 	WORD $0x4eb59e31 // mul v17.4s, v17.4s, v21.4s
 	WORD $0x4eb59e52 // mul v18.4s, v18.4s, v21.4s
 	WORD $0x4eb59e73 // mul v19.4s, v19.4s, v21.4s
@@ -5770,133 +5906,133 @@ loop3:
 	WORD $0x4eae864e // add v14.4s, v18.4s, v14.4s
 	WORD $0x4eaf866f // add v15.4s, v19.4s, v15.4s
 	WORD $0x4eb08690 // add v16.4s, v20.4s, v16.4s
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb18442 // add v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb18508 // add v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb1854a // add v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb1856b // add v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb1858c // add v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4eb185ce // add v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb18442 // add v2.4s, v2.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb18463 // add v3.4s, v3.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb18484 // add v4.4s, v4.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb184c6 // add v6.4s, v6.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb184e7 // add v7.4s, v7.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb18508 // add v8.4s, v8.4s, v17.4s
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4eb1854a // add v10.4s, v10.4s, v17.4s
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4eb1856b // add v11.4s, v11.4s, v17.4s
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4eb1858c // add v12.4s, v12.4s, v17.4s
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4eb185ce // add v14.4s, v14.4s, v17.4s
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4eb185ef // add v15.4s, v15.4s, v17.4s
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $16, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $2, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $16, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $2, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $16, R2
 	BGE loop2
 skip1:
@@ -6386,180 +6522,204 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<2, R4, R10
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<2, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<2, R3, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
-	ADD R8<<2, R3, R10
+	ADD R9<<2, R2, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<2, R2, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
-	ADD R8<<2, R5, R10
+	ADD R9<<2, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<2, R4, R10
 	WORD $0x3dc00146 // ldr q6, [x10, #0]
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	ADD R8<<2, R2, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
+	ADD R9<<2, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0xbc6978c5 // ldr s5, [x6, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc6878a5 // ldr s5, [x5, x8, lsl #2]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip7:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-8, R7, R9
-	ADD R9<<2, R6, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R5, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip8:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<2, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	LSL $2, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-2, R7, R6
-	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc687866 // ldr s6, [x3, x8, lsl #2]
 skip9:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip10
-	AND $-4, R7, R6
-	ADD R6<<2, R4, R6
-	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R3, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip10:
-	AND $4, R7, R6
-	CMP $0, R6
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip11
-	AND $-8, R7, R6
-	ADD R6<<2, R4, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
 skip11:
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
+	ADD R5<<2, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	LSL $2, R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R7, R4
-	WORD $0xbc647866 // ldr s6, [x3, x4, lsl #2]
-skip12:
-	AND $2, R7, R4
-	CMP $0, R4
-	BEQ skip13
-	AND $-4, R7, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd400087 // ldr d7, [x4, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip13:
-	AND $4, R7, R4
-	CMP $0, R4
-	BEQ skip14
-	AND $-8, R7, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc00086 // ldr q6, [x4, #0]
-skip14:
-	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
-	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip15
-	AND $-2, R7, R3
-	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
-skip15:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip16
-	AND $-4, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
-	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip16:
-	AND $4, R7, R3
-	CMP $0, R3
-	BEQ skip17
-	AND $-8, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
-skip17:
-	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
-	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip18
-	AND $-2, R7, R3
+	AND $-2, R6, R3
 	WORD $0xbc637846 // ldr s6, [x2, x3, lsl #2]
-skip18:
-	AND $2, R7, R3
+skip12:
+	AND $2, R6, R3
 	CMP $0, R3
-	BEQ skip19
-	AND $-4, R7, R3
+	BEQ skip13
+	AND $-4, R6, R3
 	ADD R3<<2, R2, R3
 	WORD $0xfd400067 // ldr d7, [x3, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip19:
-	AND $4, R7, R3
+skip13:
+	AND $4, R6, R3
 	CMP $0, R3
+	BEQ skip14
+	AND $-8, R6, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00066 // ldr q6, [x3, #0]
+skip14:
+	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	ADD R5<<2, R4, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R6, R2
+	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
+skip15:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip16:
+	AND $4, R6, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
+skip17:
+	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
+	ADD R5<<2, R1, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip18
+	AND $-2, R6, R2
+	WORD $0xbc627826 // ldr s6, [x1, x2, lsl #2]
+skip18:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip19
+	AND $-4, R6, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip19:
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R7, R7
-	ADD R7<<2, R2, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R1, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip20:
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
@@ -6573,31 +6733,31 @@ skip5:
 	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
 	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -6608,84 +6768,94 @@ skip1:
 	BLT skip23
 loop24:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $4, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip25
 loop26:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	ADD R5<<2, R2, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<2, R1, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R4<<2, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 	WORD $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop26
 skip25:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip27
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
+	LSL $2, R4, R5
+	ADD R2, R5, R2
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip28
-	AND $-2, R4, R6
-	WORD $0xbc667862 // ldr s2, [x3, x6, lsl #2]
+	AND $-2, R3, R5
+	WORD $0xbc657842 // ldr s2, [x2, x5, lsl #2]
 skip28:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip29
-	AND $-4, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	AND $-4, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
 skip29:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip30
-	AND $-8, R4, R6
-	ADD R6<<2, R3, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	AND $-8, R3, R5
+	ADD R5<<2, R2, R5
+	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 skip30:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<2, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	LSL $2, R4, R4
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R4, R3
-	WORD $0xbc637843 // ldr s3, [x2, x3, lsl #2]
+	AND $-2, R3, R2
+	WORD $0xbc627823 // ldr s3, [x1, x2, lsl #2]
 skip31:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R4, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	AND $-4, R3, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R4, R3
-	CMP $0, R3
+	AND $4, R3, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-8, R4, R4
-	ADD R4<<2, R2, R4
-	WORD $0x3dc00083 // ldr q3, [x4, #0]
+	AND $-8, R3, R3
+	ADD R3<<2, R1, R3
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
 skip33:
 	WORD $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
@@ -6699,31 +6869,31 @@ skip27:
 	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
 	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip34
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip34:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	WORD $0xbd400062 // ldr s2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop24
 skip23:
@@ -6746,225 +6916,249 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $4, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	ADD R9<<2, R6, R11
-	WORD $0x3dc00169 // ldr q9, [x11, #0]
-	ADD R9<<2, R7, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-	ADD R9<<2, R4, R11
+	ADD R8<<2, R5, R10
+	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R8<<2, R6, R10
+	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<2, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<2, R3, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
-	ADD R9<<2, R3, R11
+	ADD R10<<2, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<2, R2, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
-	ADD R9<<2, R5, R11
+	ADD R10<<2, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<2, R4, R11
 	WORD $0x3dc0016b // ldr q11, [x11, #0]
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
-	ADD R9<<2, R2, R11
-	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	ADD R10<<2, R1, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<2, R1, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
 	WORD $0x4ea99d69 // mul v9.4s, v11.4s, v9.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea88568 // add v8.4s, v11.4s, v8.4s
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	LSL $2, R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0xbc6a78c9 // ldr s9, [x6, x10, lsl #2]
+	AND $-2, R7, R9
+	WORD $0xbc6978a9 // ldr s9, [x5, x9, lsl #2]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0xfd40014a // ldr d10, [x10, #0]
+	AND $-4, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd40012a // ldr d10, [x9, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip7:
-	AND $4, R8, R10
-	CMP $0, R10
+	AND $4, R7, R9
+	CMP $0, R9
 	BEQ skip8
-	AND $-8, R8, R10
-	ADD R10<<2, R6, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	AND $-8, R7, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 skip8:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	LSL $2, R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R8, R6
-	WORD $0xbc6678ea // ldr s10, [x7, x6, lsl #2]
+	AND $-2, R7, R5
+	WORD $0xbc6578ca // ldr s10, [x6, x5, lsl #2]
 skip9:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000cb // ldr d11, [x6, #0]
+	AND $-4, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000ab // ldr d11, [x5, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip10:
-	AND $4, R8, R6
-	CMP $0, R6
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R8, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000ca // ldr q10, [x6, #0]
+	AND $-8, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 skip11:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<2, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $2, R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	LSL $2, R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R8, R6
-	WORD $0xbc66788b // ldr s11, [x4, x6, lsl #2]
+	AND $-2, R7, R6
+	WORD $0xbc66786b // ldr s11, [x3, x6, lsl #2]
 skip12:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R8, R6
-	ADD R6<<2, R4, R6
+	AND $-4, R7, R6
+	ADD R6<<2, R3, R6
 	WORD $0xfd4000cc // ldr d12, [x6, #0]
 	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip13:
-	AND $4, R8, R6
+	AND $4, R7, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-8, R8, R6
-	ADD R6<<2, R4, R6
+	AND $-8, R7, R6
+	ADD R6<<2, R3, R6
 	WORD $0x3dc000cb // ldr q11, [x6, #0]
 skip14:
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
+	ADD R5<<2, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $2, R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	LSL $2, R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-2, R8, R4
-	WORD $0xbc64786b // ldr s11, [x3, x4, lsl #2]
+	AND $-2, R7, R3
+	WORD $0xbc63784b // ldr s11, [x2, x3, lsl #2]
 skip15:
-	AND $2, R8, R4
-	CMP $0, R4
+	AND $2, R7, R3
+	CMP $0, R3
 	BEQ skip16
-	AND $-4, R8, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd40008c // ldr d12, [x4, #0]
+	AND $-4, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd40006c // ldr d12, [x3, #0]
 	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip16:
-	AND $4, R8, R4
-	CMP $0, R4
+	AND $4, R7, R3
+	CMP $0, R3
 	BEQ skip17
-	AND $-8, R8, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	AND $-8, R7, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc0006b // ldr q11, [x3, #0]
 skip17:
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
+	ADD R5<<2, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $2, R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $2, R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R8, R3
-	WORD $0xbc6378ab // ldr s11, [x5, x3, lsl #2]
+	AND $-2, R7, R2
+	WORD $0xbc62788b // ldr s11, [x4, x2, lsl #2]
 skip18:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R8, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd40006c // ldr d12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd40004c // ldr d12, [x2, #0]
 	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip19:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R8, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc0006b // ldr q11, [x3, #0]
+	AND $-8, R7, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc0004b // ldr q11, [x2, #0]
 skip20:
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	ADD R5<<2, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $2, R9, R9
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $2, R8, R8
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R8, R3
-	WORD $0xbc63784b // ldr s11, [x2, x3, lsl #2]
+	AND $-2, R7, R2
+	WORD $0xbc62782b // ldr s11, [x1, x2, lsl #2]
 skip21:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R8, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd40006c // ldr d12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd40004c // ldr d12, [x2, #0]
 	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip22:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R8, R8
-	ADD R8<<2, R2, R8
-	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	AND $-8, R7, R7
+	ADD R7<<2, R1, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
 skip23:
 	WORD $0x4ea99d69 // mul v9.4s, v11.4s, v9.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
@@ -6989,46 +7183,46 @@ skip5:
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip24
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip24:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip25
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip25:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800064 // str q4, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800044 // str q4, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -7040,117 +7234,127 @@ skip1:
 loop27:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $4, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
 	BGT skip28
 loop29:
-	ADD R6<<2, R3, R8
-	WORD $0x3dc00103 // ldr q3, [x8, #0]
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
-	ADD R6<<2, R2, R8
-	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<2, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
 	WORD $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
 	WORD $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop29
 skip28:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip30
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $2, R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	LSL $2, R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip31
-	AND $-2, R5, R7
-	WORD $0xbc677863 // ldr s3, [x3, x7, lsl #2]
+	AND $-2, R4, R6
+	WORD $0xbc667843 // ldr s3, [x2, x6, lsl #2]
 skip31:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip32
-	AND $-4, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	AND $-4, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R5, R7
-	CMP $0, R7
+	AND $4, R4, R6
+	CMP $0, R6
 	BEQ skip33
-	AND $-8, R5, R7
-	ADD R7<<2, R3, R7
-	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	AND $-8, R4, R6
+	ADD R6<<2, R2, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
 skip33:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $2, R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-2, R5, R3
-	WORD $0xbc637884 // ldr s4, [x4, x3, lsl #2]
+	AND $-2, R4, R2
+	WORD $0xbc627864 // ldr s4, [x3, x2, lsl #2]
 skip34:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-4, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400065 // ldr d5, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400045 // ldr d5, [x2, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-8, R5, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00064 // ldr q4, [x3, #0]
+	AND $-8, R4, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00044 // ldr q4, [x2, #0]
 skip36:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<2, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R6, R6
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $2, R5, R5
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R5, R3
-	WORD $0xbc637845 // ldr s5, [x2, x3, lsl #2]
+	AND $-2, R4, R2
+	WORD $0xbc627825 // ldr s5, [x1, x2, lsl #2]
 skip37:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R5, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R5, R5
-	ADD R5<<2, R2, R5
-	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	AND $-8, R4, R4
+	ADD R4<<2, R1, R4
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
 skip39:
 	WORD $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
@@ -7175,46 +7379,46 @@ skip30:
 	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
 	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip41
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400063 // ldr s3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400043 // ldr s3, [x2, #0]
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0xbd400083 // ldr s3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400063 // ldr s3, [x3, #0]
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip41:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000062 // str s2, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000042 // str s2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop27
 skip26:
@@ -7241,37 +7445,43 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $4, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	ADD R10<<2, R6, R12
-	WORD $0x3dc0018d // ldr q13, [x12, #0]
-	ADD R10<<2, R8, R12
-	WORD $0x3dc0018e // ldr q14, [x12, #0]
-	ADD R10<<2, R7, R12
-	WORD $0x3dc0018f // ldr q15, [x12, #0]
-	ADD R10<<2, R4, R12
+	ADD R9<<2, R5, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	ADD R9<<2, R7, R11
+	WORD $0x3dc0016e // ldr q14, [x11, #0]
+	ADD R9<<2, R6, R11
+	WORD $0x3dc0016f // ldr q15, [x11, #0]
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<2, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<2, R3, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
 	WORD $0x4ea18621 // add v1.4s, v17.4s, v1.4s
@@ -7279,7 +7489,9 @@ loop4:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
-	ADD R10<<2, R3, R12
+	ADD R11<<2, R2, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<2, R2, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
 	WORD $0x4ea28622 // add v2.4s, v17.4s, v2.4s
@@ -7287,7 +7499,9 @@ loop4:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
-	ADD R10<<2, R5, R12
+	ADD R11<<2, R4, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<2, R4, R12
 	WORD $0x3dc00190 // ldr q16, [x12, #0]
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
 	WORD $0x4ea38623 // add v3.4s, v17.4s, v3.4s
@@ -7295,119 +7509,127 @@ loop4:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
-	ADD R10<<2, R2, R12
-	WORD $0x3dc00190 // ldr q16, [x12, #0]
+	ADD R11<<2, R1, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9<<2, R1, R11
+	WORD $0x3dc00170 // ldr q16, [x11, #0]
 	WORD $0x4ead9e0d // mul v13.4s, v16.4s, v13.4s
 	WORD $0x4ea485a4 // add v4.4s, v13.4s, v4.4s
 	WORD $0x4eae9e0e // mul v14.4s, v16.4s, v14.4s
 	WORD $0x4ea885c8 // add v8.4s, v14.4s, v8.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eac860c // add v12.4s, v16.4s, v12.4s
-	ADD $4, R10, R10
-	CMP R11, R10
+	ADD $4, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	LSL $2, R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	LSL $2, R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0xbc6b78cd // ldr s13, [x6, x11, lsl #2]
+	AND $-2, R8, R10
+	WORD $0xbc6a78ad // ldr s13, [x5, x10, lsl #2]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0xfd40016e // ldr d14, [x11, #0]
+	AND $-4, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0xfd40014e // ldr d14, [x10, #0]
 	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
 	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip7:
-	AND $4, R9, R11
-	CMP $0, R11
+	AND $4, R8, R10
+	CMP $0, R10
 	BEQ skip8
-	AND $-8, R9, R11
-	ADD R11<<2, R6, R11
-	WORD $0x3dc0016d // ldr q13, [x11, #0]
+	AND $-8, R8, R10
+	ADD R10<<2, R5, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
 skip8:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R9, R6
-	WORD $0xbc66790e // ldr s14, [x8, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578ee // ldr s14, [x7, x5, lsl #2]
 skip9:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000af // ldr d15, [x5, #0]
 	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip10:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R9, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 skip11:
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $2, R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0xbc6678ef // ldr s15, [x7, x6, lsl #2]
+	AND $-2, R8, R5
+	WORD $0xbc6578cf // ldr s15, [x6, x5, lsl #2]
 skip12:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b0 // ldr d16, [x5, #0]
 	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
 	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
 skip13:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R9, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000af // ldr q15, [x5, #0]
 skip14:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<2, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $2, R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	LSL $2, R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-2, R9, R6
-	WORD $0xbc667890 // ldr s16, [x4, x6, lsl #2]
+	AND $-2, R8, R6
+	WORD $0xbc667870 // ldr s16, [x3, x6, lsl #2]
 skip15:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip16
-	AND $-4, R9, R6
-	ADD R6<<2, R4, R6
+	AND $-4, R8, R6
+	ADD R6<<2, R3, R6
 	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip16:
-	AND $4, R9, R6
+	AND $4, R8, R6
 	CMP $0, R6
 	BEQ skip17
-	AND $-8, R9, R6
-	ADD R6<<2, R4, R6
+	AND $-8, R8, R6
+	ADD R6<<2, R3, R6
 	WORD $0x3dc000d0 // ldr q16, [x6, #0]
 skip17:
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -7416,30 +7638,32 @@ skip17:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
+	ADD R5<<2, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $2, R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	LSL $2, R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip18
-	AND $-2, R9, R4
-	WORD $0xbc647870 // ldr s16, [x3, x4, lsl #2]
+	AND $-2, R8, R3
+	WORD $0xbc637850 // ldr s16, [x2, x3, lsl #2]
 skip18:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip19
-	AND $-4, R9, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	AND $-4, R8, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip19:
-	AND $4, R9, R4
-	CMP $0, R4
+	AND $4, R8, R3
+	CMP $0, R3
 	BEQ skip20
-	AND $-8, R9, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	AND $-8, R8, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00070 // ldr q16, [x3, #0]
 skip20:
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
 	WORD $0x4ea28622 // add v2.4s, v17.4s, v2.4s
@@ -7447,30 +7671,32 @@ skip20:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
+	ADD R5<<2, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $2, R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $2, R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R9, R3
-	WORD $0xbc6378b0 // ldr s16, [x5, x3, lsl #2]
+	AND $-2, R8, R2
+	WORD $0xbc627890 // ldr s16, [x4, x2, lsl #2]
 skip21:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R9, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400071 // ldr d17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400051 // ldr d17, [x2, #0]
 	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip22:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R9, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00070 // ldr q16, [x3, #0]
+	AND $-8, R8, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00050 // ldr q16, [x2, #0]
 skip23:
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
 	WORD $0x4ea38623 // add v3.4s, v17.4s, v3.4s
@@ -7478,30 +7704,32 @@ skip23:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
+	ADD R5<<2, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $2, R10, R10
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $2, R9, R9
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R9, R3
-	WORD $0xbc637850 // ldr s16, [x2, x3, lsl #2]
+	AND $-2, R8, R2
+	WORD $0xbc627830 // ldr s16, [x1, x2, lsl #2]
 skip24:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R9, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400071 // ldr d17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400051 // ldr d17, [x2, #0]
 	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip25:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R9, R9
-	ADD R9<<2, R2, R9
-	WORD $0x3dc00130 // ldr q16, [x9, #0]
+	AND $-8, R8, R8
+	ADD R8<<2, R1, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
 skip26:
 	WORD $0x4ead9e0d // mul v13.4s, v16.4s, v13.4s
 	WORD $0x4ea485a4 // add v4.4s, v13.4s, v4.4s
@@ -7537,54 +7765,54 @@ skip5:
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -7597,147 +7825,157 @@ loop30:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
 	BGT skip31
 loop32:
-	ADD R7<<2, R3, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	ADD R7<<2, R5, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-	ADD R7<<2, R4, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-	ADD R7<<2, R2, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	ADD R6<<2, R4, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	ADD R6<<2, R3, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<2, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<2, R1, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
 	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
 	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
 	WORD $0x4ea59ce5 // mul v5.4s, v7.4s, v5.4s
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
 	WORD $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R6, R6
+	CMP R7, R6
 	BLE loop32
 skip31:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip33
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	LSL $2, R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip34
-	AND $-2, R6, R8
-	WORD $0xbc687864 // ldr s4, [x3, x8, lsl #2]
+	AND $-2, R5, R7
+	WORD $0xbc677844 // ldr s4, [x2, x7, lsl #2]
 skip34:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip35
-	AND $-4, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	AND $-4, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R6, R8
-	CMP $0, R8
+	AND $4, R5, R7
+	CMP $0, R7
 	BEQ skip36
-	AND $-8, R6, R8
-	ADD R8<<2, R3, R8
-	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	AND $-8, R5, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
 skip36:
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R6, R3
-	WORD $0xbc6378a5 // ldr s5, [x5, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627885 // ldr s5, [x4, x2, lsl #2]
 skip37:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R6, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00045 // ldr q5, [x2, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R6, R3
-	WORD $0xbc637886 // ldr s6, [x4, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627866 // ldr s6, [x3, x2, lsl #2]
 skip40:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R6, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<2, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R7, R7
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $2, R6, R6
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R6, R3
-	WORD $0xbc637847 // ldr s7, [x2, x3, lsl #2]
+	AND $-2, R5, R2
+	WORD $0xbc627827 // ldr s7, [x1, x2, lsl #2]
 skip43:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R6, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400048 // ldr d8, [x2, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R6, R6
-	ADD R6<<2, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	AND $-8, R5, R5
+	ADD R5<<2, R1, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
 skip45:
 	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
 	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
@@ -7773,54 +8011,54 @@ skip33:
 	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
 	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip46
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip46:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip47
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0xbd400084 // ldr s4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400064 // ldr s4, [x3, #0]
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip47:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000063 // str s3, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000043 // str s3, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop30
 skip29:
@@ -7851,40 +8089,46 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $2, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $4, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	ADD R11<<2, R6, R13
-	WORD $0x3dc001b1 // ldr q17, [x13, #0]
-	ADD R11<<2, R8, R13
-	WORD $0x3dc001b2 // ldr q18, [x13, #0]
-	ADD R11<<2, R9, R13
-	WORD $0x3dc001b3 // ldr q19, [x13, #0]
-	ADD R11<<2, R7, R13
-	WORD $0x3dc001b4 // ldr q20, [x13, #0]
-	ADD R11<<2, R4, R13
+	ADD R10<<2, R5, R12
+	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	ADD R10<<2, R7, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	ADD R10<<2, R8, R12
+	WORD $0x3dc00193 // ldr q19, [x12, #0]
+	ADD R10<<2, R6, R12
+	WORD $0x3dc00194 // ldr q20, [x12, #0]
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<2, R3, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<2, R3, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
 	WORD $0x4ea186c1 // add v1.4s, v22.4s, v1.4s
@@ -7894,7 +8138,9 @@ loop4:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
-	ADD R11<<2, R3, R13
+	ADD R12<<2, R2, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<2, R2, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
 	WORD $0x4ea286c2 // add v2.4s, v22.4s, v2.4s
@@ -7904,7 +8150,9 @@ loop4:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
-	ADD R11<<2, R5, R13
+	ADD R12<<2, R4, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<2, R4, R13
 	WORD $0x3dc001b5 // ldr q21, [x13, #0]
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
 	WORD $0x4ea386c3 // add v3.4s, v22.4s, v3.4s
@@ -7914,8 +8162,10 @@ loop4:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
-	ADD R11<<2, R2, R13
-	WORD $0x3dc001b5 // ldr q21, [x13, #0]
+	ADD R12<<2, R1, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R10<<2, R1, R12
+	WORD $0x3dc00195 // ldr q21, [x12, #0]
 	WORD $0x4eb19eb1 // mul v17.4s, v21.4s, v17.4s
 	WORD $0x4ea48624 // add v4.4s, v17.4s, v4.4s
 	WORD $0x4eb29eb2 // mul v18.4s, v21.4s, v18.4s
@@ -7924,136 +8174,142 @@ loop4:
 	WORD $0x4eac866c // add v12.4s, v19.4s, v12.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eb086b0 // add v16.4s, v21.4s, v16.4s
-	ADD $4, R11, R11
-	CMP R12, R11
+	ADD $4, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	LSL $2, R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	LSL $2, R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0xbc6c78d1 // ldr s17, [x6, x12, lsl #2]
+	AND $-2, R9, R11
+	WORD $0xbc6b78b1 // ldr s17, [x5, x11, lsl #2]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0xfd400192 // ldr d18, [x12, #0]
+	AND $-4, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0xfd400172 // ldr d18, [x11, #0]
 	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
 	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
 skip7:
-	AND $4, R10, R12
-	CMP $0, R12
+	AND $4, R9, R11
+	CMP $0, R11
 	BEQ skip8
-	AND $-8, R10, R12
-	ADD R12<<2, R6, R12
-	WORD $0x3dc00191 // ldr q17, [x12, #0]
+	AND $-8, R9, R11
+	ADD R11<<2, R5, R11
+	WORD $0x3dc00171 // ldr q17, [x11, #0]
 skip8:
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R10, R6
-	WORD $0xbc667912 // ldr s18, [x8, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578f2 // ldr s18, [x7, x5, lsl #2]
 skip9:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0xfd4000d3 // ldr d19, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000b3 // ldr d19, [x5, #0]
 	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
 skip10:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R10, R6
-	ADD R6<<2, R8, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R7, R5
+	WORD $0x3dc000b2 // ldr q18, [x5, #0]
 skip11:
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0xbc667933 // ldr s19, [x9, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc657913 // ldr s19, [x8, x5, lsl #2]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0xfd4000b4 // ldr d20, [x5, #0]
 	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
 	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip13:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R10, R6
-	ADD R6<<2, R9, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R8, R5
+	WORD $0x3dc000b3 // ldr q19, [x5, #0]
 skip14:
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $2, R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R10, R6
-	WORD $0xbc6678f4 // ldr s20, [x7, x6, lsl #2]
+	AND $-2, R9, R5
+	WORD $0xbc6578d4 // ldr s20, [x6, x5, lsl #2]
 skip15:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0xfd4000d5 // ldr d21, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000b5 // ldr d21, [x5, #0]
 	WORD $0x6e144016 // ext v22.16b, v0.16b, v20.16b, #8
 	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
 skip16:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip17
-	AND $-8, R10, R6
-	ADD R6<<2, R7, R6
-	WORD $0x3dc000d4 // ldr q20, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<2, R6, R5
+	WORD $0x3dc000b4 // ldr q20, [x5, #0]
 skip17:
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<2, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $2, R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	LSL $2, R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip18
-	AND $-2, R10, R6
-	WORD $0xbc667895 // ldr s21, [x4, x6, lsl #2]
+	AND $-2, R9, R6
+	WORD $0xbc667875 // ldr s21, [x3, x6, lsl #2]
 skip18:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip19
-	AND $-4, R10, R6
-	ADD R6<<2, R4, R6
+	AND $-4, R9, R6
+	ADD R6<<2, R3, R6
 	WORD $0xfd4000d6 // ldr d22, [x6, #0]
 	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip19:
-	AND $4, R10, R6
+	AND $4, R9, R6
 	CMP $0, R6
 	BEQ skip20
-	AND $-8, R10, R6
-	ADD R6<<2, R4, R6
+	AND $-8, R9, R6
+	ADD R6<<2, R3, R6
 	WORD $0x3dc000d5 // ldr q21, [x6, #0]
 skip20:
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -8064,30 +8320,32 @@ skip20:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
+	ADD R5<<2, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $2, R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	LSL $2, R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip21
-	AND $-2, R10, R4
-	WORD $0xbc647875 // ldr s21, [x3, x4, lsl #2]
+	AND $-2, R9, R3
+	WORD $0xbc637855 // ldr s21, [x2, x3, lsl #2]
 skip21:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip22
-	AND $-4, R10, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd400096 // ldr d22, [x4, #0]
+	AND $-4, R9, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400076 // ldr d22, [x3, #0]
 	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip22:
-	AND $4, R10, R4
-	CMP $0, R4
+	AND $4, R9, R3
+	CMP $0, R3
 	BEQ skip23
-	AND $-8, R10, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc00095 // ldr q21, [x4, #0]
+	AND $-8, R9, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00075 // ldr q21, [x3, #0]
 skip23:
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
 	WORD $0x4ea286c2 // add v2.4s, v22.4s, v2.4s
@@ -8097,30 +8355,32 @@ skip23:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
+	ADD R5<<2, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $2, R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $2, R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R10, R3
-	WORD $0xbc6378b5 // ldr s21, [x5, x3, lsl #2]
+	AND $-2, R9, R2
+	WORD $0xbc627895 // ldr s21, [x4, x2, lsl #2]
 skip24:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R10, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400076 // ldr d22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400056 // ldr d22, [x2, #0]
 	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip25:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R10, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00075 // ldr q21, [x3, #0]
+	AND $-8, R9, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00055 // ldr q21, [x2, #0]
 skip26:
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
 	WORD $0x4ea386c3 // add v3.4s, v22.4s, v3.4s
@@ -8130,30 +8390,32 @@ skip26:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
+	ADD R5<<2, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $2, R11, R11
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $2, R10, R10
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R10, R3
-	WORD $0xbc637855 // ldr s21, [x2, x3, lsl #2]
+	AND $-2, R9, R2
+	WORD $0xbc627835 // ldr s21, [x1, x2, lsl #2]
 skip27:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R10, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd400076 // ldr d22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd400056 // ldr d22, [x2, #0]
 	WORD $0x6e154017 // ext v23.16b, v0.16b, v21.16b, #8
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip28:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-8, R10, R10
-	ADD R10<<2, R2, R10
-	WORD $0x3dc00155 // ldr q21, [x10, #0]
+	AND $-8, R9, R9
+	ADD R9<<2, R1, R9
+	WORD $0x3dc00135 // ldr q21, [x9, #0]
 skip29:
 	WORD $0x4eb19eb1 // mul v17.4s, v21.4s, v17.4s
 	WORD $0x4ea48624 // add v4.4s, v17.4s, v4.4s
@@ -8200,62 +8462,62 @@ skip5:
 	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip30
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip30:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0x3dc00081 // ldr q1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0x3d800042 // str q2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800044 // str q4, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x3d800045 // str q5, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x3d800066 // str q6, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3d800022 // str q2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800024 // str q4, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x3d800025 // str q5, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x3d800046 // str q6, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -8269,38 +8531,43 @@ loop33:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $2, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $2, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $2, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip34
 loop35:
-	ADD R8<<2, R3, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-	ADD R8<<2, R5, R10
-	WORD $0x3dc00146 // ldr q6, [x10, #0]
-	ADD R8<<2, R6, R10
-	WORD $0x3dc00147 // ldr q7, [x10, #0]
-	ADD R8<<2, R4, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	ADD R8<<2, R2, R10
-	WORD $0x3dc00149 // ldr q9, [x10, #0]
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R7<<2, R4, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<2, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
 	WORD $0x4ea59d25 // mul v5.4s, v9.4s, v5.4s
 	WORD $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
 	WORD $0x4ea69d26 // mul v6.4s, v9.4s, v6.4s
@@ -8309,137 +8576,142 @@ loop35:
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
 	WORD $0x4ea89d29 // mul v9.4s, v9.4s, v8.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop35
 skip34:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip36
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $2, R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip37
-	AND $-2, R7, R9
-	WORD $0xbc697865 // ldr s5, [x3, x9, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xbc687845 // ldr s5, [x2, x8, lsl #2]
 skip37:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip38
-	AND $-4, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip39
-	AND $-8, R7, R9
-	ADD R9<<2, R3, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
 skip39:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R7, R3
-	WORD $0xbc6378a6 // ldr s6, [x5, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627886 // ldr s6, [x4, x2, lsl #2]
 skip40:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R7, R3
-	ADD R3<<2, R5, R3
-	WORD $0x3dc00066 // ldr q6, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R4, R2
+	WORD $0x3dc00046 // ldr q6, [x2, #0]
 skip42:
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R7, R3
-	WORD $0xbc6378c7 // ldr s7, [x6, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc6278a7 // ldr s7, [x5, x2, lsl #2]
 skip43:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0xfd400048 // ldr d8, [x2, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R7, R3
-	ADD R3<<2, R6, R3
-	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R5, R2
+	WORD $0x3dc00047 // ldr q7, [x2, #0]
 skip45:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $2, R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip46
-	AND $-2, R7, R3
-	WORD $0xbc637888 // ldr s8, [x4, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627868 // ldr s8, [x3, x2, lsl #2]
 skip46:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip47
-	AND $-4, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0xfd400069 // ldr d9, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0xfd400049 // ldr d9, [x2, #0]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip47:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip48
-	AND $-8, R7, R3
-	ADD R3<<2, R4, R3
-	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<2, R3, R2
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
 skip48:
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<2, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $2, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip49
-	AND $-2, R7, R3
-	WORD $0xbc637849 // ldr s9, [x2, x3, lsl #2]
+	AND $-2, R6, R2
+	WORD $0xbc627829 // ldr s9, [x1, x2, lsl #2]
 skip49:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip50
-	AND $-4, R7, R3
-	ADD R3<<2, R2, R3
-	WORD $0xfd40006a // ldr d10, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<2, R1, R2
+	WORD $0xfd40004a // ldr d10, [x2, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip50:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip51
-	AND $-8, R7, R7
-	ADD R7<<2, R2, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R1, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
 skip51:
 	WORD $0x4ea59d25 // mul v5.4s, v9.4s, v5.4s
 	WORD $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
@@ -8486,62 +8758,62 @@ skip36:
 	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
 	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	LSL $2, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $2, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip52
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip52:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip53
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0xbd400085 // ldr s5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400065 // ldr s5, [x3, #0]
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip53:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $2, R3, R3
-	WORD $0xbd000041 // str s1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0xbd000043 // str s3, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0xbd000064 // str s4, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $2, R2, R2
+	WORD $0xbd000021 // str s1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0xbd000023 // str s3, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0xbd000044 // str s4, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop33
 skip32:
@@ -8562,23 +8834,23 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
+	LSL $1, R4, R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
+	MOVD 80(R5), R5
 	LSL $1, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	LSL $1, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop3:
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
-	WORD $0x3dc00486 // ldr q6, [x4, #16]
-	WORD $0x3dc00887 // ldr q7, [x4, #32]
-	WORD $0x3dc00c88 // ldr q8, [x4, #48]
-	WORD $0x4d40c469 // ld1r {v9.8h}, [x3]
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	WORD $0x4d40c449 // ld1r {v9.8h}, [x2]
 	WORD $0x4e699ca5 // mul v5.8h, v5.8h, v9.8h
 	WORD $0x4e699cc6 // mul v6.8h, v6.8h, v9.8h
 	WORD $0x4e699ce7 // mul v7.8h, v7.8h, v9.8h
@@ -8587,56 +8859,56 @@ loop3:
 	WORD $0x4e6284c2 // add v2.8h, v6.8h, v2.8h
 	WORD $0x4e6384e3 // add v3.8h, v7.8h, v3.8h
 	WORD $0x4e648504 // add v4.8h, v8.8h, v4.8h
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e658442 // add v2.8h, v2.8h, v5.8h
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e658463 // add v3.8h, v3.8h, v5.8h
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e658484 // add v4.8h, v4.8h, v5.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
+	WORD $0x3dc00465 // ldr q5, [x3, #16]
 	WORD $0x4e658442 // add v2.8h, v2.8h, v5.8h
-	WORD $0x3dc00885 // ldr q5, [x4, #32]
+	WORD $0x3dc00865 // ldr q5, [x3, #32]
 	WORD $0x4e658463 // add v3.8h, v3.8h, v5.8h
-	WORD $0x3dc00c85 // ldr q5, [x4, #48]
+	WORD $0x3dc00c65 // ldr q5, [x3, #48]
 	WORD $0x4e658484 // add v4.8h, v4.8h, v5.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	ADD $32, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -8879,26 +9151,26 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $1, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
+	MOVD 80(R6), R6
 	LSL $1, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	LSL $1, R7, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop3:
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x4d40c48d // ld1r {v13.8h}, [x4]
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	WORD $0x3dc0048a // ldr q10, [x4, #16]
+	WORD $0x3dc0088b // ldr q11, [x4, #32]
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4d40c46d // ld1r {v13.8h}, [x3]
 	WORD $0x4e6d9d2e // mul v14.8h, v9.8h, v13.8h
 	WORD $0x4e6d9d4f // mul v15.8h, v10.8h, v13.8h
 	WORD $0x4e6d9d70 // mul v16.8h, v11.8h, v13.8h
@@ -8907,8 +9179,8 @@ loop3:
 	WORD $0x4e6285e2 // add v2.8h, v15.8h, v2.8h
 	WORD $0x4e638603 // add v3.8h, v16.8h, v3.8h
 	WORD $0x4e6485a4 // add v4.8h, v13.8h, v4.8h
-	ADD R3<<0, R4, R9
-	WORD $0x4d40c52d // ld1r {v13.8h}, [x9]
+	ADD R2<<0, R3, R8
+	WORD $0x4d40c50d // ld1r {v13.8h}, [x8]
 	WORD $0x4e6d9d29 // mul v9.8h, v9.8h, v13.8h
 	WORD $0x4e6d9d4a // mul v10.8h, v10.8h, v13.8h
 	WORD $0x4e6d9d6b // mul v11.8h, v11.8h, v13.8h
@@ -8917,86 +9189,86 @@ loop3:
 	WORD $0x4e668546 // add v6.8h, v10.8h, v6.8h
 	WORD $0x4e678567 // add v7.8h, v11.8h, v7.8h
 	WORD $0x4e688588 // add v8.8h, v12.8h, v8.8h
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e698421 // add v1.8h, v1.8h, v9.8h
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e698442 // add v2.8h, v2.8h, v9.8h
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e698463 // add v3.8h, v3.8h, v9.8h
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e698484 // add v4.8h, v4.8h, v9.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e6984a5 // add v5.8h, v5.8h, v9.8h
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e6984c6 // add v6.8h, v6.8h, v9.8h
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e6984e7 // add v7.8h, v7.8h, v9.8h
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $1, R5, R5
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $1, R4, R4
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x4e698421 // add v1.8h, v1.8h, v9.8h
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
 	WORD $0x4e698442 // add v2.8h, v2.8h, v9.8h
-	WORD $0x3dc00889 // ldr q9, [x4, #32]
+	WORD $0x3dc00869 // ldr q9, [x3, #32]
 	WORD $0x4e698463 // add v3.8h, v3.8h, v9.8h
-	WORD $0x3dc00c89 // ldr q9, [x4, #48]
+	WORD $0x3dc00c69 // ldr q9, [x3, #48]
 	WORD $0x4e698484 // add v4.8h, v4.8h, v9.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00089 // ldr q9, [x4, #0]
 	WORD $0x4e6984a5 // add v5.8h, v5.8h, v9.8h
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc00489 // ldr q9, [x4, #16]
 	WORD $0x4e6984c6 // add v6.8h, v6.8h, v9.8h
-	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00889 // ldr q9, [x4, #32]
 	WORD $0x4e6984e7 // add v7.8h, v7.8h, v9.8h
-	WORD $0x3dc00ca9 // ldr q9, [x5, #48]
+	WORD $0x3dc00c89 // ldr q9, [x4, #48]
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $1, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800085 // str q5, [x4, #0]
-	WORD $0x3d800486 // str q6, [x4, #16]
-	WORD $0x3d800887 // str q7, [x4, #32]
-	WORD $0x3d800c88 // str q8, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800065 // str q5, [x3, #0]
+	WORD $0x3d800466 // str q6, [x3, #16]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3d800c68 // str q8, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -9375,27 +9647,27 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $1, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
+	MOVD 80(R7), R7
 	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $1, R8, R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
-	WORD $0x3dc000cd // ldr q13, [x6, #0]
-	WORD $0x3dc004ce // ldr q14, [x6, #16]
-	WORD $0x3dc008cf // ldr q15, [x6, #32]
-	WORD $0x3dc00cd0 // ldr q16, [x6, #48]
-	WORD $0x4d40c491 // ld1r {v17.8h}, [x4]
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x3dc004ae // ldr q14, [x5, #16]
+	WORD $0x3dc008af // ldr q15, [x5, #32]
+	WORD $0x3dc00cb0 // ldr q16, [x5, #48]
+	WORD $0x4d40c471 // ld1r {v17.8h}, [x3]
 	WORD $0x4e719db2 // mul v18.8h, v13.8h, v17.8h
 	WORD $0x4e719dd3 // mul v19.8h, v14.8h, v17.8h
 	WORD $0x4e719df4 // mul v20.8h, v15.8h, v17.8h
@@ -9404,8 +9676,8 @@ loop3:
 	WORD $0x4e628662 // add v2.8h, v19.8h, v2.8h
 	WORD $0x4e638683 // add v3.8h, v20.8h, v3.8h
 	WORD $0x4e648624 // add v4.8h, v17.8h, v4.8h
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c551 // ld1r {v17.8h}, [x10]
+	ADD R2<<0, R3, R9
+	WORD $0x4d40c531 // ld1r {v17.8h}, [x9]
 	WORD $0x4e719db2 // mul v18.8h, v13.8h, v17.8h
 	WORD $0x4e719dd3 // mul v19.8h, v14.8h, v17.8h
 	WORD $0x4e719df4 // mul v20.8h, v15.8h, v17.8h
@@ -9414,8 +9686,8 @@ loop3:
 	WORD $0x4e668666 // add v6.8h, v19.8h, v6.8h
 	WORD $0x4e678687 // add v7.8h, v20.8h, v7.8h
 	WORD $0x4e688628 // add v8.8h, v17.8h, v8.8h
-	ADD R5<<0, R4, R10
-	WORD $0x4d40c551 // ld1r {v17.8h}, [x10]
+	ADD R4<<0, R3, R9
+	WORD $0x4d40c531 // ld1r {v17.8h}, [x9]
 	WORD $0x4e719dad // mul v13.8h, v13.8h, v17.8h
 	WORD $0x4e719dce // mul v14.8h, v14.8h, v17.8h
 	WORD $0x4e719def // mul v15.8h, v15.8h, v17.8h
@@ -9424,109 +9696,109 @@ loop3:
 	WORD $0x4e6a85ca // add v10.8h, v14.8h, v10.8h
 	WORD $0x4e6b85eb // add v11.8h, v15.8h, v11.8h
 	WORD $0x4e6c860c // add v12.8h, v16.8h, v12.8h
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e6d8421 // add v1.8h, v1.8h, v13.8h
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e6d8442 // add v2.8h, v2.8h, v13.8h
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e6d8463 // add v3.8h, v3.8h, v13.8h
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e6d84a5 // add v5.8h, v5.8h, v13.8h
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e6d84e7 // add v7.8h, v7.8h, v13.8h
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6d8529 // add v9.8h, v9.8h, v13.8h
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e6d854a // add v10.8h, v10.8h, v13.8h
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e6d856b // add v11.8h, v11.8h, v13.8h
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e6d858c // add v12.8h, v12.8h, v13.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $1, R5, R5
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $1, R4, R4
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e6d8421 // add v1.8h, v1.8h, v13.8h
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e6d8442 // add v2.8h, v2.8h, v13.8h
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e6d8463 // add v3.8h, v3.8h, v13.8h
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
-	ADD R5, R4, R4
-	WORD $0x3dc0008d // ldr q13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc0006d // ldr q13, [x3, #0]
 	WORD $0x4e6d84a5 // add v5.8h, v5.8h, v13.8h
-	WORD $0x3dc0048d // ldr q13, [x4, #16]
+	WORD $0x3dc0046d // ldr q13, [x3, #16]
 	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
-	WORD $0x3dc0088d // ldr q13, [x4, #32]
+	WORD $0x3dc0086d // ldr q13, [x3, #32]
 	WORD $0x4e6d84e7 // add v7.8h, v7.8h, v13.8h
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	WORD $0x3dc00c6d // ldr q13, [x3, #48]
 	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc0008d // ldr q13, [x4, #0]
 	WORD $0x4e6d8529 // add v9.8h, v9.8h, v13.8h
-	WORD $0x3dc004ad // ldr q13, [x5, #16]
+	WORD $0x3dc0048d // ldr q13, [x4, #16]
 	WORD $0x4e6d854a // add v10.8h, v10.8h, v13.8h
-	WORD $0x3dc008ad // ldr q13, [x5, #32]
+	WORD $0x3dc0088d // ldr q13, [x4, #32]
 	WORD $0x4e6d856b // add v11.8h, v11.8h, v13.8h
-	WORD $0x3dc00cad // ldr q13, [x5, #48]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
 	WORD $0x4e6d858c // add v12.8h, v12.8h, v13.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $1, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d800089 // str q9, [x4, #0]
-	WORD $0x3d80048a // str q10, [x4, #16]
-	WORD $0x3d80088b // str q11, [x4, #32]
-	WORD $0x3d800c8c // str q12, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d800069 // str q9, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086b // str q11, [x3, #32]
+	WORD $0x3d800c6c // str q12, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -10023,29 +10295,29 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
+	LSL $1, R2, R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
+	LSL $1, R7, R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	LSL $1, R8, R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $1, R9, R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4d40c495 // ld1r {v21.8h}, [x4]
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	WORD $0x3dc008d3 // ldr q19, [x6, #32]
+	WORD $0x3dc00cd4 // ldr q20, [x6, #48]
+	WORD $0x4d40c475 // ld1r {v21.8h}, [x3]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -10054,8 +10326,8 @@ loop3:
 	WORD $0x4e6286e2 // add v2.8h, v23.8h, v2.8h
 	WORD $0x4e638703 // add v3.8h, v24.8h, v3.8h
 	WORD $0x4e6486a4 // add v4.8h, v21.8h, v4.8h
-	ADD R3<<0, R4, R11
-	WORD $0x4d40c575 // ld1r {v21.8h}, [x11]
+	ADD R2<<0, R3, R10
+	WORD $0x4d40c555 // ld1r {v21.8h}, [x10]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -10064,8 +10336,8 @@ loop3:
 	WORD $0x4e6686e6 // add v6.8h, v23.8h, v6.8h
 	WORD $0x4e678707 // add v7.8h, v24.8h, v7.8h
 	WORD $0x4e6886a8 // add v8.8h, v21.8h, v8.8h
-	ADD R5<<0, R4, R11
-	WORD $0x4d40c575 // ld1r {v21.8h}, [x11]
+	ADD R4<<0, R3, R10
+	WORD $0x4d40c555 // ld1r {v21.8h}, [x10]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -10074,7 +10346,7 @@ loop3:
 	WORD $0x4e6a86ea // add v10.8h, v23.8h, v10.8h
 	WORD $0x4e6b870b // add v11.8h, v24.8h, v11.8h
 	WORD $0x4e6c86ac // add v12.8h, v21.8h, v12.8h
-	WORD $0x4d40c4d5 // ld1r {v21.8h}, [x6]
+	WORD $0x4d40c4b5 // ld1r {v21.8h}, [x5]
 	WORD $0x4e759e31 // mul v17.8h, v17.8h, v21.8h
 	WORD $0x4e759e52 // mul v18.8h, v18.8h, v21.8h
 	WORD $0x4e759e73 // mul v19.8h, v19.8h, v21.8h
@@ -10083,133 +10355,133 @@ loop3:
 	WORD $0x4e6e864e // add v14.8h, v18.8h, v14.8h
 	WORD $0x4e6f866f // add v15.8h, v19.8h, v15.8h
 	WORD $0x4e708690 // add v16.8h, v20.8h, v16.8h
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	LSL $1, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	LSL $1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e718421 // add v1.8h, v1.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e718442 // add v2.8h, v2.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e718463 // add v3.8h, v3.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e718484 // add v4.8h, v4.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e7184a5 // add v5.8h, v5.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e7184c6 // add v6.8h, v6.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e7184e7 // add v7.8h, v7.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e718508 // add v8.8h, v8.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e718529 // add v9.8h, v9.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e71854a // add v10.8h, v10.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e71856b // add v11.8h, v11.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e71858c // add v12.8h, v12.8h, v17.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e7185ad // add v13.8h, v13.8h, v17.8h
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e7185ce // add v14.8h, v14.8h, v17.8h
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e7185ef // add v15.8h, v15.8h, v17.8h
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e718610 // add v16.8h, v16.8h, v17.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $1, R5, R5
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	LSL $1, R4, R4
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e718421 // add v1.8h, v1.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e718442 // add v2.8h, v2.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e718463 // add v3.8h, v3.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e718484 // add v4.8h, v4.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e7184a5 // add v5.8h, v5.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e7184c6 // add v6.8h, v6.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e7184e7 // add v7.8h, v7.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e718508 // add v8.8h, v8.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0x3dc00091 // ldr q17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0x3dc00071 // ldr q17, [x3, #0]
 	WORD $0x4e718529 // add v9.8h, v9.8h, v17.8h
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
+	WORD $0x3dc00471 // ldr q17, [x3, #16]
 	WORD $0x4e71854a // add v10.8h, v10.8h, v17.8h
-	WORD $0x3dc00891 // ldr q17, [x4, #32]
+	WORD $0x3dc00871 // ldr q17, [x3, #32]
 	WORD $0x4e71856b // add v11.8h, v11.8h, v17.8h
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	WORD $0x3dc00c71 // ldr q17, [x3, #48]
 	WORD $0x4e71858c // add v12.8h, v12.8h, v17.8h
-	ADD R5, R4, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0x3dc00091 // ldr q17, [x4, #0]
 	WORD $0x4e7185ad // add v13.8h, v13.8h, v17.8h
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc00491 // ldr q17, [x4, #16]
 	WORD $0x4e7185ce // add v14.8h, v14.8h, v17.8h
-	WORD $0x3dc008b1 // ldr q17, [x5, #32]
+	WORD $0x3dc00891 // ldr q17, [x4, #32]
 	WORD $0x4e7185ef // add v15.8h, v15.8h, v17.8h
-	WORD $0x3dc00cb1 // ldr q17, [x5, #48]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
 	WORD $0x4e718610 // add v16.8h, v16.8h, v17.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $1, R4, R4
-	WORD $0x3d800061 // str q1, [x3, #0]
-	WORD $0x3d800462 // str q2, [x3, #16]
-	WORD $0x3d800863 // str q3, [x3, #32]
-	WORD $0x3d800c64 // str q4, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800065 // str q5, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800867 // str q7, [x3, #32]
-	WORD $0x3d800c68 // str q8, [x3, #48]
-	ADD R4, R3, R3
-	WORD $0x3d800069 // str q9, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086b // str q11, [x3, #32]
-	WORD $0x3d800c6c // str q12, [x3, #48]
-	ADD R4, R3, R4
-	WORD $0x3d80008d // str q13, [x4, #0]
-	WORD $0x3d80048e // str q14, [x4, #16]
-	WORD $0x3d80088f // str q15, [x4, #32]
-	WORD $0x3d800c90 // str q16, [x4, #48]
-	ADD $32, R0, R0
 	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	LSL $1, R3, R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800045 // str q5, [x2, #0]
+	WORD $0x3d800446 // str q6, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD R3, R2, R2
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3d80084b // str q11, [x2, #32]
+	WORD $0x3d800c4c // str q12, [x2, #48]
+	ADD R3, R2, R3
+	WORD $0x3d80006d // str q13, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086f // str q15, [x3, #32]
+	WORD $0x3d800c70 // str q16, [x3, #48]
+	ADD $32, R0, R0
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	LSL $1, R2, R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -10808,189 +11080,213 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	ADD R8<<1, R6, R10
-	WORD $0xfd400145 // ldr d5, [x10, #0]
+	ADD R7<<1, R5, R9
+	WORD $0xfd400125 // ldr d5, [x9, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	ADD R8<<1, R4, R10
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<1, R3, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R3, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
-	ADD R8<<1, R3, R10
+	ADD R9<<1, R2, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R2, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
-	ADD R8<<1, R5, R10
+	ADD R9<<1, R4, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R7<<1, R4, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	ADD R8<<1, R2, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $1, R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0x7c6978c5 // ldr h5, [x6, x9, lsl #1]
+	AND $-2, R6, R8
+	WORD $0x7c6878a5 // ldr h5, [x5, x8, lsl #1]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	ADD R9<<1, R6, R9
-	WORD $0xbd400126 // ldr s6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<1, R5, R8
+	WORD $0xbd400106 // ldr s6, [x8, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip7:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-8, R7, R9
-	ADD R9<<1, R6, R9
-	WORD $0xfd400125 // ldr d5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<1, R5, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
 skip8:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<1, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	LSL $1, R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-2, R7, R6
-	WORD $0x7c667886 // ldr h6, [x4, x6, lsl #1]
+	AND $-2, R6, R8
+	WORD $0x7c687866 // ldr h6, [x3, x8, lsl #1]
 skip9:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip10
-	AND $-4, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xbd4000c7 // ldr s7, [x6, #0]
+	AND $-4, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xbd400107 // ldr s7, [x8, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip10:
-	AND $4, R7, R6
-	CMP $0, R6
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip11
-	AND $-8, R7, R6
-	ADD R6<<1, R4, R6
-	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	AND $-8, R6, R8
+	ADD R8<<1, R3, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 skip11:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	LSL $1, R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R7, R4
-	WORD $0x7c647866 // ldr h6, [x3, x4, lsl #1]
-skip12:
-	AND $2, R7, R4
-	CMP $0, R4
-	BEQ skip13
-	AND $-4, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400087 // ldr s7, [x4, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip13:
-	AND $4, R7, R4
-	CMP $0, R4
-	BEQ skip14
-	AND $-8, R7, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400086 // ldr d6, [x4, #0]
-skip14:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
-	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip15
-	AND $-2, R7, R3
-	WORD $0x7c6378a6 // ldr h6, [x5, x3, lsl #1]
-skip15:
-	AND $2, R7, R3
-	CMP $0, R3
-	BEQ skip16
-	AND $-4, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400067 // ldr s7, [x3, #0]
-	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip16:
-	AND $4, R7, R3
-	CMP $0, R3
-	BEQ skip17
-	AND $-8, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
-skip17:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
-	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
-	BEQ skip18
-	AND $-2, R7, R3
+	AND $-2, R6, R3
 	WORD $0x7c637846 // ldr h6, [x2, x3, lsl #1]
-skip18:
-	AND $2, R7, R3
+skip12:
+	AND $2, R6, R3
 	CMP $0, R3
-	BEQ skip19
-	AND $-4, R7, R3
+	BEQ skip13
+	AND $-4, R6, R3
 	ADD R3<<1, R2, R3
 	WORD $0xbd400067 // ldr s7, [x3, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
-skip19:
-	AND $4, R7, R3
+skip13:
+	AND $4, R6, R3
 	CMP $0, R3
+	BEQ skip14
+	AND $-8, R6, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400066 // ldr d6, [x3, #0]
+skip14:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip15
+	AND $-2, R6, R2
+	WORD $0x7c627886 // ldr h6, [x4, x2, lsl #1]
+skip15:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip16
+	AND $-4, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip16:
+	AND $4, R6, R2
+	CMP $0, R2
+	BEQ skip17
+	AND $-8, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
+skip17:
+	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
+	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
+	BEQ skip18
+	AND $-2, R6, R2
+	WORD $0x7c627826 // ldr h6, [x1, x2, lsl #1]
+skip18:
+	AND $2, R6, R2
+	CMP $0, R2
+	BEQ skip19
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
+	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip19:
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
 skip20:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
@@ -11005,34 +11301,34 @@ skip5:
 	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
 	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -11043,87 +11339,97 @@ skip1:
 	BLT skip23
 loop24:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $4, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip25
 loop26:
-	ADD R5<<1, R3, R7
-	WORD $0xfd4000e2 // ldr d2, [x7, #0]
+	ADD R4<<1, R2, R6
+	WORD $0xfd4000c2 // ldr d2, [x6, #0]
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	ADD R5<<1, R2, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<1, R1, R6
+	PRFM (R6), PLDL1KEEP
+	ADD R4<<1, R1, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop26
 skip25:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip27
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $1, R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
+	LSL $1, R4, R5
+	ADD R2, R5, R2
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip28
-	AND $-2, R4, R6
-	WORD $0x7c667862 // ldr h2, [x3, x6, lsl #1]
+	AND $-2, R3, R5
+	WORD $0x7c657842 // ldr h2, [x2, x5, lsl #1]
 skip28:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip29
-	AND $-4, R4, R6
-	ADD R6<<1, R3, R6
-	WORD $0xbd4000c3 // ldr s3, [x6, #0]
+	AND $-4, R3, R5
+	ADD R5<<1, R2, R5
+	WORD $0xbd4000a3 // ldr s3, [x5, #0]
 	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
 skip29:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip30
-	AND $-8, R4, R6
-	ADD R6<<1, R3, R6
-	WORD $0xfd4000c2 // ldr d2, [x6, #0]
+	AND $-8, R3, R5
+	ADD R5<<1, R2, R5
+	WORD $0xfd4000a2 // ldr d2, [x5, #0]
 skip30:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $1, R5, R5
-	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	LSL $1, R4, R4
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R4, R3
-	WORD $0x7c637843 // ldr h3, [x2, x3, lsl #1]
+	AND $-2, R3, R2
+	WORD $0x7c627823 // ldr h3, [x1, x2, lsl #1]
 skip31:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R4, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400064 // ldr s4, [x3, #0]
+	AND $-4, R3, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400044 // ldr s4, [x2, #0]
 	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R4, R3
-	CMP $0, R3
+	AND $4, R3, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-8, R4, R4
-	ADD R4<<1, R2, R4
-	WORD $0xfd400083 // ldr d3, [x4, #0]
+	AND $-8, R3, R3
+	ADD R3<<1, R1, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
 skip33:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
@@ -11138,34 +11444,34 @@ skip27:
 	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
 	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip34
-	ADD R2, R3, R3
-	WORD $0x7d400062 // ldr h2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x7d400042 // ldr h2, [x2, #0]
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip34:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	WORD $0x7d400062 // ldr h2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x7d400042 // ldr h2, [x2, #0]
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	WORD $0x7d000041 // str h1, [x2, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x7d000021 // str h1, [x1, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop24
 skip23:
@@ -11188,145 +11494,163 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	LSL $1, R6, R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $4, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	ADD R9<<1, R6, R11
-	WORD $0xfd400169 // ldr d9, [x11, #0]
+	ADD R8<<1, R5, R10
+	WORD $0xfd400149 // ldr d9, [x10, #0]
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	ADD R9<<1, R7, R11
-	WORD $0xfd40016a // ldr d10, [x11, #0]
+	ADD R8<<1, R6, R10
+	WORD $0xfd40014a // ldr d10, [x10, #0]
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	ADD R9<<1, R4, R11
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<1, R3, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R3, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
-	ADD R9<<1, R3, R11
+	ADD R10<<1, R2, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R2, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
-	ADD R9<<1, R5, R11
+	ADD R10<<1, R4, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R8<<1, R4, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
-	ADD R9<<1, R2, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
+	ADD R10<<1, R1, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R8<<1, R1, R10
+	WORD $0xfd40014b // ldr d11, [x10, #0]
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d69 // mul v9.4s, v11.4s, v9.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea88568 // add v8.4s, v11.4s, v8.4s
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $1, R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	LSL $1, R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0x7c6a78c9 // ldr h9, [x6, x10, lsl #1]
+	AND $-2, R7, R9
+	WORD $0x7c6978a9 // ldr h9, [x5, x9, lsl #1]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	ADD R10<<1, R6, R10
-	WORD $0xbd40014a // ldr s10, [x10, #0]
+	AND $-4, R7, R9
+	ADD R9<<1, R5, R9
+	WORD $0xbd40012a // ldr s10, [x9, #0]
 	WORD $0x6e09600b // ext v11.16b, v0.16b, v9.16b, #12
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip7:
-	AND $4, R8, R10
-	CMP $0, R10
+	AND $4, R7, R9
+	CMP $0, R9
 	BEQ skip8
-	AND $-8, R8, R10
-	ADD R10<<1, R6, R10
-	WORD $0xfd400149 // ldr d9, [x10, #0]
+	AND $-8, R7, R9
+	ADD R9<<1, R5, R9
+	WORD $0xfd400129 // ldr d9, [x9, #0]
 skip8:
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $1, R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	LSL $1, R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R8, R6
-	WORD $0x7c6678ea // ldr h10, [x7, x6, lsl #1]
+	AND $-2, R7, R5
+	WORD $0x7c6578ca // ldr h10, [x6, x5, lsl #1]
 skip9:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R8, R6
-	ADD R6<<1, R7, R6
-	WORD $0xbd4000cb // ldr s11, [x6, #0]
+	AND $-4, R7, R5
+	ADD R5<<1, R6, R5
+	WORD $0xbd4000ab // ldr s11, [x5, #0]
 	WORD $0x6e0a600c // ext v12.16b, v0.16b, v10.16b, #12
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip10:
-	AND $4, R8, R6
-	CMP $0, R6
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R8, R6
-	ADD R6<<1, R7, R6
-	WORD $0xfd4000ca // ldr d10, [x6, #0]
+	AND $-8, R7, R5
+	ADD R5<<1, R6, R5
+	WORD $0xfd4000aa // ldr d10, [x5, #0]
 skip11:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	LSL $1, R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R8, R6
-	WORD $0x7c66788b // ldr h11, [x4, x6, lsl #1]
+	AND $-2, R7, R6
+	WORD $0x7c66786b // ldr h11, [x3, x6, lsl #1]
 skip12:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000cc // ldr s12, [x6, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip13:
-	AND $4, R8, R6
+	AND $4, R7, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-8, R8, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R7, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000cb // ldr d11, [x6, #0]
 skip14:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
@@ -11334,90 +11658,96 @@ skip14:
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	LSL $1, R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-2, R8, R4
-	WORD $0x7c64786b // ldr h11, [x3, x4, lsl #1]
+	AND $-2, R7, R3
+	WORD $0x7c63784b // ldr h11, [x2, x3, lsl #1]
 skip15:
-	AND $2, R8, R4
-	CMP $0, R4
+	AND $2, R7, R3
+	CMP $0, R3
 	BEQ skip16
-	AND $-4, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd40008c // ldr s12, [x4, #0]
+	AND $-4, R7, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd40006c // ldr s12, [x3, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip16:
-	AND $4, R8, R4
-	CMP $0, R4
+	AND $4, R7, R3
+	CMP $0, R3
 	BEQ skip17
-	AND $-8, R8, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
+	AND $-8, R7, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd40006b // ldr d11, [x3, #0]
 skip17:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $1, R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R8, R3
-	WORD $0x7c6378ab // ldr h11, [x5, x3, lsl #1]
+	AND $-2, R7, R2
+	WORD $0x7c62788b // ldr h11, [x4, x2, lsl #1]
 skip18:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd40006c // ldr s12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip19:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R8, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd40006b // ldr d11, [x3, #0]
+	AND $-8, R7, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd40004b // ldr d11, [x2, #0]
 skip20:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	LSL $1, R9, R9
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
+	LSL $1, R8, R8
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R8, R3
-	WORD $0x7c63784b // ldr h11, [x2, x3, lsl #1]
+	AND $-2, R7, R2
+	WORD $0x7c62782b // ldr h11, [x1, x2, lsl #1]
 skip21:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R8, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd40006c // ldr s12, [x3, #0]
+	AND $-4, R7, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004c // ldr s12, [x2, #0]
 	WORD $0x6e0b600d // ext v13.16b, v0.16b, v11.16b, #12
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip22:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R8, R8
-	ADD R8<<1, R2, R8
-	WORD $0xfd40010b // ldr d11, [x8, #0]
+	AND $-8, R7, R7
+	ADD R7<<1, R1, R7
+	WORD $0xfd4000eb // ldr d11, [x7, #0]
 skip23:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x4ea99d69 // mul v9.4s, v11.4s, v9.4s
@@ -11443,52 +11773,52 @@ skip5:
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip24
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip24:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip25
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip25:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
-	WORD $0xfd000064 // str d4, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	WORD $0xfd000044 // str d4, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -11500,122 +11830,132 @@ skip1:
 loop27:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	LSL $1, R3, R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $1, R4, R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $4, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
 	BGT skip28
 loop29:
-	ADD R6<<1, R3, R8
-	WORD $0xfd400103 // ldr d3, [x8, #0]
+	ADD R5<<1, R2, R7
+	WORD $0xfd4000e3 // ldr d3, [x7, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	ADD R6<<1, R4, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	ADD R5<<1, R3, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	ADD R6<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<1, R1, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R1, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
 	WORD $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop29
 skip28:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip30
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $1, R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	LSL $1, R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip31
-	AND $-2, R5, R7
-	WORD $0x7c677863 // ldr h3, [x3, x7, lsl #1]
+	AND $-2, R4, R6
+	WORD $0x7c667843 // ldr h3, [x2, x6, lsl #1]
 skip31:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip32
-	AND $-4, R5, R7
-	ADD R7<<1, R3, R7
-	WORD $0xbd4000e4 // ldr s4, [x7, #0]
+	AND $-4, R4, R6
+	ADD R6<<1, R2, R6
+	WORD $0xbd4000c4 // ldr s4, [x6, #0]
 	WORD $0x6e036005 // ext v5.16b, v0.16b, v3.16b, #12
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R5, R7
-	CMP $0, R7
+	AND $4, R4, R6
+	CMP $0, R6
 	BEQ skip33
-	AND $-8, R5, R7
-	ADD R7<<1, R3, R7
-	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	AND $-8, R4, R6
+	ADD R6<<1, R2, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 skip33:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $1, R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $1, R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-2, R5, R3
-	WORD $0x7c637884 // ldr h4, [x4, x3, lsl #1]
+	AND $-2, R4, R2
+	WORD $0x7c627864 // ldr h4, [x3, x2, lsl #1]
 skip34:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-4, R5, R3
-	ADD R3<<1, R4, R3
-	WORD $0xbd400065 // ldr s5, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<1, R3, R2
+	WORD $0xbd400045 // ldr s5, [x2, #0]
 	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-8, R5, R3
-	ADD R3<<1, R4, R3
-	WORD $0xfd400064 // ldr d4, [x3, #0]
+	AND $-8, R4, R2
+	ADD R2<<1, R3, R2
+	WORD $0xfd400044 // ldr d4, [x2, #0]
 skip36:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R6, R6
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	LSL $1, R5, R5
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R5, R3
-	WORD $0x7c637845 // ldr h5, [x2, x3, lsl #1]
+	AND $-2, R4, R2
+	WORD $0x7c627825 // ldr h5, [x1, x2, lsl #1]
 skip37:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R5, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400066 // ldr s6, [x3, #0]
+	AND $-4, R4, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400046 // ldr s6, [x2, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R5, R5
-	ADD R5<<1, R2, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	AND $-8, R4, R4
+	ADD R4<<1, R1, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
 skip39:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
@@ -11641,52 +11981,52 @@ skip30:
 	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
 	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x7d400063 // ldr h3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x7d400043 // ldr h3, [x2, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0x7d400083 // ldr h3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400063 // ldr h3, [x3, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip41
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0x7d400063 // ldr h3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0x7d400043 // ldr h3, [x2, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0x7d400083 // ldr h3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400063 // ldr h3, [x3, #0]
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip41:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	WORD $0x7d000041 // str h1, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0x7d000062 // str h2, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x7d000021 // str h1, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x7d000042 // str h2, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop27
 skip26:
@@ -11713,40 +12053,46 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $4, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	LSL $1, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	ADD R10<<1, R6, R12
-	WORD $0xfd40018d // ldr d13, [x12, #0]
+	ADD R9<<1, R5, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	ADD R10<<1, R8, R12
-	WORD $0xfd40018e // ldr d14, [x12, #0]
+	ADD R9<<1, R7, R11
+	WORD $0xfd40016e // ldr d14, [x11, #0]
 	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	ADD R10<<1, R7, R12
-	WORD $0xfd40018f // ldr d15, [x12, #0]
+	ADD R9<<1, R6, R11
+	WORD $0xfd40016f // ldr d15, [x11, #0]
 	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	ADD R10<<1, R4, R12
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<1, R3, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R3, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -11755,7 +12101,9 @@ loop4:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
-	ADD R10<<1, R3, R12
+	ADD R11<<1, R2, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R2, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -11764,7 +12112,9 @@ loop4:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
-	ADD R10<<1, R5, R12
+	ADD R11<<1, R4, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R9<<1, R4, R12
 	WORD $0xfd400190 // ldr d16, [x12, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -11773,8 +12123,10 @@ loop4:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
-	ADD R10<<1, R2, R12
-	WORD $0xfd400190 // ldr d16, [x12, #0]
+	ADD R11<<1, R1, R11
+	PRFM (R11), PLDL1KEEP
+	ADD R9<<1, R1, R11
+	WORD $0xfd400170 // ldr d16, [x11, #0]
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e0d // mul v13.4s, v16.4s, v13.4s
 	WORD $0x4ea485a4 // add v4.4s, v13.4s, v4.4s
@@ -11782,114 +12134,120 @@ loop4:
 	WORD $0x4ea885c8 // add v8.4s, v14.4s, v8.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eac860c // add v12.4s, v16.4s, v12.4s
-	ADD $4, R10, R10
-	CMP R11, R10
+	ADD $4, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	LSL $1, R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	LSL $1, R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0x7c6b78cd // ldr h13, [x6, x11, lsl #1]
+	AND $-2, R8, R10
+	WORD $0x7c6a78ad // ldr h13, [x5, x10, lsl #1]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	ADD R11<<1, R6, R11
-	WORD $0xbd40016e // ldr s14, [x11, #0]
+	AND $-4, R8, R10
+	ADD R10<<1, R5, R10
+	WORD $0xbd40014e // ldr s14, [x10, #0]
 	WORD $0x6e0d600f // ext v15.16b, v0.16b, v13.16b, #12
 	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip7:
-	AND $4, R9, R11
-	CMP $0, R11
+	AND $4, R8, R10
+	CMP $0, R10
 	BEQ skip8
-	AND $-8, R9, R11
-	ADD R11<<1, R6, R11
-	WORD $0xfd40016d // ldr d13, [x11, #0]
+	AND $-8, R8, R10
+	ADD R10<<1, R5, R10
+	WORD $0xfd40014d // ldr d13, [x10, #0]
 skip8:
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $1, R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $1, R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R9, R6
-	WORD $0x7c66790e // ldr h14, [x8, x6, lsl #1]
+	AND $-2, R8, R5
+	WORD $0x7c6578ee // ldr h14, [x7, x5, lsl #1]
 skip9:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R9, R6
-	ADD R6<<1, R8, R6
-	WORD $0xbd4000cf // ldr s15, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<1, R7, R5
+	WORD $0xbd4000af // ldr s15, [x5, #0]
 	WORD $0x6e0e6010 // ext v16.16b, v0.16b, v14.16b, #12
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip10:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R9, R6
-	ADD R6<<1, R8, R6
-	WORD $0xfd4000ce // ldr d14, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<1, R7, R5
+	WORD $0xfd4000ae // ldr d14, [x5, #0]
 skip11:
 	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $1, R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	LSL $1, R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0x7c6678ef // ldr h15, [x7, x6, lsl #1]
+	AND $-2, R8, R5
+	WORD $0x7c6578cf // ldr h15, [x6, x5, lsl #1]
 skip12:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R9, R6
-	ADD R6<<1, R7, R6
-	WORD $0xbd4000d0 // ldr s16, [x6, #0]
+	AND $-4, R8, R5
+	ADD R5<<1, R6, R5
+	WORD $0xbd4000b0 // ldr s16, [x5, #0]
 	WORD $0x6e0f6011 // ext v17.16b, v0.16b, v15.16b, #12
 	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
 skip13:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R9, R6
-	ADD R6<<1, R7, R6
-	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	AND $-8, R8, R5
+	ADD R5<<1, R6, R5
+	WORD $0xfd4000af // ldr d15, [x5, #0]
 skip14:
 	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	LSL $1, R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-2, R9, R6
-	WORD $0x7c667890 // ldr h16, [x4, x6, lsl #1]
+	AND $-2, R8, R6
+	WORD $0x7c667870 // ldr h16, [x3, x6, lsl #1]
 skip15:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip16
-	AND $-4, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d1 // ldr s17, [x6, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip16:
-	AND $4, R9, R6
+	AND $4, R8, R6
 	CMP $0, R6
 	BEQ skip17
-	AND $-8, R9, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R8, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d0 // ldr d16, [x6, #0]
 skip17:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
@@ -11899,30 +12257,32 @@ skip17:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	LSL $1, R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip18
-	AND $-2, R9, R4
-	WORD $0x7c647870 // ldr h16, [x3, x4, lsl #1]
+	AND $-2, R8, R3
+	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
 skip18:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip19
-	AND $-4, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400091 // ldr s17, [x4, #0]
+	AND $-4, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400071 // ldr s17, [x3, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip19:
-	AND $4, R9, R4
-	CMP $0, R4
+	AND $4, R8, R3
+	CMP $0, R3
 	BEQ skip20
-	AND $-8, R9, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400090 // ldr d16, [x4, #0]
+	AND $-8, R8, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400070 // ldr d16, [x3, #0]
 skip20:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -11931,30 +12291,32 @@ skip20:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R9, R3
-	WORD $0x7c6378b0 // ldr h16, [x5, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627890 // ldr h16, [x4, x2, lsl #1]
 skip21:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip22:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R9, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400070 // ldr d16, [x3, #0]
+	AND $-8, R8, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400050 // ldr d16, [x2, #0]
 skip23:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -11963,30 +12325,32 @@ skip23:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	LSL $1, R10, R10
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	LSL $1, R9, R9
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R9, R3
-	WORD $0x7c637850 // ldr h16, [x2, x3, lsl #1]
+	AND $-2, R8, R2
+	WORD $0x7c627830 // ldr h16, [x1, x2, lsl #1]
 skip24:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R9, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400071 // ldr s17, [x3, #0]
+	AND $-4, R8, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400051 // ldr s17, [x2, #0]
 	WORD $0x6e106012 // ext v18.16b, v0.16b, v16.16b, #12
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip25:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R9, R9
-	ADD R9<<1, R2, R9
-	WORD $0xfd400130 // ldr d16, [x9, #0]
+	AND $-8, R8, R8
+	ADD R8<<1, R1, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
 skip26:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x4ead9e0d // mul v13.4s, v16.4s, v13.4s
@@ -12023,63 +12387,63 @@ skip5:
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
-	WORD $0xfd000044 // str d4, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
-	WORD $0xfd000065 // str d5, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	WORD $0xfd000024 // str d4, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
+	WORD $0xfd000045 // str d5, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -12092,38 +12456,43 @@ loop30:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $1, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	LSL $1, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
 	BGT skip31
 loop32:
-	ADD R7<<1, R3, R9
-	WORD $0xfd400124 // ldr d4, [x9, #0]
+	ADD R6<<1, R2, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	ADD R7<<1, R5, R9
-	WORD $0xfd400125 // ldr d5, [x9, #0]
+	ADD R6<<1, R4, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	ADD R7<<1, R4, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
+	ADD R6<<1, R3, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	ADD R7<<1, R2, R9
-	WORD $0xfd400127 // ldr d7, [x9, #0]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<1, R1, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<1, R1, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
 	WORD $0x4ea18481 // add v1.4s, v4.4s, v1.4s
@@ -12131,115 +12500,120 @@ loop32:
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
 	WORD $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R6, R6
+	CMP R7, R6
 	BLE loop32
 skip31:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip33
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $1, R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	LSL $1, R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip34
-	AND $-2, R6, R8
-	WORD $0x7c687864 // ldr h4, [x3, x8, lsl #1]
+	AND $-2, R5, R7
+	WORD $0x7c677844 // ldr h4, [x2, x7, lsl #1]
 skip34:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip35
-	AND $-4, R6, R8
-	ADD R8<<1, R3, R8
-	WORD $0xbd400105 // ldr s5, [x8, #0]
+	AND $-4, R5, R7
+	ADD R7<<1, R2, R7
+	WORD $0xbd4000e5 // ldr s5, [x7, #0]
 	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R6, R8
-	CMP $0, R8
+	AND $4, R5, R7
+	CMP $0, R7
 	BEQ skip36
-	AND $-8, R6, R8
-	ADD R8<<1, R3, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	AND $-8, R5, R7
+	ADD R7<<1, R2, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
 skip36:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $1, R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R6, R3
-	WORD $0x7c6378a5 // ldr h5, [x5, x3, lsl #1]
+	AND $-2, R5, R2
+	WORD $0x7c627885 // ldr h5, [x4, x2, lsl #1]
 skip37:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R6, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400066 // ldr s6, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400046 // ldr s6, [x2, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R6, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400065 // ldr d5, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400045 // ldr d5, [x2, #0]
 skip39:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $1, R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R6, R3
-	WORD $0x7c637886 // ldr h6, [x4, x3, lsl #1]
+	AND $-2, R5, R2
+	WORD $0x7c627866 // ldr h6, [x3, x2, lsl #1]
 skip40:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R6, R3
-	ADD R3<<1, R4, R3
-	WORD $0xbd400067 // ldr s7, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<1, R3, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R6, R3
-	ADD R3<<1, R4, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-8, R5, R2
+	ADD R2<<1, R3, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 skip42:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R7, R7
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	LSL $1, R6, R6
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R6, R3
-	WORD $0x7c637847 // ldr h7, [x2, x3, lsl #1]
+	AND $-2, R5, R2
+	WORD $0x7c627827 // ldr h7, [x1, x2, lsl #1]
 skip43:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R6, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400068 // ldr s8, [x3, #0]
+	AND $-4, R5, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400048 // ldr s8, [x2, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R6, R6
-	ADD R6<<1, R2, R6
-	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	AND $-8, R5, R5
+	ADD R5<<1, R1, R5
+	WORD $0xfd4000a7 // ldr d7, [x5, #0]
 skip45:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
@@ -12276,63 +12650,63 @@ skip33:
 	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
 	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip46
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x7d400064 // ldr h4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x7d400044 // ldr h4, [x2, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0x7d400064 // ldr h4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400044 // ldr h4, [x2, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0x7d400084 // ldr h4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400064 // ldr h4, [x3, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip46:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip47
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0x7d400064 // ldr h4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0x7d400044 // ldr h4, [x2, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0x7d400064 // ldr h4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400044 // ldr h4, [x2, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0x7d400084 // ldr h4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400064 // ldr h4, [x3, #0]
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip47:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	WORD $0x7d000041 // str h1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0x7d000042 // str h2, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
-	WORD $0x7d000063 // str h3, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x7d000021 // str h1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x7d000022 // str h2, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x7d000043 // str h3, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop30
 skip29:
@@ -12363,44 +12737,50 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	LSL $1, R7, R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $4, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	LSL $1, R6, R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	ADD R11<<1, R6, R13
-	WORD $0xfd4001b1 // ldr d17, [x13, #0]
+	ADD R10<<1, R5, R12
+	WORD $0xfd400191 // ldr d17, [x12, #0]
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	ADD R11<<1, R8, R13
-	WORD $0xfd4001b2 // ldr d18, [x13, #0]
+	ADD R10<<1, R7, R12
+	WORD $0xfd400192 // ldr d18, [x12, #0]
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	ADD R11<<1, R9, R13
-	WORD $0xfd4001b3 // ldr d19, [x13, #0]
+	ADD R10<<1, R8, R12
+	WORD $0xfd400193 // ldr d19, [x12, #0]
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	ADD R11<<1, R7, R13
-	WORD $0xfd4001b4 // ldr d20, [x13, #0]
+	ADD R10<<1, R6, R12
+	WORD $0xfd400194 // ldr d20, [x12, #0]
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	ADD R11<<1, R4, R13
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<1, R3, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R3, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -12411,7 +12791,9 @@ loop4:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
-	ADD R11<<1, R3, R13
+	ADD R12<<1, R2, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R2, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -12422,7 +12804,9 @@ loop4:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
-	ADD R11<<1, R5, R13
+	ADD R12<<1, R4, R13
+	PRFM (R13), PLDL1KEEP
+	ADD R10<<1, R4, R13
 	WORD $0xfd4001b5 // ldr d21, [x13, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -12433,8 +12817,10 @@ loop4:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
-	ADD R11<<1, R2, R13
-	WORD $0xfd4001b5 // ldr d21, [x13, #0]
+	ADD R12<<1, R1, R12
+	PRFM (R12), PLDL1KEEP
+	ADD R10<<1, R1, R12
+	WORD $0xfd400195 // ldr d21, [x12, #0]
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb1 // mul v17.4s, v21.4s, v17.4s
 	WORD $0x4ea48624 // add v4.4s, v17.4s, v4.4s
@@ -12444,140 +12830,146 @@ loop4:
 	WORD $0x4eac866c // add v12.4s, v19.4s, v12.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eb086b0 // add v16.4s, v21.4s, v16.4s
-	ADD $4, R11, R11
-	CMP R12, R11
+	ADD $4, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	LSL $1, R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	LSL $1, R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0x7c6c78d1 // ldr h17, [x6, x12, lsl #1]
+	AND $-2, R9, R11
+	WORD $0x7c6b78b1 // ldr h17, [x5, x11, lsl #1]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	ADD R12<<1, R6, R12
-	WORD $0xbd400192 // ldr s18, [x12, #0]
+	AND $-4, R9, R11
+	ADD R11<<1, R5, R11
+	WORD $0xbd400172 // ldr s18, [x11, #0]
 	WORD $0x6e116013 // ext v19.16b, v0.16b, v17.16b, #12
 	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
 skip7:
-	AND $4, R10, R12
-	CMP $0, R12
+	AND $4, R9, R11
+	CMP $0, R11
 	BEQ skip8
-	AND $-8, R10, R12
-	ADD R12<<1, R6, R12
-	WORD $0xfd400191 // ldr d17, [x12, #0]
+	AND $-8, R9, R11
+	ADD R11<<1, R5, R11
+	WORD $0xfd400171 // ldr d17, [x11, #0]
 skip8:
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $1, R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R10, R6
-	WORD $0x7c667912 // ldr h18, [x8, x6, lsl #1]
+	AND $-2, R9, R5
+	WORD $0x7c6578f2 // ldr h18, [x7, x5, lsl #1]
 skip9:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R10, R6
-	ADD R6<<1, R8, R6
-	WORD $0xbd4000d3 // ldr s19, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<1, R7, R5
+	WORD $0xbd4000b3 // ldr s19, [x5, #0]
 	WORD $0x6e126014 // ext v20.16b, v0.16b, v18.16b, #12
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
 skip10:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R10, R6
-	ADD R6<<1, R8, R6
-	WORD $0xfd4000d2 // ldr d18, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<1, R7, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
 skip11:
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $1, R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0x7c667933 // ldr h19, [x9, x6, lsl #1]
+	AND $-2, R9, R5
+	WORD $0x7c657913 // ldr h19, [x8, x5, lsl #1]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	ADD R6<<1, R9, R6
-	WORD $0xbd4000d4 // ldr s20, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<1, R8, R5
+	WORD $0xbd4000b4 // ldr s20, [x5, #0]
 	WORD $0x6e136015 // ext v21.16b, v0.16b, v19.16b, #12
 	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip13:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R10, R6
-	ADD R6<<1, R9, R6
-	WORD $0xfd4000d3 // ldr d19, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<1, R8, R5
+	WORD $0xfd4000b3 // ldr d19, [x5, #0]
 skip14:
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	LSL $1, R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R10, R6
-	WORD $0x7c6678f4 // ldr h20, [x7, x6, lsl #1]
+	AND $-2, R9, R5
+	WORD $0x7c6578d4 // ldr h20, [x6, x5, lsl #1]
 skip15:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R10, R6
-	ADD R6<<1, R7, R6
-	WORD $0xbd4000d5 // ldr s21, [x6, #0]
+	AND $-4, R9, R5
+	ADD R5<<1, R6, R5
+	WORD $0xbd4000b5 // ldr s21, [x5, #0]
 	WORD $0x6e146016 // ext v22.16b, v0.16b, v20.16b, #12
 	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
 skip16:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip17
-	AND $-8, R10, R6
-	ADD R6<<1, R7, R6
-	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	AND $-8, R9, R5
+	ADD R5<<1, R6, R5
+	WORD $0xfd4000b4 // ldr d20, [x5, #0]
 skip17:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<1, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	LSL $1, R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip18
-	AND $-2, R10, R6
-	WORD $0x7c667895 // ldr h21, [x4, x6, lsl #1]
+	AND $-2, R9, R6
+	WORD $0x7c667875 // ldr h21, [x3, x6, lsl #1]
 skip18:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip19
-	AND $-4, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-4, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xbd4000d6 // ldr s22, [x6, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip19:
-	AND $4, R10, R6
+	AND $4, R9, R6
 	CMP $0, R6
 	BEQ skip20
-	AND $-8, R10, R6
-	ADD R6<<1, R4, R6
+	AND $-8, R9, R6
+	ADD R6<<1, R3, R6
 	WORD $0xfd4000d5 // ldr d21, [x6, #0]
 skip20:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
@@ -12589,30 +12981,32 @@ skip20:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
+	ADD R5<<1, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	LSL $1, R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip21
-	AND $-2, R10, R4
-	WORD $0x7c647875 // ldr h21, [x3, x4, lsl #1]
+	AND $-2, R9, R3
+	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
 skip21:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip22
-	AND $-4, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xbd400096 // ldr s22, [x4, #0]
+	AND $-4, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xbd400076 // ldr s22, [x3, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip22:
-	AND $4, R10, R4
-	CMP $0, R4
+	AND $4, R9, R3
+	CMP $0, R3
 	BEQ skip23
-	AND $-8, R10, R4
-	ADD R4<<1, R3, R4
-	WORD $0xfd400095 // ldr d21, [x4, #0]
+	AND $-8, R9, R3
+	ADD R3<<1, R2, R3
+	WORD $0xfd400075 // ldr d21, [x3, #0]
 skip23:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -12623,30 +13017,32 @@ skip23:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
+	ADD R5<<1, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R10, R3
-	WORD $0x7c6378b5 // ldr h21, [x5, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627895 // ldr h21, [x4, x2, lsl #1]
 skip24:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip25:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R10, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400075 // ldr d21, [x3, #0]
+	AND $-8, R9, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400055 // ldr d21, [x2, #0]
 skip26:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -12657,30 +13053,32 @@ skip26:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
+	ADD R5<<1, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	LSL $1, R11, R11
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	LSL $1, R10, R10
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R10, R3
-	WORD $0x7c637855 // ldr h21, [x2, x3, lsl #1]
+	AND $-2, R9, R2
+	WORD $0x7c627835 // ldr h21, [x1, x2, lsl #1]
 skip27:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R10, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd400076 // ldr s22, [x3, #0]
+	AND $-4, R9, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd400056 // ldr s22, [x2, #0]
 	WORD $0x6e156017 // ext v23.16b, v0.16b, v21.16b, #12
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip28:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-8, R10, R10
-	ADD R10<<1, R2, R10
-	WORD $0xfd400155 // ldr d21, [x10, #0]
+	AND $-8, R9, R9
+	ADD R9<<1, R1, R9
+	WORD $0xfd400135 // ldr d21, [x9, #0]
 skip29:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
 	WORD $0x4eb19eb1 // mul v17.4s, v21.4s, v17.4s
@@ -12728,74 +13126,74 @@ skip5:
 	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip30
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip30:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xfd400061 // ldr d1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xfd400041 // ldr d1, [x2, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xfd400081 // ldr d1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xfd400061 // ldr d1, [x3, #0]
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0xfd000042 // str d2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
-	WORD $0xfd000044 // str d4, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
-	WORD $0xfd000045 // str d5, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
-	WORD $0xfd000066 // str d6, [x3, #0]
-	ADD $4, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0xfd000022 // str d2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	WORD $0xfd000024 // str d4, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
+	WORD $0xfd000025 // str d5, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0xfd000046 // str d6, [x2, #0]
+	ADD $4, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -12809,42 +13207,47 @@ loop33:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
+	LSL $1, R1, R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	LSL $1, R2, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	LSL $1, R4, R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	LSL $1, R3, R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip34
 loop35:
-	ADD R8<<1, R3, R10
-	WORD $0xfd400145 // ldr d5, [x10, #0]
+	ADD R7<<1, R2, R9
+	WORD $0xfd400125 // ldr d5, [x9, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	ADD R8<<1, R5, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
+	ADD R7<<1, R4, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	ADD R8<<1, R6, R10
-	WORD $0xfd400147 // ldr d7, [x10, #0]
+	ADD R7<<1, R5, R9
+	WORD $0xfd400127 // ldr d7, [x9, #0]
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	ADD R8<<1, R4, R10
-	WORD $0xfd400148 // ldr d8, [x10, #0]
+	ADD R7<<1, R3, R9
+	WORD $0xfd400128 // ldr d8, [x9, #0]
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	ADD R8<<1, R2, R10
-	WORD $0xfd400149 // ldr d9, [x10, #0]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<1, R1, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<1, R1, R9
+	WORD $0xfd400129 // ldr d9, [x9, #0]
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4ea59d25 // mul v5.4s, v9.4s, v5.4s
 	WORD $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
@@ -12854,141 +13257,146 @@ loop35:
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
 	WORD $0x4ea89d29 // mul v9.4s, v9.4s, v8.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop35
 skip34:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip36
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $1, R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	LSL $1, R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip37
-	AND $-2, R7, R9
-	WORD $0x7c697865 // ldr h5, [x3, x9, lsl #1]
+	AND $-2, R6, R8
+	WORD $0x7c687845 // ldr h5, [x2, x8, lsl #1]
 skip37:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip38
-	AND $-4, R7, R9
-	ADD R9<<1, R3, R9
-	WORD $0xbd400126 // ldr s6, [x9, #0]
+	AND $-4, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xbd400106 // ldr s6, [x8, #0]
 	WORD $0x6e056007 // ext v7.16b, v0.16b, v5.16b, #12
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip39
-	AND $-8, R7, R9
-	ADD R9<<1, R3, R9
-	WORD $0xfd400125 // ldr d5, [x9, #0]
+	AND $-8, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
 skip39:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R7, R3
-	WORD $0x7c6378a6 // ldr h6, [x5, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c627886 // ldr h6, [x4, x2, lsl #1]
 skip40:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xbd400067 // ldr s7, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xbd400047 // ldr s7, [x2, #0]
 	WORD $0x6e066008 // ext v8.16b, v0.16b, v6.16b, #12
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R7, R3
-	ADD R3<<1, R5, R3
-	WORD $0xfd400066 // ldr d6, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<1, R4, R2
+	WORD $0xfd400046 // ldr d6, [x2, #0]
 skip42:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R7, R3
-	WORD $0x7c6378c7 // ldr h7, [x6, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c6278a7 // ldr h7, [x5, x2, lsl #1]
 skip43:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R7, R3
-	ADD R3<<1, R6, R3
-	WORD $0xbd400068 // ldr s8, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R5, R2
+	WORD $0xbd400048 // ldr s8, [x2, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R7, R3
-	ADD R3<<1, R6, R3
-	WORD $0xfd400067 // ldr d7, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<1, R5, R2
+	WORD $0xfd400047 // ldr d7, [x2, #0]
 skip45:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $1, R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip46
-	AND $-2, R7, R3
-	WORD $0x7c637888 // ldr h8, [x4, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c627868 // ldr h8, [x3, x2, lsl #1]
 skip46:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip47
-	AND $-4, R7, R3
-	ADD R3<<1, R4, R3
-	WORD $0xbd400069 // ldr s9, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R3, R2
+	WORD $0xbd400049 // ldr s9, [x2, #0]
 	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip47:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip48
-	AND $-8, R7, R3
-	ADD R3<<1, R4, R3
-	WORD $0xfd400068 // ldr d8, [x3, #0]
+	AND $-8, R6, R2
+	ADD R2<<1, R3, R2
+	WORD $0xfd400048 // ldr d8, [x2, #0]
 skip48:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<1, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $1, R8, R8
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	LSL $1, R7, R7
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip49
-	AND $-2, R7, R3
-	WORD $0x7c637849 // ldr h9, [x2, x3, lsl #1]
+	AND $-2, R6, R2
+	WORD $0x7c627829 // ldr h9, [x1, x2, lsl #1]
 skip49:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip50
-	AND $-4, R7, R3
-	ADD R3<<1, R2, R3
-	WORD $0xbd40006a // ldr s10, [x3, #0]
+	AND $-4, R6, R2
+	ADD R2<<1, R1, R2
+	WORD $0xbd40004a // ldr s10, [x2, #0]
 	WORD $0x6e09600b // ext v11.16b, v0.16b, v9.16b, #12
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip50:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip51
-	AND $-8, R7, R7
-	ADD R7<<1, R2, R7
-	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	AND $-8, R6, R6
+	ADD R6<<1, R1, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
 skip51:
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x4ea59d25 // mul v5.4s, v9.4s, v5.4s
@@ -13036,74 +13444,74 @@ skip36:
 	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
 	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	LSL $1, R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	LSL $1, R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip52
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0x7d400085 // ldr h5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400065 // ldr h5, [x3, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip52:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip53
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $1, R4, R4
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $1, R3, R3
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x7d400065 // ldr h5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x7d400045 // ldr h5, [x2, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0x7d400085 // ldr h5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x7d400065 // ldr h5, [x3, #0]
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip53:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
-	LSL $1, R3, R3
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	WORD $0x7d000041 // str h1, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
-	WORD $0x7d000042 // str h2, [x2, #0]
-	ADD R3, R2, R2
-	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
-	WORD $0x7d000043 // str h3, [x2, #0]
-	ADD R3, R2, R3
-	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
-	WORD $0x7d000064 // str h4, [x3, #0]
-	ADD $1, R0, R0
 	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
+	LSL $1, R2, R2
+	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x7d000021 // str h1, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x7d000022 // str h2, [x1, #0]
+	ADD R2, R1, R1
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x7d000023 // str h3, [x1, #0]
+	ADD R2, R1, R2
+	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
+	WORD $0x7d000044 // str h4, [x2, #0]
+	ADD $1, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop33
 skip32:
@@ -13124,25 +13532,25 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD R1, R4
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
+	MOVD R1, R3
+	MOVD s+0(FP), R4
+	MOVD 64(R4), R4
 	MOVD s+0(FP), R5
-	MOVD 64(R5), R5
+	MOVD 80(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 80(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
+	MOVD 48(R6), R6
 loop3:
-	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
-	WORD $0xfd400486 // ldr d6, [x4, #8]
+	WORD $0xfd400466 // ldr d6, [x3, #8]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
-	WORD $0xfd400887 // ldr d7, [x4, #16]
+	WORD $0xfd400867 // ldr d7, [x3, #16]
 	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
-	WORD $0xfd400c88 // ldr d8, [x4, #24]
+	WORD $0xfd400c68 // ldr d8, [x3, #24]
 	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
-	WORD $0x4d40c069 // ld1r {v9.16b}, [x3]
+	WORD $0x4d40c049 // ld1r {v9.16b}, [x2]
 	WORD $0x4e699ca5 // mul v5.8h, v5.8h, v9.8h
 	WORD $0x4e699cc6 // mul v6.8h, v6.8h, v9.8h
 	WORD $0x4e699ce7 // mul v7.8h, v7.8h, v9.8h
@@ -13151,66 +13559,66 @@ loop3:
 	WORD $0x4e6284c2 // add v2.8h, v6.8h, v2.8h
 	WORD $0x4e6384e3 // add v3.8h, v7.8h, v3.8h
 	WORD $0x4e648504 // add v4.8h, v8.8h, v4.8h
-	ADD R6, R4, R4
 	ADD R5, R3, R3
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD R4, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop3
-	ADD $0, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	WORD $0xfd400085 // ldr d5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0xfd400485 // ldr d5, [x4, #8]
+	WORD $0xfd400465 // ldr d5, [x3, #8]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658442 // add v2.8h, v2.8h, v5.8h
-	WORD $0xfd400885 // ldr d5, [x4, #16]
+	WORD $0xfd400865 // ldr d5, [x3, #16]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658463 // add v3.8h, v3.8h, v5.8h
-	WORD $0xfd400c85 // ldr d5, [x4, #24]
+	WORD $0xfd400c65 // ldr d5, [x3, #24]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658484 // add v4.8h, v4.8h, v5.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	WORD $0xfd400085 // ldr d5, [x4, #0]
+	ADD R2, R3, R3
+	WORD $0xfd400065 // ldr d5, [x3, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658421 // add v1.8h, v1.8h, v5.8h
-	WORD $0xfd400485 // ldr d5, [x4, #8]
+	WORD $0xfd400465 // ldr d5, [x3, #8]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658442 // add v2.8h, v2.8h, v5.8h
-	WORD $0xfd400885 // ldr d5, [x4, #16]
+	WORD $0xfd400865 // ldr d5, [x3, #16]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658463 // add v3.8h, v3.8h, v5.8h
-	WORD $0xfd400c85 // ldr d5, [x4, #24]
+	WORD $0xfd400c65 // ldr d5, [x3, #24]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x4e658484 // add v4.8h, v4.8h, v5.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xfd000462 // str d2, [x3, #8]
+	WORD $0xfd000442 // str d2, [x2, #8]
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0xfd000863 // str d3, [x3, #16]
+	WORD $0xfd000843 // str d3, [x2, #16]
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xfd000c64 // str d4, [x3, #24]
+	WORD $0xfd000c44 // str d4, [x2, #24]
 	ADD $32, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -13446,27 +13854,27 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	MOVD R1, R5
+	MOVD 0(R3), R3
+	MOVD R1, R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 64(R6), R6
+	MOVD 80(R6), R6
 	MOVD s+0(FP), R7
-	MOVD 80(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
+	MOVD 48(R7), R7
 loop3:
-	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
-	WORD $0xfd4004aa // ldr d10, [x5, #8]
+	WORD $0xfd40048a // ldr d10, [x4, #8]
 	WORD $0x2f08a54a // uxtl v10.8h, v10.8b
-	WORD $0xfd4008ab // ldr d11, [x5, #16]
+	WORD $0xfd40088b // ldr d11, [x4, #16]
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
-	WORD $0xfd400cac // ldr d12, [x5, #24]
+	WORD $0xfd400c8c // ldr d12, [x4, #24]
 	WORD $0x2f08a58c // uxtl v12.8h, v12.8b
-	WORD $0x4d40c08d // ld1r {v13.16b}, [x4]
+	WORD $0x4d40c06d // ld1r {v13.16b}, [x3]
 	WORD $0x4e6d9d2e // mul v14.8h, v9.8h, v13.8h
 	WORD $0x4e6d9d4f // mul v15.8h, v10.8h, v13.8h
 	WORD $0x4e6d9d70 // mul v16.8h, v11.8h, v13.8h
@@ -13475,8 +13883,8 @@ loop3:
 	WORD $0x4e6285e2 // add v2.8h, v15.8h, v2.8h
 	WORD $0x4e638603 // add v3.8h, v16.8h, v3.8h
 	WORD $0x4e6485a4 // add v4.8h, v13.8h, v4.8h
-	ADD R3<<0, R4, R9
-	WORD $0x4d40c12d // ld1r {v13.16b}, [x9]
+	ADD R2<<0, R3, R8
+	WORD $0x4d40c10d // ld1r {v13.16b}, [x8]
 	WORD $0x4e6d9d29 // mul v9.8h, v9.8h, v13.8h
 	WORD $0x4e6d9d4a // mul v10.8h, v10.8h, v13.8h
 	WORD $0x4e6d9d6b // mul v11.8h, v11.8h, v13.8h
@@ -13485,106 +13893,106 @@ loop3:
 	WORD $0x4e668546 // add v6.8h, v10.8h, v6.8h
 	WORD $0x4e678567 // add v7.8h, v11.8h, v7.8h
 	WORD $0x4e688588 // add v8.8h, v12.8h, v8.8h
-	ADD R7, R5, R5
 	ADD R6, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD R5, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	ADD $0, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0xfd400089 // ldr d9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd400069 // ldr d9, [x3, #0]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698421 // add v1.8h, v1.8h, v9.8h
-	WORD $0xfd400489 // ldr d9, [x4, #8]
+	WORD $0xfd400469 // ldr d9, [x3, #8]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698442 // add v2.8h, v2.8h, v9.8h
-	WORD $0xfd400889 // ldr d9, [x4, #16]
+	WORD $0xfd400869 // ldr d9, [x3, #16]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698463 // add v3.8h, v3.8h, v9.8h
-	WORD $0xfd400c89 // ldr d9, [x4, #24]
+	WORD $0xfd400c69 // ldr d9, [x3, #24]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698484 // add v4.8h, v4.8h, v9.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984a5 // add v5.8h, v5.8h, v9.8h
-	WORD $0xfd4004a9 // ldr d9, [x5, #8]
+	WORD $0xfd400489 // ldr d9, [x4, #8]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984c6 // add v6.8h, v6.8h, v9.8h
-	WORD $0xfd4008a9 // ldr d9, [x5, #16]
+	WORD $0xfd400889 // ldr d9, [x4, #16]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984e7 // add v7.8h, v7.8h, v9.8h
-	WORD $0xfd400ca9 // ldr d9, [x5, #24]
+	WORD $0xfd400c89 // ldr d9, [x4, #24]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	WORD $0xfd400089 // ldr d9, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	WORD $0xfd400069 // ldr d9, [x3, #0]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698421 // add v1.8h, v1.8h, v9.8h
-	WORD $0xfd400489 // ldr d9, [x4, #8]
+	WORD $0xfd400469 // ldr d9, [x3, #8]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698442 // add v2.8h, v2.8h, v9.8h
-	WORD $0xfd400889 // ldr d9, [x4, #16]
+	WORD $0xfd400869 // ldr d9, [x3, #16]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698463 // add v3.8h, v3.8h, v9.8h
-	WORD $0xfd400c89 // ldr d9, [x4, #24]
+	WORD $0xfd400c69 // ldr d9, [x3, #24]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698484 // add v4.8h, v4.8h, v9.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd400089 // ldr d9, [x4, #0]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984a5 // add v5.8h, v5.8h, v9.8h
-	WORD $0xfd4004a9 // ldr d9, [x5, #8]
+	WORD $0xfd400489 // ldr d9, [x4, #8]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984c6 // add v6.8h, v6.8h, v9.8h
-	WORD $0xfd4008a9 // ldr d9, [x5, #16]
+	WORD $0xfd400889 // ldr d9, [x4, #16]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e6984e7 // add v7.8h, v7.8h, v9.8h
-	WORD $0xfd400ca9 // ldr d9, [x5, #24]
+	WORD $0xfd400c89 // ldr d9, [x4, #24]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xfd000462 // str d2, [x3, #8]
+	WORD $0xfd000442 // str d2, [x2, #8]
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0xfd000863 // str d3, [x3, #16]
+	WORD $0xfd000843 // str d3, [x2, #16]
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xfd000c64 // str d4, [x3, #24]
-	ADD R4, R3, R4
+	WORD $0xfd000c44 // str d4, [x2, #24]
+	ADD R3, R2, R3
 	WORD $0x4e0518a5 // uzp1 v5.16b, v5.16b, v5.16b
-	WORD $0xfd000085 // str d5, [x4, #0]
+	WORD $0xfd000065 // str d5, [x3, #0]
 	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
-	WORD $0xfd000486 // str d6, [x4, #8]
+	WORD $0xfd000466 // str d6, [x3, #8]
 	WORD $0x4e0718e7 // uzp1 v7.16b, v7.16b, v7.16b
-	WORD $0xfd000887 // str d7, [x4, #16]
+	WORD $0xfd000867 // str d7, [x3, #16]
 	WORD $0x4e081908 // uzp1 v8.16b, v8.16b, v8.16b
-	WORD $0xfd000c88 // str d8, [x4, #24]
+	WORD $0xfd000c68 // str d8, [x3, #24]
 	ADD $32, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -13950,28 +14358,28 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	MOVD R1, R6
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	MOVD R1, R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
 	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
+	MOVD 80(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
+	MOVD 48(R8), R8
 loop3:
-	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0xfd4000ad // ldr d13, [x5, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
-	WORD $0xfd4004ce // ldr d14, [x6, #8]
+	WORD $0xfd4004ae // ldr d14, [x5, #8]
 	WORD $0x2f08a5ce // uxtl v14.8h, v14.8b
-	WORD $0xfd4008cf // ldr d15, [x6, #16]
+	WORD $0xfd4008af // ldr d15, [x5, #16]
 	WORD $0x2f08a5ef // uxtl v15.8h, v15.8b
-	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0xfd400cb0 // ldr d16, [x5, #24]
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
-	WORD $0x4d40c091 // ld1r {v17.16b}, [x4]
+	WORD $0x4d40c071 // ld1r {v17.16b}, [x3]
 	WORD $0x4e719db2 // mul v18.8h, v13.8h, v17.8h
 	WORD $0x4e719dd3 // mul v19.8h, v14.8h, v17.8h
 	WORD $0x4e719df4 // mul v20.8h, v15.8h, v17.8h
@@ -13980,8 +14388,8 @@ loop3:
 	WORD $0x4e628662 // add v2.8h, v19.8h, v2.8h
 	WORD $0x4e638683 // add v3.8h, v20.8h, v3.8h
 	WORD $0x4e648624 // add v4.8h, v17.8h, v4.8h
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c151 // ld1r {v17.16b}, [x10]
+	ADD R2<<0, R3, R9
+	WORD $0x4d40c131 // ld1r {v17.16b}, [x9]
 	WORD $0x4e719db2 // mul v18.8h, v13.8h, v17.8h
 	WORD $0x4e719dd3 // mul v19.8h, v14.8h, v17.8h
 	WORD $0x4e719df4 // mul v20.8h, v15.8h, v17.8h
@@ -13990,8 +14398,8 @@ loop3:
 	WORD $0x4e668666 // add v6.8h, v19.8h, v6.8h
 	WORD $0x4e678687 // add v7.8h, v20.8h, v7.8h
 	WORD $0x4e688628 // add v8.8h, v17.8h, v8.8h
-	ADD R5<<0, R4, R10
-	WORD $0x4d40c151 // ld1r {v17.16b}, [x10]
+	ADD R4<<0, R3, R9
+	WORD $0x4d40c131 // ld1r {v17.16b}, [x9]
 	WORD $0x4e719dad // mul v13.8h, v13.8h, v17.8h
 	WORD $0x4e719dce // mul v14.8h, v14.8h, v17.8h
 	WORD $0x4e719def // mul v15.8h, v15.8h, v17.8h
@@ -14000,141 +14408,141 @@ loop3:
 	WORD $0x4e6a85ca // add v10.8h, v14.8h, v10.8h
 	WORD $0x4e6b85eb // add v11.8h, v15.8h, v11.8h
 	WORD $0x4e6c860c // add v12.8h, v16.8h, v12.8h
-	ADD R8, R6, R6
-	ADD R7, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD R7, R5, R5
+	ADD R6, R3, R3
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	ADD $0, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0xfd40008d // ldr d13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd40006d // ldr d13, [x3, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8421 // add v1.8h, v1.8h, v13.8h
-	WORD $0xfd40048d // ldr d13, [x4, #8]
+	WORD $0xfd40046d // ldr d13, [x3, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8442 // add v2.8h, v2.8h, v13.8h
-	WORD $0xfd40088d // ldr d13, [x4, #16]
+	WORD $0xfd40086d // ldr d13, [x3, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8463 // add v3.8h, v3.8h, v13.8h
-	WORD $0xfd400c8d // ldr d13, [x4, #24]
+	WORD $0xfd400c6d // ldr d13, [x3, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
-	ADD R5, R4, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd40006d // ldr d13, [x3, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84a5 // add v5.8h, v5.8h, v13.8h
-	WORD $0xfd40048d // ldr d13, [x4, #8]
+	WORD $0xfd40046d // ldr d13, [x3, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
-	WORD $0xfd40088d // ldr d13, [x4, #16]
+	WORD $0xfd40086d // ldr d13, [x3, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84e7 // add v7.8h, v7.8h, v13.8h
-	WORD $0xfd400c8d // ldr d13, [x4, #24]
+	WORD $0xfd400c6d // ldr d13, [x3, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000ad // ldr d13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd40008d // ldr d13, [x4, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8529 // add v9.8h, v9.8h, v13.8h
-	WORD $0xfd4004ad // ldr d13, [x5, #8]
+	WORD $0xfd40048d // ldr d13, [x4, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d854a // add v10.8h, v10.8h, v13.8h
-	WORD $0xfd4008ad // ldr d13, [x5, #16]
+	WORD $0xfd40088d // ldr d13, [x4, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d856b // add v11.8h, v11.8h, v13.8h
-	WORD $0xfd400cad // ldr d13, [x5, #24]
+	WORD $0xfd400c8d // ldr d13, [x4, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d858c // add v12.8h, v12.8h, v13.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	WORD $0xfd40008d // ldr d13, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	WORD $0xfd40006d // ldr d13, [x3, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8421 // add v1.8h, v1.8h, v13.8h
-	WORD $0xfd40048d // ldr d13, [x4, #8]
+	WORD $0xfd40046d // ldr d13, [x3, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8442 // add v2.8h, v2.8h, v13.8h
-	WORD $0xfd40088d // ldr d13, [x4, #16]
+	WORD $0xfd40086d // ldr d13, [x3, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8463 // add v3.8h, v3.8h, v13.8h
-	WORD $0xfd400c8d // ldr d13, [x4, #24]
+	WORD $0xfd400c6d // ldr d13, [x3, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8484 // add v4.8h, v4.8h, v13.8h
-	ADD R5, R4, R4
-	WORD $0xfd40008d // ldr d13, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd40006d // ldr d13, [x3, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84a5 // add v5.8h, v5.8h, v13.8h
-	WORD $0xfd40048d // ldr d13, [x4, #8]
+	WORD $0xfd40046d // ldr d13, [x3, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84c6 // add v6.8h, v6.8h, v13.8h
-	WORD $0xfd40088d // ldr d13, [x4, #16]
+	WORD $0xfd40086d // ldr d13, [x3, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d84e7 // add v7.8h, v7.8h, v13.8h
-	WORD $0xfd400c8d // ldr d13, [x4, #24]
+	WORD $0xfd400c6d // ldr d13, [x3, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8508 // add v8.8h, v8.8h, v13.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000ad // ldr d13, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd40008d // ldr d13, [x4, #0]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d8529 // add v9.8h, v9.8h, v13.8h
-	WORD $0xfd4004ad // ldr d13, [x5, #8]
+	WORD $0xfd40048d // ldr d13, [x4, #8]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d854a // add v10.8h, v10.8h, v13.8h
-	WORD $0xfd4008ad // ldr d13, [x5, #16]
+	WORD $0xfd40088d // ldr d13, [x4, #16]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d856b // add v11.8h, v11.8h, v13.8h
-	WORD $0xfd400cad // ldr d13, [x5, #24]
+	WORD $0xfd400c8d // ldr d13, [x4, #24]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x4e6d858c // add v12.8h, v12.8h, v13.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xfd000462 // str d2, [x3, #8]
+	WORD $0xfd000442 // str d2, [x2, #8]
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0xfd000863 // str d3, [x3, #16]
+	WORD $0xfd000843 // str d3, [x2, #16]
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xfd000c64 // str d4, [x3, #24]
-	ADD R4, R3, R3
+	WORD $0xfd000c44 // str d4, [x2, #24]
+	ADD R3, R2, R2
 	WORD $0x4e0518a5 // uzp1 v5.16b, v5.16b, v5.16b
-	WORD $0xfd000065 // str d5, [x3, #0]
+	WORD $0xfd000045 // str d5, [x2, #0]
 	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
-	WORD $0xfd000466 // str d6, [x3, #8]
+	WORD $0xfd000446 // str d6, [x2, #8]
 	WORD $0x4e0718e7 // uzp1 v7.16b, v7.16b, v7.16b
-	WORD $0xfd000867 // str d7, [x3, #16]
+	WORD $0xfd000847 // str d7, [x2, #16]
 	WORD $0x4e081908 // uzp1 v8.16b, v8.16b, v8.16b
-	WORD $0xfd000c68 // str d8, [x3, #24]
-	ADD R4, R3, R4
+	WORD $0xfd000c48 // str d8, [x2, #24]
+	ADD R3, R2, R3
 	WORD $0x4e091929 // uzp1 v9.16b, v9.16b, v9.16b
-	WORD $0xfd000089 // str d9, [x4, #0]
+	WORD $0xfd000069 // str d9, [x3, #0]
 	WORD $0x4e0a194a // uzp1 v10.16b, v10.16b, v10.16b
-	WORD $0xfd00048a // str d10, [x4, #8]
+	WORD $0xfd00046a // str d10, [x3, #8]
 	WORD $0x4e0b196b // uzp1 v11.16b, v11.16b, v11.16b
-	WORD $0xfd00088b // str d11, [x4, #16]
+	WORD $0xfd00086b // str d11, [x3, #16]
 	WORD $0x4e0c198c // uzp1 v12.16b, v12.16b, v12.16b
-	WORD $0xfd000c8c // str d12, [x4, #24]
+	WORD $0xfd000c6c // str d12, [x3, #24]
 	ADD $32, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -14618,30 +15026,30 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R2
+	MOVD 56(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 0(R4), R4
-	LSL $1, R3, R5
-	ADD R3, R4, R6
-	ADD R5, R6, R6
-	MOVD R1, R7
+	MOVD 0(R3), R3
+	LSL $1, R2, R4
+	ADD R2, R3, R5
+	ADD R4, R5, R5
+	MOVD R1, R6
+	MOVD s+0(FP), R7
+	MOVD 64(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 80(R8), R8
 	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
+	MOVD 48(R9), R9
 loop3:
-	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0xfd4000d1 // ldr d17, [x6, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
-	WORD $0xfd4004f2 // ldr d18, [x7, #8]
+	WORD $0xfd4004d2 // ldr d18, [x6, #8]
 	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
-	WORD $0xfd4008f3 // ldr d19, [x7, #16]
+	WORD $0xfd4008d3 // ldr d19, [x6, #16]
 	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
-	WORD $0xfd400cf4 // ldr d20, [x7, #24]
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
 	WORD $0x2f08a694 // uxtl v20.8h, v20.8b
-	WORD $0x4d40c095 // ld1r {v21.16b}, [x4]
+	WORD $0x4d40c075 // ld1r {v21.16b}, [x3]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -14650,8 +15058,8 @@ loop3:
 	WORD $0x4e6286e2 // add v2.8h, v23.8h, v2.8h
 	WORD $0x4e638703 // add v3.8h, v24.8h, v3.8h
 	WORD $0x4e6486a4 // add v4.8h, v21.8h, v4.8h
-	ADD R3<<0, R4, R11
-	WORD $0x4d40c175 // ld1r {v21.16b}, [x11]
+	ADD R2<<0, R3, R10
+	WORD $0x4d40c155 // ld1r {v21.16b}, [x10]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -14660,8 +15068,8 @@ loop3:
 	WORD $0x4e6686e6 // add v6.8h, v23.8h, v6.8h
 	WORD $0x4e678707 // add v7.8h, v24.8h, v7.8h
 	WORD $0x4e6886a8 // add v8.8h, v21.8h, v8.8h
-	ADD R5<<0, R4, R11
-	WORD $0x4d40c175 // ld1r {v21.16b}, [x11]
+	ADD R4<<0, R3, R10
+	WORD $0x4d40c155 // ld1r {v21.16b}, [x10]
 	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
 	WORD $0x4e759e57 // mul v23.8h, v18.8h, v21.8h
 	WORD $0x4e759e78 // mul v24.8h, v19.8h, v21.8h
@@ -14670,7 +15078,7 @@ loop3:
 	WORD $0x4e6a86ea // add v10.8h, v23.8h, v10.8h
 	WORD $0x4e6b870b // add v11.8h, v24.8h, v11.8h
 	WORD $0x4e6c86ac // add v12.8h, v21.8h, v12.8h
-	WORD $0x4d40c0d5 // ld1r {v21.16b}, [x6]
+	WORD $0x4d40c0b5 // ld1r {v21.16b}, [x5]
 	WORD $0x4e759e31 // mul v17.8h, v17.8h, v21.8h
 	WORD $0x4e759e52 // mul v18.8h, v18.8h, v21.8h
 	WORD $0x4e759e73 // mul v19.8h, v19.8h, v21.8h
@@ -14679,177 +15087,177 @@ loop3:
 	WORD $0x4e6e864e // add v14.8h, v18.8h, v14.8h
 	WORD $0x4e6f866f // add v15.8h, v19.8h, v15.8h
 	WORD $0x4e708690 // add v16.8h, v20.8h, v16.8h
-	ADD R9, R7, R7
-	ADD R8, R4, R4
 	ADD R8, R6, R6
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD R7, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	ADD $0, R0, R3
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
+	ADD $0, R0, R2
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
 	BEQ skip4
-	ADD R3, R4, R4
-	MOVD $0, R5
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD $0, R4
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718421 // add v1.8h, v1.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718442 // add v2.8h, v2.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718463 // add v3.8h, v3.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718484 // add v4.8h, v4.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184a5 // add v5.8h, v5.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184c6 // add v6.8h, v6.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184e7 // add v7.8h, v7.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718508 // add v8.8h, v8.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718529 // add v9.8h, v9.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71854a // add v10.8h, v10.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71856b // add v11.8h, v11.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71858c // add v12.8h, v12.8h, v17.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd400091 // ldr d17, [x4, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ad // add v13.8h, v13.8h, v17.8h
-	WORD $0xfd4004b1 // ldr d17, [x5, #8]
+	WORD $0xfd400491 // ldr d17, [x4, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ce // add v14.8h, v14.8h, v17.8h
-	WORD $0xfd4008b1 // ldr d17, [x5, #16]
+	WORD $0xfd400891 // ldr d17, [x4, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ef // add v15.8h, v15.8h, v17.8h
-	WORD $0xfd400cb1 // ldr d17, [x5, #24]
+	WORD $0xfd400c91 // ldr d17, [x4, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718610 // add v16.8h, v16.8h, v17.8h
 skip4:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
+	MOVD s+0(FP), R3
+	MOVD 32(R3), R3
+	CMP $0, R3
 	BEQ skip5
-	ADD R3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 96(R4), R4
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718421 // add v1.8h, v1.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718442 // add v2.8h, v2.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718463 // add v3.8h, v3.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718484 // add v4.8h, v4.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184a5 // add v5.8h, v5.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184c6 // add v6.8h, v6.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7184e7 // add v7.8h, v7.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718508 // add v8.8h, v8.8h, v17.8h
-	ADD R5, R4, R4
-	WORD $0xfd400091 // ldr d17, [x4, #0]
+	ADD R4, R3, R3
+	WORD $0xfd400071 // ldr d17, [x3, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718529 // add v9.8h, v9.8h, v17.8h
-	WORD $0xfd400491 // ldr d17, [x4, #8]
+	WORD $0xfd400471 // ldr d17, [x3, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71854a // add v10.8h, v10.8h, v17.8h
-	WORD $0xfd400891 // ldr d17, [x4, #16]
+	WORD $0xfd400871 // ldr d17, [x3, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71856b // add v11.8h, v11.8h, v17.8h
-	WORD $0xfd400c91 // ldr d17, [x4, #24]
+	WORD $0xfd400c71 // ldr d17, [x3, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e71858c // add v12.8h, v12.8h, v17.8h
-	ADD R5, R4, R5
-	WORD $0xfd4000b1 // ldr d17, [x5, #0]
+	ADD R4, R3, R4
+	WORD $0xfd400091 // ldr d17, [x4, #0]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ad // add v13.8h, v13.8h, v17.8h
-	WORD $0xfd4004b1 // ldr d17, [x5, #8]
+	WORD $0xfd400491 // ldr d17, [x4, #8]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ce // add v14.8h, v14.8h, v17.8h
-	WORD $0xfd4008b1 // ldr d17, [x5, #16]
+	WORD $0xfd400891 // ldr d17, [x4, #16]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e7185ef // add v15.8h, v15.8h, v17.8h
-	WORD $0xfd400cb1 // ldr d17, [x5, #24]
+	WORD $0xfd400c91 // ldr d17, [x4, #24]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x4e718610 // add v16.8h, v16.8h, v17.8h
 skip5:
-	MOVD s+0(FP), R4
-	MOVD 16(R4), R4
-	ADD R3, R4, R3
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	ADD R2, R3, R2
+	MOVD s+0(FP), R3
+	MOVD 88(R3), R3
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0xfd000061 // str d1, [x3, #0]
+	WORD $0xfd000041 // str d1, [x2, #0]
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xfd000462 // str d2, [x3, #8]
+	WORD $0xfd000442 // str d2, [x2, #8]
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0xfd000863 // str d3, [x3, #16]
+	WORD $0xfd000843 // str d3, [x2, #16]
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xfd000c64 // str d4, [x3, #24]
-	ADD R4, R3, R3
+	WORD $0xfd000c44 // str d4, [x2, #24]
+	ADD R3, R2, R2
 	WORD $0x4e0518a5 // uzp1 v5.16b, v5.16b, v5.16b
-	WORD $0xfd000065 // str d5, [x3, #0]
+	WORD $0xfd000045 // str d5, [x2, #0]
 	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
-	WORD $0xfd000466 // str d6, [x3, #8]
+	WORD $0xfd000446 // str d6, [x2, #8]
 	WORD $0x4e0718e7 // uzp1 v7.16b, v7.16b, v7.16b
-	WORD $0xfd000867 // str d7, [x3, #16]
+	WORD $0xfd000847 // str d7, [x2, #16]
 	WORD $0x4e081908 // uzp1 v8.16b, v8.16b, v8.16b
-	WORD $0xfd000c68 // str d8, [x3, #24]
-	ADD R4, R3, R3
+	WORD $0xfd000c48 // str d8, [x2, #24]
+	ADD R3, R2, R2
 	WORD $0x4e091929 // uzp1 v9.16b, v9.16b, v9.16b
-	WORD $0xfd000069 // str d9, [x3, #0]
+	WORD $0xfd000049 // str d9, [x2, #0]
 	WORD $0x4e0a194a // uzp1 v10.16b, v10.16b, v10.16b
-	WORD $0xfd00046a // str d10, [x3, #8]
+	WORD $0xfd00044a // str d10, [x2, #8]
 	WORD $0x4e0b196b // uzp1 v11.16b, v11.16b, v11.16b
-	WORD $0xfd00086b // str d11, [x3, #16]
+	WORD $0xfd00084b // str d11, [x2, #16]
 	WORD $0x4e0c198c // uzp1 v12.16b, v12.16b, v12.16b
-	WORD $0xfd000c6c // str d12, [x3, #24]
-	ADD R4, R3, R4
+	WORD $0xfd000c4c // str d12, [x2, #24]
+	ADD R3, R2, R3
 	WORD $0x4e0d19ad // uzp1 v13.16b, v13.16b, v13.16b
-	WORD $0xfd00008d // str d13, [x4, #0]
+	WORD $0xfd00006d // str d13, [x3, #0]
 	WORD $0x4e0e19ce // uzp1 v14.16b, v14.16b, v14.16b
-	WORD $0xfd00048e // str d14, [x4, #8]
+	WORD $0xfd00046e // str d14, [x3, #8]
 	WORD $0x4e0f19ef // uzp1 v15.16b, v15.16b, v15.16b
-	WORD $0xfd00088f // str d15, [x4, #16]
+	WORD $0xfd00086f // str d15, [x3, #16]
 	WORD $0x4e101a10 // uzp1 v16.16b, v16.16b, v16.16b
-	WORD $0xfd000c90 // str d16, [x4, #24]
+	WORD $0xfd000c70 // str d16, [x3, #24]
 	ADD $32, R0, R0
-	MOVD s+0(FP), R3
-	MOVD 72(R3), R3
-	ADD R3, R1, R1
-	MOVD s+0(FP), R3
-	MOVD 40(R3), R3
-	SUB R0, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R2, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	SUB R0, R2, R2
 	CMP $32, R2
 	BGE loop2
 skip1:
@@ -15435,181 +15843,205 @@ loop2:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip3
 loop4:
-	WORD $0xbc6868c5 // ldr s5, [x6, x8]
+	WORD $0xbc6768a5 // ldr s5, [x5, x7]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
-	WORD $0xbc686886 // ldr s6, [x4, x8]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R7, R9, R9
+	ADD R9<<0, R3, R10
+	PRFM (R10), PLDL1KEEP
+	WORD $0xbc676866 // ldr s6, [x3, x7]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
-	WORD $0xbc686866 // ldr s6, [x3, x8]
+	ADD R9<<0, R2, R10
+	PRFM (R10), PLDL1KEEP
+	WORD $0xbc676846 // ldr s6, [x2, x7]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
-	WORD $0xbc6868a6 // ldr s6, [x5, x8]
+	ADD R9<<0, R4, R10
+	PRFM (R10), PLDL1KEEP
+	WORD $0xbc676886 // ldr s6, [x4, x7]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	WORD $0xbc686846 // ldr s6, [x2, x8]
+	ADD R9<<0, R1, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0xbc676826 // ldr s6, [x1, x7]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop4
 skip3:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip5
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	MOVD R8, R9
-	ADD R6, R9, R6
-	AND $1, R7, R9
-	CMP $0, R9
+	MOVD R7, R8
+	ADD R5, R8, R5
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip6
-	AND $-2, R7, R9
-	WORD $0x3c6968c5 // ldr b5, [x6, x9]
+	AND $-2, R6, R8
+	WORD $0x3c6868a5 // ldr b5, [x5, x8]
 skip6:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-4, R7, R9
-	WORD $0x7c6968c6 // ldr h6, [x6, x9]
+	AND $-4, R6, R8
+	WORD $0x7c6868a6 // ldr h6, [x5, x8]
 	WORD $0x6e057007 // ext v7.16b, v0.16b, v5.16b, #14
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip7:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-8, R7, R9
-	WORD $0xbc6968c5 // ldr s5, [x6, x9]
+	AND $-8, R6, R8
+	WORD $0xbc6868a5 // ldr s5, [x5, x8]
 skip8:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R7, R5, R5
+	ADD R5<<0, R3, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD R8, R6
-	ADD R4, R6, R4
-	AND $1, R7, R6
-	CMP $0, R6
+	MOVD R7, R8
+	ADD R3, R8, R3
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-2, R7, R6
-	WORD $0x3c666886 // ldr b6, [x4, x6]
+	AND $-2, R6, R8
+	WORD $0x3c686866 // ldr b6, [x3, x8]
 skip9:
-	AND $2, R7, R6
-	CMP $0, R6
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip10
-	AND $-4, R7, R6
-	WORD $0x7c666887 // ldr h7, [x4, x6]
+	AND $-4, R6, R8
+	WORD $0x7c686867 // ldr h7, [x3, x8]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip10:
-	AND $4, R7, R6
-	CMP $0, R6
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip11
-	AND $-8, R7, R6
-	WORD $0xbc666886 // ldr s6, [x4, x6]
+	AND $-8, R6, R8
+	WORD $0xbc686866 // ldr s6, [x3, x8]
 skip11:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
+	ADD R5<<0, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD R8, R4
-	ADD R3, R4, R3
-	AND $1, R7, R4
-	CMP $0, R4
+	MOVD R7, R3
+	ADD R2, R3, R2
+	AND $1, R6, R3
+	CMP $0, R3
 	BEQ skip12
-	AND $-2, R7, R4
-	WORD $0x3c646866 // ldr b6, [x3, x4]
+	AND $-2, R6, R3
+	WORD $0x3c636846 // ldr b6, [x2, x3]
 skip12:
-	AND $2, R7, R4
-	CMP $0, R4
+	AND $2, R6, R3
+	CMP $0, R3
 	BEQ skip13
-	AND $-4, R7, R4
-	WORD $0x7c646867 // ldr h7, [x3, x4]
+	AND $-4, R6, R3
+	WORD $0x7c636847 // ldr h7, [x2, x3]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip13:
-	AND $4, R7, R4
-	CMP $0, R4
+	AND $4, R6, R3
+	CMP $0, R3
 	BEQ skip14
-	AND $-8, R7, R4
-	WORD $0xbc646866 // ldr s6, [x3, x4]
+	AND $-8, R6, R3
+	WORD $0xbc636846 // ldr s6, [x2, x3]
 skip14:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea284c2 // add v2.4s, v6.4s, v2.4s
+	ADD R5<<0, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	MOVD R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip15
-	AND $-2, R7, R3
-	WORD $0x3c6368a6 // ldr b6, [x5, x3]
+	AND $-2, R6, R2
+	WORD $0x3c626886 // ldr b6, [x4, x2]
 skip15:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip16
-	AND $-4, R7, R3
-	WORD $0x7c6368a7 // ldr h7, [x5, x3]
+	AND $-4, R6, R2
+	WORD $0x7c626887 // ldr h7, [x4, x2]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip16:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip17
-	AND $-8, R7, R3
-	WORD $0xbc6368a6 // ldr s6, [x5, x3]
+	AND $-8, R6, R2
+	WORD $0xbc626886 // ldr s6, [x4, x2]
 skip17:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea59cc6 // mul v6.4s, v6.4s, v5.4s
 	WORD $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
+	ADD R5<<0, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R7, R3
-	WORD $0x3c636846 // ldr b6, [x2, x3]
+	AND $-2, R6, R2
+	WORD $0x3c626826 // ldr b6, [x1, x2]
 skip18:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R7, R3
-	WORD $0x7c636847 // ldr h7, [x2, x3]
+	AND $-4, R6, R2
+	WORD $0x7c626827 // ldr h7, [x1, x2]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip19:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R7, R7
-	WORD $0xbc676846 // ldr s6, [x2, x7]
+	AND $-8, R6, R6
+	WORD $0xbc666826 // ldr s6, [x1, x6]
 skip20:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
@@ -15625,37 +16057,37 @@ skip5:
 	WORD $0x4e8138a2 // zip1 v2.4s, v5.4s, v1.4s
 	WORD $0x4e8178a5 // zip2 v5.4s, v5.4s, v1.4s
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip21
-	ADD R2, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip21:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip22
-	ADD R2, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
 skip22:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xbd000042 // str s2, [x2, #0]
+	WORD $0xbd000022 // str s2, [x1, #0]
 	ADD $4, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -15666,82 +16098,92 @@ skip1:
 	BLT skip23
 loop24:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 48(R4), R4
-	MOVD $0, R5
-	SUB $4, R4, R6
-	CMP R6, R5
+	MOVD 48(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip25
 loop26:
-	WORD $0xbc656862 // ldr s2, [x3, x5]
+	WORD $0xbc646842 // ldr s2, [x2, x4]
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
-	WORD $0xbc656843 // ldr s3, [x2, x5]
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	ADD R4, R6, R6
+	ADD R6<<0, R1, R6
+	PRFM (R6), PLDL1KEEP
+	WORD $0xbc646823 // ldr s3, [x1, x4]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea29c63 // mul v3.4s, v3.4s, v2.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop26
 skip25:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip27
-	SUB R5, R4, R4
+	SUB R4, R3, R3
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	MOVD R5, R6
-	ADD R3, R6, R3
-	AND $1, R4, R6
-	CMP $0, R6
+	MOVD R4, R5
+	ADD R2, R5, R2
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip28
-	AND $-2, R4, R6
-	WORD $0x3c666862 // ldr b2, [x3, x6]
+	AND $-2, R3, R5
+	WORD $0x3c656842 // ldr b2, [x2, x5]
 skip28:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip29
-	AND $-4, R4, R6
-	WORD $0x7c666863 // ldr h3, [x3, x6]
+	AND $-4, R3, R5
+	WORD $0x7c656843 // ldr h3, [x2, x5]
 	WORD $0x6e027004 // ext v4.16b, v0.16b, v2.16b, #14
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
 skip29:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip30
-	AND $-8, R4, R6
-	WORD $0xbc666862 // ldr s2, [x3, x6]
+	AND $-8, R3, R5
+	WORD $0xbc656842 // ldr s2, [x2, x5]
 skip30:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R4, R2, R2
+	ADD R2<<0, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	ADD R2, R5, R2
-	AND $1, R4, R3
-	CMP $0, R3
+	ADD R1, R4, R1
+	AND $1, R3, R2
+	CMP $0, R2
 	BEQ skip31
-	AND $-2, R4, R3
-	WORD $0x3c636843 // ldr b3, [x2, x3]
+	AND $-2, R3, R2
+	WORD $0x3c626823 // ldr b3, [x1, x2]
 skip31:
-	AND $2, R4, R3
-	CMP $0, R3
+	AND $2, R3, R2
+	CMP $0, R2
 	BEQ skip32
-	AND $-4, R4, R3
-	WORD $0x7c636844 // ldr h4, [x2, x3]
+	AND $-4, R3, R2
+	WORD $0x7c626824 // ldr h4, [x1, x2]
 	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R4, R3
-	CMP $0, R3
+	AND $4, R3, R2
+	CMP $0, R2
 	BEQ skip33
-	AND $-8, R4, R4
-	WORD $0xbc646843 // ldr s3, [x2, x4]
+	AND $-8, R3, R3
+	WORD $0xbc636823 // ldr s3, [x1, x3]
 skip33:
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
@@ -15757,37 +16199,37 @@ skip27:
 	WORD $0x4e833841 // zip1 v1.4s, v2.4s, v3.4s
 	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip34
-	ADD R2, R3, R3
-	WORD $0x3d400062 // ldr b2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3d400042 // ldr b2, [x2, #0]
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip34:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip35
-	ADD R2, R3, R3
-	WORD $0x3d400062 // ldr b2, [x3, #0]
+	ADD R1, R2, R2
+	WORD $0x3d400042 // ldr b2, [x2, #0]
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
 	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
 skip35:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0x3d000041 // str b1, [x2, #0]
+	WORD $0x3d000021 // str b1, [x1, #0]
 	ADD $1, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop24
 skip23:
@@ -15810,140 +16252,158 @@ loop2:
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
+	MOVD 56(R6), R6
+	ADD R6, R5, R6
 	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	ADD R7, R6, R7
-	MOVD s+0(FP), R8
-	MOVD 48(R8), R8
-	MOVD $0, R9
-	SUB $4, R8, R10
-	CMP R10, R9
+	MOVD 48(R7), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
 	BGT skip3
 loop4:
-	WORD $0xbc6968c9 // ldr s9, [x6, x9]
+	WORD $0xbc6868a9 // ldr s9, [x5, x8]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
-	WORD $0xbc6968ea // ldr s10, [x7, x9]
+	WORD $0xbc6868ca // ldr s10, [x6, x8]
 	WORD $0x2f08a54a // uxtl v10.8h, v10.8b
 	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
-	WORD $0xbc69688b // ldr s11, [x4, x9]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R8, R10, R10
+	ADD R10<<0, R3, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0xbc68686b // ldr s11, [x3, x8]
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
-	WORD $0xbc69686b // ldr s11, [x3, x9]
+	ADD R10<<0, R2, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0xbc68684b // ldr s11, [x2, x8]
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
-	WORD $0xbc6968ab // ldr s11, [x5, x9]
+	ADD R10<<0, R4, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0xbc68688b // ldr s11, [x4, x8]
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
 	WORD $0x4ea99d6c // mul v12.4s, v11.4s, v9.4s
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
-	WORD $0xbc69684b // ldr s11, [x2, x9]
+	ADD R10<<0, R1, R10
+	PRFM (R10), PLDL1KEEP
+	WORD $0xbc68682b // ldr s11, [x1, x8]
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
 	WORD $0x4ea99d69 // mul v9.4s, v11.4s, v9.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea88568 // add v8.4s, v11.4s, v8.4s
-	ADD $4, R9, R9
-	CMP R10, R9
+	ADD $4, R8, R8
+	CMP R9, R8
 	BLE loop4
 skip3:
-	CMP R8, R9
+	CMP R7, R8
 	BGE skip5
-	SUB R9, R8, R8
+	SUB R8, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	MOVD R9, R10
-	ADD R6, R10, R6
-	AND $1, R8, R10
-	CMP $0, R10
+	MOVD R8, R9
+	ADD R5, R9, R5
+	AND $1, R7, R9
+	CMP $0, R9
 	BEQ skip6
-	AND $-2, R8, R10
-	WORD $0x3c6a68c9 // ldr b9, [x6, x10]
+	AND $-2, R7, R9
+	WORD $0x3c6968a9 // ldr b9, [x5, x9]
 skip6:
-	AND $2, R8, R10
-	CMP $0, R10
+	AND $2, R7, R9
+	CMP $0, R9
 	BEQ skip7
-	AND $-4, R8, R10
-	WORD $0x7c6a68ca // ldr h10, [x6, x10]
+	AND $-4, R7, R9
+	WORD $0x7c6968aa // ldr h10, [x5, x9]
 	WORD $0x6e09700b // ext v11.16b, v0.16b, v9.16b, #14
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip7:
-	AND $4, R8, R10
-	CMP $0, R10
+	AND $4, R7, R9
+	CMP $0, R9
 	BEQ skip8
-	AND $-8, R8, R10
-	WORD $0xbc6a68c9 // ldr s9, [x6, x10]
+	AND $-8, R7, R9
+	WORD $0xbc6968a9 // ldr s9, [x5, x9]
 skip8:
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	MOVD R9, R6
-	ADD R7, R6, R7
-	AND $1, R8, R6
-	CMP $0, R6
+	MOVD R8, R5
+	ADD R6, R5, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R8, R6
-	WORD $0x3c6668ea // ldr b10, [x7, x6]
+	AND $-2, R7, R5
+	WORD $0x3c6568ca // ldr b10, [x6, x5]
 skip9:
-	AND $2, R8, R6
-	CMP $0, R6
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R8, R6
-	WORD $0x7c6668eb // ldr h11, [x7, x6]
+	AND $-4, R7, R5
+	WORD $0x7c6568cb // ldr h11, [x6, x5]
 	WORD $0x6e0a700c // ext v12.16b, v0.16b, v10.16b, #14
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip10:
-	AND $4, R8, R6
-	CMP $0, R6
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R8, R6
-	WORD $0xbc6668ea // ldr s10, [x7, x6]
+	AND $-8, R7, R5
+	WORD $0xbc6568ca // ldr s10, [x6, x5]
 skip11:
 	WORD $0x2f08a54a // uxtl v10.8h, v10.8b
 	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R8, R5, R5
+	ADD R5<<0, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	MOVD R9, R6
-	ADD R4, R6, R4
-	AND $1, R8, R6
+	MOVD R8, R6
+	ADD R3, R6, R3
+	AND $1, R7, R6
 	CMP $0, R6
 	BEQ skip12
-	AND $-2, R8, R6
-	WORD $0x3c66688b // ldr b11, [x4, x6]
+	AND $-2, R7, R6
+	WORD $0x3c66686b // ldr b11, [x3, x6]
 skip12:
-	AND $2, R8, R6
+	AND $2, R7, R6
 	CMP $0, R6
 	BEQ skip13
-	AND $-4, R8, R6
-	WORD $0x7c66688c // ldr h12, [x4, x6]
+	AND $-4, R7, R6
+	WORD $0x7c66686c // ldr h12, [x3, x6]
 	WORD $0x6e0b700d // ext v13.16b, v0.16b, v11.16b, #14
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip13:
-	AND $4, R8, R6
+	AND $4, R7, R6
 	CMP $0, R6
 	BEQ skip14
-	AND $-8, R8, R6
-	WORD $0xbc66688b // ldr s11, [x4, x6]
+	AND $-8, R7, R6
+	WORD $0xbc66686b // ldr s11, [x3, x6]
 skip14:
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
@@ -15951,28 +16411,30 @@ skip14:
 	WORD $0x4ea18581 // add v1.4s, v12.4s, v1.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea58565 // add v5.4s, v11.4s, v5.4s
+	ADD R5<<0, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	MOVD R9, R4
-	ADD R3, R4, R3
-	AND $1, R8, R4
-	CMP $0, R4
+	MOVD R8, R3
+	ADD R2, R3, R2
+	AND $1, R7, R3
+	CMP $0, R3
 	BEQ skip15
-	AND $-2, R8, R4
-	WORD $0x3c64686b // ldr b11, [x3, x4]
+	AND $-2, R7, R3
+	WORD $0x3c63684b // ldr b11, [x2, x3]
 skip15:
-	AND $2, R8, R4
-	CMP $0, R4
+	AND $2, R7, R3
+	CMP $0, R3
 	BEQ skip16
-	AND $-4, R8, R4
-	WORD $0x7c64686c // ldr h12, [x3, x4]
+	AND $-4, R7, R3
+	WORD $0x7c63684c // ldr h12, [x2, x3]
 	WORD $0x6e0b700d // ext v13.16b, v0.16b, v11.16b, #14
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip16:
-	AND $4, R8, R4
-	CMP $0, R4
+	AND $4, R7, R3
+	CMP $0, R3
 	BEQ skip17
-	AND $-8, R8, R4
-	WORD $0xbc64686b // ldr s11, [x3, x4]
+	AND $-8, R7, R3
+	WORD $0xbc63684b // ldr s11, [x2, x3]
 skip17:
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
@@ -15980,28 +16442,30 @@ skip17:
 	WORD $0x4ea28582 // add v2.4s, v12.4s, v2.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea68566 // add v6.4s, v11.4s, v6.4s
+	ADD R5<<0, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	MOVD R9, R3
-	ADD R5, R3, R5
-	AND $1, R8, R3
-	CMP $0, R3
+	MOVD R8, R2
+	ADD R4, R2, R4
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip18
-	AND $-2, R8, R3
-	WORD $0x3c6368ab // ldr b11, [x5, x3]
+	AND $-2, R7, R2
+	WORD $0x3c62688b // ldr b11, [x4, x2]
 skip18:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip19
-	AND $-4, R8, R3
-	WORD $0x7c6368ac // ldr h12, [x5, x3]
+	AND $-4, R7, R2
+	WORD $0x7c62688c // ldr h12, [x4, x2]
 	WORD $0x6e0b700d // ext v13.16b, v0.16b, v11.16b, #14
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip19:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip20
-	AND $-8, R8, R3
-	WORD $0xbc6368ab // ldr s11, [x5, x3]
+	AND $-8, R7, R2
+	WORD $0xbc62688b // ldr s11, [x4, x2]
 skip20:
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
@@ -16009,27 +16473,29 @@ skip20:
 	WORD $0x4ea38583 // add v3.4s, v12.4s, v3.4s
 	WORD $0x4eaa9d6b // mul v11.4s, v11.4s, v10.4s
 	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	ADD R5<<0, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	ADD R2, R9, R2
-	AND $1, R8, R3
-	CMP $0, R3
+	ADD R1, R8, R1
+	AND $1, R7, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R8, R3
-	WORD $0x3c63684b // ldr b11, [x2, x3]
+	AND $-2, R7, R2
+	WORD $0x3c62682b // ldr b11, [x1, x2]
 skip21:
-	AND $2, R8, R3
-	CMP $0, R3
+	AND $2, R7, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R8, R3
-	WORD $0x7c63684c // ldr h12, [x2, x3]
+	AND $-4, R7, R2
+	WORD $0x7c62682c // ldr h12, [x1, x2]
 	WORD $0x6e0b700d // ext v13.16b, v0.16b, v11.16b, #14
 	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip22:
-	AND $4, R8, R3
-	CMP $0, R3
+	AND $4, R7, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R8, R8
-	WORD $0xbc68684b // ldr s11, [x2, x8]
+	AND $-8, R7, R7
+	WORD $0xbc67682b // ldr s11, [x1, x7]
 skip23:
 	WORD $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD $0x0f10a56b // sxtl v11.4s, v11.4h
@@ -16056,56 +16522,56 @@ skip5:
 	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip24
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip24:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip25
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
 skip25:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xbd000064 // str s4, [x3, #0]
+	WORD $0xbd000044 // str s4, [x2, #0]
 	ADD $4, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -16117,115 +16583,125 @@ skip1:
 loop27:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
+	MOVD 56(R3), R3
+	ADD R3, R2, R3
 	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	ADD R4, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 48(R5), R5
-	MOVD $0, R6
-	SUB $4, R5, R7
-	CMP R7, R6
+	MOVD 48(R4), R4
+	MOVD $0, R5
+	SUB $4, R4, R6
+	CMP R6, R5
 	BGT skip28
 loop29:
-	WORD $0xbc666863 // ldr s3, [x3, x6]
+	WORD $0xbc656843 // ldr s3, [x2, x5]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
-	WORD $0xbc666884 // ldr s4, [x4, x6]
+	WORD $0xbc656864 // ldr s4, [x3, x5]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
-	WORD $0xbc666845 // ldr s5, [x2, x6]
+	MOVD s+0(FP), R7
+	MOVD 72(R7), R7
+	ADD R5, R7, R7
+	ADD R7<<0, R1, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0xbc656825 // ldr s5, [x1, x5]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea39ca3 // mul v3.4s, v5.4s, v3.4s
 	WORD $0x4ea18461 // add v1.4s, v3.4s, v1.4s
 	WORD $0x4ea49ca5 // mul v5.4s, v5.4s, v4.4s
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
-	ADD $4, R6, R6
-	CMP R7, R6
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop29
 skip28:
-	CMP R5, R6
+	CMP R4, R5
 	BGE skip30
-	SUB R6, R5, R5
+	SUB R5, R4, R4
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	MOVD R6, R7
-	ADD R3, R7, R3
-	AND $1, R5, R7
-	CMP $0, R7
+	MOVD R5, R6
+	ADD R2, R6, R2
+	AND $1, R4, R6
+	CMP $0, R6
 	BEQ skip31
-	AND $-2, R5, R7
-	WORD $0x3c676863 // ldr b3, [x3, x7]
+	AND $-2, R4, R6
+	WORD $0x3c666843 // ldr b3, [x2, x6]
 skip31:
-	AND $2, R5, R7
-	CMP $0, R7
+	AND $2, R4, R6
+	CMP $0, R6
 	BEQ skip32
-	AND $-4, R5, R7
-	WORD $0x7c676864 // ldr h4, [x3, x7]
+	AND $-4, R4, R6
+	WORD $0x7c666844 // ldr h4, [x2, x6]
 	WORD $0x6e037005 // ext v5.16b, v0.16b, v3.16b, #14
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip32:
-	AND $4, R5, R7
-	CMP $0, R7
+	AND $4, R4, R6
+	CMP $0, R6
 	BEQ skip33
-	AND $-8, R5, R7
-	WORD $0xbc676863 // ldr s3, [x3, x7]
+	AND $-8, R4, R6
+	WORD $0xbc666843 // ldr s3, [x2, x6]
 skip33:
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD R6, R3
-	ADD R4, R3, R4
-	AND $1, R5, R3
-	CMP $0, R3
+	MOVD R5, R2
+	ADD R3, R2, R3
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip34
-	AND $-2, R5, R3
-	WORD $0x3c636884 // ldr b4, [x4, x3]
+	AND $-2, R4, R2
+	WORD $0x3c626864 // ldr b4, [x3, x2]
 skip34:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip35
-	AND $-4, R5, R3
-	WORD $0x7c636885 // ldr h5, [x4, x3]
+	AND $-4, R4, R2
+	WORD $0x7c626865 // ldr h5, [x3, x2]
 	WORD $0x6e047006 // ext v6.16b, v0.16b, v4.16b, #14
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip36
-	AND $-8, R5, R3
-	WORD $0xbc636884 // ldr s4, [x4, x3]
+	AND $-8, R4, R2
+	WORD $0xbc626864 // ldr s4, [x3, x2]
 skip36:
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R5, R2, R2
+	ADD R2<<0, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	ADD R2, R6, R2
-	AND $1, R5, R3
-	CMP $0, R3
+	ADD R1, R5, R1
+	AND $1, R4, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R5, R3
-	WORD $0x3c636845 // ldr b5, [x2, x3]
+	AND $-2, R4, R2
+	WORD $0x3c626825 // ldr b5, [x1, x2]
 skip37:
-	AND $2, R5, R3
-	CMP $0, R3
+	AND $2, R4, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R5, R3
-	WORD $0x7c636846 // ldr h6, [x2, x3]
+	AND $-4, R4, R2
+	WORD $0x7c626826 // ldr h6, [x1, x2]
 	WORD $0x6e057007 // ext v7.16b, v0.16b, v5.16b, #14
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R5, R3
-	CMP $0, R3
+	AND $4, R4, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R5, R5
-	WORD $0xbc656845 // ldr s5, [x2, x5]
+	AND $-8, R4, R4
+	WORD $0xbc646825 // ldr s5, [x1, x4]
 skip39:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
@@ -16252,56 +16728,56 @@ skip30:
 	WORD $0x4e843862 // zip1 v2.4s, v3.4s, v4.4s
 	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip40
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3d400063 // ldr b3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3d400043 // ldr b3, [x2, #0]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0x3d400083 // ldr b3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400063 // ldr b3, [x3, #0]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip40:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip41
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0x3d400063 // ldr b3, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0x3d400043 // ldr b3, [x2, #0]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
-	ADD R4, R3, R4
-	WORD $0x3d400083 // ldr b3, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400063 // ldr b3, [x3, #0]
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
 	WORD $0x4ea38442 // add v2.4s, v2.4s, v3.4s
 skip41:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0x3d000041 // str b1, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0x3d000021 // str b1, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0x3d000062 // str b2, [x3, #0]
+	WORD $0x3d000042 // str b2, [x2, #0]
 	ADD $1, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop27
 skip26:
@@ -16328,38 +16804,44 @@ loop2:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	ADD R7, R6, R8
-	ADD R7, R8, R7
-	MOVD s+0(FP), R9
-	MOVD 48(R9), R9
-	MOVD $0, R10
-	SUB $4, R9, R11
-	CMP R11, R10
+	MOVD 56(R6), R6
+	ADD R6, R5, R7
+	ADD R6, R7, R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
 	BGT skip3
 loop4:
-	WORD $0xbc6a68cd // ldr s13, [x6, x10]
+	WORD $0xbc6968ad // ldr s13, [x5, x9]
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x0f10a5ad // sxtl v13.4s, v13.4h
-	WORD $0xbc6a690e // ldr s14, [x8, x10]
+	WORD $0xbc6968ee // ldr s14, [x7, x9]
 	WORD $0x2f08a5ce // uxtl v14.8h, v14.8b
 	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
-	WORD $0xbc6a68ef // ldr s15, [x7, x10]
+	WORD $0xbc6968cf // ldr s15, [x6, x9]
 	WORD $0x2f08a5ef // uxtl v15.8h, v15.8b
 	WORD $0x0f10a5ef // sxtl v15.4s, v15.4h
-	WORD $0xbc6a6890 // ldr s16, [x4, x10]
+	MOVD s+0(FP), R11
+	MOVD 72(R11), R11
+	LSL $2, R11, R11
+	ADD R9, R11, R11
+	ADD R11<<0, R3, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0xbc696870 // ldr s16, [x3, x9]
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -16368,7 +16850,9 @@ loop4:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
-	WORD $0xbc6a6870 // ldr s16, [x3, x10]
+	ADD R11<<0, R2, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0xbc696850 // ldr s16, [x2, x9]
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -16377,7 +16861,9 @@ loop4:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
-	WORD $0xbc6a68b0 // ldr s16, [x5, x10]
+	ADD R11<<0, R4, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0xbc696890 // ldr s16, [x4, x9]
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
 	WORD $0x4ead9e11 // mul v17.4s, v16.4s, v13.4s
@@ -16386,7 +16872,9 @@ loop4:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
-	WORD $0xbc6a6850 // ldr s16, [x2, x10]
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0xbc696830 // ldr s16, [x1, x9]
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
 	WORD $0x4ead9e0d // mul v13.4s, v16.4s, v13.4s
@@ -16395,110 +16883,116 @@ loop4:
 	WORD $0x4ea885c8 // add v8.4s, v14.4s, v8.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eac860c // add v12.4s, v16.4s, v12.4s
-	ADD $4, R10, R10
-	CMP R11, R10
+	ADD $4, R9, R9
+	CMP R10, R9
 	BLE loop4
 skip3:
-	CMP R9, R10
+	CMP R8, R9
 	BGE skip5
-	SUB R10, R9, R9
+	SUB R9, R8, R8
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	MOVD R10, R11
-	ADD R6, R11, R6
-	AND $1, R9, R11
-	CMP $0, R11
+	MOVD R9, R10
+	ADD R5, R10, R5
+	AND $1, R8, R10
+	CMP $0, R10
 	BEQ skip6
-	AND $-2, R9, R11
-	WORD $0x3c6b68cd // ldr b13, [x6, x11]
+	AND $-2, R8, R10
+	WORD $0x3c6a68ad // ldr b13, [x5, x10]
 skip6:
-	AND $2, R9, R11
-	CMP $0, R11
+	AND $2, R8, R10
+	CMP $0, R10
 	BEQ skip7
-	AND $-4, R9, R11
-	WORD $0x7c6b68ce // ldr h14, [x6, x11]
+	AND $-4, R8, R10
+	WORD $0x7c6a68ae // ldr h14, [x5, x10]
 	WORD $0x6e0d700f // ext v15.16b, v0.16b, v13.16b, #14
 	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
 skip7:
-	AND $4, R9, R11
-	CMP $0, R11
+	AND $4, R8, R10
+	CMP $0, R10
 	BEQ skip8
-	AND $-8, R9, R11
-	WORD $0xbc6b68cd // ldr s13, [x6, x11]
+	AND $-8, R8, R10
+	WORD $0xbc6a68ad // ldr s13, [x5, x10]
 skip8:
 	WORD $0x2f08a5ad // uxtl v13.8h, v13.8b
 	WORD $0x0f10a5ad // sxtl v13.4s, v13.4h
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	MOVD R10, R6
-	ADD R8, R6, R8
-	AND $1, R9, R6
-	CMP $0, R6
+	MOVD R9, R5
+	ADD R7, R5, R7
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R9, R6
-	WORD $0x3c66690e // ldr b14, [x8, x6]
+	AND $-2, R8, R5
+	WORD $0x3c6568ee // ldr b14, [x7, x5]
 skip9:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R9, R6
-	WORD $0x7c66690f // ldr h15, [x8, x6]
+	AND $-4, R8, R5
+	WORD $0x7c6568ef // ldr h15, [x7, x5]
 	WORD $0x6e0e7010 // ext v16.16b, v0.16b, v14.16b, #14
 	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip10:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R9, R6
-	WORD $0xbc66690e // ldr s14, [x8, x6]
+	AND $-8, R8, R5
+	WORD $0xbc6568ee // ldr s14, [x7, x5]
 skip11:
 	WORD $0x2f08a5ce // uxtl v14.8h, v14.8b
 	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	MOVD R10, R6
-	ADD R7, R6, R7
-	AND $1, R9, R6
-	CMP $0, R6
+	MOVD R9, R5
+	ADD R6, R5, R6
+	AND $1, R8, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R9, R6
-	WORD $0x3c6668ef // ldr b15, [x7, x6]
+	AND $-2, R8, R5
+	WORD $0x3c6568cf // ldr b15, [x6, x5]
 skip12:
-	AND $2, R9, R6
-	CMP $0, R6
+	AND $2, R8, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R9, R6
-	WORD $0x7c6668f0 // ldr h16, [x7, x6]
+	AND $-4, R8, R5
+	WORD $0x7c6568d0 // ldr h16, [x6, x5]
 	WORD $0x6e0f7011 // ext v17.16b, v0.16b, v15.16b, #14
 	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
 skip13:
-	AND $4, R9, R6
-	CMP $0, R6
+	AND $4, R8, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R9, R6
-	WORD $0xbc6668ef // ldr s15, [x7, x6]
+	AND $-8, R8, R5
+	WORD $0xbc6568cf // ldr s15, [x6, x5]
 skip14:
 	WORD $0x2f08a5ef // uxtl v15.8h, v15.8b
 	WORD $0x0f10a5ef // sxtl v15.4s, v15.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R9, R5, R5
+	ADD R5<<0, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD R10, R6
-	ADD R4, R6, R4
-	AND $1, R9, R6
+	MOVD R9, R6
+	ADD R3, R6, R3
+	AND $1, R8, R6
 	CMP $0, R6
 	BEQ skip15
-	AND $-2, R9, R6
-	WORD $0x3c666890 // ldr b16, [x4, x6]
+	AND $-2, R8, R6
+	WORD $0x3c666870 // ldr b16, [x3, x6]
 skip15:
-	AND $2, R9, R6
+	AND $2, R8, R6
 	CMP $0, R6
 	BEQ skip16
-	AND $-4, R9, R6
-	WORD $0x7c666891 // ldr h17, [x4, x6]
+	AND $-4, R8, R6
+	WORD $0x7c666871 // ldr h17, [x3, x6]
 	WORD $0x6e107012 // ext v18.16b, v0.16b, v16.16b, #14
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip16:
-	AND $4, R9, R6
+	AND $4, R8, R6
 	CMP $0, R6
 	BEQ skip17
-	AND $-8, R9, R6
-	WORD $0xbc666890 // ldr s16, [x4, x6]
+	AND $-8, R8, R6
+	WORD $0xbc666870 // ldr s16, [x3, x6]
 skip17:
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -16508,28 +17002,30 @@ skip17:
 	WORD $0x4ea58625 // add v5.4s, v17.4s, v5.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4ea98609 // add v9.4s, v16.4s, v9.4s
+	ADD R5<<0, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD R10, R4
-	ADD R3, R4, R3
-	AND $1, R9, R4
-	CMP $0, R4
+	MOVD R9, R3
+	ADD R2, R3, R2
+	AND $1, R8, R3
+	CMP $0, R3
 	BEQ skip18
-	AND $-2, R9, R4
-	WORD $0x3c646870 // ldr b16, [x3, x4]
+	AND $-2, R8, R3
+	WORD $0x3c636850 // ldr b16, [x2, x3]
 skip18:
-	AND $2, R9, R4
-	CMP $0, R4
+	AND $2, R8, R3
+	CMP $0, R3
 	BEQ skip19
-	AND $-4, R9, R4
-	WORD $0x7c646871 // ldr h17, [x3, x4]
+	AND $-4, R8, R3
+	WORD $0x7c636851 // ldr h17, [x2, x3]
 	WORD $0x6e107012 // ext v18.16b, v0.16b, v16.16b, #14
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip19:
-	AND $4, R9, R4
-	CMP $0, R4
+	AND $4, R8, R3
+	CMP $0, R3
 	BEQ skip20
-	AND $-8, R9, R4
-	WORD $0xbc646870 // ldr s16, [x3, x4]
+	AND $-8, R8, R3
+	WORD $0xbc636850 // ldr s16, [x2, x3]
 skip20:
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -16539,28 +17035,30 @@ skip20:
 	WORD $0x4ea68626 // add v6.4s, v17.4s, v6.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eaa860a // add v10.4s, v16.4s, v10.4s
+	ADD R5<<0, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD R10, R3
-	ADD R5, R3, R5
-	AND $1, R9, R3
-	CMP $0, R3
+	MOVD R9, R2
+	ADD R4, R2, R4
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip21
-	AND $-2, R9, R3
-	WORD $0x3c6368b0 // ldr b16, [x5, x3]
+	AND $-2, R8, R2
+	WORD $0x3c626890 // ldr b16, [x4, x2]
 skip21:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip22
-	AND $-4, R9, R3
-	WORD $0x7c6368b1 // ldr h17, [x5, x3]
+	AND $-4, R8, R2
+	WORD $0x7c626891 // ldr h17, [x4, x2]
 	WORD $0x6e107012 // ext v18.16b, v0.16b, v16.16b, #14
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip22:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip23
-	AND $-8, R9, R3
-	WORD $0xbc6368b0 // ldr s16, [x5, x3]
+	AND $-8, R8, R2
+	WORD $0xbc626890 // ldr s16, [x4, x2]
 skip23:
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -16570,27 +17068,29 @@ skip23:
 	WORD $0x4ea78627 // add v7.4s, v17.4s, v7.4s
 	WORD $0x4eaf9e10 // mul v16.4s, v16.4s, v15.4s
 	WORD $0x4eab860b // add v11.4s, v16.4s, v11.4s
+	ADD R5<<0, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	ADD R2, R10, R2
-	AND $1, R9, R3
-	CMP $0, R3
+	ADD R1, R9, R1
+	AND $1, R8, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R9, R3
-	WORD $0x3c636850 // ldr b16, [x2, x3]
+	AND $-2, R8, R2
+	WORD $0x3c626830 // ldr b16, [x1, x2]
 skip24:
-	AND $2, R9, R3
-	CMP $0, R3
+	AND $2, R8, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R9, R3
-	WORD $0x7c636851 // ldr h17, [x2, x3]
+	AND $-4, R8, R2
+	WORD $0x7c626831 // ldr h17, [x1, x2]
 	WORD $0x6e107012 // ext v18.16b, v0.16b, v16.16b, #14
 	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
 skip25:
-	AND $4, R9, R3
-	CMP $0, R3
+	AND $4, R8, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R9, R9
-	WORD $0xbc696850 // ldr s16, [x2, x9]
+	AND $-8, R8, R8
+	WORD $0xbc686830 // ldr s16, [x1, x8]
 skip26:
 	WORD $0x2f08a610 // uxtl v16.8h, v16.8b
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -16628,70 +17128,70 @@ skip5:
 	WORD $0x4e833825 // zip1 v5.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip27
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip27:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip28
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
 skip28:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xbd000044 // str s4, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0xbd000024 // str s4, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
 	WORD $0x4e0518a5 // uzp1 v5.16b, v5.16b, v5.16b
-	WORD $0xbd000065 // str s5, [x3, #0]
+	WORD $0xbd000045 // str s5, [x2, #0]
 	ADD $4, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -16704,35 +17204,40 @@ loop30:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	ADD R4, R3, R5
-	ADD R4, R5, R4
-	MOVD s+0(FP), R6
-	MOVD 48(R6), R6
-	MOVD $0, R7
-	SUB $4, R6, R8
-	CMP R8, R7
+	MOVD 56(R3), R3
+	ADD R3, R2, R4
+	ADD R3, R4, R3
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	MOVD $0, R6
+	SUB $4, R5, R7
+	CMP R7, R6
 	BGT skip31
 loop32:
-	WORD $0xbc676864 // ldr s4, [x3, x7]
+	WORD $0xbc666844 // ldr s4, [x2, x6]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
-	WORD $0xbc6768a5 // ldr s5, [x5, x7]
+	WORD $0xbc666885 // ldr s5, [x4, x6]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
-	WORD $0xbc676886 // ldr s6, [x4, x7]
+	WORD $0xbc666866 // ldr s6, [x3, x6]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
-	WORD $0xbc676847 // ldr s7, [x2, x7]
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	ADD R6, R8, R8
+	ADD R8<<0, R1, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0xbc666827 // ldr s7, [x1, x6]
 	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
 	WORD $0x4ea49ce4 // mul v4.4s, v7.4s, v4.4s
@@ -16741,109 +17246,114 @@ loop32:
 	WORD $0x4ea284a2 // add v2.4s, v5.4s, v2.4s
 	WORD $0x4ea69ce7 // mul v7.4s, v7.4s, v6.4s
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
-	ADD $4, R7, R7
-	CMP R8, R7
+	ADD $4, R6, R6
+	CMP R7, R6
 	BLE loop32
 skip31:
-	CMP R6, R7
+	CMP R5, R6
 	BGE skip33
-	SUB R7, R6, R6
+	SUB R6, R5, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	MOVD R7, R8
-	ADD R3, R8, R3
-	AND $1, R6, R8
-	CMP $0, R8
+	MOVD R6, R7
+	ADD R2, R7, R2
+	AND $1, R5, R7
+	CMP $0, R7
 	BEQ skip34
-	AND $-2, R6, R8
-	WORD $0x3c686864 // ldr b4, [x3, x8]
+	AND $-2, R5, R7
+	WORD $0x3c676844 // ldr b4, [x2, x7]
 skip34:
-	AND $2, R6, R8
-	CMP $0, R8
+	AND $2, R5, R7
+	CMP $0, R7
 	BEQ skip35
-	AND $-4, R6, R8
-	WORD $0x7c686865 // ldr h5, [x3, x8]
+	AND $-4, R5, R7
+	WORD $0x7c676845 // ldr h5, [x2, x7]
 	WORD $0x6e047006 // ext v6.16b, v0.16b, v4.16b, #14
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip35:
-	AND $4, R6, R8
-	CMP $0, R8
+	AND $4, R5, R7
+	CMP $0, R7
 	BEQ skip36
-	AND $-8, R6, R8
-	WORD $0xbc686864 // ldr s4, [x3, x8]
+	AND $-8, R5, R7
+	WORD $0xbc676844 // ldr s4, [x2, x7]
 skip36:
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	MOVD R7, R3
-	ADD R5, R3, R5
-	AND $1, R6, R3
-	CMP $0, R3
+	MOVD R6, R2
+	ADD R4, R2, R4
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip37
-	AND $-2, R6, R3
-	WORD $0x3c6368a5 // ldr b5, [x5, x3]
+	AND $-2, R5, R2
+	WORD $0x3c626885 // ldr b5, [x4, x2]
 skip37:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip38
-	AND $-4, R6, R3
-	WORD $0x7c6368a6 // ldr h6, [x5, x3]
+	AND $-4, R5, R2
+	WORD $0x7c626886 // ldr h6, [x4, x2]
 	WORD $0x6e057007 // ext v7.16b, v0.16b, v5.16b, #14
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip39
-	AND $-8, R6, R3
-	WORD $0xbc6368a5 // ldr s5, [x5, x3]
+	AND $-8, R5, R2
+	WORD $0xbc626885 // ldr s5, [x4, x2]
 skip39:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD R7, R3
-	ADD R4, R3, R4
-	AND $1, R6, R3
-	CMP $0, R3
+	MOVD R6, R2
+	ADD R3, R2, R3
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R6, R3
-	WORD $0x3c636886 // ldr b6, [x4, x3]
+	AND $-2, R5, R2
+	WORD $0x3c626866 // ldr b6, [x3, x2]
 skip40:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R6, R3
-	WORD $0x7c636887 // ldr h7, [x4, x3]
+	AND $-4, R5, R2
+	WORD $0x7c626867 // ldr h7, [x3, x2]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R6, R3
-	WORD $0xbc636886 // ldr s6, [x4, x3]
+	AND $-8, R5, R2
+	WORD $0xbc626866 // ldr s6, [x3, x2]
 skip42:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R6, R2, R2
+	ADD R2<<0, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	ADD R2, R7, R2
-	AND $1, R6, R3
-	CMP $0, R3
+	ADD R1, R6, R1
+	AND $1, R5, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R6, R3
-	WORD $0x3c636847 // ldr b7, [x2, x3]
+	AND $-2, R5, R2
+	WORD $0x3c626827 // ldr b7, [x1, x2]
 skip43:
-	AND $2, R6, R3
-	CMP $0, R3
+	AND $2, R5, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R6, R3
-	WORD $0x7c636848 // ldr h8, [x2, x3]
+	AND $-4, R5, R2
+	WORD $0x7c626828 // ldr h8, [x1, x2]
 	WORD $0x6e077009 // ext v9.16b, v0.16b, v7.16b, #14
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R6, R3
-	CMP $0, R3
+	AND $4, R5, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R6, R6
-	WORD $0xbc666847 // ldr s7, [x2, x6]
+	AND $-8, R5, R5
+	WORD $0xbc656827 // ldr s7, [x1, x5]
 skip45:
 	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
@@ -16881,70 +17391,70 @@ skip33:
 	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
 	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip46
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3d400064 // ldr b4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3d400044 // ldr b4, [x2, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0x3d400064 // ldr b4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400044 // ldr b4, [x2, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0x3d400084 // ldr b4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400064 // ldr b4, [x3, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip46:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip47
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0x3d400064 // ldr b4, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0x3d400044 // ldr b4, [x2, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
-	ADD R4, R3, R3
-	WORD $0x3d400064 // ldr b4, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400044 // ldr b4, [x2, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
-	ADD R4, R3, R4
-	WORD $0x3d400084 // ldr b4, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400064 // ldr b4, [x3, #0]
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
 	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
 skip47:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0x3d000041 // str b1, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0x3d000021 // str b1, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0x3d000042 // str b2, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0x3d000022 // str b2, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0x3d000063 // str b3, [x3, #0]
+	WORD $0x3d000043 // str b3, [x2, #0]
 	ADD $1, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop30
 skip29:
@@ -16975,42 +17485,48 @@ loop2:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
-	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R4
-	ADD R4, R3, R4
-	ADD R2, R4, R3
-	ADD R2, R3, R5
-	ADD R2, R5, R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R3
+	ADD R3, R2, R3
+	ADD R1, R3, R2
+	ADD R1, R2, R4
+	ADD R1, R4, R1
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
 	MOVD s+0(FP), R6
-	MOVD 0(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 56(R7), R7
-	ADD R7, R6, R8
-	ADD R7, R8, R9
-	ADD R7, R9, R7
-	MOVD s+0(FP), R10
-	MOVD 48(R10), R10
-	MOVD $0, R11
-	SUB $4, R10, R12
-	CMP R12, R11
+	MOVD 56(R6), R6
+	ADD R6, R5, R7
+	ADD R6, R7, R8
+	ADD R6, R8, R6
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+	MOVD $0, R10
+	SUB $4, R9, R11
+	CMP R11, R10
 	BGT skip3
 loop4:
-	WORD $0xbc6b68d1 // ldr s17, [x6, x11]
+	WORD $0xbc6a68b1 // ldr s17, [x5, x10]
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x0f10a631 // sxtl v17.4s, v17.4h
-	WORD $0xbc6b6912 // ldr s18, [x8, x11]
+	WORD $0xbc6a68f2 // ldr s18, [x7, x10]
 	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
 	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
-	WORD $0xbc6b6933 // ldr s19, [x9, x11]
+	WORD $0xbc6a6913 // ldr s19, [x8, x10]
 	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD $0x0f10a673 // sxtl v19.4s, v19.4h
-	WORD $0xbc6b68f4 // ldr s20, [x7, x11]
+	WORD $0xbc6a68d4 // ldr s20, [x6, x10]
 	WORD $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
-	WORD $0xbc6b6895 // ldr s21, [x4, x11]
+	MOVD s+0(FP), R12
+	MOVD 72(R12), R12
+	LSL $2, R12, R12
+	ADD R10, R12, R12
+	ADD R12<<0, R3, R13
+	PRFM (R13), PLDL1KEEP
+	WORD $0xbc6a6875 // ldr s21, [x3, x10]
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -17021,7 +17537,9 @@ loop4:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
-	WORD $0xbc6b6875 // ldr s21, [x3, x11]
+	ADD R12<<0, R2, R13
+	PRFM (R13), PLDL1KEEP
+	WORD $0xbc6a6855 // ldr s21, [x2, x10]
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -17032,7 +17550,9 @@ loop4:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
-	WORD $0xbc6b68b5 // ldr s21, [x5, x11]
+	ADD R12<<0, R4, R13
+	PRFM (R13), PLDL1KEEP
+	WORD $0xbc6a6895 // ldr s21, [x4, x10]
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
 	WORD $0x4eb19eb6 // mul v22.4s, v21.4s, v17.4s
@@ -17043,7 +17563,9 @@ loop4:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
-	WORD $0xbc6b6855 // ldr s21, [x2, x11]
+	ADD R12<<0, R1, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0xbc6a6835 // ldr s21, [x1, x10]
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
 	WORD $0x4eb19eb1 // mul v17.4s, v21.4s, v17.4s
@@ -17054,135 +17576,141 @@ loop4:
 	WORD $0x4eac866c // add v12.4s, v19.4s, v12.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eb086b0 // add v16.4s, v21.4s, v16.4s
-	ADD $4, R11, R11
-	CMP R12, R11
+	ADD $4, R10, R10
+	CMP R11, R10
 	BLE loop4
 skip3:
-	CMP R10, R11
+	CMP R9, R10
 	BGE skip5
-	SUB R11, R10, R10
+	SUB R10, R9, R9
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	MOVD R11, R12
-	ADD R6, R12, R6
-	AND $1, R10, R12
-	CMP $0, R12
+	MOVD R10, R11
+	ADD R5, R11, R5
+	AND $1, R9, R11
+	CMP $0, R11
 	BEQ skip6
-	AND $-2, R10, R12
-	WORD $0x3c6c68d1 // ldr b17, [x6, x12]
+	AND $-2, R9, R11
+	WORD $0x3c6b68b1 // ldr b17, [x5, x11]
 skip6:
-	AND $2, R10, R12
-	CMP $0, R12
+	AND $2, R9, R11
+	CMP $0, R11
 	BEQ skip7
-	AND $-4, R10, R12
-	WORD $0x7c6c68d2 // ldr h18, [x6, x12]
+	AND $-4, R9, R11
+	WORD $0x7c6b68b2 // ldr h18, [x5, x11]
 	WORD $0x6e117013 // ext v19.16b, v0.16b, v17.16b, #14
 	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
 skip7:
-	AND $4, R10, R12
-	CMP $0, R12
+	AND $4, R9, R11
+	CMP $0, R11
 	BEQ skip8
-	AND $-8, R10, R12
-	WORD $0xbc6c68d1 // ldr s17, [x6, x12]
+	AND $-8, R9, R11
+	WORD $0xbc6b68b1 // ldr s17, [x5, x11]
 skip8:
 	WORD $0x2f08a631 // uxtl v17.8h, v17.8b
 	WORD $0x0f10a631 // sxtl v17.4s, v17.4h
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	MOVD R11, R6
-	ADD R8, R6, R8
-	AND $1, R10, R6
-	CMP $0, R6
+	MOVD R10, R5
+	ADD R7, R5, R7
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip9
-	AND $-2, R10, R6
-	WORD $0x3c666912 // ldr b18, [x8, x6]
+	AND $-2, R9, R5
+	WORD $0x3c6568f2 // ldr b18, [x7, x5]
 skip9:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-4, R10, R6
-	WORD $0x7c666913 // ldr h19, [x8, x6]
+	AND $-4, R9, R5
+	WORD $0x7c6568f3 // ldr h19, [x7, x5]
 	WORD $0x6e127014 // ext v20.16b, v0.16b, v18.16b, #14
 	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
 skip10:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-8, R10, R6
-	WORD $0xbc666912 // ldr s18, [x8, x6]
+	AND $-8, R9, R5
+	WORD $0xbc6568f2 // ldr s18, [x7, x5]
 skip11:
 	WORD $0x2f08a652 // uxtl v18.8h, v18.8b
 	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	MOVD R11, R6
-	ADD R9, R6, R9
-	AND $1, R10, R6
-	CMP $0, R6
+	MOVD R10, R5
+	ADD R8, R5, R8
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-2, R10, R6
-	WORD $0x3c666933 // ldr b19, [x9, x6]
+	AND $-2, R9, R5
+	WORD $0x3c656913 // ldr b19, [x8, x5]
 skip12:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip13
-	AND $-4, R10, R6
-	WORD $0x7c666934 // ldr h20, [x9, x6]
+	AND $-4, R9, R5
+	WORD $0x7c656914 // ldr h20, [x8, x5]
 	WORD $0x6e137015 // ext v21.16b, v0.16b, v19.16b, #14
 	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
 skip13:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip14
-	AND $-8, R10, R6
-	WORD $0xbc666933 // ldr s19, [x9, x6]
+	AND $-8, R9, R5
+	WORD $0xbc656913 // ldr s19, [x8, x5]
 skip14:
 	WORD $0x2f08a673 // uxtl v19.8h, v19.8b
 	WORD $0x0f10a673 // sxtl v19.4s, v19.4h
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	MOVD R11, R6
-	ADD R7, R6, R7
-	AND $1, R10, R6
-	CMP $0, R6
+	MOVD R10, R5
+	ADD R6, R5, R6
+	AND $1, R9, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R10, R6
-	WORD $0x3c6668f4 // ldr b20, [x7, x6]
+	AND $-2, R9, R5
+	WORD $0x3c6568d4 // ldr b20, [x6, x5]
 skip15:
-	AND $2, R10, R6
-	CMP $0, R6
+	AND $2, R9, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R10, R6
-	WORD $0x7c6668f5 // ldr h21, [x7, x6]
+	AND $-4, R9, R5
+	WORD $0x7c6568d5 // ldr h21, [x6, x5]
 	WORD $0x6e147016 // ext v22.16b, v0.16b, v20.16b, #14
 	WORD $0x4eb61eb4 // orr v20.16b, v21.16b, v22.16b
 skip16:
-	AND $4, R10, R6
-	CMP $0, R6
+	AND $4, R9, R5
+	CMP $0, R5
 	BEQ skip17
-	AND $-8, R10, R6
-	WORD $0xbc6668f4 // ldr s20, [x7, x6]
+	AND $-8, R9, R5
+	WORD $0xbc6568d4 // ldr s20, [x6, x5]
 skip17:
 	WORD $0x2f08a694 // uxtl v20.8h, v20.8b
 	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	ADD R10, R5, R5
+	ADD R5<<0, R3, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	MOVD R11, R6
-	ADD R4, R6, R4
-	AND $1, R10, R6
+	MOVD R10, R6
+	ADD R3, R6, R3
+	AND $1, R9, R6
 	CMP $0, R6
 	BEQ skip18
-	AND $-2, R10, R6
-	WORD $0x3c666895 // ldr b21, [x4, x6]
+	AND $-2, R9, R6
+	WORD $0x3c666875 // ldr b21, [x3, x6]
 skip18:
-	AND $2, R10, R6
+	AND $2, R9, R6
 	CMP $0, R6
 	BEQ skip19
-	AND $-4, R10, R6
-	WORD $0x7c666896 // ldr h22, [x4, x6]
+	AND $-4, R9, R6
+	WORD $0x7c666876 // ldr h22, [x3, x6]
 	WORD $0x6e157017 // ext v23.16b, v0.16b, v21.16b, #14
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip19:
-	AND $4, R10, R6
+	AND $4, R9, R6
 	CMP $0, R6
 	BEQ skip20
-	AND $-8, R10, R6
-	WORD $0xbc666895 // ldr s21, [x4, x6]
+	AND $-8, R9, R6
+	WORD $0xbc666875 // ldr s21, [x3, x6]
 skip20:
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
@@ -17194,28 +17722,30 @@ skip20:
 	WORD $0x4ea986c9 // add v9.4s, v22.4s, v9.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4ead86ad // add v13.4s, v21.4s, v13.4s
+	ADD R5<<0, R2, R3
+	PRFM (R3), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	MOVD R11, R4
-	ADD R3, R4, R3
-	AND $1, R10, R4
-	CMP $0, R4
+	MOVD R10, R3
+	ADD R2, R3, R2
+	AND $1, R9, R3
+	CMP $0, R3
 	BEQ skip21
-	AND $-2, R10, R4
-	WORD $0x3c646875 // ldr b21, [x3, x4]
+	AND $-2, R9, R3
+	WORD $0x3c636855 // ldr b21, [x2, x3]
 skip21:
-	AND $2, R10, R4
-	CMP $0, R4
+	AND $2, R9, R3
+	CMP $0, R3
 	BEQ skip22
-	AND $-4, R10, R4
-	WORD $0x7c646876 // ldr h22, [x3, x4]
+	AND $-4, R9, R3
+	WORD $0x7c636856 // ldr h22, [x2, x3]
 	WORD $0x6e157017 // ext v23.16b, v0.16b, v21.16b, #14
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip22:
-	AND $4, R10, R4
-	CMP $0, R4
+	AND $4, R9, R3
+	CMP $0, R3
 	BEQ skip23
-	AND $-8, R10, R4
-	WORD $0xbc646875 // ldr s21, [x3, x4]
+	AND $-8, R9, R3
+	WORD $0xbc636855 // ldr s21, [x2, x3]
 skip23:
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
@@ -17227,28 +17757,30 @@ skip23:
 	WORD $0x4eaa86ca // add v10.4s, v22.4s, v10.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eae86ae // add v14.4s, v21.4s, v14.4s
+	ADD R5<<0, R4, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	MOVD R11, R3
-	ADD R5, R3, R5
-	AND $1, R10, R3
-	CMP $0, R3
+	MOVD R10, R2
+	ADD R4, R2, R4
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip24
-	AND $-2, R10, R3
-	WORD $0x3c6368b5 // ldr b21, [x5, x3]
+	AND $-2, R9, R2
+	WORD $0x3c626895 // ldr b21, [x4, x2]
 skip24:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip25
-	AND $-4, R10, R3
-	WORD $0x7c6368b6 // ldr h22, [x5, x3]
+	AND $-4, R9, R2
+	WORD $0x7c626896 // ldr h22, [x4, x2]
 	WORD $0x6e157017 // ext v23.16b, v0.16b, v21.16b, #14
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip25:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip26
-	AND $-8, R10, R3
-	WORD $0xbc6368b5 // ldr s21, [x5, x3]
+	AND $-8, R9, R2
+	WORD $0xbc626895 // ldr s21, [x4, x2]
 skip26:
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
@@ -17260,27 +17792,29 @@ skip26:
 	WORD $0x4eab86cb // add v11.4s, v22.4s, v11.4s
 	WORD $0x4eb49eb5 // mul v21.4s, v21.4s, v20.4s
 	WORD $0x4eaf86af // add v15.4s, v21.4s, v15.4s
+	ADD R5<<0, R1, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	ADD R2, R11, R2
-	AND $1, R10, R3
-	CMP $0, R3
+	ADD R1, R10, R1
+	AND $1, R9, R2
+	CMP $0, R2
 	BEQ skip27
-	AND $-2, R10, R3
-	WORD $0x3c636855 // ldr b21, [x2, x3]
+	AND $-2, R9, R2
+	WORD $0x3c626835 // ldr b21, [x1, x2]
 skip27:
-	AND $2, R10, R3
-	CMP $0, R3
+	AND $2, R9, R2
+	CMP $0, R2
 	BEQ skip28
-	AND $-4, R10, R3
-	WORD $0x7c636856 // ldr h22, [x2, x3]
+	AND $-4, R9, R2
+	WORD $0x7c626836 // ldr h22, [x1, x2]
 	WORD $0x6e157017 // ext v23.16b, v0.16b, v21.16b, #14
 	WORD $0x4eb71ed5 // orr v21.16b, v22.16b, v23.16b
 skip28:
-	AND $4, R10, R3
-	CMP $0, R3
+	AND $4, R9, R2
+	CMP $0, R2
 	BEQ skip29
-	AND $-8, R10, R10
-	WORD $0xbc6a6855 // ldr s21, [x2, x10]
+	AND $-8, R9, R9
+	WORD $0xbc696835 // ldr s21, [x1, x9]
 skip29:
 	WORD $0x2f08a6b5 // uxtl v21.8h, v21.8b
 	WORD $0x0f10a6b5 // sxtl v21.4s, v21.4h
@@ -17329,84 +17863,84 @@ skip5:
 	WORD $0x4e833826 // zip1 v6.4s, v1.4s, v3.4s
 	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip30
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip30:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip31
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	ADD R4, R3, R3
-	WORD $0xbd400061 // ldr s1, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0xbd400041 // ldr s1, [x2, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	ADD R4, R3, R4
-	WORD $0xbd400081 // ldr s1, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0xbd400061 // ldr s1, [x3, #0]
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x0f10a421 // sxtl v1.4s, v1.4h
 	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
 skip31:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0xbd000042 // str s2, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0xbd000022 // str s2, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0xbd000044 // str s4, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0xbd000024 // str s4, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e4518a5 // uzp1 v5.8h, v5.8h, v5.8h
 	WORD $0x4e0518a5 // uzp1 v5.16b, v5.16b, v5.16b
-	WORD $0xbd000045 // str s5, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0xbd000025 // str s5, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
 	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
-	WORD $0xbd000066 // str s6, [x3, #0]
+	WORD $0xbd000046 // str s6, [x2, #0]
 	ADD $4, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $4, R1
 	BGE loop2
 skip1:
@@ -17420,39 +17954,44 @@ loop33:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 72(R1), R1
 	MOVD s+0(FP), R2
-	MOVD 72(R2), R2
+	MOVD 8(R2), R2
+	MUL R1, R0, R1
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 0(R2), R2
 	MOVD s+0(FP), R3
-	MOVD 8(R3), R3
-	MUL R2, R0, R2
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 0(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 56(R4), R4
-	ADD R4, R3, R5
-	ADD R4, R5, R6
-	ADD R4, R6, R4
-	MOVD s+0(FP), R7
-	MOVD 48(R7), R7
-	MOVD $0, R8
-	SUB $4, R7, R9
-	CMP R9, R8
+	MOVD 56(R3), R3
+	ADD R3, R2, R4
+	ADD R3, R4, R5
+	ADD R3, R5, R3
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	MOVD $0, R7
+	SUB $4, R6, R8
+	CMP R8, R7
 	BGT skip34
 loop35:
-	WORD $0xbc686865 // ldr s5, [x3, x8]
+	WORD $0xbc676845 // ldr s5, [x2, x7]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
-	WORD $0xbc6868a6 // ldr s6, [x5, x8]
+	WORD $0xbc676886 // ldr s6, [x4, x7]
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
-	WORD $0xbc6868c7 // ldr s7, [x6, x8]
+	WORD $0xbc6768a7 // ldr s7, [x5, x7]
 	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
-	WORD $0xbc686888 // ldr s8, [x4, x8]
+	WORD $0xbc676868 // ldr s8, [x3, x7]
 	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
-	WORD $0xbc686849 // ldr s9, [x2, x8]
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	ADD R7, R9, R9
+	ADD R9<<0, R1, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0xbc676829 // ldr s9, [x1, x7]
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
 	WORD $0x4ea59d25 // mul v5.4s, v9.4s, v5.4s
@@ -17463,134 +18002,139 @@ loop35:
 	WORD $0x4ea384e3 // add v3.4s, v7.4s, v3.4s
 	WORD $0x4ea89d29 // mul v9.4s, v9.4s, v8.4s
 	WORD $0x4ea48524 // add v4.4s, v9.4s, v4.4s
-	ADD $4, R8, R8
-	CMP R9, R8
+	ADD $4, R7, R7
+	CMP R8, R7
 	BLE loop35
 skip34:
-	CMP R7, R8
+	CMP R6, R7
 	BGE skip36
-	SUB R8, R7, R7
+	SUB R7, R6, R6
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	MOVD R8, R9
-	ADD R3, R9, R3
-	AND $1, R7, R9
-	CMP $0, R9
+	MOVD R7, R8
+	ADD R2, R8, R2
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip37
-	AND $-2, R7, R9
-	WORD $0x3c696865 // ldr b5, [x3, x9]
+	AND $-2, R6, R8
+	WORD $0x3c686845 // ldr b5, [x2, x8]
 skip37:
-	AND $2, R7, R9
-	CMP $0, R9
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip38
-	AND $-4, R7, R9
-	WORD $0x7c696866 // ldr h6, [x3, x9]
+	AND $-4, R6, R8
+	WORD $0x7c686846 // ldr h6, [x2, x8]
 	WORD $0x6e057007 // ext v7.16b, v0.16b, v5.16b, #14
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip38:
-	AND $4, R7, R9
-	CMP $0, R9
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip39
-	AND $-8, R7, R9
-	WORD $0xbc696865 // ldr s5, [x3, x9]
+	AND $-8, R6, R8
+	WORD $0xbc686845 // ldr s5, [x2, x8]
 skip39:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD R8, R3
-	ADD R5, R3, R5
-	AND $1, R7, R3
-	CMP $0, R3
+	MOVD R7, R2
+	ADD R4, R2, R4
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip40
-	AND $-2, R7, R3
-	WORD $0x3c6368a6 // ldr b6, [x5, x3]
+	AND $-2, R6, R2
+	WORD $0x3c626886 // ldr b6, [x4, x2]
 skip40:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip41
-	AND $-4, R7, R3
-	WORD $0x7c6368a7 // ldr h7, [x5, x3]
+	AND $-4, R6, R2
+	WORD $0x7c626887 // ldr h7, [x4, x2]
 	WORD $0x6e067008 // ext v8.16b, v0.16b, v6.16b, #14
 	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 skip41:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip42
-	AND $-8, R7, R3
-	WORD $0xbc6368a6 // ldr s6, [x5, x3]
+	AND $-8, R6, R2
+	WORD $0xbc626886 // ldr s6, [x4, x2]
 skip42:
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	MOVD R8, R3
-	ADD R6, R3, R6
-	AND $1, R7, R3
-	CMP $0, R3
+	MOVD R7, R2
+	ADD R5, R2, R5
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip43
-	AND $-2, R7, R3
-	WORD $0x3c6368c7 // ldr b7, [x6, x3]
+	AND $-2, R6, R2
+	WORD $0x3c6268a7 // ldr b7, [x5, x2]
 skip43:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip44
-	AND $-4, R7, R3
-	WORD $0x7c6368c8 // ldr h8, [x6, x3]
+	AND $-4, R6, R2
+	WORD $0x7c6268a8 // ldr h8, [x5, x2]
 	WORD $0x6e077009 // ext v9.16b, v0.16b, v7.16b, #14
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip44:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip45
-	AND $-8, R7, R3
-	WORD $0xbc6368c7 // ldr s7, [x6, x3]
+	AND $-8, R6, R2
+	WORD $0xbc6268a7 // ldr s7, [x5, x2]
 skip45:
 	WORD $0x2f08a4e7 // uxtl v7.8h, v7.8b
 	WORD $0x0f10a4e7 // sxtl v7.4s, v7.4h
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD R8, R3
-	ADD R4, R3, R4
-	AND $1, R7, R3
-	CMP $0, R3
+	MOVD R7, R2
+	ADD R3, R2, R3
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip46
-	AND $-2, R7, R3
-	WORD $0x3c636888 // ldr b8, [x4, x3]
+	AND $-2, R6, R2
+	WORD $0x3c626868 // ldr b8, [x3, x2]
 skip46:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip47
-	AND $-4, R7, R3
-	WORD $0x7c636889 // ldr h9, [x4, x3]
+	AND $-4, R6, R2
+	WORD $0x7c626869 // ldr h9, [x3, x2]
 	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip47:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip48
-	AND $-8, R7, R3
-	WORD $0xbc636888 // ldr s8, [x4, x3]
+	AND $-8, R6, R2
+	WORD $0xbc626868 // ldr s8, [x3, x2]
 skip48:
 	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	MOVD s+0(FP), R2
+	MOVD 72(R2), R2
+	ADD R7, R2, R2
+	ADD R2<<0, R1, R2
+	PRFM (R2), PLDL1KEEP
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	ADD R2, R8, R2
-	AND $1, R7, R3
-	CMP $0, R3
+	ADD R1, R7, R1
+	AND $1, R6, R2
+	CMP $0, R2
 	BEQ skip49
-	AND $-2, R7, R3
-	WORD $0x3c636849 // ldr b9, [x2, x3]
+	AND $-2, R6, R2
+	WORD $0x3c626829 // ldr b9, [x1, x2]
 skip49:
-	AND $2, R7, R3
-	CMP $0, R3
+	AND $2, R6, R2
+	CMP $0, R2
 	BEQ skip50
-	AND $-4, R7, R3
-	WORD $0x7c63684a // ldr h10, [x2, x3]
+	AND $-4, R6, R2
+	WORD $0x7c62682a // ldr h10, [x1, x2]
 	WORD $0x6e09700b // ext v11.16b, v0.16b, v9.16b, #14
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
 skip50:
-	AND $4, R7, R3
-	CMP $0, R3
+	AND $4, R6, R2
+	CMP $0, R2
 	BEQ skip51
-	AND $-8, R7, R7
-	WORD $0xbc676849 // ldr s9, [x2, x7]
+	AND $-8, R6, R6
+	WORD $0xbc666829 // ldr s9, [x1, x6]
 skip51:
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x0f10a529 // sxtl v9.4s, v9.4h
@@ -17639,84 +18183,84 @@ skip36:
 	WORD $0x4e8638a4 // zip1 v4.4s, v5.4s, v6.4s
 	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	MOVD R0, R2
-	MOVD s+0(FP), R3
-	MOVD 24(R3), R3
-	CMP $0, R3
+	MOVD R0, R1
+	MOVD s+0(FP), R2
+	MOVD 24(R2), R2
+	CMP $0, R2
 	BEQ skip52
-	ADD R2, R3, R3
-	MOVD $0, R4
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD $0, R3
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0x3d400085 // ldr b5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400065 // ldr b5, [x3, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip52:
-	MOVD s+0(FP), R3
-	MOVD 32(R3), R3
-	CMP $0, R3
+	MOVD s+0(FP), R2
+	MOVD 32(R2), R2
+	CMP $0, R2
 	BEQ skip53
-	ADD R2, R3, R3
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R1, R2, R2
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
-	ADD R4, R3, R3
-	WORD $0x3d400065 // ldr b5, [x3, #0]
+	ADD R3, R2, R2
+	WORD $0x3d400045 // ldr b5, [x2, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD R4, R3, R4
-	WORD $0x3d400085 // ldr b5, [x4, #0]
+	ADD R3, R2, R3
+	WORD $0x3d400065 // ldr b5, [x3, #0]
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 skip53:
-	MOVD s+0(FP), R3
-	MOVD 16(R3), R3
-	ADD R2, R3, R2
-	MOVD s+0(FP), R3
-	MOVD 88(R3), R3
+	MOVD s+0(FP), R2
+	MOVD 16(R2), R2
+	ADD R1, R2, R1
+	MOVD s+0(FP), R2
+	MOVD 88(R2), R2
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	WORD $0x4e011821 // uzp1 v1.16b, v1.16b, v1.16b
-	WORD $0x3d000041 // str b1, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0x3d000021 // str b1, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
 	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
-	WORD $0x3d000042 // str b2, [x2, #0]
-	ADD R3, R2, R2
+	WORD $0x3d000022 // str b2, [x1, #0]
+	ADD R2, R1, R1
 	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
-	WORD $0x3d000043 // str b3, [x2, #0]
-	ADD R3, R2, R3
+	WORD $0x3d000023 // str b3, [x1, #0]
+	ADD R2, R1, R2
 	WORD $0x4e441884 // uzp1 v4.8h, v4.8h, v4.8h
 	WORD $0x4e041884 // uzp1 v4.16b, v4.16b, v4.16b
-	WORD $0x3d000064 // str b4, [x3, #0]
+	WORD $0x3d000044 // str b4, [x2, #0]
 	ADD $1, R0, R0
-	MOVD s+0(FP), R2
-	MOVD 40(R2), R2
-	SUB R0, R2, R1
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	SUB R0, R1, R1
 	CMP $1, R1
 	BGE loop33
 skip32:

@@ -44,7 +44,7 @@ func Get(bytes int) *Buffer {
 		b = take(class)
 	}
 	if b == nil {
-		b = &Buffer{memory: allocate(capacity), class: class}
+		b = &Buffer{memory: Allocate(capacity), class: class}
 	}
 	b.Bytes = b.memory[:bytes:bytes]
 	return b
@@ -68,7 +68,8 @@ func classOf(bytes int) (class, capacity int) {
 	return shift<<stepBits + step, (step + 1) << shift * Alignment
 }
 
-func allocate(capacity int) []byte {
+// Allocate returns aligned, zeroed memory that does not belong to the pool.
+func Allocate(capacity int) []byte {
 	memory := make([]byte, capacity+Alignment-1)
 	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
 	memory = memory[skip : skip+capacity]

@@ -11,11 +11,10 @@ type dots struct{ productKernel }
 func (d dots) emit() {
 	f, column := d.f, d.f.Int(0)
 	for _, columns := range []int{dotColumns, 1} {
-		left := d.field("N").Sub(column)
-		f.While(left.Is(vec.GreaterOrEqual, columns), func() {
+		// The count is worked out afresh, since no general register is free to keep it.
+		f.Loop(func() vec.Cond { return d.field("N").Sub(column).Is(vec.GreaterOrEqual, columns) }, func() {
 			d.tile(column, columns)
 			column.Advance(columns)
-			left.Set(d.field("N").Sub(column))
 		})
 	}
 }
@@ -36,7 +35,9 @@ func (d dots) tile(column vec.Int, columns int) {
 		for _, row := range a {
 			factors = append(factors, s.Load(d.t, row).To(d.sum))
 		}
+		next := d.field("BPanel").Mul(columns).Add(s.Index)
 		for c := range b {
+			f.Prefetch(b[c].Index(next, d.b.Size()))
 			factor := s.Load(d.b, b[c]).To(d.sum)
 			for r := range sums {
 				sums[r][c].Set(factor.MulAdd(factors[r], sums[r][c]))

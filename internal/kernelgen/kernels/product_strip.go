@@ -50,12 +50,11 @@ func (s *strip) isFloat() bool { return api.Floats.Has(s.sum) }
 func (s *strip) columnsLeft() vec.Int { return s.field("N").Sub(s.column) }
 
 func (s *strip) wholePanels(panels int) {
-	lanes, left := s.f.Lanes(s.sum), s.columnsLeft()
-	s.f.While(left.Is(vec.GreaterOrEqual, panels*s.registers*lanes), func() {
+	lanes := s.f.Lanes(s.sum)
+	s.f.Loop(func() vec.Cond { return s.columnsLeft().Is(vec.GreaterOrEqual, panels*s.registers*lanes) }, func() {
 		s.tile(panels, span{s.registers, lanes, nil})
 		s.column.Advance(panels * s.registers * lanes)
 		s.panel.Advance(s.field("BPanel").Mul(panels * s.b.Size()))
-		left.Set(s.columnsLeft())
 	})
 }
 

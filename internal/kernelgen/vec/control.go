@@ -54,6 +54,17 @@ func (f *Func) DoWhile(c Cond, body func()) {
 // While runs body for as long as c holds.
 func (f *Func) While(c Cond, body func()) { f.If(c, func() { f.DoWhile(c, body) }) }
 
+// Loop is While with a condition that is emitted anew for each round, and so holds no register.
+func (f *Func) Loop(condition func() Cond, body func()) {
+	f.If(condition(), func() {
+		head := f.code.NewLabel("loop")
+		f.code.Place(head)
+		body()
+		c := condition()
+		f.emit.Branch(c.a.reg, c.relation, c.b, head)
+	})
+}
+
 // Times runs body count times, which must be at least once.
 func (f *Func) Times(count Int, body func()) {
 	left := count.Var()
