@@ -147,14 +147,19 @@ func TestResultsHaveTheSameBitsOnAnyThreads(t *testing.T) {
 		if call.op == api.Sum {
 			c = s.reduction(api.Sum, c.In[0])
 		}
-		var alone []byte
-		for _, c.Threads = range []int{1, 2, 3, 8} {
-			result := planCall(t, c).Data
-			require.NoError(t, backend.Run(c))
-			if alone == nil {
-				alone = result
-			}
-			require.True(t, bytes.Equal(alone, result), "%v on %d threads", c, c.Threads)
-		}
+		requireSameBitsOnAnyThreads(t, backend, c)
 	})
+}
+
+func requireSameBitsOnAnyThreads(t *testing.T, backend api.Backend, c *api.Call) {
+	t.Helper()
+	var alone []byte
+	for _, c.Threads = range []int{1, 2, 3, 8} {
+		result := planCall(t, c).Data
+		require.NoError(t, backend.Run(c))
+		if alone == nil {
+			alone = result
+		}
+		require.True(t, bytes.Equal(alone, result), "%v on %d threads", c, c.Threads)
+	}
 }

@@ -49,7 +49,7 @@ func (e *engine) packPanels(dst, src block, depth, cols int) {
 	// A band of a row-major source is a few streams that run along their rows.
 	band := depth
 	if src.col == 1 {
-		band = streamDepth
+		band = packBand
 	}
 	for k := 0; k < depth; k += band {
 		for col, top := 0, k; col < cols; col, top = col+dst.row, top+depth {

@@ -17,27 +17,44 @@ func (p *product) isDirect() bool {
 
 // runDirect computes some of the matrices of a direct product.
 func (p *product) runDirect(s *api.Strip, first, count int) {
-	b, size := &p.strided, p.dtype.Size()
+	b := &p.strided
 	*s = api.Strip{
 		Bias: p.bias.data, N: p.n, K: p.k, ARow: p.a.row, AStep: p.a.col, BPanel: p.kernels.Panel, BStep: b.row, CRow: p.c.row,
 	}
-	strips := partsOfAtMost(p.m, len(p.strips))
-	height, higher := p.m/strips.parts, p.m%strips.parts
-	for matrix := range count {
-		at := p.batch.offsets(first + matrix)
-		s.B = b.element(at[operandB])
-		for i, row := 0, 0; i < strips.parts; i++ {
+	for end := first + count; first < end; {
+		run := end - first
+		if p.batch.rank > 1 {
+			run = min(run, p.batch.sizes[0]-first%p.batch.sizes[0])
+		}
+		p.runDirectAlongAxis(s, first, run)
+		first += run
+	}
+}
+
+// runDirectAlongAxis computes matrices that differ only in the innermost batch axis.
+func (p *product) runDirectAlongAxis(s *api.Strip, first, count int) {
+	size, factorSize := p.dtype.Size(), p.factor.Size()
+	height, higher, strips := p.m, 0, 1
+	if p.m > len(p.strips) {
+		strips = partsOfAtMost(p.m, len(p.strips)).parts
+		height, higher = p.m/strips, p.m%strips
+	}
+	at, step := p.batch.offsets(first), &p.batch.strides[0]
+	a, b, c := at[operandA], at[operandB], at[operandC]
+	for range count {
+		s.B = unsafe.Add(p.strided.data, b*factorSize)
+		for i, row := 0, 0; i < strips; i++ {
 			rows := height
 			if i < higher {
 				rows++
 			}
-			s.A = unsafe.Add(p.a.data, (at[operandA]+row*p.a.row)*size)
-			s.C = unsafe.Add(p.c.data, (at[operandC]+row*p.c.row)*size)
+			s.A, s.C = unsafe.Add(p.a.data, (a+row*p.a.row)*size), unsafe.Add(p.c.data, (c+row*p.c.row)*size)
 			p.strips[rows-1](s)
 			row += rows
 		}
 		if p.activation != nil {
-			p.activate(p.c.shifted(at[operandC]), p.m, p.n)
+			p.activate(p.c.shifted(c), p.m, p.n)
 		}
+		a, b, c = a+step[operandA], b+step[operandB], c+step[operandC]
 	}
 }

@@ -7,7 +7,7 @@ import "github.com/kiln/kiln/api"
 
 // pairPanels turns panels of bf16 into panels of pairs.
 func (p *product) pairPanels(w *workspace, b panelBlock, depth, cols int) panelBlock {
-	const band = streamDepth / 2
+	const band = packBand / 2
 	pairRows, panel := p.engine.kernels.Product[api.BF16].PairRows, p.kernels.Panel
 	whole, pairs, width := depth/2, (depth+1)/2, min(panel, cols)
 	dst, src := w.spare.matrix(api.F32, (cols+panel-1)/panel*pairs, width), block{b.data, api.BF16, b.step, 1}

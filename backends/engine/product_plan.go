@@ -8,7 +8,14 @@ const (
 	maxDepth = 512
 	// streamDepth is the depth of a block of a large b that is read only once. The
 	// processor's prefetcher can follow this many rows at a time.
-	streamDepth = 16
+	streamDepth = 32
+	// maxStreamDepth is that depth where strips fetch the next block themselves.
+	maxStreamDepth = 128
+	// packBand is the rows of a row-major b that are packed side by side.
+	packBand = 16
+	// dotBytes bounds the length of a dot product. The first-level cache then holds
+	// a strip of a, the columns of b in use and those being fetched.
+	dotBytes = 4 << 10
 	// maxStreamStrips is the strips of a up to which packing b costs more than it saves.
 	maxStreamStrips = 8
 	// maxTileRows is enough rows to make packing b a percent or two of a tile.
@@ -59,15 +66,17 @@ func (p *product) plan() {
 
 	depth, streams, large := maxDepth, false, p.n > panel && !p.isNear(p.k, p.n)
 	switch {
+	case p.form == byDots && p.m == 1:
+		depth = nearBytes / size
 	case p.form == byDots:
-		depth = nearBytes / size / min(p.m, height)
+		depth = dotBytes / size
 	case p.b == &p.strided:
 		plain := p.strided.isPlain(p.factor, p.n)
 		// The bound on k keeps the running sum short.
-		streams = p.form == byPanels && plain && large && p.m <= maxStreamStrips*height && p.k <= maxDepth*maxDepth/streamDepth
+		streams = p.form == byPanels && plain && large && p.m <= maxStreamStrips*height && p.k <= maxDepth*streamDepth
 		p.packB = !plain || p.form == byPanels && large && !streams && p.m > height
 		if streams {
-			depth = streamDepth
+			depth = min((p.m+height-1)/height*streamDepth, maxStreamDepth)
 		}
 	}
 	p.depths = partsOfAtMost((p.k-1)/p.grain()+1, depth/p.grain())

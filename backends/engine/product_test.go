@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -158,6 +159,28 @@ func TestPreparedWeightsServeOnlyWhatCanReadThem(t *testing.T) {
 		_, err := genericBackend.(api.Preparer).Prepare(api.Linear, &weight)
 		assert.ErrorIs(t, err, api.ErrUnsupported, weight.String())
 	}
+}
+
+// One shape for each path: direct, streamed, dots, narrow, and packed or paired.
+func TestEveryProductPathHasTheSameBitsOnAnyThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	shapes := [][2][]int{
+		{{5, 1, 7, 9}, {41, 9, 5}},
+		{{14, 270}, {270, 200}},
+		{{1, 1100}, {1100, 75}},
+		{{5, 1100}, {1100, 75}},
+		{{90, 1100}, {1100, 3}},
+		{{55, 521}, {521, 131}},
+	}
+	dtypes := []api.DType{api.F32, api.F64, api.F16, api.BF16}
+	forSamples(t, 2*len(dtypes)*len(shapes), func(t *testing.T, s sampler) {
+		shape, d := shapes[s.seed/2%len(shapes)], dtypes[s.seed/2/len(shapes)]
+		c := &api.Call{Op: api.MatMul, In: []api.View{s.reals(d, shape[0], 1), s.reals(d, shape[1], 1)}}
+		if b := shape[1]; s.seed%2 == 1 && len(b) == 2 {
+			c.In[1] = *transposed(s.reals(d, []int{b[1], b[0]}, 1))
+		}
+		requireSameBitsOnAnyThreads(t, oneOf(s, allBackends...), c)
+	})
 }
 
 func TestZeroTimesInfinityIsNaN(t *testing.T) {

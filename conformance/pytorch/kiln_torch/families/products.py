@@ -52,6 +52,25 @@ def _large() -> Iterator[Case]:
         yield Case("matmul", "sums-in-f32", [tensor(dtype, [[1] * 4096]), tensor(dtype, [[1, 1]] * 4096)])
 
 
+def _path_edges() -> Iterator[Case]:
+    """Either side of the sizes at which a product changes its kernels, or takes another block of the inner size."""
+    shapes = {
+        "f32": [(5, 63, 2), (5, 64, 2), (2, 1024, 3), (2, 1025, 3), (48, 129, 65), (49, 129, 65), (513, 3, 65)],
+        "f64": [(5, 64, 3), (2, 513, 3), (2, 257, 33), (49, 512, 17), (49, 513, 17)],
+        "bf16": [(12, 13, 17), (13, 12, 17), (13, 13, 65), (14, 515, 17), (5, 65, 2)],
+        "f16": [(48, 9, 17), (49, 9, 17), (5, 65, 2)],
+        "i8": [(4, 5, 127), (5, 5, 129), (5, 65, 2)],
+        "i64": [(4, 5, 31), (5, 5, 33), (5, 65, 2)],
+    }
+    for dtype, sizes in shapes.items():
+        for m, k, n in sizes:
+            source = Source("edges", dtype, m, k, n)
+            inputs = [source.whole(dtype, m, k, period=7), source.whole(dtype, k, n, period=11)]
+            yield Case("matmul", f"edge-{size(m, k, n)}", inputs)
+    for rows in (24, 25):
+        yield Case("linear", f"edge-{rows}-rows", _layer("f32", rows, 65, 9, period=7))
+
+
 def cases() -> Iterator[Case]:
     """Yields the family's cases."""
     for dtype in NUMBERS:
@@ -71,4 +90,5 @@ def cases() -> Iterator[Case]:
         yield Case("linear", f"{dtype}-weight", [x, weight, bias, residual])
     yield from (_matmul("f32", *shapes) for shapes in _BATCHES + _EMPTY)
     yield from _large()
+    yield from _path_edges()
     yield Case("matmul", "other-inner-sizes", [tensor("f32", [[1, 2]]), tensor("f32", [[1, 2]])], error=True)
