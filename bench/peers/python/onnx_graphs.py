@@ -219,6 +219,10 @@ def _resize(g: Graph, x: str, size: list[int], mode: str = "nearest", align_corn
 
 
 def _rfft(g: Graph, x: str, dim: int = -1) -> list[str]:
+    length = g.operands[x].shape[dim]
+    # At a length of 65,537 its results are off by about 0.1%, where PyTorch and NumPy agree.
+    if length > 1 << 16 and length.bit_count() > 1:
+        raise LacksError("no accurate long transform but of a power of two")
     z = g("DFT", g("Unsqueeze", x, g.constant([-1])), "", g.constant(dim % g.operands[x].ndim), onesided=1)
     return [g("Gather", z, g.constant(part), axis=-1) for part in (0, 1)]
 

@@ -39,7 +39,9 @@ def cases() -> Iterator[Case]:
     yield Case("rfft", "folded", [source.whole("f64", 288)])
     yield Case("rfft", "no-lines", [source.whole("f32", 0, 4)], want=[tensor("f32", np.zeros((0, 3)))] * 2)
     yield Case("rfft", "no-samples", [source.whole("f32", 2, 0)], {"n": 4}, want=[tensor("f32", np.zeros((2, 3)))] * 2)
-    yield Case("irfft", "nan-stays-in-its-line", [tensor("f32", [[math.nan, 1, 2], [4, 0, 0]]), tensor("f32", [[0] * 3] * 2)])
+    yield Case(
+        "irfft", "nan-stays-in-its-line", [tensor("f32", [[math.nan, 1, 2], [4, 0, 0]]), tensor("f32", [[0] * 3] * 2)]
+    )
     line = tensor("f32", [1, 2])
     yield Case("rfft", "zero-length", [line], {"n": 0}, error=True)
     yield Case("rfft", "no-axis", [tensor("f32", 1)], error=True)
