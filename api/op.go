@@ -89,6 +89,7 @@ const (
 	Mish
 	Softmax
 	LogSoftmax
+	SoftmaxBackward
 
 	ReluBackward
 	GeluBackward
@@ -134,6 +135,10 @@ const (
 	Linear
 	LinearBackward
 	LayerNorm
+	LayerNormBackward
+	RMSNorm
+	BatchNorm
+	GroupNorm
 	Attention
 	Rope
 

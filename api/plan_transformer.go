@@ -6,22 +6,8 @@ import (
 )
 
 func init() {
-	opTable[LayerNorm] = define("layer_norm(x, weight?, bias?)", Floats, planLayerNorm, intOr(AttrAxes, 1), floatOr(AttrEps, 1e-5))
 	opTable[Attention] = define("attention(q, k, v, mask?, bias?)", Floats, planAttention,
 		optional(AttrScale), floatOr(AttrSoftcap, 0), oneOf(AttrCausal, None, CausalTopLeft, CausalBottomRight))
-}
-
-func planLayerNorm(c *Call) error {
-	const weight, bias = 1, 2
-	x, axes := &c.In[0], c.Attrs.Int(AttrAxes)
-	if axes < 1 || axes > x.Rank() {
-		return Errorf(ErrAxis, "cannot normalise over the last %d axes of shape %s", axes, FormatShape(x.Shape))
-	}
-	c.result(c.dtype, x.Shape).SetRowMajor()
-	normalised := x.Shape[x.Rank()-axes:]
-	return cmp.Or(
-		c.needNonNegative(AttrEps), c.needWeightDType(weight, bias),
-		c.needShape(weight, normalised), c.needShape(bias, normalised))
 }
 
 // planAttention gives the result q's order of batch, heads and length, so that

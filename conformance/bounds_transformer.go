@@ -9,7 +9,7 @@ import (
 func init() {
 	bounds[api.Softmax] = bound{"over `k` values, `s(k) - ε·ln(result)` times the result, plus the least normal number", softmaxBound}
 	bounds[api.LogSoftmax] = bound{"over `k` values, `s(k)`, plus `2ε` times the result", logSoftmaxBound}
-	bounds[api.LayerNorm] = bound{"over `k` values, `s(k)` times the largest result", layerNormBound}
+	bounds[api.SoftmaxBackward] = bound{"`4` times the bound of the softmax, times the largest of `grad`", softmaxBackwardBound}
 	bounds[api.Attention] = bound{"`s(dim) + 2·s(keys)` times the largest of `v`", attentionBound}
 }
 
@@ -26,17 +26,34 @@ func logSoftmaxBound(call *api.Call, _ *api.View, precision floatFormat) (allowa
 	return func(_ int, want float64) float64 { return ofSum + 2*precision.epsilon()*math.Abs(want) }, nil
 }
 
+func softmaxBackwardBound(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {
+	ofSoftmax, err := softmaxBound(call, want, precision)
+	x, length, step, size := floatsOf(&call.In[1]), lineLength(call), 1, 4*largestFinite(&call.In[0])
+	if want.Rank() > 0 {
+		step = api.RowMajor(want.Shape...).Strides[call.Attrs.Int(api.AttrDim)]
+	}
+	allowed := make([]float64, len(x))
+	for line := range len(x) / length {
+		start, peak, total := line/step*step*length+line%step, math.Inf(-1), 0.0
+		for j := range length {
+			peak = max(peak, x[start+j*step])
+		}
+		for j := range length {
+			total += math.Exp(x[start+j*step] - peak)
+		}
+		for j := range length {
+			allowed[start+j*step] = size * ofSoftmax(0, math.Exp(x[start+j*step]-peak)/total)
+		}
+	}
+	return func(i int, _ float64) float64 { return allowed[i] }, err
+}
+
 // lineLength is the size of the first input along the call's dim.
 func lineLength(call *api.Call) int {
 	if x := &call.In[0]; x.Rank() > 0 {
 		return x.Shape[call.Attrs.Int(api.AttrDim)]
 	}
 	return 1
-}
-
-func layerNormBound(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {
-	normalised := api.Layout{Shape: want.Shape[want.Rank()-call.Attrs.Int(api.AttrAxes):]}
-	return shareOfLargest(summationError(normalised.Len(), precision), want), nil
 }
 
 // attentionBound covers two sums, over dim and over the keys, and a softmax.

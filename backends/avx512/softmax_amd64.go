@@ -12,45 +12,101 @@ import (
 
 func init() {
 	set.Add(func(k *api.Kernels) {
-		k.SoftmaxRows[api.F64] = softmaxRowsF64
-		k.LogSoftmaxRows[api.F64] = logSoftmaxRowsF64
-		k.LowerColumns[api.F64] = lowerColumnsF64
+		k.PeakRows[api.F64] = peakRowsF64
+		k.PeakColumns[api.F64] = peakColumnsF64
 		k.ExpColumns[api.F64] = expColumnsF64
+		k.ExpRows[api.F64] = expRowsF64
 		k.ScaleColumns[api.F64] = scaleColumnsF64
-		k.SoftmaxRows[api.F32] = softmaxRowsF32
-		k.LogSoftmaxRows[api.F32] = logSoftmaxRowsF32
-		k.LowerColumns[api.F32] = lowerColumnsF32
+		k.ScaleRows[api.F64] = scaleRowsF64
+		k.LowerColumns[api.F64] = lowerColumnsF64
+		k.LowerRows[api.F64] = lowerRowsF64
+		k.DotColumns[api.F64] = dotColumnsF64
+		k.DotRows[api.F64] = dotRowsF64
+		k.WeighColumns[api.F64] = weighColumnsF64
+		k.WeighRows[api.F64] = weighRowsF64
+		k.PeakRows[api.F32] = peakRowsF32
+		k.PeakColumns[api.F32] = peakColumnsF32
 		k.ExpColumns[api.F32] = expColumnsF32
+		k.ExpRows[api.F32] = expRowsF32
 		k.ScaleColumns[api.F32] = scaleColumnsF32
+		k.ScaleRows[api.F32] = scaleRowsF32
+		k.LowerColumns[api.F32] = lowerColumnsF32
+		k.LowerRows[api.F32] = lowerRowsF32
+		k.DotColumns[api.F32] = dotColumnsF32
+		k.DotRows[api.F32] = dotRowsF32
+		k.WeighColumns[api.F32] = weighColumnsF32
+		k.WeighRows[api.F32] = weighRowsF32
 	})
 }
 
 //go:noescape
-func softmaxRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func peakRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
-func logSoftmaxRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
-
-//go:noescape
-func lowerColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+func peakColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func expColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
+func expRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
 func scaleColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
-func softmaxRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func scaleRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
-func logSoftmaxRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+func lowerColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
-func lowerColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+func lowerRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func dotColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func dotRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func weighColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func weighRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func peakRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func peakColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func expColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
 
 //go:noescape
+func expRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
 func scaleColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func scaleRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func lowerColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func lowerRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func dotColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func dotRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func weighColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)
+
+//go:noescape
+func weighRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer)

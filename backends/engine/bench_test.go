@@ -120,3 +120,13 @@ func BenchmarkColdLinear(b *testing.B) {
 func reportRate(b *testing.B, multiplyAdds float64) {
 	b.ReportMetric(2*multiplyAdds*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }
+
+func BenchmarkSoftmax(b *testing.B) {
+	for _, size := range [][2]int{{1024, 1024}, {6144, 128}, {16384, 32}, {1, 151_936}} {
+		benchmarkCall(b, fmt.Sprintf("%dx%d", size[0], size[1]), 0, func(api.Backend) *api.Call {
+			c := &api.Call{Op: api.Softmax, In: []api.View{pooled(size[:]...)}}
+			c.Attrs.SetInt(api.AttrDim, 1)
+			return c
+		})
+	}
+}

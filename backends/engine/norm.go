@@ -1,88 +1,83 @@
 package engine
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
 )
 
-func init() { drivers[api.LayerNorm] = (*engine).layerNorm }
+func init() { drivers[api.LayerNorm], drivers[api.RMSNorm] = (*engine).rowNorm, (*engine).rowNorm }
 
-func (e *engine) layerNorm(c *api.Call) error {
-	out := &c.Out[0]
-	first, length := out.Rank()-c.Attrs.Int(api.AttrAxes), 1
-	for _, size := range out.Shape[first:] {
-		length *= size
-	}
-	if length > maxRowLength {
-		return e.layerNormInPasses(c, first, length)
+func (e *engine) rowNorm(c *api.Call) error {
+	src, err := e.laidOutAsResult(c, &c.In[0])
+	if err != nil {
+		return err
 	}
 	w := newWorkspace()
 	defer w.release()
-	dtype := out.DType.Compute()
-	weight, err := e.normVector(c, &w.left, &c.In[1], length, 1)
-	if err != nil {
+	dtype := c.DType().Compute()
+	j := normJob{engine: e, length: normLength(c), kernel: e.kernels.RMSNorm[dtype]}
+	if j.weight, err = e.normVector(c, &w.left, &c.In[1], j.length); err != nil {
 		return err
 	}
-	bias, err := e.normVector(c, &w.right, &c.In[2], length, 0)
-	if err != nil {
-		return err
+	if c.Op == api.LayerNorm {
+		j.kernel = e.kernels.LayerNorm[dtype]
+		if j.bias, err = e.normVector(c, &w.right, &c.In[2], j.length); err != nil {
+			return err
+		}
 	}
-	kernel, eps := e.kernels.LayerNorm[dtype], w.vector.float(dtype, c.Attrs.Float(api.AttrEps))
-	return e.mapRows(c, length, func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
-		kernel(dst, src, rows, cols, dstStride, srcStride, weight, bias, eps)
-	})
+	if j.length > maxRowLength {
+		return e.normLongRows(c, w, src, j.length, block{j.weight, dtype, 0, 1}, block{j.bias, dtype, 0, 1})
+	}
+	j.eps = w.vector.float(dtype, c.Attrs.Float(api.AttrEps))
+	return j.launch(c, src)
 }
 
-// normVector returns a weight or bias as the kernel takes it, which may be a
-// copy in buffer. An absent one is neutral throughout.
-func (e *engine) normVector(c *api.Call, buffer *area, v *api.View, length int, neutral float64) (unsafe.Pointer, error) {
+// normLength is the number of elements that a call normalises together.
+func normLength(c *api.Call) int {
+	x := &c.In[0]
+	return (&api.Layout{Shape: x.Shape[x.Rank()-c.Attrs.Int(api.AttrAxes):]}).Len()
+}
+
+// normVector returns a weight or bias as a kernel takes it, which may be a copy in buffer.
+func (e *engine) normVector(c *api.Call, buffer *area, v *api.View, length int) (unsafe.Pointer, error) {
 	dtype := c.DType().Compute()
-	if v.DType == dtype && v.IsContiguous() {
-		return v.Pointer(), nil
-	}
-	vector := buffer.matrix(dtype, 1, length+1)
 	switch {
 	case !v.Present():
-		// The first element is the source, and the vector follows it.
-		e.kernels.Cast[dtype][dtype](vector.from(0, 1).data, buffer.float(dtype, neutral), nil, nil, length, api.RepeatA)
-		return vector.from(0, 1).data, nil
-	case v.Rank() == 1:
+		return nil, nil
+	case v.DType == dtype && v.IsContiguous():
+		return v.Pointer(), nil
+	}
+	vector := buffer.matrix(dtype, 1, length)
+	if v.Rank() == 1 && length <= maxRowLength {
 		e.copyBlock(vector, matrixOf(v), 1, length)
 		return vector.data, nil
-	default:
-		return vector.data, e.convert(c, &api.View{DType: dtype, Layout: api.RowMajor(v.Shape...), Data: *buffer}, v)
 	}
+	return vector.data, e.convert(c, &api.View{DType: dtype, Layout: api.RowMajor(v.Shape...), Data: *buffer}, v)
 }
 
-// layerNormInPasses takes rows that are too long for one call of a kernel. They
-// are the axes from first on.
-func (e *engine) layerNormInPasses(c *api.Call, first, length int) error {
-	p := passes{engine: e, call: c}
-	dtype, shape := c.DType().Compute(), slices.Clone(c.Out[0].Shape)
-	for axis := first; axis < len(shape); axis++ {
-		shape[axis] = 1
+// normLongRows measures the pieces of all rows, and then maps them, so that threads share even one row.
+func (e *engine) normLongRows(c *api.Call, shared *workspace, data unsafe.Pointer, length int, weight, bias block) error {
+	out := &c.Out[0]
+	dst, src := block{out.Pointer(), out.DType, length, 1}, block{data, out.DType, length, 1}
+	rows, dtype := out.Len()/length, out.DType.Compute()
+	measured, err := e.rowMoments(c, &shared.scores, src, rows, length)
+	if err != nil {
+		return err
 	}
-	x, y := p.operands()
-	row, squares := p.temporary(api.RowMajor(shape...)), p.temporary(y.Layout)
-	mean := func(of *api.View) *api.View {
-		p.reduce(api.Sum, row, of)
-		p.apply(api.Div, row, row, floatScalar(dtype, float64(length)))
-		return row
-	}
-	p.apply(api.Sub, y, x, mean(x))
-	// A second mean takes out the rounding error of a large first one.
-	p.apply(api.Sub, y, y, mean(y))
-	p.apply(api.Mul, squares, y, y)
-	p.apply(api.Add, row, mean(squares), floatScalar(dtype, c.Attrs.Float(api.AttrEps)))
-	p.apply(api.Sqrt, row, row)
-	p.apply(api.Div, y, y, row)
-	if weight := &c.In[1]; weight.Present() {
-		p.apply(api.Mul, y, y, p.widened(weight))
-	}
-	if bias := &c.In[2]; bias.Present() {
-		p.apply(api.Add, y, y, p.widened(bias))
-	}
-	return p.finish(y)
+	pieces, eps := (length-1)/rowTileElements+1, c.Attrs.Float(api.AttrEps)
+	return inShares(c, rows*pieces, rowTileElements, rowTaskElements, func(w *workspace, i int) {
+		row, col := i/pieces, i%pieces*rowTileElements
+		n, line := min(rowTileElements, length-col), w.vector.matrix(dtype, affineVectors, 1)
+		setAffine(line, 0, measured[row].mean, measured[row].scale(eps), 0)
+		to, from := e.stage(&w.scores, dst.from(row, col), src.from(row, col), 1, n)
+		e.kernels.AffineRows[dtype](to.data, from.data, 1, n, n, n, line.element(0), line.element(1), line.element(2))
+		if weight.data != nil {
+			e.kernels.Map[api.Mul][dtype](to.data, to.data, weight.element(col), nil, n, 0)
+		}
+		if bias.data != nil {
+			e.kernels.Map[api.Add][dtype](to.data, to.data, bias.element(col), nil, n, 0)
+		}
+		e.unstage(dst.from(row, col), to, 1, n)
+	})
 }

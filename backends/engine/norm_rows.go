@@ -9,58 +9,145 @@ import (
 const (
 	// maxRowLength is the longest row that a kernel normalises in about 100 µs.
 	maxRowLength = 1 << 16
+	// rowTileElements stays in the first-level cache from one pass to the next.
+	rowTileElements = 1 << 12
 	// rowTaskElements is a few microseconds of normalising.
 	rowTaskElements = 1 << 13
 )
 
-// mapRows runs kernel from the call's first input to its dense output, whose
-// memory is rows of the given length.
-func (e *engine) mapRows(c *api.Call, length int, kernel api.BlockKernel) error {
-	data, err := e.laidOutAsResult(c)
-	if err != nil {
-		return err
+// tiledJob is work in tiles that need nothing of each other.
+type tiledJob interface{ run(w *workspace, tile int) }
+
+// runTiles runs tiles of about the given elements each. A job that is too small
+// to share allocates nothing.
+func runTiles[Job tiledJob](c *api.Call, job Job, tiles, elements int) error {
+	if tiles > 1 && tiles*elements > rowTaskElements {
+		return inShares(c, tiles, elements, rowTaskElements, job.run)
 	}
-	out := &c.Out[0]
-	dtype := out.DType.Compute()
-	dst, src := block{out.Pointer(), out.DType, length, 1}, block{data, out.DType, length, 1}
-	groups := partsOfAtMost(out.Len()/length, max(rowTaskElements/length, 1))
-	if groups.parts == 1 && out.DType == dtype {
-		kernel(dst.data, src.data, groups.size, length, length, length)
-		return nil
+	w := newWorkspace()
+	for tile := range tiles {
+		job.run(w, tile)
 	}
-	return inShares(c, groups.parts, 1, 1, func(w *workspace, group int) {
-		row, rows := groups.part(group)
-		to, from := dst.from(row, 0), e.plain(&w.scores, src.from(row, 0), dtype, rows, length)
-		if to.dtype == dtype {
-			kernel(to.data, from.data, rows, length, length, length)
-			return
-		}
-		kernel(from.data, from.data, rows, length, length, length)
-		e.copyBlock(to, from, rows, length)
-	})
+	w.release()
+	return nil
 }
 
-// laidOutAsResult returns the call's first input in the layout of its output:
-// the input itself if it has that layout, or else a copy in the output.
-func (e *engine) laidOutAsResult(c *api.Call) (unsafe.Pointer, error) {
-	x, out := &c.In[0], &c.Out[0]
-	for axis, size := range x.Shape {
-		if size > 1 && x.Strides[axis] != out.Strides[axis] {
-			return out.Pointer(), e.convert(c, out, x)
-		}
+// normJob goes once through a dense tensor. It normalises rows, maps channels, or does both.
+type normJob struct {
+	engine   *engine
+	dst, src block
+	// length is that of a row. step, the elements in a tile, is a multiple of it.
+	length, step, elements int
+
+	kernel            api.NormKernel
+	weight, bias, eps unsafe.Pointer
+	channels          channelMap
+}
+
+// launch runs the job from src, which is laid out like the call's output, to that.
+func (j *normJob) launch(c *api.Call, src unsafe.Pointer) error {
+	out := &c.Out[0]
+	j.dst, j.src, j.elements = block{out.Pointer(), out.DType, 0, 1}, block{src, out.DType, 0, 1}, out.Len()
+	if j.elements <= rowTileElements && out.DType == out.DType.Compute() {
+		j.transform(j.dst.data, src, 0, j.elements)
+		return nil
+	}
+	j.step = max(rowTileElements/j.length, 1) * j.length
+	return runTiles(c, *j, (j.elements-1)/j.step+1, j.step)
+}
+
+func (j normJob) run(w *workspace, tile int) {
+	start := tile * j.step
+	n, dst := min(j.step, j.elements-start), j.dst.shifted(start)
+	to, from := j.engine.stage(&w.scores, dst, j.src.shifted(start), 1, n)
+	j.transform(to.data, from.data, start, n)
+	j.engine.unstage(dst, to, 1, n)
+}
+
+func (j *normJob) transform(dst, src unsafe.Pointer, start, n int) {
+	if j.kernel != nil {
+		j.kernel(dst, src, n/j.length, j.length, j.length, j.length, j.weight, j.bias, j.eps)
+		src = dst
+	}
+	if j.channels.vectors.data != nil {
+		j.channels.apply(&j.engine.kernels, dst, src, start, n)
+	}
+}
+
+// stage returns dst and src as a kernel takes them, with buffer in place of
+// either that is strided or 16-bit.
+func (e *engine) stage(buffer *area, dst, src block, rows, cols int) (to, from block) {
+	dtype := src.dtype.Compute()
+	if !dst.isPlain(dtype, cols) {
+		dst = buffer.matrix(dtype, rows, cols)
+	}
+	return dst, e.plain(buffer, src, dtype, rows, cols)
+}
+
+// unstage completes dst, for which a kernel has written to.
+func (e *engine) unstage(dst, to block, rows, cols int) {
+	if to.data != dst.data {
+		e.copyBlock(dst, to, rows, cols)
+	}
+}
+
+// laidOutAsResult returns x in the layout of the call's output, which has its
+// shape and dtype: x itself if it has that layout, or else a copy in the output.
+func (e *engine) laidOutAsResult(c *api.Call, x *api.View) (unsafe.Pointer, error) {
+	if out := &c.Out[0]; !sameStrides(x, &out.Layout) {
+		return out.Pointer(), e.convert(c, out, x)
 	}
 	return x.Pointer(), nil
 }
 
+// laidOutAs returns v, or a copy if it does not have the given dense layout.
+func (p *passes) laidOutAs(layout *api.Layout, v *api.View) *api.View {
+	if sameStrides(v, layout) {
+		return v
+	}
+	copied := p.temporary(*layout)
+	p.convert(copied, v)
+	return copied
+}
+
+func sameStrides(v *api.View, layout *api.Layout) bool {
+	for axis, size := range v.Shape {
+		if size > 1 && v.Strides[axis] != layout.Strides[axis] {
+			return false
+		}
+	}
+	return true
+}
+
 // float stores value at the start of the area, as an f32 or f64.
 func (a *area) float(dtype api.DType, value float64) unsafe.Pointer {
-	data := a.matrix(dtype, 1, 1).data
-	if dtype == api.F64 {
-		*(*float64)(data) = value
-	} else {
-		*(*float32)(data) = float32(value)
+	b := a.matrix(dtype, 1, 1)
+	b.setFloat(0, value)
+	return b.data
+}
+
+// float reads the f32 or f64 at the given distance from the first.
+func (b block) float(offset int) float64 {
+	if b.dtype == api.F64 {
+		return *wordAt[float64](b.data, offset)
 	}
-	return data
+	return float64(*wordAt[float32](b.data, offset))
+}
+
+func (b block) setFloat(offset int, value float64) {
+	if b.dtype == api.F64 {
+		*wordAt[float64](b.data, offset) = value
+	} else {
+		*wordAt[float32](b.data, offset) = float32(value)
+	}
+}
+
+// fillFloats sets the first n elements of b, which are contiguous, to value.
+func (e *engine) fillFloats(b block, n int, value float64) {
+	b.setFloat(0, value)
+	if n > 1 {
+		e.kernels.Cast[b.dtype][b.dtype](b.element(1), b.data, nil, nil, n-1, api.RepeatA)
+	}
 }
 
 // floatScalar returns value as an f32 or f64 of rank 0.

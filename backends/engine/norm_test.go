@@ -81,15 +81,9 @@ func TestLayerNormOnAnyLayout(t *testing.T) {
 
 		want, weights, biases := numbersAs(&x, shape), numbersOr(&weight, row, 1), numbersOr(&bias, row, 0)
 		for line := range slices.Chunk(want, len(weights)) {
-			var mean, variance float64
-			for _, x := range line {
-				mean += x / float64(len(line))
-			}
-			for _, x := range line {
-				variance += (x - mean) * (x - mean) / float64(len(line))
-			}
+			standardise(line, eps)
 			for i, x := range line {
-				line[i] = (x-mean)/math.Sqrt(variance+eps)*weights[i] + biases[i]
+				line[i] = x*weights[i] + biases[i]
 			}
 		}
 		// The plain loop's own rounding grows with the length, and shows at f64.

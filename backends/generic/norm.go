@@ -7,30 +7,83 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-func init() { families = append(families, addNormKernels) }
+func init() { families = append(families, addNormKernels[float32], addNormKernels[float64]) }
 
-func addNormKernels(k *api.Kernels) {
-	k.LayerNorm[api.F32], k.LayerNorm[api.F64] = layerNorm[float32], layerNorm[float64]
+func addNormKernels[T float](k *api.Kernels) {
+	d := api.DTypeOf[T]()
+	k.LayerNorm[d], k.RMSNorm[d] = normRows(meanOf[T]), normRows(func([]T) float64 { return 0 })
+	k.AffineRows[d], k.AffineColumns[d] = affineLines[T](perRow), affineLines[T](perColumn)
+	k.LayerNormBackward[d] = layerNormBackward[T]
 }
 
-// layerNorm takes the variance in a pass of its own, from the deviations, since
-// a sum of squares cancels when the mean is large.
-func layerNorm[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer) {
-	weights, biases := span[T](weight, cols), span[T](bias, cols)
+func meanOf[T float](row []T) float64 {
+	var sum float64
+	for _, x := range row {
+		sum += float64(x)
+	}
+	return sum / float64(len(row))
+}
+
+// normScale squares the deviations themselves, since a sum of squares cancels when the mean is large.
+func normScale[T float](row []T, centre float64, eps unsafe.Pointer) float64 {
+	var squares float64
+	for _, x := range row {
+		deviation := float64(x) - centre
+		squares += deviation * deviation
+	}
+	return 1 / math.Sqrt(squares/float64(len(row))+float64(*(*T)(eps)))
+}
+
+func normRows[T float](centreOf func(row []T) float64) api.NormKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer) {
+		for r := range rows {
+			out, in := rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride)
+			centre := centreOf(in)
+			scale := normScale(in, centre, eps)
+			for c, x := range in {
+				y := (float64(x) - centre) * scale
+				if weight != nil {
+					y *= float64(*(*T)(at[T](weight, c)))
+				}
+				if bias != nil {
+					y += float64(*(*T)(at[T](bias, c)))
+				}
+				out[c] = T(y)
+			}
+		}
+	}
+}
+
+func affineLines[T float](line lineIndex) api.AffineKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer) {
+		n := line.count(rows, cols)
+		centres, scales, shifts := span[T](centre, n), span[T](scale, n), span[T](shift, n)
+		for r := range rows {
+			out := rowOf[T](dst, r, cols, dstStride)
+			for c, x := range rowOf[T](src, r, cols, srcStride) {
+				i := line.of(r, c)
+				out[c] = (x-centres[i])*scales[i] + shifts[i]
+			}
+		}
+	}
+}
+
+func layerNormBackward[T float](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, grad, weight, eps, dWeight, dBias unsafe.Pointer) {
+	weights, dWeights, dBiases := span[T](weight, cols), span[T](dWeight, cols), span[T](dBias, cols)
 	for r := range rows {
-		out, in := span[T](at[T](dst, r*dstStride), cols), span[T](at[T](src, r*srcStride), cols)
-		var sum, squares float64
-		for _, x := range in {
-			sum += float64(x)
-		}
-		mean := sum / float64(cols)
-		for _, x := range in {
-			deviation := float64(x) - mean
-			squares += deviation * deviation
-		}
-		scale := 1 / math.Sqrt(squares/float64(cols)+float64(*(*T)(eps)))
+		out, in, grads := rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride), rowOf[T](grad, r, cols, srcStride)
+		mean := meanOf(in)
+		scale := normScale(in, mean, eps)
+		var sum, dot float64
 		for c, x := range in {
-			out[c] = T((float64(x)-mean)*scale*float64(weights[c]) + float64(biases[c]))
+			normal, g := (float64(x)-mean)*scale, float64(grads[c]*weights[c])
+			sum, dot = sum+g, dot+g*normal
+			dWeights[c] += grads[c] * T(normal)
+			dBiases[c] += grads[c]
+		}
+		sum, dot = sum/float64(cols), dot/float64(cols)
+		for c, x := range in {
+			out[c] = T((float64(grads[c]*weights[c]) - sum - (float64(x)-mean)*scale*dot) * scale)
 		}
 	}
 }

@@ -2,80 +2,112 @@ package generic
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
 )
 
-func init() { families = append(families, addSoftmaxKernels) }
-
-func addSoftmaxKernels(k *api.Kernels) {
-	k.SoftmaxRows[api.F32], k.SoftmaxRows[api.F64] = softmaxRows[float32], softmaxRows[float64]
-	k.LogSoftmaxRows[api.F32], k.LogSoftmaxRows[api.F64] = logSoftmaxRows[float32], logSoftmaxRows[float64]
-	k.LowerColumns[api.F32], k.LowerColumns[api.F64] = lowerColumns[float32], lowerColumns[float64]
-	k.ExpColumns[api.F32], k.ExpColumns[api.F64] = expColumns[float32], expColumns[float64]
-	k.ScaleColumns[api.F32], k.ScaleColumns[api.F64] = scaleColumns[float32], scaleColumns[float64]
+func init() {
+	families = append(families, addSoftmaxKernels[float32], addSoftmaxKernels[float64])
 }
 
-func softmaxRows[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
-	for r := range rows {
-		out, in := span[T](at[T](dst, r*dstStride), cols), span[T](at[T](src, r*srcStride), cols)
-		peak := slices.Max(in)
-		var sum float64
-		for c, x := range in {
-			power := math.Exp(float64(x) - float64(peak))
-			out[c] = T(power)
-			sum += power
-		}
-		scale := T(1 / sum)
-		for c := range out {
-			out[c] *= scale
+func addSoftmaxKernels[T float](k *api.Kernels) {
+	d := api.DTypeOf[T]()
+	// The reductions are in place, as their file's name sorts before this one's.
+	k.PeakRows[d], k.PeakColumns[d] = k.ReduceRows[api.Amax][d], k.ReduceColumns[api.Amax][d]
+	k.ExpColumns[d], k.ExpRows[d] = expLines[T](perColumn), expLines[T](perRow)
+	k.ScaleColumns[d], k.ScaleRows[d] = scaleLines[T](perColumn), scaleLines[T](perRow)
+	k.LowerColumns[d], k.LowerRows[d] = lowerLines[T](perColumn), lowerLines[T](perRow)
+	k.DotColumns[d], k.DotRows[d] = dotLines[T](perColumn), dotLines[T](perRow)
+	k.WeighColumns[d], k.WeighRows[d] = weighLines[T](perColumn), weighLines[T](perRow)
+}
+
+// lineIndex says whether a kernel's vectors hold an element for each row or for each column.
+type lineIndex struct{ row, col int }
+
+var perRow, perColumn = lineIndex{row: 1}, lineIndex{col: 1}
+
+// of is the index in such a vector that goes with row r and column c.
+func (l lineIndex) of(r, c int) int { return r*l.row + c*l.col }
+
+// count is the length of such a vector.
+func (l lineIndex) count(rows, cols int) int { return l.of(rows, cols) }
+
+func rowOf[T any](block unsafe.Pointer, r, cols, stride int) []T {
+	return span[T](at[T](block, r*stride), cols)
+}
+
+func expLines[T float](line lineIndex) api.ColumnKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
+		peaks, sums := span[T](a, line.count(rows, cols)), span[T](b, line.count(rows, cols))
+		for r := range rows {
+			out := rowOf[T](dst, r, cols, dstStride)
+			for c, x := range rowOf[T](src, r, cols, srcStride) {
+				out[c] = T(math.Exp(float64(x) - float64(peaks[line.of(r, c)])))
+			}
+			addToLines(line, sums, r, cols, func(c int) T { return out[c] })
 		}
 	}
 }
 
-func logSoftmaxRows[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
-	for r := range rows {
-		out, in := span[T](at[T](dst, r*dstStride), cols), span[T](at[T](src, r*srcStride), cols)
-		peak, sum := slices.Max(in), 0.0
-		for _, x := range in {
-			sum += math.Exp(float64(x) - float64(peak))
+// addToLines adds each term of row r to the sum of its line. A row's own sum can be long, so it runs in f64.
+func addToLines[T float](line lineIndex, sums []T, r, cols int, term func(c int) T) {
+	if line == perColumn {
+		for c := range cols {
+			sums[c] += term(c)
 		}
-		logSum := T(math.Log(sum))
-		for c, x := range in {
-			out[c] = x - peak - logSum
+		return
+	}
+	var sum float64
+	for c := range cols {
+		sum += float64(term(c))
+	}
+	sums[r] += T(sum)
+}
+
+func scaleLines[T float](line lineIndex) api.ColumnKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, _ unsafe.Pointer) {
+		scales := span[T](a, line.count(rows, cols))
+		for r := range rows {
+			out := rowOf[T](dst, r, cols, dstStride)
+			for c, x := range rowOf[T](src, r, cols, srcStride) {
+				out[c] = x * scales[line.of(r, c)]
+			}
 		}
 	}
 }
 
-func expColumns[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
-	peaks, sums := span[T](a, cols), span[T](b, cols)
-	for r := range rows {
-		out := span[T](at[T](dst, r*dstStride), cols)
-		for c, x := range span[T](at[T](src, r*srcStride), cols) {
-			out[c] = T(math.Exp(float64(x) - float64(peaks[c])))
-			sums[c] += out[c]
+func lowerLines[T float](line lineIndex) api.ColumnKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
+		first, second := span[T](a, line.count(rows, cols)), span[T](b, line.count(rows, cols))
+		for r := range rows {
+			out := rowOf[T](dst, r, cols, dstStride)
+			for c, x := range rowOf[T](src, r, cols, srcStride) {
+				out[c] = x - first[line.of(r, c)] - second[line.of(r, c)]
+			}
 		}
 	}
 }
 
-func scaleColumns[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, _ unsafe.Pointer) {
-	scales := span[T](a, cols)
-	for r := range rows {
-		out := span[T](at[T](dst, r*dstStride), cols)
-		for c, x := range span[T](at[T](src, r*srcStride), cols) {
-			out[c] = x * scales[c]
+func dotLines[T float](line lineIndex) api.ColumnKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, _, b unsafe.Pointer) {
+		sums := span[T](b, line.count(rows, cols))
+		clear(sums)
+		for r := range rows {
+			x, y := rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride)
+			addToLines(line, sums, r, cols, func(c int) T { return x[c] * y[c] })
 		}
 	}
 }
 
-func lowerColumns[T float32 | float64](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
-	first, second := span[T](a, cols), span[T](b, cols)
-	for r := range rows {
-		out := span[T](at[T](dst, r*dstStride), cols)
-		for c, x := range span[T](at[T](src, r*srcStride), cols) {
-			out[c] = x - first[c] - second[c]
+func weighLines[T float](line lineIndex) api.ColumnKernel {
+	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, _ unsafe.Pointer) {
+		centres := span[T](a, line.count(rows, cols))
+		for r := range rows {
+			out := rowOf[T](dst, r, cols, dstStride)
+			for c, x := range rowOf[T](src, r, cols, srcStride) {
+				out[c] *= x - centres[line.of(r, c)]
+			}
 		}
 	}
 }

@@ -13,7 +13,15 @@ import (
 func init() {
 	set.Add(func(k *api.Kernels) {
 		k.LayerNorm[api.F64] = layerNormF64
+		k.RMSNorm[api.F64] = rmsNormF64
+		k.AffineRows[api.F64] = affineRowsF64
+		k.AffineColumns[api.F64] = affineColumnsF64
+		k.LayerNormBackward[api.F64] = layerNormBackwardF64
 		k.LayerNorm[api.F32] = layerNormF32
+		k.RMSNorm[api.F32] = rmsNormF32
+		k.AffineRows[api.F32] = affineRowsF32
+		k.AffineColumns[api.F32] = affineColumnsF32
+		k.LayerNormBackward[api.F32] = layerNormBackwardF32
 	})
 }
 
@@ -21,4 +29,28 @@ func init() {
 func layerNormF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer)
 
 //go:noescape
+func rmsNormF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer)
+
+//go:noescape
+func affineRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer)
+
+//go:noescape
+func affineColumnsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer)
+
+//go:noescape
+func layerNormBackwardF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, grad, weight, eps, dWeight, dBias unsafe.Pointer)
+
+//go:noescape
 func layerNormF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer)
+
+//go:noescape
+func rmsNormF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer)
+
+//go:noescape
+func affineRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer)
+
+//go:noescape
+func affineColumnsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer)
+
+//go:noescape
+func layerNormBackwardF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, grad, weight, eps, dWeight, dBias unsafe.Pointer)

@@ -4,14 +4,14 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x0000000000000000
-DATA constants<>+8(SB)/8, $0x0000000000000001
-DATA constants<>+16(SB)/8, $0x3ff0000000000000
-DATA constants<>+24(SB)/8, $0x3ff0000000000000
-DATA constants<>+32(SB)/8, $0x0000000100000000
-DATA constants<>+40(SB)/8, $0x0000000300000002
-DATA constants<>+48(SB)/8, $0x3f8000003f800000
-DATA constants<>+56(SB)/8, $0x3f8000003f800000
+DATA constants<>+0(SB)/8, $0x3ff0000000000000
+DATA constants<>+8(SB)/8, $0x3ff0000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000001
+DATA constants<>+32(SB)/8, $0x3f8000003f800000
+DATA constants<>+40(SB)/8, $0x3f8000003f800000
+DATA constants<>+48(SB)/8, $0x0000000100000000
+DATA constants<>+56(SB)/8, $0x0000000300000002
 GLOBL constants<>(SB), RODATA|NOPTR, $64
 
 TEXT ·layerNormF64(SB), 0, $0-72
@@ -20,80 +20,82 @@ TEXT ·layerNormF64(SB), 0, $0-72
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	MOVD cols+24(FP), R0
-	MOVD weight+48(FP), R1
-	MOVD bias+56(FP), R2
 	WORD $0x4e040c03 // dup v3.4s, w0
 	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
 	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	WORD $0x6e63fc44 // fdiv v4.2d, v2.2d, v3.2d
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
 loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD $0, R6
-	SUB $8, R0, R7
-	CMP R7, R6
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
 	BGT skip2
 loop3:
-	ADD R6<<3, R4, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x3dc0050a // ldr q10, [x8, #16]
-	WORD $0x3dc0090b // ldr q11, [x8, #32]
-	WORD $0x3dc00d0c // ldr q12, [x8, #48]
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	ADD $8, R6, R6
-	CMP R7, R6
+	ADD $8, R4, R4
+	CMP R5, R4
 	BLE loop3
 skip2:
-	SUB $2, R0, R7
-	CMP R7, R6
+	SUB $2, R0, R5
+	CMP R5, R4
 	BGT skip4
 loop5:
-	ADD R6<<3, R4, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD $2, R6, R6
-	CMP R7, R6
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD $2, R4, R4
+	CMP R5, R4
 	BLE loop5
 skip4:
-	CMP R0, R6
+	CMP R0, R4
 	BGE skip6
-	SUB R6, R0, R7
-	WORD $0x4e080ce9 // dup v9.2d, x7
-	WORD $0x4ee13529 // cmgt v9.2d, v9.2d, v1.2d
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R6, R6
-	ADD R4, R6, R6
-	AND $1, R7, R8
-	CMP $0, R8
+	SUB R4, R0, R5
+	WORD $0x4e080ca8 // dup v8.2d, x5
+	WORD $0x4ee23508 // cmgt v8.2d, v8.2d, v2.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
 	BEQ skip7
-	AND $-2, R7, R8
-	WORD $0xfc6878ca // ldr d10, [x6, x8, lsl #3]
+	AND $-2, R5, R6
+	WORD $0xfc667889 // ldr d9, [x4, x6, lsl #3]
 skip7:
-	AND $2, R7, R8
-	CMP $0, R8
+	AND $2, R5, R6
+	CMP $0, R6
 	BEQ skip8
-	AND $-4, R7, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
 skip8:
-	WORD $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 skip6:
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
-	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
-	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
-	WORD $0x6e63fca5 // fdiv v5.2d, v5.2d, v3.2d
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
@@ -101,196 +103,172 @@ skip6:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	MOVD $0, R6
-	SUB $8, R0, R7
-	CMP R7, R6
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R6<<3, R4, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-	WORD $0x3dc0050f // ldr q15, [x8, #16]
-	WORD $0x3dc00910 // ldr q16, [x8, #32]
-	WORD $0x3dc00d11 // ldr q17, [x8, #48]
-	WORD $0x4ee5d5ce // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4ee5d5ef // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x4ee5d610 // fsub v16.2d, v16.2d, v5.2d
-	WORD $0x4ee5d631 // fsub v17.2d, v17.2d, v5.2d
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x3dc004ee // ldr q14, [x7, #16]
+	WORD $0x3dc008ef // ldr q15, [x7, #32]
+	WORD $0x3dc00cf0 // ldr q16, [x7, #48]
+	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
+	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
-	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
 	WORD $0x4e6ecdca // fmla v10.2d, v14.2d, v14.2d
 	WORD $0x4e6fcdeb // fmla v11.2d, v15.2d, v15.2d
 	WORD $0x4e70ce0c // fmla v12.2d, v16.2d, v16.2d
-	WORD $0x4e71ce2d // fmla v13.2d, v17.2d, v17.2d
-	ADD $8, R6, R6
-	CMP R7, R6
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R7
-	CMP R7, R6
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip11
 loop12:
-	ADD R6<<3, R4, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-	WORD $0x4ee5d5ce // fsub v14.2d, v14.2d, v5.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6ecdca // fmla v10.2d, v14.2d, v14.2d
-	ADD $2, R6, R6
-	CMP R7, R6
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop12
 skip11:
-	CMP R0, R6
+	CMP R0, R5
 	BGE skip13
-	SUB R6, R0, R7
-	WORD $0x4e080cee // dup v14.2d, x7
-	WORD $0x4ee135ce // cmgt v14.2d, v14.2d, v1.2d
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	LSL $3, R6, R6
-	ADD R4, R6, R6
-	AND $1, R7, R8
-	CMP $0, R8
+	SUB R5, R0, R6
+	WORD $0x4e080ccd // dup v13.2d, x6
+	WORD $0x4ee235ad // cmgt v13.2d, v13.2d, v2.2d
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R2, R5, R5
+	AND $1, R6, R4
+	CMP $0, R4
 	BEQ skip14
-	AND $-2, R7, R8
-	WORD $0xfc6878cf // ldr d15, [x6, x8, lsl #3]
+	AND $-2, R6, R4
+	WORD $0xfc6478ae // ldr d14, [x5, x4, lsl #3]
 skip14:
-	AND $2, R7, R8
-	CMP $0, R8
+	AND $2, R6, R4
+	CMP $0, R4
 	BEQ skip15
-	AND $-4, R7, R7
-	ADD R7<<3, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
 skip15:
-	WORD $0x4ee5d5ef // fsub v15.2d, v15.2d, v5.2d
-	WORD $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6ecdca // fmla v10.2d, v14.2d, v14.2d
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
 skip13:
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
-	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
-	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
-	WORD $0x6e0a4147 // ext v7.16b, v10.16b, v10.16b, #8
-	WORD $0x4e67d54a // fadd v10.2d, v10.2d, v7.2d
-	WORD $0x4e08054a // dup v10.2d, v10.d[0]
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x4ee6ccca // fmls v10.2d, v6.2d, v6.2d
-	WORD $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
-	MOVD eps+64(FP), R6
-	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
-	WORD $0x4e67d54a // fadd v10.2d, v10.2d, v7.2d
-	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	WORD $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	WORD $0x6e094126 // ext v6.16b, v9.16b, v9.16b, #8
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x4e080529 // dup v9.2d, v9.d[0]
+	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
+	WORD $0x4ee5cca9 // fmls v9.2d, v5.2d, v5.2d
+	WORD $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
+	MOVD eps+64(FP), R4
+	WORD $0x4d40cc86 // ld1r {v6.2d}, [x4]
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	WORD $0x6e69fc29 // fdiv v9.2d, v1.2d, v9.2d
+	MOVD weight+48(FP), R4
+	CMP $0, R4
+	BEQ skip17
+	MOVD bias+56(FP), R5
+	CMP $0, R5
+	BEQ skip19
 	MOVD $0, R6
 	SUB $8, R0, R7
 	CMP R7, R6
-	BGT skip16
-loop17:
-	ADD R6<<3, R4, R8
-	WORD $0x3dc00107 // ldr q7, [x8, #0]
-	WORD $0x3dc00508 // ldr q8, [x8, #16]
-	WORD $0x3dc00909 // ldr q9, [x8, #32]
-	WORD $0x3dc00d0b // ldr q11, [x8, #48]
+	BGT skip20
+loop21:
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x3dc00908 // ldr q8, [x8, #32]
+	WORD $0x3dc00d0a // ldr q10, [x8, #48]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
-	WORD $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
-	WORD $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
-	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
-	WORD $0x4ee6d529 // fsub v9.2d, v9.2d, v6.2d
-	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
-	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
-	ADD R6<<3, R1, R8
-	WORD $0x3dc0010c // ldr q12, [x8, #0]
-	WORD $0x3dc0050d // ldr q13, [x8, #16]
-	WORD $0x3dc0090e // ldr q14, [x8, #32]
-	WORD $0x3dc00d0f // ldr q15, [x8, #48]
-	ADD R6<<3, R2, R8
-	WORD $0x3dc00110 // ldr q16, [x8, #0]
-	WORD $0x3dc00511 // ldr q17, [x8, #16]
-	WORD $0x3dc00912 // ldr q18, [x8, #32]
-	WORD $0x3dc00d13 // ldr q19, [x8, #48]
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	ADD R6<<3, R4, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x3dc0050c // ldr q12, [x8, #16]
+	WORD $0x3dc0090d // ldr q13, [x8, #32]
+	WORD $0x3dc00d0e // ldr q14, [x8, #48]
+	ADD R6<<3, R5, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	WORD $0x3dc00510 // ldr q16, [x8, #16]
+	WORD $0x3dc00911 // ldr q17, [x8, #32]
+	WORD $0x3dc00d12 // ldr q18, [x8, #48]
+	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
 	WORD $0x4e6cccf0 // fmla v16.2d, v7.2d, v12.2d
 	WORD $0x4e6dcd11 // fmla v17.2d, v8.2d, v13.2d
-	WORD $0x4e6ecd32 // fmla v18.2d, v9.2d, v14.2d
-	WORD $0x4e6fcd73 // fmla v19.2d, v11.2d, v15.2d
-	ADD R6<<3, R3, R8
-	WORD $0x3d800110 // str q16, [x8, #0]
-	WORD $0x3d800511 // str q17, [x8, #16]
-	WORD $0x3d800912 // str q18, [x8, #32]
-	WORD $0x3d800d13 // str q19, [x8, #48]
+	WORD $0x4e6ecd52 // fmla v18.2d, v10.2d, v14.2d
+	ADD R6<<3, R1, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	WORD $0x3d800510 // str q16, [x8, #16]
+	WORD $0x3d800911 // str q17, [x8, #32]
+	WORD $0x3d800d12 // str q18, [x8, #48]
 	ADD $8, R6, R6
 	CMP R7, R6
-	BLE loop17
-skip16:
+	BLE loop21
+skip20:
 	SUB $2, R0, R7
 	CMP R7, R6
-	BGT skip18
-loop19:
+	BGT skip22
+loop23:
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
 	ADD R6<<3, R4, R8
 	WORD $0x3dc00107 // ldr q7, [x8, #0]
-	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
-	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	ADD R6<<3, R1, R8
+	ADD R6<<3, R5, R8
 	WORD $0x3dc00108 // ldr q8, [x8, #0]
-	ADD R6<<3, R2, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	ADD R6<<3, R3, R8
-	WORD $0x3d800109 // str q9, [x8, #0]
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	ADD R6<<3, R1, R8
+	WORD $0x3d800108 // str q8, [x8, #0]
 	ADD $2, R6, R6
 	CMP R7, R6
-	BLE loop19
-skip18:
-	CMP R0, R6
-	BGE skip20
-	SUB R6, R0, R7
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $3, R6, R8
-	ADD R4, R8, R8
-	AND $1, R7, R9
-	CMP $0, R9
-	BEQ skip21
-	AND $-2, R7, R9
-	WORD $0xfc697907 // ldr d7, [x8, x9, lsl #3]
-skip21:
-	AND $2, R7, R9
-	CMP $0, R9
-	BEQ skip22
-	AND $-4, R7, R9
-	ADD R9<<3, R8, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	BLE loop23
 skip22:
-	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
-	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
-	WORD $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R6, R8
-	ADD R1, R8, R8
-	AND $1, R7, R9
-	CMP $0, R9
-	BEQ skip23
-	AND $-2, R7, R9
-	WORD $0xfc697905 // ldr d5, [x8, x9, lsl #3]
-skip23:
-	AND $2, R7, R9
-	CMP $0, R9
-	BEQ skip24
-	AND $-4, R7, R9
-	ADD R9<<3, R8, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-skip24:
+	CMP R0, R6
+	BGE skip24
+	SUB R6, R0, R7
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	LSL $3, R6, R8
 	ADD R2, R8, R8
@@ -307,28 +285,1573 @@ skip25:
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00126 // ldr q6, [x9, #0]
 skip26:
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	LSL $3, R6, R6
-	ADD R3, R6, R6
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R6, R8
+	ADD R4, R8, R8
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip27
+	AND $-2, R7, R9
+	WORD $0xfc697907 // ldr d7, [x8, x9, lsl #3]
+skip27:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip28
+	AND $-4, R7, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+skip28:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R6, R8
+	ADD R5, R8, R5
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip29
+	AND $-2, R7, R8
+	WORD $0xfc6878a8 // ldr d8, [x5, x8, lsl #3]
+skip29:
 	AND $2, R7, R8
 	CMP $0, R8
-	BEQ skip27
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-skip27:
+	BEQ skip30
+	AND $-4, R7, R8
+	ADD R8<<3, R5, R8
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+skip30:
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	LSL $3, R6, R6
+	ADD R1, R6, R6
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip31
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+skip31:
 	AND $1, R7, R7
 	CMP $0, R7
-	BEQ skip28
-	WORD $0xfd0000c6 // str d6, [x6, #0]
-skip28:
-skip20:
-	MOVD dstStride+32(FP), R6
+	BEQ skip32
+	WORD $0xfd0000c8 // str d8, [x6, #0]
+skip32:
+skip24:
+	B done18
+skip19:
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip33
+loop34:
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	ADD R5<<3, R4, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x3dc004ec // ldr q12, [x7, #16]
+	WORD $0x3dc008ed // ldr q13, [x7, #32]
+	WORD $0x3dc00cee // ldr q14, [x7, #48]
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e6bcccf // fmla v15.2d, v6.2d, v11.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e6dcd07 // fmla v7.2d, v8.2d, v13.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e6ecd48 // fmla v8.2d, v10.2d, v14.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000ef // str q15, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	WORD $0x3d8008e7 // str q7, [x7, #32]
+	WORD $0x3d800ce8 // str q8, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop34
+skip33:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip35
+loop36:
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	ADD R5<<3, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop36
+skip35:
+	CMP R0, R5
+	BGE skip37
+	SUB R5, R0, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip38
+	AND $-2, R6, R8
+	WORD $0xfc6878e6 // ldr d6, [x7, x8, lsl #3]
+skip38:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip39
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip39:
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R4, R7, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip40
+	AND $-2, R6, R7
+	WORD $0xfc677887 // ldr d7, [x4, x7, lsl #3]
+skip40:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip41
+	AND $-4, R6, R7
+	ADD R7<<3, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip41:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	LSL $3, R5, R5
+	ADD R1, R5, R5
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip42
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip42:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip43
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+skip43:
+skip37:
+done18:
+	B done16
+skip17:
+	MOVD bias+56(FP), R4
+	CMP $0, R4
+	BEQ skip45
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip46
+loop47:
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	ADD R5<<3, R4, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x3dc004ec // ldr q12, [x7, #16]
+	WORD $0x3dc008ed // ldr q13, [x7, #32]
+	WORD $0x3dc00cee // ldr q14, [x7, #48]
+	WORD $0x4e61cccb // fmla v11.2d, v6.2d, v1.2d
+	WORD $0x4e61ccec // fmla v12.2d, v7.2d, v1.2d
+	WORD $0x4e61cd0d // fmla v13.2d, v8.2d, v1.2d
+	WORD $0x4e61cd4e // fmla v14.2d, v10.2d, v1.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	WORD $0x3d8008ed // str q13, [x7, #32]
+	WORD $0x3d800cee // str q14, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop47
+skip46:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip48
+loop49:
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	ADD R5<<3, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x4e61ccc7 // fmla v7.2d, v6.2d, v1.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop49
+skip48:
+	CMP R0, R5
+	BGE skip50
+	SUB R5, R0, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip51
+	AND $-2, R6, R8
+	WORD $0xfc6878e6 // ldr d6, [x7, x8, lsl #3]
+skip51:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip52
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip52:
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R4, R7, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip53
+	AND $-2, R6, R7
+	WORD $0xfc677887 // ldr d7, [x4, x7, lsl #3]
+skip53:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-4, R6, R7
+	ADD R7<<3, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip54:
+	WORD $0x4e61ccc7 // fmla v7.2d, v6.2d, v1.2d
+	LSL $3, R5, R5
+	ADD R1, R5, R5
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip55
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip55:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip56
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+skip56:
+skip50:
+	B done44
+skip45:
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip57
+loop58:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x3dc004c7 // ldr q7, [x6, #16]
+	WORD $0x3dc008c8 // ldr q8, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4e61cccb // fmla v11.2d, v6.2d, v1.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e61cce6 // fmla v6.2d, v7.2d, v1.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e61cd07 // fmla v7.2d, v8.2d, v1.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e61cd48 // fmla v8.2d, v10.2d, v1.2d
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	WORD $0x3d8008c7 // str q7, [x6, #32]
+	WORD $0x3d800cc8 // str q8, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop58
+skip57:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip59
+loop60:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e61ccc7 // fmla v7.2d, v6.2d, v1.2d
+	ADD R4<<3, R1, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop60
+skip59:
+	CMP R0, R4
+	BGE skip61
+	SUB R4, R0, R5
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R2, R6, R6
+	AND $1, R5, R7
+	CMP $0, R7
+	BEQ skip62
+	AND $-2, R5, R7
+	WORD $0xfc6778c6 // ldr d6, [x6, x7, lsl #3]
+skip62:
+	AND $2, R5, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-4, R5, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip63:
+	WORD $0x4ee4d4c6 // fsub v6.2d, v6.2d, v4.2d
+	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
+	LSL $3, R4, R4
+	ADD R1, R4, R4
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip64
+	WORD $0x3d800084 // str q4, [x4, #0]
+skip64:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip65
+	WORD $0xfd000084 // str d4, [x4, #0]
+skip65:
+skip61:
+done44:
+done16:
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·rmsNormF64(SB), 0, $0-72
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	MOVD cols+24(FP), R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc23 // fdiv v3.2d, v1.2d, v3.2d
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $2, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e080ca8 // dup v8.2d, x5
+	WORD $0x4ee23508 // cmgt v8.2d, v8.2d, v2.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xfc667889 // ldr d9, [x4, x6, lsl #3]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip8:
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+skip6:
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	MOVD eps+64(FP), R4
+	WORD $0x4d40cc85 // ld1r {v5.2d}, [x4]
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
+	WORD $0x6e64fc24 // fdiv v4.2d, v1.2d, v4.2d
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD weight+48(FP), R5
+	CMP $0, R5
+	BEQ skip10
+	MOVD $0, R6
+	SUB $8, R0, R7
+	CMP R7, R6
+	BGT skip11
+loop12:
+	ADD R6<<3, R4, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	ADD R6<<3, R5, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+	WORD $0x3dc0050a // ldr q10, [x8, #16]
+	WORD $0x3dc0090b // ldr q11, [x8, #32]
+	WORD $0x3dc00d0c // ldr q12, [x8, #48]
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	ADD R6<<3, R1, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	WORD $0x3d800907 // str q7, [x8, #32]
+	WORD $0x3d800d08 // str q8, [x8, #48]
+	ADD $8, R6, R6
+	CMP R7, R6
+	BLE loop12
+skip11:
+	SUB $2, R0, R7
+	CMP R7, R6
+	BGT skip13
+loop14:
+	ADD R6<<3, R4, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<3, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	ADD R6<<3, R5, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	ADD R6<<3, R1, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	ADD $2, R6, R6
+	CMP R7, R6
+	BLE loop14
+skip13:
+	CMP R0, R6
+	BGE skip15
+	SUB R6, R0, R7
+	ADD R6<<3, R4, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R6, R8
+	ADD R2, R8, R8
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip16
+	AND $-2, R7, R9
+	WORD $0xfc697905 // ldr d5, [x8, x9, lsl #3]
+skip16:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip17
+	AND $-4, R7, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip17:
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R6, R8
+	ADD R5, R8, R5
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip18
+	AND $-2, R7, R8
+	WORD $0xfc6878a6 // ldr d6, [x5, x8, lsl #3]
+skip18:
+	AND $2, R7, R8
+	CMP $0, R8
+	BEQ skip19
+	AND $-4, R7, R8
+	ADD R8<<3, R5, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip19:
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	LSL $3, R6, R6
-	ADD R6, R3, R3
+	ADD R1, R6, R6
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip20
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip20:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip21
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+skip21:
+skip15:
+	B done9
+skip10:
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip22
+loop23:
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e64dcc6 // fmul v6.2d, v6.2d, v4.2d
+	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	WORD $0x3d8008e7 // str q7, [x7, #32]
+	WORD $0x3d800ce8 // str q8, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop23
+skip22:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip24
+loop25:
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	ADD R5<<3, R1, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop25
+skip24:
+	CMP R0, R5
+	BGE skip26
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip27
+	AND $-2, R6, R7
+	WORD $0xfc677885 // ldr d5, [x4, x7, lsl #3]
+skip27:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip28
+	AND $-4, R6, R7
+	ADD R7<<3, R4, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip28:
+	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	LSL $3, R5, R5
+	ADD R1, R5, R5
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip29
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip29:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip30
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+skip30:
+skip26:
+done9:
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·affineRowsF64(SB), 0, $0-72
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD centre+48(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca1 // ld1r {v1.2d}, [x5]
+	MOVD scale+56(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
+	MOVD shift+64(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca3 // ld1r {v3.2d}, [x5]
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x3dc008e6 // ldr q6, [x7, #32]
+	WORD $0x3dc00ce7 // ldr q7, [x7, #48]
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
+	WORD $0x4e62cc88 // fmla v8.2d, v4.2d, v2.2d
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
+	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	WORD $0x3d8008e5 // str q5, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R6, R8
+	WORD $0xfc6878e4 // ldr d4, [x7, x8, lsl #3]
+skip7:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip8:
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	LSL $3, R5, R5
+	ADD R2, R5, R5
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip9
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip9:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip10
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+skip10:
+skip6:
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·affineColumnsF64(SB), 0, $0-72
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD centre+48(FP), R1
+	MOVD scale+56(FP), R2
+	MOVD shift+64(FP), R3
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop1:
+	MOVD $0, R7
+	SUB $8, R0, R8
+	CMP R8, R7
+	BGT skip2
+loop3:
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	WORD $0x3dc00522 // ldr q2, [x9, #16]
+	WORD $0x3dc00923 // ldr q3, [x9, #32]
+	WORD $0x3dc00d24 // ldr q4, [x9, #48]
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
+	WORD $0x3dc00927 // ldr q7, [x9, #32]
+	WORD $0x3dc00d28 // ldr q8, [x9, #48]
+	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
+	ADD R7<<3, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
+	WORD $0x3dc00927 // ldr q7, [x9, #32]
+	WORD $0x3dc00d28 // ldr q8, [x9, #48]
+	ADD R7<<3, R3, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
+	WORD $0x3dc0052a // ldr q10, [x9, #16]
+	WORD $0x3dc0092b // ldr q11, [x9, #32]
+	WORD $0x3dc00d2c // ldr q12, [x9, #48]
+	WORD $0x4e65cc29 // fmla v9.2d, v1.2d, v5.2d
+	WORD $0x4e66cc4a // fmla v10.2d, v2.2d, v6.2d
+	WORD $0x4e67cc6b // fmla v11.2d, v3.2d, v7.2d
+	WORD $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
+	ADD R7<<3, R4, R9
+	WORD $0x3d800129 // str q9, [x9, #0]
+	WORD $0x3d80052a // str q10, [x9, #16]
+	WORD $0x3d80092b // str q11, [x9, #32]
+	WORD $0x3d800d2c // str q12, [x9, #48]
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLE loop3
+skip2:
+	SUB $2, R0, R8
+	CMP R8, R7
+	BGT skip4
+loop5:
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	ADD R7<<3, R2, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	ADD R7<<3, R3, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	ADD R7<<3, R4, R9
+	WORD $0x3d800123 // str q3, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop5
+skip4:
+	CMP R0, R7
+	BGE skip6
+	SUB R7, R0, R8
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R5, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip7
+	AND $-2, R8, R10
+	WORD $0xfc6a7921 // ldr d1, [x9, x10, lsl #3]
+skip7:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip8
+	AND $-4, R8, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00141 // ldr q1, [x10, #0]
+skip8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R1, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip9
+	AND $-2, R8, R10
+	WORD $0xfc6a7922 // ldr d2, [x9, x10, lsl #3]
+skip9:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip10
+	AND $-4, R8, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+skip10:
+	WORD $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R2, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip11
+	AND $-2, R8, R10
+	WORD $0xfc6a7922 // ldr d2, [x9, x10, lsl #3]
+skip11:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip12
+	AND $-4, R8, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+skip12:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R3, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip13
+	AND $-2, R8, R10
+	WORD $0xfc6a7923 // ldr d3, [x9, x10, lsl #3]
+skip13:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip14
+	AND $-4, R8, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+skip14:
+	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	LSL $3, R7, R7
+	ADD R4, R7, R7
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip15
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+skip15:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip16
+	WORD $0xfd0000e3 // str d3, [x7, #0]
+skip16:
+skip6:
+	MOVD dstStride+32(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $3, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop1
+	RET
+
+TEXT ·layerNormBackwardF64(SB), 0, $0-88
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	MOVD cols+24(FP), R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	WORD $0x0f20a463 // sxtl v3.2d, v3.2s
+	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
+	WORD $0x6e63fc43 // fdiv v3.2d, v2.2d, v3.2d
+	MOVD grad+48(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4e080cc8 // dup v8.2d, x6
+	WORD $0x4ee13508 // cmgt v8.2d, v8.2d, v1.2d
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip7
+	AND $-2, R6, R7
+	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
+skip7:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip8
+	AND $-4, R6, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip8:
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+skip6:
+	WORD $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e080484 // dup v4.2d, v4.d[0]
+	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD $0, R6
+	SUB $8, R0, R7
+	CMP R7, R6
+	BGT skip9
+loop10:
+	ADD R6<<3, R5, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<3, R3, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	WORD $0x3dc0050e // ldr q14, [x8, #16]
+	WORD $0x3dc0090f // ldr q15, [x8, #32]
+	WORD $0x3dc00d10 // ldr q16, [x8, #48]
+	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
+	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
+	WORD $0x4e6ecdca // fmla v10.2d, v14.2d, v14.2d
+	WORD $0x4e6fcdeb // fmla v11.2d, v15.2d, v15.2d
+	WORD $0x4e70ce0c // fmla v12.2d, v16.2d, v16.2d
+	ADD $8, R6, R6
+	CMP R7, R6
+	BLE loop10
+skip9:
+	SUB $2, R0, R7
+	CMP R7, R6
+	BGT skip11
+loop12:
+	ADD R6<<3, R5, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<3, R3, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
+	ADD $2, R6, R6
+	CMP R7, R6
+	BLE loop12
+skip11:
+	CMP R0, R6
+	BGE skip13
+	SUB R6, R0, R7
+	WORD $0x4e080ced // dup v13.2d, x7
+	WORD $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
+	ADD R6<<3, R5, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $3, R6, R6
+	ADD R3, R6, R6
+	AND $1, R7, R5
+	CMP $0, R5
+	BEQ skip14
+	AND $-2, R7, R5
+	WORD $0xfc6578ce // ldr d14, [x6, x5, lsl #3]
+skip14:
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip15
+	AND $-4, R7, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+skip15:
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
+skip13:
+	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
+	WORD $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD $0x4e0804a5 // dup v5.2d, v5.d[0]
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	WORD $0x6e094126 // ext v6.16b, v9.16b, v9.16b, #8
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x4e080529 // dup v9.2d, v9.d[0]
+	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
+	WORD $0x4ee5cca9 // fmls v9.2d, v5.2d, v5.2d
+	WORD $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
+	MOVD eps+64(FP), R5
+	WORD $0x4d40cca6 // ld1r {v6.2d}, [x5]
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	WORD $0x6e69fc49 // fdiv v9.2d, v2.2d, v9.2d
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip16
+loop17:
+	ADD R5<<3, R1, R7
+	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	WORD $0x3dc004f0 // ldr q16, [x7, #16]
+	WORD $0x3dc008f1 // ldr q17, [x7, #32]
+	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+	WORD $0x3dc004f4 // ldr q20, [x7, #16]
+	WORD $0x3dc008f5 // ldr q21, [x7, #32]
+	WORD $0x3dc00cf6 // ldr q22, [x7, #48]
+	WORD $0x4ee4d673 // fsub v19.2d, v19.2d, v4.2d
+	WORD $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
+	WORD $0x4ee4d6b5 // fsub v21.2d, v21.2d, v4.2d
+	WORD $0x4ee4d6d6 // fsub v22.2d, v22.2d, v4.2d
+	WORD $0x4ee5d673 // fsub v19.2d, v19.2d, v5.2d
+	WORD $0x4ee5d694 // fsub v20.2d, v20.2d, v5.2d
+	WORD $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
+	WORD $0x4ee5d6d6 // fsub v22.2d, v22.2d, v5.2d
+	WORD $0x6e69de73 // fmul v19.2d, v19.2d, v9.2d
+	WORD $0x6e69de94 // fmul v20.2d, v20.2d, v9.2d
+	WORD $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
+	WORD $0x6e69ded6 // fmul v22.2d, v22.2d, v9.2d
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00137 // ldr q23, [x9, #0]
+	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00939 // ldr q25, [x9, #32]
+	WORD $0x3dc00d3a // ldr q26, [x9, #48]
+	WORD $0x4e73cdf7 // fmla v23.2d, v15.2d, v19.2d
+	WORD $0x4e74ce18 // fmla v24.2d, v16.2d, v20.2d
+	WORD $0x4e75ce39 // fmla v25.2d, v17.2d, v21.2d
+	WORD $0x4e76ce5a // fmla v26.2d, v18.2d, v22.2d
+	ADD R5<<3, R7, R7
+	WORD $0x3d8000f7 // str q23, [x7, #0]
+	WORD $0x3d8004f8 // str q24, [x7, #16]
+	WORD $0x3d8008f9 // str q25, [x7, #32]
+	WORD $0x3d800cfa // str q26, [x7, #48]
+	ADD R5<<3, R8, R7
+	WORD $0x3dc000f7 // ldr q23, [x7, #0]
+	WORD $0x3dc004f8 // ldr q24, [x7, #16]
+	WORD $0x3dc008f9 // ldr q25, [x7, #32]
+	WORD $0x3dc00cfa // ldr q26, [x7, #48]
+	WORD $0x4e77d5f7 // fadd v23.2d, v15.2d, v23.2d
+	WORD $0x4e78d618 // fadd v24.2d, v16.2d, v24.2d
+	WORD $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD $0x4e7ad65a // fadd v26.2d, v18.2d, v26.2d
+	ADD R5<<3, R8, R8
+	WORD $0x3d800117 // str q23, [x8, #0]
+	WORD $0x3d800518 // str q24, [x8, #16]
+	WORD $0x3d800919 // str q25, [x8, #32]
+	WORD $0x3d800d1a // str q26, [x8, #48]
+	MOVD weight+56(FP), R7
+	ADD R5<<3, R7, R7
+	WORD $0x3dc000f7 // ldr q23, [x7, #0]
+	WORD $0x3dc004f8 // ldr q24, [x7, #16]
+	WORD $0x3dc008f9 // ldr q25, [x7, #32]
+	WORD $0x3dc00cfa // ldr q26, [x7, #48]
+	WORD $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD $0x6e78de10 // fmul v16.2d, v16.2d, v24.2d
+	WORD $0x6e79de31 // fmul v17.2d, v17.2d, v25.2d
+	WORD $0x6e7ade52 // fmul v18.2d, v18.2d, v26.2d
+	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
+	WORD $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
+	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
+	WORD $0x4e73cdeb // fmla v11.2d, v15.2d, v19.2d
+	WORD $0x4e74ce0c // fmla v12.2d, v16.2d, v20.2d
+	WORD $0x4e75ce2d // fmla v13.2d, v17.2d, v21.2d
+	WORD $0x4e76ce4e // fmla v14.2d, v18.2d, v22.2d
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop17
+skip16:
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip18
+loop19:
+	ADD R5<<3, R1, R7
+	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
+	WORD $0x4ee5d610 // fsub v16.2d, v16.2d, v5.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+	WORD $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	ADD R5<<3, R7, R7
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+	ADD R5<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x4e71d5f1 // fadd v17.2d, v15.2d, v17.2d
+	ADD R5<<3, R8, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	MOVD weight+56(FP), R7
+	ADD R5<<3, R7, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD $0x4e6fd4c6 // fadd v6.2d, v6.2d, v15.2d
+	WORD $0x4e70cdeb // fmla v11.2d, v15.2d, v16.2d
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop19
+skip18:
+	CMP R0, R5
+	BGE skip20
+	SUB R5, R0, R6
+	WORD $0x4e080ccf // dup v15.2d, x6
+	WORD $0x4ee135ef // cmgt v15.2d, v15.2d, v1.2d
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R1, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip21
+	AND $-2, R6, R8
+	WORD $0xfc6878f0 // ldr d16, [x7, x8, lsl #3]
+skip21:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip22
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+skip22:
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip23
+	AND $-2, R6, R8
+	WORD $0xfc6878f1 // ldr d17, [x7, x8, lsl #3]
+skip23:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip24
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+skip24:
+	WORD $0x4ee4d631 // fsub v17.2d, v17.2d, v4.2d
+	WORD $0x4ee5d631 // fsub v17.2d, v17.2d, v5.2d
+	WORD $0x6e69de31 // fmul v17.2d, v17.2d, v9.2d
+	WORD $0x6e601e2f // bsl v15.16b, v17.16b, v0.16b
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $3, R5, R9
+	ADD R7, R9, R9
+	AND $1, R6, R10
+	CMP $0, R10
+	BEQ skip25
+	AND $-2, R6, R10
+	WORD $0xfc6a7931 // ldr d17, [x9, x10, lsl #3]
+skip25:
+	AND $2, R6, R10
+	CMP $0, R10
+	BEQ skip26
+	AND $-4, R6, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00151 // ldr q17, [x10, #0]
+skip26:
+	WORD $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	LSL $3, R5, R9
+	ADD R7, R9, R7
+	AND $2, R6, R9
+	CMP $0, R9
+	BEQ skip27
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip27:
+	AND $1, R6, R9
+	CMP $0, R9
+	BEQ skip28
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+skip28:
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R8, R7, R7
+	AND $1, R6, R9
+	CMP $0, R9
+	BEQ skip29
+	AND $-2, R6, R9
+	WORD $0xfc6978f1 // ldr d17, [x7, x9, lsl #3]
+skip29:
+	AND $2, R6, R9
+	CMP $0, R9
+	BEQ skip30
+	AND $-4, R6, R9
+	ADD R9<<3, R7, R9
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+skip30:
+	WORD $0x4e71d611 // fadd v17.2d, v16.2d, v17.2d
+	LSL $3, R5, R7
+	ADD R8, R7, R8
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip31
+	WORD $0x3d800111 // str q17, [x8, #0]
+skip31:
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip32
+	WORD $0xfd000111 // str d17, [x8, #0]
+skip32:
+	MOVD weight+56(FP), R7
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R7, R5, R7
+	AND $1, R6, R5
+	CMP $0, R5
+	BEQ skip33
+	AND $-2, R6, R5
+	WORD $0xfc6578f1 // ldr d17, [x7, x5, lsl #3]
+skip33:
+	AND $2, R6, R5
+	CMP $0, R5
+	BEQ skip34
+	AND $-4, R6, R6
+	ADD R6<<3, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+skip34:
+	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
+	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+skip20:
+	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x4e0804c6 // dup v6.2d, v6.d[0]
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD $0x6e0b4167 // ext v7.16b, v11.16b, v11.16b, #8
+	WORD $0x4e67d56b // fadd v11.2d, v11.2d, v7.2d
+	WORD $0x4e08056b // dup v11.2d, v11.d[0]
+	WORD $0x6e63dd6b // fmul v11.2d, v11.2d, v3.2d
+	MOVD weight+56(FP), R5
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
+	ADD R6, R1, R6
+	MOVD $0, R7
+	SUB $8, R0, R8
+	CMP R8, R7
+	BGT skip35
+loop36:
+	ADD R7<<3, R6, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x3dc0092a // ldr q10, [x9, #32]
+	WORD $0x3dc00d2c // ldr q12, [x9, #48]
+	ADD R7<<3, R5, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x3dc0052e // ldr q14, [x9, #16]
+	WORD $0x3dc0092f // ldr q15, [x9, #32]
+	WORD $0x3dc00d30 // ldr q16, [x9, #48]
+	WORD $0x6e6ddce7 // fmul v7.2d, v7.2d, v13.2d
+	WORD $0x6e6edd08 // fmul v8.2d, v8.2d, v14.2d
+	WORD $0x6e6fdd4a // fmul v10.2d, v10.2d, v15.2d
+	WORD $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	ADD R7<<3, R3, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x3dc0052e // ldr q14, [x9, #16]
+	WORD $0x3dc0092f // ldr q15, [x9, #32]
+	WORD $0x3dc00d30 // ldr q16, [x9, #48]
+	WORD $0x4ee4d5ad // fsub v13.2d, v13.2d, v4.2d
+	WORD $0x4ee4d5ce // fsub v14.2d, v14.2d, v4.2d
+	WORD $0x4ee4d5ef // fsub v15.2d, v15.2d, v4.2d
+	WORD $0x4ee4d610 // fsub v16.2d, v16.2d, v4.2d
+	WORD $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	WORD $0x4ee5d5ce // fsub v14.2d, v14.2d, v5.2d
+	WORD $0x4ee5d5ef // fsub v15.2d, v15.2d, v5.2d
+	WORD $0x4ee5d610 // fsub v16.2d, v16.2d, v5.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e69ddce // fmul v14.2d, v14.2d, v9.2d
+	WORD $0x6e69ddef // fmul v15.2d, v15.2d, v9.2d
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
+	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee6d58c // fsub v12.2d, v12.2d, v6.2d
+	WORD $0x4eebcda7 // fmls v7.2d, v13.2d, v11.2d
+	WORD $0x4eebcdc8 // fmls v8.2d, v14.2d, v11.2d
+	WORD $0x4eebcdea // fmls v10.2d, v15.2d, v11.2d
+	WORD $0x4eebce0c // fmls v12.2d, v16.2d, v11.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
+	ADD R7<<3, R2, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	WORD $0x3d800528 // str q8, [x9, #16]
+	WORD $0x3d80092a // str q10, [x9, #32]
+	WORD $0x3d800d2c // str q12, [x9, #48]
+	ADD $8, R7, R7
+	CMP R8, R7
+	BLE loop36
+skip35:
+	SUB $2, R0, R8
+	CMP R8, R7
+	BGT skip37
+loop38:
+	ADD R7<<3, R6, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<3, R1, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<3, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	ADD R7<<3, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
+	WORD $0x4eebcd07 // fmls v7.2d, v8.2d, v11.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	ADD R7<<3, R2, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD $2, R7, R7
+	CMP R8, R7
+	BLE loop38
+skip37:
+	CMP R0, R7
+	BGE skip39
+	SUB R7, R0, R8
+	ADD R7<<3, R6, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R1, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip40
+	AND $-2, R8, R10
+	WORD $0xfc6a7927 // ldr d7, [x9, x10, lsl #3]
+skip40:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip41
+	AND $-4, R8, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+skip41:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R7, R9
+	ADD R5, R9, R5
+	AND $1, R8, R9
+	CMP $0, R9
+	BEQ skip42
+	AND $-2, R8, R9
+	WORD $0xfc6978a8 // ldr d8, [x5, x9, lsl #3]
+skip42:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip43
+	AND $-4, R8, R9
+	ADD R9<<3, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip43:
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R7, R5
+	ADD R3, R5, R5
+	AND $1, R8, R9
+	CMP $0, R9
+	BEQ skip44
+	AND $-2, R8, R9
+	WORD $0xfc6978a8 // ldr d8, [x5, x9, lsl #3]
+skip44:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip45
+	AND $-4, R8, R9
+	ADD R9<<3, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip45:
+	WORD $0x4ee4d508 // fsub v8.2d, v8.2d, v4.2d
+	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
+	WORD $0x4eebcd07 // fmls v7.2d, v8.2d, v11.2d
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	LSL $3, R7, R7
+	ADD R2, R7, R7
+	AND $2, R8, R5
 	CMP $0, R5
+	BEQ skip46
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+skip46:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip47
+	WORD $0xfd0000e7 // str d7, [x7, #0]
+skip47:
+skip39:
+	MOVD R6, R1
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BNE loop1
 	RET
 
@@ -338,81 +1861,179 @@ TEXT ·layerNormF32(SB), 0, $0-72
 	WORD $0x3dc00801 // ldr q1, [x0, #32]
 	WORD $0x3dc00c02 // ldr q2, [x0, #48]
 	MOVD cols+24(FP), R0
-	MOVD weight+48(FP), R1
-	MOVD bias+56(FP), R2
 	WORD $0x4e040c03 // dup v3.4s, w0
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD $0x6e23fc44 // fdiv v4.4s, v2.4s, v3.4s
-	MOVD dst+0(FP), R3
-	MOVD src+8(FP), R4
-	MOVD rows+16(FP), R5
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
 loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca8 // dup v8.4s, w5
+	WORD $0x4ea23508 // cmgt v8.4s, v8.4s, v2.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667889 // ldr s9, [x4, x6, lsl #2]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000ca // ldr d10, [x6, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip9:
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+skip6:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e042085 // ext v5.16b, v4.16b, v4.16b, #4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD $0, R6
-	SUB $16, R0, R7
-	CMP R7, R6
-	BGT skip2
-loop3:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x3dc0050a // ldr q10, [x8, #16]
-	WORD $0x3dc0090b // ldr q11, [x8, #32]
-	WORD $0x3dc00d0c // ldr q12, [x8, #48]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop3
-skip2:
-	SUB $4, R0, R7
-	CMP R7, R6
-	BGT skip4
-loop5:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop5
-skip4:
-	CMP R0, R6
-	BGE skip6
-	SUB R6, R0, R7
-	WORD $0x4e040ce9 // dup v9.4s, w7
-	WORD $0x4ea13529 // cmgt v9.4s, v9.4s, v1.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R6, R6
-	ADD R4, R6, R6
-	AND $1, R7, R8
-	CMP $0, R8
-	BEQ skip7
-	AND $-2, R7, R8
-	WORD $0xbc6878ca // ldr s10, [x6, x8, lsl #2]
-skip7:
-	AND $2, R7, R8
-	CMP $0, R8
-	BEQ skip8
-	AND $-4, R7, R8
-	ADD R8<<2, R6, R8
-	WORD $0xfd40010b // ldr d11, [x8, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip8:
-	AND $4, R7, R8
-	CMP $0, R8
-	BEQ skip9
-	AND $-8, R7, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000ea // ldr q10, [x7, #0]
-skip9:
-	WORD $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-skip6:
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip10
+loop11:
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x3dc004ee // ldr q14, [x7, #16]
+	WORD $0x3dc008ef // ldr q15, [x7, #32]
+	WORD $0x3dc00cf0 // ldr q16, [x7, #48]
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5ef // fsub v15.4s, v15.4s, v4.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
+	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
+	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop11
+skip10:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip12
+loop13:
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000ed // ldr q13, [x7, #0]
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop13
+skip12:
+	CMP R0, R5
+	BGE skip14
+	SUB R5, R0, R6
+	WORD $0x4e040ccd // dup v13.4s, w6
+	WORD $0x4ea235ad // cmgt v13.4s, v13.4s, v2.4s
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	AND $1, R6, R4
+	CMP $0, R4
+	BEQ skip15
+	AND $-2, R6, R4
+	WORD $0xbc6478ae // ldr s14, [x5, x4, lsl #2]
+skip15:
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip16
+	AND $-4, R6, R4
+	ADD R4<<2, R5, R4
+	WORD $0xfd40008f // ldr d15, [x4, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip16:
+	AND $4, R6, R4
+	CMP $0, R4
+	BEQ skip17
+	AND $-8, R6, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+skip17:
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	WORD $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
+skip14:
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
@@ -421,7 +2042,1375 @@ skip6:
 	WORD $0x6e0520a6 // ext v6.16b, v5.16b, v5.16b, #4
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
-	WORD $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x6e094126 // ext v6.16b, v9.16b, v9.16b, #8
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x6e092126 // ext v6.16b, v9.16b, v9.16b, #4
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x4ea5cca9 // fmls v9.4s, v5.4s, v5.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	MOVD eps+64(FP), R4
+	WORD $0x4d40c886 // ld1r {v6.4s}, [x4]
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD $0x6e29fc29 // fdiv v9.4s, v1.4s, v9.4s
+	MOVD weight+48(FP), R4
+	CMP $0, R4
+	BEQ skip19
+	MOVD bias+56(FP), R5
+	CMP $0, R5
+	BEQ skip21
+	MOVD $0, R6
+	SUB $16, R0, R7
+	CMP R7, R6
+	BGT skip22
+loop23:
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x3dc00908 // ldr q8, [x8, #32]
+	WORD $0x3dc00d0a // ldr q10, [x8, #48]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea4d4e7 // fsub v7.4s, v7.4s, v4.4s
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea4d54a // fsub v10.4s, v10.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	ADD R6<<2, R4, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x3dc0050c // ldr q12, [x8, #16]
+	WORD $0x3dc0090d // ldr q13, [x8, #32]
+	WORD $0x3dc00d0e // ldr q14, [x8, #48]
+	ADD R6<<2, R5, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	WORD $0x3dc00510 // ldr q16, [x8, #16]
+	WORD $0x3dc00911 // ldr q17, [x8, #32]
+	WORD $0x3dc00d12 // ldr q18, [x8, #48]
+	WORD $0x4e2bcccf // fmla v15.4s, v6.4s, v11.4s
+	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
+	WORD $0x4e2dcd11 // fmla v17.4s, v8.4s, v13.4s
+	WORD $0x4e2ecd52 // fmla v18.4s, v10.4s, v14.4s
+	ADD R6<<2, R1, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	WORD $0x3d800510 // str q16, [x8, #16]
+	WORD $0x3d800911 // str q17, [x8, #32]
+	WORD $0x3d800d12 // str q18, [x8, #48]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop23
+skip22:
+	SUB $4, R0, R7
+	CMP R7, R6
+	BGT skip24
+loop25:
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	ADD R6<<2, R4, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	ADD R6<<2, R5, R8
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	ADD R6<<2, R1, R8
+	WORD $0x3d800108 // str q8, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop25
+skip24:
+	CMP R0, R6
+	BGE skip26
+	SUB R6, R0, R7
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip27
+	AND $-2, R7, R9
+	WORD $0xbc697906 // ldr s6, [x8, x9, lsl #2]
+skip27:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip28
+	AND $-4, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip28:
+	AND $4, R7, R9
+	CMP $0, R9
+	BEQ skip29
+	AND $-8, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+skip29:
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R6, R8
+	ADD R4, R8, R8
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip30
+	AND $-2, R7, R9
+	WORD $0xbc697907 // ldr s7, [x8, x9, lsl #2]
+skip30:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip31
+	AND $-4, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400128 // ldr d8, [x9, #0]
+	WORD $0x6e07400a // ext v10.16b, v0.16b, v7.16b, #8
+	WORD $0x4eaa1d07 // orr v7.16b, v8.16b, v10.16b
+skip31:
+	AND $4, R7, R9
+	CMP $0, R9
+	BEQ skip32
+	AND $-8, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+skip32:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R6, R8
+	ADD R5, R8, R5
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip33
+	AND $-2, R7, R8
+	WORD $0xbc6878a8 // ldr s8, [x5, x8, lsl #2]
+skip33:
+	AND $2, R7, R8
+	CMP $0, R8
+	BEQ skip34
+	AND $-4, R7, R8
+	ADD R8<<2, R5, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e08400b // ext v11.16b, v0.16b, v8.16b, #8
+	WORD $0x4eab1d48 // orr v8.16b, v10.16b, v11.16b
+skip34:
+	AND $4, R7, R8
+	CMP $0, R8
+	BEQ skip35
+	AND $-8, R7, R8
+	ADD R8<<2, R5, R8
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+skip35:
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	LSL $2, R6, R6
+	ADD R1, R6, R6
+	AND $4, R7, R5
+	CMP $0, R5
+	BEQ skip36
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+skip36:
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip37
+	WORD $0xfd0000c8 // str d8, [x6, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R6, R6
+skip37:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip38
+	WORD $0xbd0000c8 // str s8, [x6, #0]
+skip38:
+skip26:
+	B done20
+skip21:
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip39
+loop40:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea4d4e7 // fsub v7.4s, v7.4s, v4.4s
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea4d54a // fsub v10.4s, v10.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	ADD R5<<2, R4, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x3dc004ec // ldr q12, [x7, #16]
+	WORD $0x3dc008ed // ldr q13, [x7, #32]
+	WORD $0x3dc00cee // ldr q14, [x7, #48]
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e2bcccf // fmla v15.4s, v6.4s, v11.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e2dcd07 // fmla v7.4s, v8.4s, v13.4s
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e2ecd48 // fmla v8.4s, v10.4s, v14.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000ef // str q15, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	WORD $0x3d8008e7 // str q7, [x7, #32]
+	WORD $0x3d800ce8 // str q8, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop40
+skip39:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip41
+loop42:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	ADD R5<<2, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop42
+skip41:
+	CMP R0, R5
+	BGE skip43
+	SUB R5, R0, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip44
+	AND $-2, R6, R8
+	WORD $0xbc6878e6 // ldr s6, [x7, x8, lsl #2]
+skip44:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip45
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip45:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip46
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip46:
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R4, R7, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip47
+	AND $-2, R6, R7
+	WORD $0xbc677887 // ldr s7, [x4, x7, lsl #2]
+skip47:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip48
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e07400a // ext v10.16b, v0.16b, v7.16b, #8
+	WORD $0x4eaa1d07 // orr v7.16b, v8.16b, v10.16b
+skip48:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip49
+	AND $-8, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip49:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	LSL $2, R5, R5
+	ADD R1, R5, R5
+	AND $4, R6, R4
+	CMP $0, R4
+	BEQ skip50
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip50:
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip51
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+skip51:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip52
+	WORD $0xbd0000a8 // str s8, [x5, #0]
+skip52:
+skip43:
+done20:
+	B done18
+skip19:
+	MOVD bias+56(FP), R4
+	CMP $0, R4
+	BEQ skip54
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip55
+loop56:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea4d4e7 // fsub v7.4s, v7.4s, v4.4s
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea4d54a // fsub v10.4s, v10.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	ADD R5<<2, R4, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x3dc004ec // ldr q12, [x7, #16]
+	WORD $0x3dc008ed // ldr q13, [x7, #32]
+	WORD $0x3dc00cee // ldr q14, [x7, #48]
+	WORD $0x4e21cccb // fmla v11.4s, v6.4s, v1.4s
+	WORD $0x4e21ccec // fmla v12.4s, v7.4s, v1.4s
+	WORD $0x4e21cd0d // fmla v13.4s, v8.4s, v1.4s
+	WORD $0x4e21cd4e // fmla v14.4s, v10.4s, v1.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	WORD $0x3d8008ed // str q13, [x7, #32]
+	WORD $0x3d800cee // str q14, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop56
+skip55:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip57
+loop58:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	ADD R5<<2, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop58
+skip57:
+	CMP R0, R5
+	BGE skip59
+	SUB R5, R0, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip60
+	AND $-2, R6, R8
+	WORD $0xbc6878e6 // ldr s6, [x7, x8, lsl #2]
+skip60:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip61
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip61:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip62
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip62:
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R4, R7, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip63
+	AND $-2, R6, R7
+	WORD $0xbc677887 // ldr s7, [x4, x7, lsl #2]
+skip63:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip64
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e07400a // ext v10.16b, v0.16b, v7.16b, #8
+	WORD $0x4eaa1d07 // orr v7.16b, v8.16b, v10.16b
+skip64:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip65
+	AND $-8, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+skip65:
+	WORD $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	LSL $2, R5, R5
+	ADD R1, R5, R5
+	AND $4, R6, R4
+	CMP $0, R4
+	BEQ skip66
+	WORD $0x3d8000a7 // str q7, [x5, #0]
+skip66:
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip67
+	WORD $0xfd0000a7 // str d7, [x5, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R5, R5
+skip67:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip68
+	WORD $0xbd0000a7 // str s7, [x5, #0]
+skip68:
+skip59:
+	B done53
+skip54:
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip69
+loop70:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x3dc004c7 // ldr q7, [x6, #16]
+	WORD $0x3dc008c8 // ldr q8, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea4d4e7 // fsub v7.4s, v7.4s, v4.4s
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea4d54a // fsub v10.4s, v10.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x4ea5d54a // fsub v10.4s, v10.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4e21cccb // fmla v11.4s, v6.4s, v1.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4e21cd48 // fmla v8.4s, v10.4s, v1.4s
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	WORD $0x3d8008c7 // str q7, [x6, #32]
+	WORD $0x3d800cc8 // str q8, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop70
+skip69:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip71
+loop72:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	ADD R4<<2, R1, R6
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop72
+skip71:
+	CMP R0, R4
+	BGE skip73
+	SUB R4, R0, R5
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R2, R6, R6
+	AND $1, R5, R7
+	CMP $0, R7
+	BEQ skip74
+	AND $-2, R5, R7
+	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
+skip74:
+	AND $2, R5, R7
+	CMP $0, R7
+	BEQ skip75
+	AND $-4, R5, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e7 // ldr d7, [x7, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip75:
+	AND $4, R5, R7
+	CMP $0, R7
+	BEQ skip76
+	AND $-8, R5, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip76:
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4e21ccc4 // fmla v4.4s, v6.4s, v1.4s
+	LSL $2, R4, R4
+	ADD R1, R4, R4
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip77
+	WORD $0x3d800084 // str q4, [x4, #0]
+skip77:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip78
+	WORD $0xfd000084 // str d4, [x4, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R4, R4
+skip78:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip79
+	WORD $0xbd000084 // str s4, [x4, #0]
+skip79:
+skip73:
+done53:
+done18:
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·rmsNormF32(SB), 0, $0-72
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	MOVD cols+24(FP), R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	WORD $0x6e2bdd6b // fmul v11.4s, v11.4s, v11.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca8 // dup v8.4s, w5
+	WORD $0x4ea23508 // cmgt v8.4s, v8.4s, v2.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667889 // ldr s9, [x4, x6, lsl #2]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000ca // ldr d10, [x6, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+skip9:
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+skip6:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e042085 // ext v5.16b, v4.16b, v4.16b, #4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	MOVD eps+64(FP), R4
+	WORD $0x4d40c885 // ld1r {v5.4s}, [x4]
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6ea1f884 // fsqrt v4.4s, v4.4s
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD weight+48(FP), R5
+	CMP $0, R5
+	BEQ skip11
+	MOVD $0, R6
+	SUB $16, R0, R7
+	CMP R7, R6
+	BGT skip12
+loop13:
+	ADD R6<<2, R4, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x3dc00506 // ldr q6, [x8, #16]
+	WORD $0x3dc00907 // ldr q7, [x8, #32]
+	WORD $0x3dc00d08 // ldr q8, [x8, #48]
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	ADD R6<<2, R5, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+	WORD $0x3dc0050a // ldr q10, [x8, #16]
+	WORD $0x3dc0090b // ldr q11, [x8, #32]
+	WORD $0x3dc00d0c // ldr q12, [x8, #48]
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	ADD R6<<2, R1, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	WORD $0x3d800506 // str q6, [x8, #16]
+	WORD $0x3d800907 // str q7, [x8, #32]
+	WORD $0x3d800d08 // str q8, [x8, #48]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop13
+skip12:
+	SUB $4, R0, R7
+	CMP R7, R6
+	BGT skip14
+loop15:
+	ADD R6<<2, R4, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<2, R2, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	ADD R6<<2, R5, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	ADD R6<<2, R1, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop15
+skip14:
+	CMP R0, R6
+	BGE skip16
+	SUB R6, R0, R7
+	ADD R6<<2, R4, R8
+	PRFM (R8), PLDL1KEEP
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R6, R8
+	ADD R2, R8, R8
+	AND $1, R7, R9
+	CMP $0, R9
+	BEQ skip17
+	AND $-2, R7, R9
+	WORD $0xbc697905 // ldr s5, [x8, x9, lsl #2]
+skip17:
+	AND $2, R7, R9
+	CMP $0, R9
+	BEQ skip18
+	AND $-4, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip18:
+	AND $4, R7, R9
+	CMP $0, R9
+	BEQ skip19
+	AND $-8, R7, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip19:
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R6, R8
+	ADD R5, R8, R5
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip20
+	AND $-2, R7, R8
+	WORD $0xbc6878a6 // ldr s6, [x5, x8, lsl #2]
+skip20:
+	AND $2, R7, R8
+	CMP $0, R8
+	BEQ skip21
+	AND $-4, R7, R8
+	ADD R8<<2, R5, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip21:
+	AND $4, R7, R8
+	CMP $0, R8
+	BEQ skip22
+	AND $-8, R7, R8
+	ADD R8<<2, R5, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip22:
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	LSL $2, R6, R6
+	ADD R1, R6, R6
+	AND $4, R7, R5
+	CMP $0, R5
+	BEQ skip23
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip23:
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip24
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+skip24:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip25
+	WORD $0xbd0000c5 // str s5, [x6, #0]
+skip25:
+skip16:
+	B done10
+skip11:
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip26
+loop27:
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x3dc004e6 // ldr q6, [x7, #16]
+	WORD $0x3dc008e7 // ldr q7, [x7, #32]
+	WORD $0x3dc00ce8 // ldr q8, [x7, #48]
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	WORD $0x3d8008e7 // str q7, [x7, #32]
+	WORD $0x3d800ce8 // str q8, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop27
+skip26:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip28
+loop29:
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	ADD R5<<2, R1, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop29
+skip28:
+	CMP R0, R5
+	BGE skip30
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip31
+	AND $-2, R6, R7
+	WORD $0xbc677885 // ldr s5, [x4, x7, lsl #2]
+skip31:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip32
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip32:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip33
+	AND $-8, R6, R7
+	ADD R7<<2, R4, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip33:
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	LSL $2, R5, R5
+	ADD R1, R5, R5
+	AND $4, R6, R4
+	CMP $0, R4
+	BEQ skip34
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+skip34:
+	AND $2, R6, R4
+	CMP $0, R4
+	BEQ skip35
+	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+skip35:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip36
+	WORD $0xbd0000a5 // str s5, [x5, #0]
+skip36:
+skip30:
+done10:
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·affineRowsF32(SB), 0, $0-72
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD centre+48(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a1 // ld1r {v1.4s}, [x5]
+	MOVD scale+56(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
+	MOVD shift+64(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a3 // ld1r {v3.4s}, [x5]
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x3dc004e5 // ldr q5, [x7, #16]
+	WORD $0x3dc008e6 // ldr q6, [x7, #32]
+	WORD $0x3dc00ce7 // ldr q7, [x7, #48]
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
+	WORD $0x4e22cc88 // fmla v8.4s, v4.4s, v2.4s
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
+	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e8 // str q8, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	WORD $0x3d8008e5 // str q5, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e22cc85 // fmla v5.4s, v4.4s, v2.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R6, R8
+	WORD $0xbc6878e4 // ldr s4, [x7, x8, lsl #2]
+skip7:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip8:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip9
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip9:
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip10
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip10:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip11
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip11:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip12
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip12:
+skip6:
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·affineColumnsF32(SB), 0, $0-72
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD centre+48(FP), R1
+	MOVD scale+56(FP), R2
+	MOVD shift+64(FP), R3
+	MOVD dst+0(FP), R4
+	MOVD src+8(FP), R5
+	MOVD rows+16(FP), R6
+loop1:
+	MOVD $0, R7
+	SUB $16, R0, R8
+	CMP R8, R7
+	BGT skip2
+loop3:
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	WORD $0x3dc00522 // ldr q2, [x9, #16]
+	WORD $0x3dc00923 // ldr q3, [x9, #32]
+	WORD $0x3dc00d24 // ldr q4, [x9, #48]
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
+	WORD $0x3dc00927 // ldr q7, [x9, #32]
+	WORD $0x3dc00d28 // ldr q8, [x9, #48]
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	WORD $0x3dc00526 // ldr q6, [x9, #16]
+	WORD $0x3dc00927 // ldr q7, [x9, #32]
+	WORD $0x3dc00d28 // ldr q8, [x9, #48]
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00129 // ldr q9, [x9, #0]
+	WORD $0x3dc0052a // ldr q10, [x9, #16]
+	WORD $0x3dc0092b // ldr q11, [x9, #32]
+	WORD $0x3dc00d2c // ldr q12, [x9, #48]
+	WORD $0x4e25cc29 // fmla v9.4s, v1.4s, v5.4s
+	WORD $0x4e26cc4a // fmla v10.4s, v2.4s, v6.4s
+	WORD $0x4e27cc6b // fmla v11.4s, v3.4s, v7.4s
+	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
+	ADD R7<<2, R4, R9
+	WORD $0x3d800129 // str q9, [x9, #0]
+	WORD $0x3d80052a // str q10, [x9, #16]
+	WORD $0x3d80092b // str q11, [x9, #32]
+	WORD $0x3d800d2c // str q12, [x9, #48]
+	ADD $16, R7, R7
+	CMP R8, R7
+	BLE loop3
+skip2:
+	SUB $4, R0, R8
+	CMP R8, R7
+	BGT skip4
+loop5:
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	ADD R7<<2, R2, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	ADD R7<<2, R4, R9
+	WORD $0x3d800123 // str q3, [x9, #0]
+	ADD $4, R7, R7
+	CMP R8, R7
+	BLE loop5
+skip4:
+	CMP R0, R7
+	BGE skip6
+	SUB R7, R0, R8
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R5, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip7
+	AND $-2, R8, R10
+	WORD $0xbc6a7921 // ldr s1, [x9, x10, lsl #2]
+skip7:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip8
+	AND $-4, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400142 // ldr d2, [x10, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip8:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip9
+	AND $-8, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00141 // ldr q1, [x10, #0]
+skip9:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R1, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip10
+	AND $-2, R8, R10
+	WORD $0xbc6a7922 // ldr s2, [x9, x10, lsl #2]
+skip10:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip11
+	AND $-4, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400143 // ldr d3, [x10, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip11:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip12
+	AND $-8, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+skip12:
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R2, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip13
+	AND $-2, R8, R10
+	WORD $0xbc6a7922 // ldr s2, [x9, x10, lsl #2]
+skip13:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip14
+	AND $-4, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400143 // ldr d3, [x10, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip14:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip15
+	AND $-8, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+skip15:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R3, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip16
+	AND $-2, R8, R10
+	WORD $0xbc6a7923 // ldr s3, [x9, x10, lsl #2]
+skip16:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip17
+	AND $-4, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400144 // ldr d4, [x10, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip17:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip18
+	AND $-8, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+skip18:
+	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	LSL $2, R7, R7
+	ADD R4, R7, R7
+	AND $4, R8, R9
+	CMP $0, R9
+	BEQ skip19
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+skip19:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip20
+	WORD $0xfd0000e3 // str d3, [x7, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R7, R7
+skip20:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip21
+	WORD $0xbd0000e3 // str s3, [x7, #0]
+skip21:
+skip6:
+	MOVD dstStride+32(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R4, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	ADD R7, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop1
+	RET
+
+TEXT ·layerNormBackwardF32(SB), 0, $0-88
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	MOVD cols+24(FP), R0
+	WORD $0x4e040c03 // dup v3.4s, w0
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e23fc43 // fdiv v3.4s, v2.4s, v3.4s
+	MOVD grad+48(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4e040cc8 // dup v8.4s, w6
+	WORD $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R5
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip7
+	AND $-2, R6, R7
+	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
+skip7:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip8
+	AND $-4, R6, R7
+	ADD R7<<2, R5, R7
+	WORD $0xfd4000ea // ldr d10, [x7, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip8:
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip9
+	AND $-8, R6, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip9:
+	WORD $0x6e601d28 // bsl v8.16b, v9.16b, v0.16b
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+skip6:
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e044085 // ext v5.16b, v4.16b, v4.16b, #8
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x6e042085 // ext v5.16b, v4.16b, v4.16b, #4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e040484 // dup v4.4s, v4.s[0]
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
@@ -429,29 +3418,30 @@ skip6:
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	MOVD $0, R6
 	SUB $16, R0, R7
 	CMP R7, R6
 	BGT skip10
 loop11:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-	WORD $0x3dc0050f // ldr q15, [x8, #16]
-	WORD $0x3dc00910 // ldr q16, [x8, #32]
-	WORD $0x3dc00d11 // ldr q17, [x8, #48]
-	WORD $0x4ea5d5ce // fsub v14.4s, v14.4s, v5.4s
-	WORD $0x4ea5d5ef // fsub v15.4s, v15.4s, v5.4s
-	WORD $0x4ea5d610 // fsub v16.4s, v16.4s, v5.4s
-	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	ADD R6<<2, R5, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<2, R3, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	WORD $0x3dc0050e // ldr q14, [x8, #16]
+	WORD $0x3dc0090f // ldr q15, [x8, #32]
+	WORD $0x3dc00d10 // ldr q16, [x8, #48]
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5ef // fsub v15.4s, v15.4s, v4.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
 	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
 	WORD $0x4e2fcdeb // fmla v11.4s, v15.4s, v15.4s
 	WORD $0x4e30ce0c // fmla v12.4s, v16.4s, v16.4s
-	WORD $0x4e31ce2d // fmla v13.4s, v17.4s, v17.4s
 	ADD $16, R6, R6
 	CMP R7, R6
 	BLE loop11
@@ -460,11 +3450,13 @@ skip10:
 	CMP R7, R6
 	BGT skip12
 loop13:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-	WORD $0x4ea5d5ce // fsub v14.4s, v14.4s, v5.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	ADD R6<<2, R5, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R6<<2, R3, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
 	ADD $4, R6, R6
 	CMP R7, R6
 	BLE loop13
@@ -472,237 +3464,587 @@ skip12:
 	CMP R0, R6
 	BGE skip14
 	SUB R6, R0, R7
-	WORD $0x4e040cee // dup v14.4s, w7
-	WORD $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4e040ced // dup v13.4s, w7
+	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
+	ADD R6<<2, R5, R5
+	PRFM (R5), PLDL1KEEP
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	LSL $2, R6, R6
-	ADD R4, R6, R6
-	AND $1, R7, R8
-	CMP $0, R8
+	ADD R3, R6, R6
+	AND $1, R7, R5
+	CMP $0, R5
 	BEQ skip15
-	AND $-2, R7, R8
-	WORD $0xbc6878cf // ldr s15, [x6, x8, lsl #2]
+	AND $-2, R7, R5
+	WORD $0xbc6578ce // ldr s14, [x6, x5, lsl #2]
 skip15:
-	AND $2, R7, R8
-	CMP $0, R8
+	AND $2, R7, R5
+	CMP $0, R5
 	BEQ skip16
-	AND $-4, R7, R8
-	ADD R8<<2, R6, R8
-	WORD $0xfd400110 // ldr d16, [x8, #0]
-	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
-	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+	AND $-4, R7, R5
+	ADD R5<<2, R6, R5
+	WORD $0xfd4000af // ldr d15, [x5, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip16:
-	AND $4, R7, R8
-	CMP $0, R8
+	AND $4, R7, R5
+	CMP $0, R5
 	BEQ skip17
 	AND $-8, R7, R7
 	ADD R7<<2, R6, R7
-	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
 skip17:
-	WORD $0x4ea5d5ef // fsub v15.4s, v15.4s, v5.4s
-	WORD $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2ecdca // fmla v10.4s, v14.4s, v14.4s
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	WORD $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
 skip14:
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x6e0520a6 // ext v6.16b, v5.16b, v5.16b, #4
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0]
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x6e094126 // ext v6.16b, v9.16b, v9.16b, #8
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x6e092126 // ext v6.16b, v9.16b, v9.16b, #4
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
+	WORD $0x4ea5cca9 // fmls v9.4s, v5.4s, v5.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	MOVD eps+64(FP), R5
+	WORD $0x4d40c8a6 // ld1r {v6.4s}, [x5]
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD $0x6e29fc49 // fdiv v9.4s, v2.4s, v9.4s
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip18
+loop19:
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	WORD $0x3dc004f0 // ldr q16, [x7, #16]
+	WORD $0x3dc008f1 // ldr q17, [x7, #32]
+	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f3 // ldr q19, [x7, #0]
+	WORD $0x3dc004f4 // ldr q20, [x7, #16]
+	WORD $0x3dc008f5 // ldr q21, [x7, #32]
+	WORD $0x3dc00cf6 // ldr q22, [x7, #48]
+	WORD $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
+	WORD $0x4ea5d673 // fsub v19.4s, v19.4s, v5.4s
+	WORD $0x4ea5d694 // fsub v20.4s, v20.4s, v5.4s
+	WORD $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	WORD $0x4ea5d6d6 // fsub v22.4s, v22.4s, v5.4s
+	WORD $0x6e29de73 // fmul v19.4s, v19.4s, v9.4s
+	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
+	WORD $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
+	WORD $0x6e29ded6 // fmul v22.4s, v22.4s, v9.4s
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00137 // ldr q23, [x9, #0]
+	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00939 // ldr q25, [x9, #32]
+	WORD $0x3dc00d3a // ldr q26, [x9, #48]
+	WORD $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	WORD $0x4e34ce18 // fmla v24.4s, v16.4s, v20.4s
+	WORD $0x4e35ce39 // fmla v25.4s, v17.4s, v21.4s
+	WORD $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	ADD R5<<2, R7, R7
+	WORD $0x3d8000f7 // str q23, [x7, #0]
+	WORD $0x3d8004f8 // str q24, [x7, #16]
+	WORD $0x3d8008f9 // str q25, [x7, #32]
+	WORD $0x3d800cfa // str q26, [x7, #48]
+	ADD R5<<2, R8, R7
+	WORD $0x3dc000f7 // ldr q23, [x7, #0]
+	WORD $0x3dc004f8 // ldr q24, [x7, #16]
+	WORD $0x3dc008f9 // ldr q25, [x7, #32]
+	WORD $0x3dc00cfa // ldr q26, [x7, #48]
+	WORD $0x4e37d5f7 // fadd v23.4s, v15.4s, v23.4s
+	WORD $0x4e38d618 // fadd v24.4s, v16.4s, v24.4s
+	WORD $0x4e39d639 // fadd v25.4s, v17.4s, v25.4s
+	WORD $0x4e3ad65a // fadd v26.4s, v18.4s, v26.4s
+	ADD R5<<2, R8, R8
+	WORD $0x3d800117 // str q23, [x8, #0]
+	WORD $0x3d800518 // str q24, [x8, #16]
+	WORD $0x3d800919 // str q25, [x8, #32]
+	WORD $0x3d800d1a // str q26, [x8, #48]
+	MOVD weight+56(FP), R7
+	ADD R5<<2, R7, R7
+	WORD $0x3dc000f7 // ldr q23, [x7, #0]
+	WORD $0x3dc004f8 // ldr q24, [x7, #16]
+	WORD $0x3dc008f9 // ldr q25, [x7, #32]
+	WORD $0x3dc00cfa // ldr q26, [x7, #48]
+	WORD $0x6e37ddef // fmul v15.4s, v15.4s, v23.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33cdeb // fmla v11.4s, v15.4s, v19.4s
+	WORD $0x4e34ce0c // fmla v12.4s, v16.4s, v20.4s
+	WORD $0x4e35ce2d // fmla v13.4s, v17.4s, v21.4s
+	WORD $0x4e36ce4e // fmla v14.4s, v18.4s, v22.4s
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop19
+skip18:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip20
+loop21:
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000ef // ldr q15, [x7, #0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d610 // fsub v16.4s, v16.4s, v5.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+	WORD $0x4e30cdf1 // fmla v17.4s, v15.4s, v16.4s
+	ADD R5<<2, R7, R7
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+	ADD R5<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x4e31d5f1 // fadd v17.4s, v15.4s, v17.4s
+	ADD R5<<2, R8, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	MOVD weight+56(FP), R7
+	ADD R5<<2, R7, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
+	WORD $0x4e30cdeb // fmla v11.4s, v15.4s, v16.4s
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop21
+skip20:
+	CMP R0, R5
+	BGE skip22
+	SUB R5, R0, R6
+	WORD $0x4e040ccf // dup v15.4s, w6
+	WORD $0x4ea135ef // cmgt v15.4s, v15.4s, v1.4s
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R1, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip23
+	AND $-2, R6, R8
+	WORD $0xbc6878f0 // ldr s16, [x7, x8, lsl #2]
+skip23:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip24
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400111 // ldr d17, [x8, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip24:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip25
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00110 // ldr q16, [x8, #0]
+skip25:
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip26
+	AND $-2, R6, R8
+	WORD $0xbc6878f1 // ldr s17, [x7, x8, lsl #2]
+skip26:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip27
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400112 // ldr d18, [x8, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip27:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip28
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+skip28:
+	WORD $0x4ea4d631 // fsub v17.4s, v17.4s, v4.4s
+	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	WORD $0x6e601e2f // bsl v15.16b, v17.16b, v0.16b
+	MOVD dWeight+72(FP), R7
+	MOVD dBias+80(FP), R8
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $2, R5, R9
+	ADD R7, R9, R9
+	AND $1, R6, R10
+	CMP $0, R10
+	BEQ skip29
+	AND $-2, R6, R10
+	WORD $0xbc6a7931 // ldr s17, [x9, x10, lsl #2]
+skip29:
+	AND $2, R6, R10
+	CMP $0, R10
+	BEQ skip30
+	AND $-4, R6, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400152 // ldr d18, [x10, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip30:
+	AND $4, R6, R10
+	CMP $0, R10
+	BEQ skip31
+	AND $-8, R6, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00151 // ldr q17, [x10, #0]
+skip31:
+	WORD $0x4e2fce11 // fmla v17.4s, v16.4s, v15.4s
+	LSL $2, R5, R9
+	ADD R7, R9, R7
+	AND $4, R6, R9
+	CMP $0, R9
+	BEQ skip32
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip32:
+	AND $2, R6, R9
+	CMP $0, R9
+	BEQ skip33
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip33:
+	AND $1, R6, R9
+	CMP $0, R9
+	BEQ skip34
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip34:
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R8, R7, R7
+	AND $1, R6, R9
+	CMP $0, R9
+	BEQ skip35
+	AND $-2, R6, R9
+	WORD $0xbc6978f1 // ldr s17, [x7, x9, lsl #2]
+skip35:
+	AND $2, R6, R9
+	CMP $0, R9
+	BEQ skip36
+	AND $-4, R6, R9
+	ADD R9<<2, R7, R9
+	WORD $0xfd400132 // ldr d18, [x9, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip36:
+	AND $4, R6, R9
+	CMP $0, R9
+	BEQ skip37
+	AND $-8, R6, R9
+	ADD R9<<2, R7, R9
+	WORD $0x3dc00131 // ldr q17, [x9, #0]
+skip37:
+	WORD $0x4e31d611 // fadd v17.4s, v16.4s, v17.4s
+	LSL $2, R5, R7
+	ADD R8, R7, R8
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip38
+	WORD $0x3d800111 // str q17, [x8, #0]
+skip38:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip39
+	WORD $0xfd000111 // str d17, [x8, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R8, R8
+skip39:
+	AND $1, R6, R7
+	CMP $0, R7
+	BEQ skip40
+	WORD $0xbd000111 // str s17, [x8, #0]
+skip40:
+	MOVD weight+56(FP), R7
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R7, R5, R7
+	AND $1, R6, R5
+	CMP $0, R5
+	BEQ skip41
+	AND $-2, R6, R5
+	WORD $0xbc6578f1 // ldr s17, [x7, x5, lsl #2]
+skip41:
+	AND $2, R6, R5
+	CMP $0, R5
+	BEQ skip42
+	AND $-4, R6, R5
+	ADD R5<<2, R7, R5
+	WORD $0xfd4000b2 // ldr d18, [x5, #0]
+	WORD $0x6e114013 // ext v19.16b, v0.16b, v17.16b, #8
+	WORD $0x4eb31e51 // orr v17.16b, v18.16b, v19.16b
+skip42:
+	AND $4, R6, R5
+	CMP $0, R5
+	BEQ skip43
+	AND $-8, R6, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+skip43:
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+skip22:
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x6e0620c7 // ext v7.16b, v6.16b, v6.16b, #4
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	WORD $0x6e0a4147 // ext v7.16b, v10.16b, v10.16b, #8
-	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
-	WORD $0x6e0a2147 // ext v7.16b, v10.16b, v10.16b, #4
-	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
-	WORD $0x4e04054a // dup v10.4s, v10.s[0]
-	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
-	WORD $0x4ea6ccca // fmls v10.4s, v6.4s, v6.4s
-	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
-	MOVD eps+64(FP), R6
-	WORD $0x4d40c8c7 // ld1r {v7.4s}, [x6]
-	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
-	WORD $0x6ea1f94a // fsqrt v10.4s, v10.4s
-	WORD $0x6e2afc4a // fdiv v10.4s, v2.4s, v10.4s
-	MOVD $0, R6
-	SUB $16, R0, R7
-	CMP R7, R6
-	BGT skip18
-loop19:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00107 // ldr q7, [x8, #0]
-	WORD $0x3dc00508 // ldr q8, [x8, #16]
-	WORD $0x3dc00909 // ldr q9, [x8, #32]
-	WORD $0x3dc00d0b // ldr q11, [x8, #48]
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
-	WORD $0x4ea5d529 // fsub v9.4s, v9.4s, v5.4s
-	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
-	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
-	WORD $0x4ea6d508 // fsub v8.4s, v8.4s, v6.4s
-	WORD $0x4ea6d529 // fsub v9.4s, v9.4s, v6.4s
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	ADD R6<<2, R1, R8
-	WORD $0x3dc0010c // ldr q12, [x8, #0]
-	WORD $0x3dc0050d // ldr q13, [x8, #16]
-	WORD $0x3dc0090e // ldr q14, [x8, #32]
-	WORD $0x3dc00d0f // ldr q15, [x8, #48]
-	ADD R6<<2, R2, R8
-	WORD $0x3dc00110 // ldr q16, [x8, #0]
-	WORD $0x3dc00511 // ldr q17, [x8, #16]
-	WORD $0x3dc00912 // ldr q18, [x8, #32]
-	WORD $0x3dc00d13 // ldr q19, [x8, #48]
-	WORD $0x4e2cccf0 // fmla v16.4s, v7.4s, v12.4s
-	WORD $0x4e2dcd11 // fmla v17.4s, v8.4s, v13.4s
-	WORD $0x4e2ecd32 // fmla v18.4s, v9.4s, v14.4s
-	WORD $0x4e2fcd73 // fmla v19.4s, v11.4s, v15.4s
-	ADD R6<<2, R3, R8
-	WORD $0x3d800110 // str q16, [x8, #0]
-	WORD $0x3d800511 // str q17, [x8, #16]
-	WORD $0x3d800912 // str q18, [x8, #32]
-	WORD $0x3d800d13 // str q19, [x8, #48]
-	ADD $16, R6, R6
-	CMP R7, R6
-	BLE loop19
-skip18:
-	SUB $4, R0, R7
-	CMP R7, R6
-	BGT skip20
-loop21:
-	ADD R6<<2, R4, R8
-	WORD $0x3dc00107 // ldr q7, [x8, #0]
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	ADD R6<<2, R1, R8
-	WORD $0x3dc00108 // ldr q8, [x8, #0]
-	ADD R6<<2, R2, R8
-	WORD $0x3dc00109 // ldr q9, [x8, #0]
-	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	ADD R6<<2, R3, R8
-	WORD $0x3d800109 // str q9, [x8, #0]
-	ADD $4, R6, R6
-	CMP R7, R6
-	BLE loop21
-skip20:
-	CMP R0, R6
-	BGE skip22
-	SUB R6, R0, R7
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R6, R8
-	ADD R4, R8, R8
-	AND $1, R7, R9
-	CMP $0, R9
-	BEQ skip23
-	AND $-2, R7, R9
-	WORD $0xbc697907 // ldr s7, [x8, x9, lsl #2]
-skip23:
-	AND $2, R7, R9
-	CMP $0, R9
-	BEQ skip24
-	AND $-4, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400128 // ldr d8, [x9, #0]
-	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
-	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
-skip24:
-	AND $4, R7, R9
-	CMP $0, R9
-	BEQ skip25
-	AND $-8, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00127 // ldr q7, [x9, #0]
-skip25:
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R6, R8
-	ADD R1, R8, R8
-	AND $1, R7, R9
-	CMP $0, R9
-	BEQ skip26
-	AND $-2, R7, R9
-	WORD $0xbc697905 // ldr s5, [x8, x9, lsl #2]
-skip26:
-	AND $2, R7, R9
-	CMP $0, R9
-	BEQ skip27
-	AND $-4, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400126 // ldr d6, [x9, #0]
-	WORD $0x6e054008 // ext v8.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea81cc5 // orr v5.16b, v6.16b, v8.16b
-skip27:
-	AND $4, R7, R9
-	CMP $0, R9
-	BEQ skip28
-	AND $-8, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00125 // ldr q5, [x9, #0]
-skip28:
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	AND $1, R7, R9
-	CMP $0, R9
-	BEQ skip29
-	AND $-2, R7, R9
-	WORD $0xbc697906 // ldr s6, [x8, x9, lsl #2]
-skip29:
-	AND $2, R7, R9
-	CMP $0, R9
-	BEQ skip30
-	AND $-4, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400128 // ldr d8, [x9, #0]
-	WORD $0x6e064009 // ext v9.16b, v0.16b, v6.16b, #8
-	WORD $0x4ea91d06 // orr v6.16b, v8.16b, v9.16b
-skip30:
-	AND $4, R7, R9
-	CMP $0, R9
-	BEQ skip31
-	AND $-8, R7, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00126 // ldr q6, [x9, #0]
-skip31:
-	WORD $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	LSL $2, R6, R6
-	ADD R3, R6, R6
-	AND $4, R7, R8
-	CMP $0, R8
-	BEQ skip32
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-skip32:
-	AND $2, R7, R8
-	CMP $0, R8
-	BEQ skip33
-	WORD $0xfd0000c6 // str d6, [x6, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R6, R6
-skip33:
-	AND $1, R7, R7
-	CMP $0, R7
-	BEQ skip34
-	WORD $0xbd0000c6 // str s6, [x6, #0]
-skip34:
-skip22:
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	ADD R6, R3, R3
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD $0x6e0b4167 // ext v7.16b, v11.16b, v11.16b, #8
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x6e0b2167 // ext v7.16b, v11.16b, v11.16b, #4
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	WORD $0x4e04056b // dup v11.4s, v11.s[0]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	MOVD weight+56(FP), R5
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
-	ADD R6, R4, R4
-	ADD $-1, R5, R5
+	ADD R6, R1, R6
+	MOVD $0, R7
+	SUB $16, R0, R8
+	CMP R8, R7
+	BGT skip44
+loop45:
+	ADD R7<<2, R6, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	WORD $0x3dc00528 // ldr q8, [x9, #16]
+	WORD $0x3dc0092a // ldr q10, [x9, #32]
+	WORD $0x3dc00d2c // ldr q12, [x9, #48]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x3dc0052e // ldr q14, [x9, #16]
+	WORD $0x3dc0092f // ldr q15, [x9, #32]
+	WORD $0x3dc00d30 // ldr q16, [x9, #48]
+	WORD $0x6e2ddce7 // fmul v7.4s, v7.4s, v13.4s
+	WORD $0x6e2edd08 // fmul v8.4s, v8.4s, v14.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	ADD R7<<2, R3, R9
+	WORD $0x3dc0012d // ldr q13, [x9, #0]
+	WORD $0x3dc0052e // ldr q14, [x9, #16]
+	WORD $0x3dc0092f // ldr q15, [x9, #32]
+	WORD $0x3dc00d30 // ldr q16, [x9, #48]
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5ce // fsub v14.4s, v14.4s, v4.4s
+	WORD $0x4ea4d5ef // fsub v15.4s, v15.4s, v4.4s
+	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	WORD $0x4ea5d5ce // fsub v14.4s, v14.4s, v5.4s
+	WORD $0x4ea5d5ef // fsub v15.4s, v15.4s, v5.4s
+	WORD $0x4ea5d610 // fsub v16.4s, v16.4s, v5.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e29ddce // fmul v14.4s, v14.4s, v9.4s
+	WORD $0x6e29ddef // fmul v15.4s, v15.4s, v9.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x4ea6d508 // fsub v8.4s, v8.4s, v6.4s
+	WORD $0x4ea6d54a // fsub v10.4s, v10.4s, v6.4s
+	WORD $0x4ea6d58c // fsub v12.4s, v12.4s, v6.4s
+	WORD $0x4eabcda7 // fmls v7.4s, v13.4s, v11.4s
+	WORD $0x4eabcdc8 // fmls v8.4s, v14.4s, v11.4s
+	WORD $0x4eabcdea // fmls v10.4s, v15.4s, v11.4s
+	WORD $0x4eabce0c // fmls v12.4s, v16.4s, v11.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
+	ADD R7<<2, R2, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	WORD $0x3d800528 // str q8, [x9, #16]
+	WORD $0x3d80092a // str q10, [x9, #32]
+	WORD $0x3d800d2c // str q12, [x9, #48]
+	ADD $16, R7, R7
+	CMP R8, R7
+	BLE loop45
+skip44:
+	SUB $4, R0, R8
+	CMP R8, R7
+	BGT skip46
+loop47:
+	ADD R7<<2, R6, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R7<<2, R1, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R7<<2, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	ADD R7<<2, R3, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x4eabcd07 // fmls v7.4s, v8.4s, v11.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	ADD R7<<2, R2, R9
+	WORD $0x3d800127 // str q7, [x9, #0]
+	ADD $4, R7, R7
+	CMP R8, R7
+	BLE loop47
+skip46:
+	CMP R0, R7
+	BGE skip48
+	SUB R7, R0, R8
+	ADD R7<<2, R6, R9
+	PRFM (R9), PLDL1KEEP
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R1, R9, R9
+	AND $1, R8, R10
+	CMP $0, R10
+	BEQ skip49
+	AND $-2, R8, R10
+	WORD $0xbc6a7927 // ldr s7, [x9, x10, lsl #2]
+skip49:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip50
+	AND $-4, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400148 // ldr d8, [x10, #0]
+	WORD $0x6e07400a // ext v10.16b, v0.16b, v7.16b, #8
+	WORD $0x4eaa1d07 // orr v7.16b, v8.16b, v10.16b
+skip50:
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip51
+	AND $-8, R8, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00147 // ldr q7, [x10, #0]
+skip51:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R7, R9
+	ADD R5, R9, R5
+	AND $1, R8, R9
+	CMP $0, R9
+	BEQ skip52
+	AND $-2, R8, R9
+	WORD $0xbc6978a8 // ldr s8, [x5, x9, lsl #2]
+skip52:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip53
+	AND $-4, R8, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd40012a // ldr d10, [x9, #0]
+	WORD $0x6e08400c // ext v12.16b, v0.16b, v8.16b, #8
+	WORD $0x4eac1d48 // orr v8.16b, v10.16b, v12.16b
+skip53:
+	AND $4, R8, R9
+	CMP $0, R9
+	BEQ skip54
+	AND $-8, R8, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip54:
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R7, R5
+	ADD R3, R5, R5
+	AND $1, R8, R9
+	CMP $0, R9
+	BEQ skip55
+	AND $-2, R8, R9
+	WORD $0xbc6978a8 // ldr s8, [x5, x9, lsl #2]
+skip55:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip56
+	AND $-4, R8, R9
+	ADD R9<<2, R5, R9
+	WORD $0xfd40012a // ldr d10, [x9, #0]
+	WORD $0x6e08400c // ext v12.16b, v0.16b, v8.16b, #8
+	WORD $0x4eac1d48 // orr v8.16b, v10.16b, v12.16b
+skip56:
+	AND $4, R8, R9
+	CMP $0, R9
+	BEQ skip57
+	AND $-8, R8, R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip57:
+	WORD $0x4ea4d508 // fsub v8.4s, v8.4s, v4.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x4eabcd07 // fmls v7.4s, v8.4s, v11.4s
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	LSL $2, R7, R7
+	ADD R2, R7, R7
+	AND $4, R8, R5
 	CMP $0, R5
+	BEQ skip58
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+skip58:
+	AND $2, R8, R5
+	CMP $0, R5
+	BEQ skip59
+	WORD $0xfd0000e7 // str d7, [x7, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R7, R7
+skip59:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip60
+	WORD $0xbd0000e7 // str s7, [x7, #0]
+skip60:
+skip48:
+	MOVD R6, R1
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BNE loop1
 	RET

@@ -4,20 +4,20 @@
 
 #include "textflag.h"
 
-DATA constants<>+0(SB)/8, $0x3ff0000000000000
-DATA constants<>+8(SB)/8, $0x3ff0000000000000
-DATA constants<>+16(SB)/8, $0x43380000000003ff
-DATA constants<>+24(SB)/8, $0x43380000000003ff
-DATA constants<>+32(SB)/8, $0x0000000000000000
-DATA constants<>+40(SB)/8, $0x0000000000000001
-DATA constants<>+48(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+56(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+64(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+72(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+80(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+88(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+96(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+104(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+0(SB)/8, $0xfff0000000000000
+DATA constants<>+8(SB)/8, $0xfff0000000000000
+DATA constants<>+16(SB)/8, $0x0000000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000001
+DATA constants<>+32(SB)/8, $0x43380000000003ff
+DATA constants<>+40(SB)/8, $0x43380000000003ff
+DATA constants<>+48(SB)/8, $0x3ff0000000000000
+DATA constants<>+56(SB)/8, $0x3ff0000000000000
+DATA constants<>+64(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+72(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+80(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+88(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+96(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+104(SB)/8, $0x3fe62e42fefa39ef
 DATA constants<>+112(SB)/8, $0x3e5ae8b9063ca142
 DATA constants<>+120(SB)/8, $0x3e5ae8b9063ca142
 DATA constants<>+128(SB)/8, $0x3e928a2c64e08148
@@ -28,273 +28,399 @@ DATA constants<>+160(SB)/8, $0x3efa019a67261861
 DATA constants<>+168(SB)/8, $0x3efa019a67261861
 DATA constants<>+176(SB)/8, $0x3f2a01a017d787bc
 DATA constants<>+184(SB)/8, $0x3f2a01a017d787bc
-DATA constants<>+192(SB)/8, $0xfff0000000000000
-DATA constants<>+200(SB)/8, $0xfff0000000000000
-DATA constants<>+208(SB)/8, $0x3f56c16c17f3b42a
-DATA constants<>+216(SB)/8, $0x3f56c16c17f3b42a
-DATA constants<>+224(SB)/8, $0x3f8111111111780a
-DATA constants<>+232(SB)/8, $0x3f8111111111780a
-DATA constants<>+240(SB)/8, $0x3fa55555555520ef
-DATA constants<>+248(SB)/8, $0x3fa55555555520ef
-DATA constants<>+256(SB)/8, $0x3fc555555555553f
-DATA constants<>+264(SB)/8, $0x3fc555555555553f
-DATA constants<>+272(SB)/8, $0x3fe0000000000005
-DATA constants<>+280(SB)/8, $0x3fe0000000000005
-DATA constants<>+288(SB)/8, $0x0008000000000000
-DATA constants<>+296(SB)/8, $0x0008000000000000
-DATA constants<>+304(SB)/8, $0x000fffffffffffff
-DATA constants<>+312(SB)/8, $0x000fffffffffffff
-DATA constants<>+320(SB)/8, $0x3fe8000000000000
-DATA constants<>+328(SB)/8, $0x3fe8000000000000
-DATA constants<>+336(SB)/8, $0x4330000000000000
-DATA constants<>+344(SB)/8, $0x4330000000000000
-DATA constants<>+352(SB)/8, $0x43300000000003ff
-DATA constants<>+360(SB)/8, $0x43300000000003ff
-DATA constants<>+368(SB)/8, $0x0010000000000000
-DATA constants<>+376(SB)/8, $0x0010000000000000
-DATA constants<>+384(SB)/8, $0x0020000000000000
-DATA constants<>+392(SB)/8, $0x0020000000000000
-DATA constants<>+400(SB)/8, $0x404a000000000000
-DATA constants<>+408(SB)/8, $0x404a000000000000
-DATA constants<>+416(SB)/8, $0x7ff0000000000000
-DATA constants<>+424(SB)/8, $0x7ff0000000000000
-DATA constants<>+432(SB)/8, $0x7ff8000000000001
-DATA constants<>+440(SB)/8, $0x7ff8000000000001
-DATA constants<>+448(SB)/8, $0x4000000000000000
-DATA constants<>+456(SB)/8, $0x4000000000000000
-DATA constants<>+464(SB)/8, $0x3fc3abdbc368100a
-DATA constants<>+472(SB)/8, $0x3fc3abdbc368100a
-DATA constants<>+480(SB)/8, $0x3fc3852e298db692
-DATA constants<>+488(SB)/8, $0x3fc3852e298db692
-DATA constants<>+496(SB)/8, $0x3fc7474e24a2c5c9
-DATA constants<>+504(SB)/8, $0x3fc7474e24a2c5c9
-DATA constants<>+512(SB)/8, $0x3fcc71c0166061cc
-DATA constants<>+520(SB)/8, $0x3fcc71c0166061cc
-DATA constants<>+528(SB)/8, $0x3fd249249b222013
-DATA constants<>+536(SB)/8, $0x3fd249249b222013
-DATA constants<>+544(SB)/8, $0x3fd99999998f0be4
-DATA constants<>+552(SB)/8, $0x3fd99999998f0be4
-DATA constants<>+560(SB)/8, $0x3fe5555555555776
-DATA constants<>+568(SB)/8, $0x3fe5555555555776
-DATA constants<>+576(SB)/8, $0x3f8000003f800000
-DATA constants<>+584(SB)/8, $0x3f8000003f800000
-DATA constants<>+592(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+600(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+608(SB)/8, $0x0000000100000000
-DATA constants<>+616(SB)/8, $0x0000000300000002
-DATA constants<>+624(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+632(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+640(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+648(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+656(SB)/8, $0x3f3172003f317200
-DATA constants<>+664(SB)/8, $0x3f3172003f317200
-DATA constants<>+672(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+680(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+688(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+696(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+704(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+712(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+720(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+728(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+736(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+744(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+752(SB)/8, $0x3effffff3effffff
-DATA constants<>+760(SB)/8, $0x3effffff3effffff
-DATA constants<>+768(SB)/8, $0xff800000ff800000
-DATA constants<>+776(SB)/8, $0xff800000ff800000
-DATA constants<>+784(SB)/8, $0x0040000000400000
-DATA constants<>+792(SB)/8, $0x0040000000400000
-DATA constants<>+800(SB)/8, $0x007fffff007fffff
-DATA constants<>+808(SB)/8, $0x007fffff007fffff
-DATA constants<>+816(SB)/8, $0x3f4000003f400000
-DATA constants<>+824(SB)/8, $0x3f4000003f400000
-DATA constants<>+832(SB)/8, $0x4b0000004b000000
-DATA constants<>+840(SB)/8, $0x4b0000004b000000
-DATA constants<>+848(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+856(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+864(SB)/8, $0x0080000000800000
-DATA constants<>+872(SB)/8, $0x0080000000800000
-DATA constants<>+880(SB)/8, $0x0100000001000000
-DATA constants<>+888(SB)/8, $0x0100000001000000
-DATA constants<>+896(SB)/8, $0x41b8000041b80000
-DATA constants<>+904(SB)/8, $0x41b8000041b80000
-DATA constants<>+912(SB)/8, $0x7f8000007f800000
-DATA constants<>+920(SB)/8, $0x7f8000007f800000
-DATA constants<>+928(SB)/8, $0x7fc000007fc00000
-DATA constants<>+936(SB)/8, $0x7fc000007fc00000
-DATA constants<>+944(SB)/8, $0x4000000040000000
-DATA constants<>+952(SB)/8, $0x4000000040000000
-DATA constants<>+960(SB)/8, $0x3e9b746e3e9b746e
-DATA constants<>+968(SB)/8, $0x3e9b746e3e9b746e
-DATA constants<>+976(SB)/8, $0x3ecc95633ecc9563
-DATA constants<>+984(SB)/8, $0x3ecc95633ecc9563
-DATA constants<>+992(SB)/8, $0x3f2aaada3f2aaada
-DATA constants<>+1000(SB)/8, $0x3f2aaada3f2aaada
-GLOBL constants<>(SB), RODATA|NOPTR, $1008
+DATA constants<>+192(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+200(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+208(SB)/8, $0x3f8111111111780a
+DATA constants<>+216(SB)/8, $0x3f8111111111780a
+DATA constants<>+224(SB)/8, $0x3fa55555555520ef
+DATA constants<>+232(SB)/8, $0x3fa55555555520ef
+DATA constants<>+240(SB)/8, $0x3fc555555555553f
+DATA constants<>+248(SB)/8, $0x3fc555555555553f
+DATA constants<>+256(SB)/8, $0x3fe0000000000005
+DATA constants<>+264(SB)/8, $0x3fe0000000000005
+DATA constants<>+272(SB)/8, $0xff800000ff800000
+DATA constants<>+280(SB)/8, $0xff800000ff800000
+DATA constants<>+288(SB)/8, $0x0000000100000000
+DATA constants<>+296(SB)/8, $0x0000000300000002
+DATA constants<>+304(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+312(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+320(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+328(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+336(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+344(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+352(SB)/8, $0x3f3172183f317218
+DATA constants<>+360(SB)/8, $0x3f3172183f317218
+DATA constants<>+368(SB)/8, $0x3c07d4183c07d418
+DATA constants<>+376(SB)/8, $0x3c07d4183c07d418
+DATA constants<>+384(SB)/8, $0x3d2b9d3b3d2b9d3b
+DATA constants<>+392(SB)/8, $0x3d2b9d3b3d2b9d3b
+DATA constants<>+400(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+408(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+416(SB)/8, $0x3efffee23efffee2
+DATA constants<>+424(SB)/8, $0x3efffee23efffee2
+DATA constants<>+432(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+440(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+448(SB)/8, $0x3f8000003f800000
+DATA constants<>+456(SB)/8, $0x3f8000003f800000
+GLOBL constants<>(SB), RODATA|NOPTR, $464
 
-TEXT ·softmaxRowsF64(SB), 0, $0-48
+TEXT ·peakRowsF64(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00000 // ldr q0, [x0, #0]
 	WORD $0x3dc00401 // ldr q1, [x0, #16]
 	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc00803 // ldr q3, [x0, #32]
-	WORD $0x3dc00c04 // ldr q4, [x0, #48]
-	WORD $0x3dc01005 // ldr q5, [x0, #64]
-	WORD $0x3dc01406 // ldr q6, [x0, #80]
-	WORD $0x3dc01807 // ldr q7, [x0, #96]
-	WORD $0x3dc01c08 // ldr q8, [x0, #112]
-	WORD $0x3dc02009 // ldr q9, [x0, #128]
-	WORD $0x3dc0240a // ldr q10, [x0, #144]
-	WORD $0x3dc0280b // ldr q11, [x0, #160]
-	WORD $0x3dc02c0c // ldr q12, [x0, #176]
-	MOVD cols+24(FP), R1
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
 loop1:
-	WORD $0x3dc0300d // ldr q13, [x0, #192]
-	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
-	WORD $0x4ead1daf // orr v15.16b, v13.16b, v13.16b
-	WORD $0x4ead1db0 // orr v16.16b, v13.16b, v13.16b
-	MOVD $0, R5
-	SUB $8, R1, R6
-	CMP R6, R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $8, R0, R5
+	CMP R5, R4
 	BGT skip2
 loop3:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
-	WORD $0x4e72f5ef // fmax v15.2d, v15.2d, v18.2d
-	WORD $0x4e73f610 // fmax v16.2d, v16.2d, v19.2d
-	WORD $0x4e74f5ad // fmax v13.2d, v13.2d, v20.2d
-	ADD $8, R5, R5
-	CMP R6, R5
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	ADD $8, R4, R4
+	CMP R5, R4
 	BLE loop3
 skip2:
-	SUB $2, R1, R6
-	CMP R6, R5
+	SUB $2, R0, R5
+	CMP R5, R4
 	BGT skip4
 loop5:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
-	ADD $2, R5, R5
-	CMP R6, R5
+	ADD R4<<3, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD $2, R4, R4
+	CMP R5, R4
 	BLE loop5
 skip4:
-	CMP R1, R5
+	CMP R0, R4
 	BGE skip6
-	SUB R5, R1, R6
-	WORD $0x4e080cd1 // dup v17.2d, x6
-	WORD $0x4ee33631 // cmgt v17.2d, v17.2d, v3.2d
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
-	LSL $3, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
+	SUB R4, R0, R5
+	WORD $0x4e080ca7 // dup v7.2d, x5
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
+	LSL $3, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
 	BEQ skip7
-	AND $-2, R6, R7
-	WORD $0xfc6778b2 // ldr d18, [x5, x7, lsl #3]
+	AND $-2, R5, R6
+	WORD $0xfc667888 // ldr d8, [x4, x6, lsl #3]
 skip7:
-	AND $2, R6, R7
-	CMP $0, R7
+	AND $2, R5, R6
+	CMP $0, R6
 	BEQ skip8
-	AND $-4, R6, R6
-	ADD R6<<3, R5, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-4, R5, R5
+	ADD R5<<3, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
 skip8:
-	WORD $0x3dc03013 // ldr q19, [x0, #192]
-	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
-	WORD $0x4e71f5ce // fmax v14.2d, v14.2d, v17.2d
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 skip6:
-	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	WORD $0x4e6df5ef // fmax v15.2d, v15.2d, v13.2d
-	WORD $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
-	WORD $0x6e0e41cd // ext v13.16b, v14.16b, v14.16b, #8
-	WORD $0x4e6df5ce // fmax v14.2d, v14.2d, v13.2d
-	WORD $0x4e0805ce // dup v14.2d, v14.d[0]
-	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
-	MOVD $0, R5
-	SUB $8, R1, R6
-	CMP R6, R5
-	BGT skip9
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0xfd000023 // str d3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·peakColumnsF64(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MUL R6, R0, R7
+	LSL $3, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
 loop10:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x3dc004f3 // ldr q19, [x7, #16]
-	WORD $0x3dc008f4 // ldr q20, [x7, #32]
-	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
-	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
-	WORD $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
-	WORD $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
-	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
-	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
-	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
-	WORD $0x4e64f6b5 // fmax v21.2d, v21.2d, v4.2d
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e65ce56 // fmla v22.2d, v18.2d, v5.2d
-	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
-	WORD $0x4e65ce77 // fmla v23.2d, v19.2d, v5.2d
-	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
-	WORD $0x4e65ce98 // fmla v24.2d, v20.2d, v5.2d
-	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
-	WORD $0x4e65ceb9 // fmla v25.2d, v21.2d, v5.2d
-	WORD $0x4ee1d6da // fsub v26.2d, v22.2d, v1.2d
-	WORD $0x4ee1d6fb // fsub v27.2d, v23.2d, v1.2d
-	WORD $0x4ee1d71c // fsub v28.2d, v24.2d, v1.2d
-	WORD $0x4ee1d73d // fsub v29.2d, v25.2d, v1.2d
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xfc6678a3 // ldr d3, [x5, x6, lsl #3]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MUL R5, R0, R6
+	LSL $3, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop15:
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R3, R7
+	WORD $0xfc6778c3 // ldr d3, [x6, x7, lsl #3]
+skip16:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R3, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip17:
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop15
+	MOVD dst+0(FP), R2
+	LSL $3, R4, R4
+	ADD R2, R4, R2
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip18
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip18:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip19
+	WORD $0xfd000042 // str d2, [x2, #0]
+skip19:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·expColumnsF64(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01804 // ldr q4, [x0, #96]
+	WORD $0x3dc01c05 // ldr q5, [x0, #112]
+	WORD $0x3dc02006 // ldr q6, [x0, #128]
+	WORD $0x3dc02407 // ldr q7, [x0, #144]
+	WORD $0x3dc02808 // ldr q8, [x0, #160]
+	WORD $0x3dc02c09 // ldr q9, [x0, #176]
+	MOVD cols+24(FP), R1
+	MOVD $0, R2
+	SUB $8, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3dc0048b // ldr q11, [x4, #16]
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	MOVD b+56(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3dc0008e // ldr q14, [x4, #0]
+	WORD $0x3dc0048f // ldr q15, [x4, #16]
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	LSL $3, R2, R4
+	MOVD dst+0(FP), R5
+	ADD R4, R5, R5
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	MOVD src+8(FP), R7
+	ADD R4, R7, R4
+	MOVD srcStride+40(FP), R7
+	LSL $3, R7, R7
+	MOVD rows+16(FP), R8
+loop3:
+	WORD $0x3dc00092 // ldr q18, [x4, #0]
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
+	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
+	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
+	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
+	WORD $0x4e62f652 // fmax v18.2d, v18.2d, v2.2d
+	WORD $0x4e62f673 // fmax v19.2d, v19.2d, v2.2d
+	WORD $0x4e62f694 // fmax v20.2d, v20.2d, v2.2d
+	WORD $0x4e62f6b5 // fmax v21.2d, v21.2d, v2.2d
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
+	WORD $0x4ee0d6da // fsub v26.2d, v22.2d, v0.2d
+	WORD $0x4ee0d6fb // fsub v27.2d, v23.2d, v0.2d
+	WORD $0x4ee0d71c // fsub v28.2d, v24.2d, v0.2d
+	WORD $0x4ee0d73d // fsub v29.2d, v25.2d, v0.2d
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
-	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
-	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
-	WORD $0x4ee6cfb5 // fmls v21.2d, v29.2d, v6.2d
-	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
-	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
-	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
-	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e72cd1a // fmla v26.2d, v8.2d, v18.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e73cd1b // fmla v27.2d, v8.2d, v19.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e74cd1c // fmla v28.2d, v8.2d, v20.2d
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e75cd1d // fmla v29.2d, v8.2d, v21.2d
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
+	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
+	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
+	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
+	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
+	WORD $0x4e72ccba // fmla v26.2d, v5.2d, v18.2d
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
+	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
+	WORD $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
+	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
+	WORD $0x4e75ccbd // fmla v29.2d, v5.2d, v21.2d
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
 	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
 	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
 	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
 	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc0341b // ldr q27, [x0, #208]
+	WORD $0x3dc0301b // ldr q27, [x0, #192]
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
 	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
@@ -302,7 +428,7 @@ loop10:
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0381a // ldr q26, [x0, #224]
+	WORD $0x3dc0341a // ldr q26, [x0, #208]
 	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
 	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
@@ -310,7 +436,7 @@ loop10:
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc03c1b // ldr q27, [x0, #240]
+	WORD $0x3dc0381b // ldr q27, [x0, #224]
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
@@ -318,7 +444,7 @@ loop10:
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
 	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
@@ -326,7 +452,7 @@ loop10:
 	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
 	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc0441b // ldr q27, [x0, #272]
+	WORD $0x3dc0401b // ldr q27, [x0, #256]
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
 	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
@@ -334,718 +460,777 @@ loop10:
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
 	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
 	WORD $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
 	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
 	WORD $0x4e75cf7d // fmla v29.2d, v27.2d, v21.2d
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
 	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
 	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
 	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
 	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
 	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
 	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	ADD R5<<3, R2, R7
-	WORD $0x3d8000fb // str q27, [x7, #0]
-	WORD $0x3d8004f2 // str q18, [x7, #16]
-	WORD $0x3d8008f3 // str q19, [x7, #32]
-	WORD $0x3d800cf4 // str q20, [x7, #48]
-	WORD $0x4e7bd5ad // fadd v13.2d, v13.2d, v27.2d
+	WORD $0x3d8000bb // str q27, [x5, #0]
+	WORD $0x3d8004b2 // str q18, [x5, #16]
+	WORD $0x3d8008b3 // str q19, [x5, #32]
+	WORD $0x3d800cb4 // str q20, [x5, #48]
+	WORD $0x4e7bd5ce // fadd v14.2d, v14.2d, v27.2d
 	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
 	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
 	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	ADD $8, R5, R5
-	CMP R6, R5
-	BLE loop10
-skip9:
-	SUB $2, R1, R6
-	CMP R6, R5
-	BGT skip11
-loop12:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e65ce53 // fmla v19.2d, v18.2d, v5.2d
-	WORD $0x4ee1d674 // fsub v20.2d, v19.2d, v1.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD $0x4ee6ce92 // fmls v18.2d, v20.2d, v6.2d
-	WORD $0x4ee7ce92 // fmls v18.2d, v20.2d, v7.2d
-	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
-	WORD $0x4e72cd14 // fmla v20.2d, v8.2d, v18.2d
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03414 // ldr q20, [x0, #208]
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc03815 // ldr q21, [x0, #224]
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03c14 // ldr q20, [x0, #240]
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc04015 // ldr q21, [x0, #256]
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc04414 // ldr q20, [x0, #272]
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	ADD R5<<3, R2, R7
-	WORD $0x3d8000f4 // str q20, [x7, #0]
-	WORD $0x4e74d5ad // fadd v13.2d, v13.2d, v20.2d
-	ADD $2, R5, R5
-	CMP R6, R5
-	BLE loop12
-skip11:
-	CMP R1, R5
-	BGE skip13
-	SUB R5, R1, R6
-	WORD $0x4e080cd2 // dup v18.2d, x6
-	WORD $0x4ee33652 // cmgt v18.2d, v18.2d, v3.2d
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	LSL $3, R5, R7
-	ADD R3, R7, R7
-	AND $1, R6, R8
+	ADD R6, R5, R5
+	ADD R7, R4, R4
+	ADD $-1, R8, R8
 	CMP $0, R8
-	BEQ skip14
-	AND $-2, R6, R8
-	WORD $0xfc6878f3 // ldr d19, [x7, x8, lsl #3]
-skip14:
-	AND $2, R6, R8
-	CMP $0, R8
-	BEQ skip15
-	AND $-4, R6, R8
-	ADD R8<<3, R7, R8
-	WORD $0x3dc00113 // ldr q19, [x8, #0]
-skip15:
-	WORD $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
-	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e65ce6e // fmla v14.2d, v19.2d, v5.2d
-	WORD $0x4ee1d5d4 // fsub v20.2d, v14.2d, v1.2d
-	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	WORD $0x4ee6ce93 // fmls v19.2d, v20.2d, v6.2d
-	WORD $0x4ee7ce93 // fmls v19.2d, v20.2d, v7.2d
-	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
-	WORD $0x4e73cd14 // fmla v20.2d, v8.2d, v19.2d
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc03414 // ldr q20, [x0, #208]
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc03815 // ldr q21, [x0, #224]
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc03c14 // ldr q20, [x0, #240]
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc04015 // ldr q21, [x0, #256]
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc04414 // ldr q20, [x0, #272]
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
-	WORD $0x4eb41e8e // orr v14.16b, v20.16b, v20.16b
-	LSL $3, R5, R5
-	ADD R2, R5, R5
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip16
-	WORD $0x3d8000ae // str q14, [x5, #0]
-skip16:
-	AND $1, R6, R6
-	CMP $0, R6
-	BEQ skip17
-	WORD $0xfd0000ae // str d14, [x5, #0]
-skip17:
-	WORD $0x6e621e92 // bsl v18.16b, v20.16b, v2.16b
-	WORD $0x4e72d5ad // fadd v13.2d, v13.2d, v18.2d
-skip13:
-	WORD $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	WORD $0x4e0805ad // dup v13.2d, v13.d[0]
-	WORD $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
-	MOVD $0, R5
-	SUB $8, R1, R6
-	CMP R6, R5
-	BGT skip18
-loop19:
-	ADD R5<<3, R2, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f0 // ldr q16, [x7, #32]
-	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
-	WORD $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
-	ADD R5<<3, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f0 // str q16, [x7, #32]
-	WORD $0x3d800cf1 // str q17, [x7, #48]
-	ADD $8, R5, R5
-	CMP R6, R5
-	BLE loop19
-skip18:
-	SUB $2, R1, R6
-	CMP R6, R5
-	BGT skip20
-loop21:
-	ADD R5<<3, R2, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	ADD R5<<3, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD $2, R5, R5
-	CMP R6, R5
-	BLE loop21
-skip20:
-	CMP R1, R5
-	BGE skip22
-	SUB R5, R1, R6
-	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
-	LSL $3, R5, R7
-	ADD R2, R7, R7
-	AND $1, R6, R8
-	CMP $0, R8
-	BEQ skip23
-	AND $-2, R6, R8
-	WORD $0xfc6878ee // ldr d14, [x7, x8, lsl #3]
-skip23:
-	AND $2, R6, R8
-	CMP $0, R8
-	BEQ skip24
-	AND $-4, R6, R8
-	ADD R8<<3, R7, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-skip24:
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	LSL $3, R5, R5
-	ADD R2, R5, R5
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip25
-	WORD $0x3d8000ae // str q14, [x5, #0]
-skip25:
-	AND $1, R6, R6
-	CMP $0, R6
-	BEQ skip26
-	WORD $0xfd0000ae // str d14, [x5, #0]
-skip26:
-skip22:
-	MOVD dstStride+32(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R2, R2
-	MOVD srcStride+40(FP), R5
-	LSL $3, R5, R5
-	ADD R5, R3, R3
-	ADD $-1, R4, R4
-	CMP $0, R4
-	BNE loop1
-	RET
-
-TEXT ·logSoftmaxRowsF64(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x3dc01403 // ldr q3, [x0, #80]
-	WORD $0x3dc01804 // ldr q4, [x0, #96]
-	WORD $0x3dc03005 // ldr q5, [x0, #192]
-	WORD $0x3dc00806 // ldr q6, [x0, #32]
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x3dc01008 // ldr q8, [x0, #64]
-	WORD $0x3dc01c09 // ldr q9, [x0, #112]
-	WORD $0x3dc0200a // ldr q10, [x0, #128]
-	WORD $0x3dc0240b // ldr q11, [x0, #144]
-	WORD $0x3dc0280c // ldr q12, [x0, #160]
-	MOVD cols+24(FP), R1
-	MOVD dst+0(FP), R2
-	MOVD src+8(FP), R3
-	MOVD rows+16(FP), R4
-loop1:
-	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
-	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
-	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
-	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
-	MOVD $0, R5
-	SUB $8, R1, R6
-	CMP R6, R5
-	BGT skip2
-loop3:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
-	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
-	WORD $0x4e73f5ef // fmax v15.2d, v15.2d, v19.2d
-	WORD $0x4e74f610 // fmax v16.2d, v16.2d, v20.2d
-	ADD $8, R5, R5
-	CMP R6, R5
-	BLE loop3
-skip2:
-	SUB $2, R1, R6
-	CMP R6, R5
+	BNE loop3
+	MOVD b+56(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3d80008e // str q14, [x4, #0]
+	WORD $0x3d80048f // str q15, [x4, #16]
+	WORD $0x3d800890 // str q16, [x4, #32]
+	WORD $0x3d800c91 // str q17, [x4, #48]
+	ADD $8, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	SUB $2, R1, R3
+	CMP R3, R2
 	BGT skip4
 loop5:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
-	ADD $2, R5, R5
-	CMP R6, R5
+	MOVD a+48(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	MOVD b+56(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	LSL $3, R2, R4
+	MOVD dst+0(FP), R5
+	ADD R4, R5, R5
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	MOVD src+8(FP), R7
+	ADD R4, R7, R4
+	MOVD srcStride+40(FP), R7
+	LSL $3, R7, R7
+	MOVD rows+16(FP), R8
+loop6:
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
+	WORD $0x4e62f58c // fmax v12.2d, v12.2d, v2.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
+	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0300e // ldr q14, [x0, #192]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc0340f // ldr q15, [x0, #208]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0380e // ldr q14, [x0, #224]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc03c0f // ldr q15, [x0, #240]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0400e // ldr q14, [x0, #256]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
+	WORD $0x3d8000ae // str q14, [x5, #0]
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R6, R5, R5
+	ADD R7, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD b+56(FP), R4
+	ADD R2<<3, R4, R4
+	WORD $0x3d80008b // str q11, [x4, #0]
+	ADD $2, R2, R2
+	CMP R3, R2
 	BLE loop5
 skip4:
-	CMP R1, R5
-	BGE skip6
-	SUB R5, R1, R6
-	WORD $0x4e080cd1 // dup v17.2d, x6
-	WORD $0x4ee63631 // cmgt v17.2d, v17.2d, v6.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $3, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R6, R7
-	WORD $0xfc6778b2 // ldr d18, [x5, x7, lsl #3]
-skip7:
-	AND $2, R6, R7
-	CMP $0, R7
+	CMP R1, R2
+	BGE skip7
+	SUB R2, R1, R1
+	MOVD a+48(FP), R3
+	WORD $0x6f00e40a // movi v10.2d, #0
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
 	BEQ skip8
-	AND $-4, R6, R6
-	ADD R6<<3, R5, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
+	AND $-2, R1, R4
+	WORD $0xfc64786a // ldr d10, [x3, x4, lsl #3]
 skip8:
-	WORD $0x6e651e51 // bsl v17.16b, v18.16b, v5.16b
-	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
-skip6:
-	WORD $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
-	WORD $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	WORD $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
-	WORD $0x4e0805ad // dup v13.2d, v13.d[0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	MOVD $0, R5
-	SUB $8, R1, R6
-	CMP R6, R5
-	BGT skip9
-loop10:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x3dc004f3 // ldr q19, [x7, #16]
-	WORD $0x3dc008f4 // ldr q20, [x7, #32]
-	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip9
+	AND $-4, R1, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+skip9:
+	MOVD b+56(FP), R3
+	WORD $0x6f00e40b // movi v11.2d, #0
+	LSL $3, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip10
+	AND $-2, R1, R4
+	WORD $0xfc64786b // ldr d11, [x3, x4, lsl #3]
+skip10:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip11
+	AND $-4, R1, R4
+	ADD R4<<3, R3, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip11:
+	LSL $3, R2, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop12:
+	WORD $0x6f00e40c // movi v12.2d, #0
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip13
+	AND $-2, R1, R8
+	WORD $0xfc68786c // ldr d12, [x3, x8, lsl #3]
+skip13:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip14
+	AND $-4, R1, R8
+	ADD R8<<3, R3, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip14:
+	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
+	WORD $0x4e62f58c // fmax v12.2d, v12.2d, v2.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
+	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
+	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0300e // ldr q14, [x0, #192]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc0340f // ldr q15, [x0, #208]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0380e // ldr q14, [x0, #224]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc03c0f // ldr q15, [x0, #240]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc0400e // ldr q14, [x0, #256]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
+	WORD $0x4eae1dcc // orr v12.16b, v14.16b, v14.16b
+	MOVD R4, R8
+	AND $2, R1, R9
+	CMP $0, R9
+	BEQ skip15
+	WORD $0x3d80010c // str q12, [x8, #0]
+skip15:
+	AND $1, R1, R9
+	CMP $0, R9
+	BEQ skip16
+	WORD $0xfd00010c // str d12, [x8, #0]
+skip16:
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop12
+	MOVD b+56(FP), R0
+	LSL $3, R2, R2
+	ADD R0, R2, R0
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip17
+	WORD $0x3d80000b // str q11, [x0, #0]
+skip17:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip18
+	WORD $0xfd00000b // str d11, [x0, #0]
+skip18:
+skip7:
+	RET
+
+TEXT ·expRowsF64(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc01404 // ldr q4, [x0, #80]
+	WORD $0x3dc01805 // ldr q5, [x0, #96]
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x3dc02007 // ldr q7, [x0, #128]
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	MOVD cols+24(FP), R1
+	MOVD $0, R2
+	MOVD dst+0(FP), R3
+	MOVD src+8(FP), R4
+	MOVD rows+16(FP), R5
+loop1:
+	MOVD a+48(FP), R6
+	ADD R2<<3, R6, R6
+	WORD $0x4d40cccd // ld1r {v13.2d}, [x6]
+	MOVD rows+16(FP), R6
+	MOVD srcStride+40(FP), R7
+	MUL R7, R6, R7
+	LSL $3, R7, R7
+	ADD R7, R4, R7
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	MOVD $0, R6
+	SUB $8, R1, R8
+	CMP R8, R6
+	BGT skip2
+loop3:
+	ADD R6<<3, R7, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R6<<3, R4, R9
+	WORD $0x3dc00132 // ldr q18, [x9, #0]
+	WORD $0x3dc00533 // ldr q19, [x9, #16]
+	WORD $0x3dc00934 // ldr q20, [x9, #32]
+	WORD $0x3dc00d35 // ldr q21, [x9, #48]
 	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
 	WORD $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
 	WORD $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
 	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e67f652 // fmax v18.2d, v18.2d, v7.2d
-	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
-	WORD $0x4e67f694 // fmax v20.2d, v20.2d, v7.2d
-	WORD $0x4e67f6b5 // fmax v21.2d, v21.2d, v7.2d
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e68ce56 // fmla v22.2d, v18.2d, v8.2d
-	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
-	WORD $0x4e68ce77 // fmla v23.2d, v19.2d, v8.2d
-	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
-	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
-	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
-	WORD $0x4e68ceb9 // fmla v25.2d, v21.2d, v8.2d
-	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
-	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
-	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
-	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4e63f673 // fmax v19.2d, v19.2d, v3.2d
+	WORD $0x4e63f694 // fmax v20.2d, v20.2d, v3.2d
+	WORD $0x4e63f6b5 // fmax v21.2d, v21.2d, v3.2d
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e64ce56 // fmla v22.2d, v18.2d, v4.2d
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4e64ce77 // fmla v23.2d, v19.2d, v4.2d
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e64ce98 // fmla v24.2d, v20.2d, v4.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	WORD $0x4e64ceb9 // fmla v25.2d, v21.2d, v4.2d
+	WORD $0x4ee0d6da // fsub v26.2d, v22.2d, v0.2d
+	WORD $0x4ee0d6fb // fsub v27.2d, v23.2d, v0.2d
+	WORD $0x4ee0d71c // fsub v28.2d, v24.2d, v0.2d
+	WORD $0x4ee0d73d // fsub v29.2d, v25.2d, v0.2d
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ee3cf52 // fmls v18.2d, v26.2d, v3.2d
-	WORD $0x4ee3cf73 // fmls v19.2d, v27.2d, v3.2d
-	WORD $0x4ee3cf94 // fmls v20.2d, v28.2d, v3.2d
-	WORD $0x4ee3cfb5 // fmls v21.2d, v29.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
+	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
+	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
+	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
+	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
+	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
 	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
 	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x3dc02c1c // ldr q28, [x0, #176]
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
 	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
 	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
-	WORD $0x3dc0341a // ldr q26, [x0, #208]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x3dc0381c // ldr q28, [x0, #224]
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	WORD $0x4ebc1f9b // orr v27.16b, v28.16b, v28.16b
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	WORD $0x3dc03c1a // ldr q26, [x0, #240]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e74cffb // fmla v27.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x3dc0401c // ldr q28, [x0, #256]
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x3dc0381e // ldr q30, [x0, #224]
+	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
+	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
+	WORD $0x4ebe1fda // orr v26.16b, v30.16b, v30.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4ebe1fdb // orr v27.16b, v30.16b, v30.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4e75cfbe // fmla v30.2d, v29.2d, v21.2d
+	WORD $0x3dc03c1c // ldr q28, [x0, #240]
 	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	WORD $0x3dc0441a // ldr q26, [x0, #272]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e72cf7c // fmla v28.2d, v27.2d, v18.2d
-	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
-	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
+	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
+	WORD $0x4ebc1f9a // orr v26.16b, v28.16b, v28.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	WORD $0x3dc0401b // ldr q27, [x0, #256]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e74cf5f // fmla v31.2d, v26.2d, v20.2d
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
 	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e72cf9a // fmla v26.2d, v28.2d, v18.2d
+	WORD $0x4e72cfda // fmla v26.2d, v30.2d, v18.2d
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
 	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
+	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
 	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	WORD $0x6e76df5a // fmul v26.2d, v26.2d, v22.2d
+	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
 	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
 	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
+	ADD R6<<3, R3, R9
+	WORD $0x3d80013b // str q27, [x9, #0]
+	WORD $0x3d800532 // str q18, [x9, #16]
+	WORD $0x3d800933 // str q19, [x9, #32]
+	WORD $0x3d800d34 // str q20, [x9, #48]
+	WORD $0x4e7bd5ce // fadd v14.2d, v14.2d, v27.2d
 	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
 	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
 	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	ADD $8, R5, R5
-	CMP R6, R5
-	BLE loop10
-skip9:
-	SUB $2, R1, R6
-	CMP R6, R5
-	BGT skip11
-loop12:
-	ADD R5<<3, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	ADD $8, R6, R6
+	CMP R8, R6
+	BLE loop3
+skip2:
+	SUB $2, R1, R8
+	CMP R8, R6
+	BGT skip4
+loop5:
+	ADD R6<<3, R7, R9
+	PRFM (R9), PLDL1KEEP
+	ADD R6<<3, R4, R9
+	WORD $0x3dc00132 // ldr q18, [x9, #0]
 	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
-	WORD $0x4e67f652 // fmax v18.2d, v18.2d, v7.2d
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e68ce53 // fmla v19.2d, v18.2d, v8.2d
-	WORD $0x4ee2d674 // fsub v20.2d, v19.2d, v2.2d
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e64ce53 // fmla v19.2d, v18.2d, v4.2d
+	WORD $0x4ee0d674 // fsub v20.2d, v19.2d, v0.2d
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD $0x4ee3ce92 // fmls v18.2d, v20.2d, v3.2d
-	WORD $0x4ee4ce92 // fmls v18.2d, v20.2d, v4.2d
-	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
-	WORD $0x4e72cd34 // fmla v20.2d, v9.2d, v18.2d
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x4eac1d94 // orr v20.16b, v12.16b, v12.16b
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc02c15 // ldr q21, [x0, #176]
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03414 // ldr q20, [x0, #208]
+	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc03815 // ldr q21, [x0, #224]
+	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03c14 // ldr q20, [x0, #240]
+	WORD $0x3dc03814 // ldr q20, [x0, #224]
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc04015 // ldr q21, [x0, #256]
+	WORD $0x3dc03c15 // ldr q21, [x0, #240]
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc04414 // ldr q20, [x0, #272]
+	WORD $0x3dc04014 // ldr q20, [x0, #256]
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
+	ADD R6<<3, R3, R9
+	WORD $0x3d800134 // str q20, [x9, #0]
 	WORD $0x4e74d5ce // fadd v14.2d, v14.2d, v20.2d
-	ADD $2, R5, R5
-	CMP R6, R5
-	BLE loop12
-skip11:
-	CMP R1, R5
-	BGE skip13
-	SUB R5, R1, R6
-	WORD $0x4e080cd2 // dup v18.2d, x6
-	WORD $0x4ee63652 // cmgt v18.2d, v18.2d, v6.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $3, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
-	BEQ skip14
-	AND $-2, R6, R7
-	WORD $0xfc6778b3 // ldr d19, [x5, x7, lsl #3]
-skip14:
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip15
-	AND $-4, R6, R6
-	ADD R6<<3, R5, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
-skip15:
+	ADD $2, R6, R6
+	CMP R8, R6
+	BLE loop5
+skip4:
+	CMP R1, R6
+	BGE skip6
+	SUB R6, R1, R8
+	WORD $0x4e080d12 // dup v18.2d, x8
+	WORD $0x3dc00413 // ldr q19, [x0, #16]
+	WORD $0x4ef33652 // cmgt v18.2d, v18.2d, v19.2d
+	ADD R6<<3, R7, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	LSL $3, R6, R7
+	ADD R4, R7, R7
+	AND $1, R8, R9
+	CMP $0, R9
+	BEQ skip7
+	AND $-2, R8, R9
+	WORD $0xfc6978f3 // ldr d19, [x7, x9, lsl #3]
+skip7:
+	AND $2, R8, R9
+	CMP $0, R9
+	BEQ skip8
+	AND $-4, R8, R9
+	ADD R9<<3, R7, R9
+	WORD $0x3dc00133 // ldr q19, [x9, #0]
+skip8:
 	WORD $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
-	WORD $0x4e67f673 // fmax v19.2d, v19.2d, v7.2d
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e68ce74 // fmla v20.2d, v19.2d, v8.2d
-	WORD $0x4ee2d695 // fsub v21.2d, v20.2d, v2.2d
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4ee3ceb3 // fmls v19.2d, v21.2d, v3.2d
-	WORD $0x4ee4ceb3 // fmls v19.2d, v21.2d, v4.2d
+	WORD $0x4e63f673 // fmax v19.2d, v19.2d, v3.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e64ce6d // fmla v13.2d, v19.2d, v4.2d
+	WORD $0x4ee0d5b4 // fsub v20.2d, v13.2d, v0.2d
+	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e73cd35 // fmla v21.2d, v9.2d, v19.2d
-	WORD $0x4eab1d76 // orr v22.16b, v11.16b, v11.16b
-	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	WORD $0x3dc02c16 // ldr q22, [x0, #176]
-	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD $0x3dc03415 // ldr q21, [x0, #208]
-	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	WORD $0x3dc03816 // ldr q22, [x0, #224]
-	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x3dc03814 // ldr q20, [x0, #224]
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x3dc03c15 // ldr q21, [x0, #240]
-	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	WORD $0x3dc04016 // ldr q22, [x0, #256]
-	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD $0x3dc04415 // ldr q21, [x0, #272]
-	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x3dc04014 // ldr q20, [x0, #256]
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	WORD $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	WORD $0x6e601eb2 // bsl v18.16b, v21.16b, v0.16b
+	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
+	WORD $0x6e6dde94 // fmul v20.2d, v20.2d, v13.2d
+	WORD $0x4eb41e8d // orr v13.16b, v20.16b, v20.16b
+	LSL $3, R6, R6
+	ADD R3, R6, R6
+	AND $2, R8, R7
+	CMP $0, R7
+	BEQ skip9
+	WORD $0x3d8000cd // str q13, [x6, #0]
+skip9:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip10
+	WORD $0xfd0000cd // str d13, [x6, #0]
+skip10:
+	WORD $0x6e621e92 // bsl v18.16b, v20.16b, v2.16b
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-skip13:
+skip6:
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	WORD $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
-	WORD $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	WORD $0x4e0805ce // dup v14.2d, v14.d[0]
-	WORD $0x3dc0480f // ldr q15, [x0, #288]
-	WORD $0x4eef85cf // add v15.2d, v14.2d, v15.2d
-	WORD $0x3dc04c10 // ldr q16, [x0, #304]
-	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
-	WORD $0x3dc05011 // ldr q17, [x0, #320]
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x6f4c05ef // ushr v15.2d, v15.2d, #52
-	WORD $0x3dc05411 // ldr q17, [x0, #336]
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x3dc05811 // ldr q17, [x0, #352]
-	WORD $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
-	WORD $0x3dc05c11 // ldr q17, [x0, #368]
-	WORD $0x4ef185d1 // add v17.2d, v14.2d, v17.2d
-	WORD $0x3dc06012 // ldr q18, [x0, #384]
-	WORD $0x4ef13652 // cmgt v18.2d, v18.2d, v17.2d
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	WORD $0x9e660245 // fmov x5, d18
+	WORD $0x6e0e41cd // ext v13.16b, v14.16b, v14.16b, #8
+	WORD $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
+	MOVD b+56(FP), R6
+	WORD $0xfc6278cd // ldr d13, [x6, x2, lsl #3]
+	WORD $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
+	WORD $0xfc2278ce // str d14, [x6, x2, lsl #3]
+	ADD $1, R2, R2
+	MOVD dstStride+32(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R3, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	ADD R6, R4, R4
+	ADD $-1, R5, R5
 	CMP $0, R5
-	BEQ skip16
-	WORD $0x3dc05c11 // ldr q17, [x0, #368]
-	WORD $0x6eeee631 // fcmgt v17.2d, v17.2d, v14.2d
-	WORD $0x3dc05412 // ldr q18, [x0, #336]
-	WORD $0x6e72ddd2 // fmul v18.2d, v14.2d, v18.2d
-	WORD $0x4eb11e33 // orr v19.16b, v17.16b, v17.16b
-	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
-	WORD $0x3dc04812 // ldr q18, [x0, #288]
-	WORD $0x4ef28673 // add v19.2d, v19.2d, v18.2d
-	WORD $0x3dc04c12 // ldr q18, [x0, #304]
-	WORD $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	WORD $0x3dc05014 // ldr q20, [x0, #320]
-	WORD $0x4ef48650 // add v16.2d, v18.2d, v20.2d
-	WORD $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	WORD $0x3dc05412 // ldr q18, [x0, #336]
-	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	WORD $0x3dc05812 // ldr q18, [x0, #352]
-	WORD $0x4ef2d673 // fsub v19.2d, v19.2d, v18.2d
-	WORD $0x3dc06412 // ldr q18, [x0, #400]
-	WORD $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
-	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
-	WORD $0x3dc06812 // ldr q18, [x0, #416]
-	WORD $0x6eeee652 // fcmgt v18.2d, v18.2d, v14.2d
-	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
-	WORD $0x6eeee411 // fcmgt v17.2d, v0.2d, v14.2d
-	WORD $0x3dc06c13 // ldr q19, [x0, #432]
-	WORD $0x6e721e71 // bsl v17.16b, v19.16b, v18.16b
-	WORD $0x4e60e5ce // fcmeq v14.2d, v14.2d, v0.2d
-	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
-	WORD $0x6e711caf // bsl v15.16b, v5.16b, v17.16b
-skip16:
-	WORD $0x6e64ddee // fmul v14.2d, v15.2d, v4.2d
-	WORD $0x4ee1d610 // fsub v16.2d, v16.2d, v1.2d
-	WORD $0x3dc07011 // ldr q17, [x0, #448]
-	WORD $0x4e71d611 // fadd v17.2d, v16.2d, v17.2d
-	WORD $0x6e71fe11 // fdiv v17.2d, v16.2d, v17.2d
-	WORD $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
-	WORD $0x3dc07413 // ldr q19, [x0, #464]
-	WORD $0x3dc07814 // ldr q20, [x0, #480]
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc07c13 // ldr q19, [x0, #496]
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x3dc08014 // ldr q20, [x0, #512]
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc08413 // ldr q19, [x0, #528]
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x3dc08814 // ldr q20, [x0, #544]
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc08c13 // ldr q19, [x0, #560]
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
-	WORD $0x4ef3ce54 // fmls v20.2d, v18.2d, v19.2d
-	WORD $0x4e63cdf0 // fmla v16.2d, v15.2d, v3.2d
-	WORD $0x4ef4ce2e // fmls v14.2d, v17.2d, v20.2d
-	WORD $0x4e6ed610 // fadd v16.2d, v16.2d, v14.2d
+	BNE loop1
+	RET
+
+TEXT ·scaleColumnsF64(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $8, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x3dc00c64 // ldr q4, [x3, #48]
+	LSL $3, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop3:
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x3d800085 // str q5, [x4, #0]
+	WORD $0x3d800486 // str q6, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop3
+	ADD $8, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $2, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	MOVD a+48(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	LSL $3, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x3d800082 // str q2, [x4, #0]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	ADD $2, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	MOVD a+48(FP), R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip8
+	AND $-2, R0, R3
+	WORD $0xfc637841 // ldr d1, [x2, x3, lsl #3]
+skip8:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip9
+	AND $-4, R0, R3
+	ADD R3<<3, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip9:
+	LSL $3, R1, R1
+	MOVD dst+0(FP), R2
+	ADD R1, R2, R2
+	MOVD dstStride+32(FP), R3
+	LSL $3, R3, R3
+	MOVD src+8(FP), R4
+	ADD R1, R4, R1
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	MOVD rows+16(FP), R5
+loop10:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-2, R0, R6
+	WORD $0xfc667822 // ldr d2, [x1, x6, lsl #3]
+skip11:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-4, R0, R6
+	ADD R6<<3, R1, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip12:
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD R2, R6
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip13
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip13:
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip14
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+skip14:
+	ADD R3, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop10
+skip7:
+	RET
+
+TEXT ·scaleRowsF64(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD a+48(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca1 // ld1r {v1.2d}, [x5]
 	MOVD $0, R5
-	SUB $8, R1, R6
+	SUB $8, R0, R6
 	CMP R6, R5
-	BGT skip17
-loop18:
+	BGT skip2
+loop3:
 	ADD R5<<3, R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f1 // ldr q17, [x7, #32]
-	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
-	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
-	WORD $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
-	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
-	WORD $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
-	WORD $0x4ef0d5ef // fsub v15.2d, v15.2d, v16.2d
-	WORD $0x4ef0d631 // fsub v17.2d, v17.2d, v16.2d
-	WORD $0x4ef0d652 // fsub v18.2d, v18.2d, v16.2d
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	ADD R5<<3, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f1 // str q17, [x7, #32]
-	WORD $0x3d800cf2 // str q18, [x7, #48]
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0x3d8008e4 // str q4, [x7, #32]
+	WORD $0x3d800ce5 // str q5, [x7, #48]
 	ADD $8, R5, R5
 	CMP R6, R5
-	BLE loop18
-skip17:
-	SUB $2, R1, R6
+	BLE loop3
+skip2:
+	SUB $2, R0, R6
 	CMP R6, R5
-	BGT skip19
-loop20:
+	BGT skip4
+loop5:
 	ADD R5<<3, R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	ADD R5<<3, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8000e2 // str q2, [x7, #0]
 	ADD $2, R5, R5
 	CMP R6, R5
-	BLE loop20
-skip19:
-	CMP R1, R5
-	BGE skip21
-	SUB R5, R1, R6
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $3, R5, R7
 	ADD R3, R7, R7
 	AND $1, R6, R8
 	CMP $0, R8
-	BEQ skip22
+	BEQ skip7
 	AND $-2, R6, R8
-	WORD $0xfc6878ee // ldr d14, [x7, x8, lsl #3]
-skip22:
+	WORD $0xfc6878e2 // ldr d2, [x7, x8, lsl #3]
+skip7:
 	AND $2, R6, R8
 	CMP $0, R8
-	BEQ skip23
+	BEQ skip8
 	AND $-4, R6, R8
 	ADD R8<<3, R7, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-skip23:
-	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
-	WORD $0x4ef0d5ce // fsub v14.2d, v14.2d, v16.2d
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+skip8:
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	LSL $3, R5, R5
 	ADD R2, R5, R5
 	AND $2, R6, R7
 	CMP $0, R7
-	BEQ skip24
-	WORD $0x3d8000ae // str q14, [x5, #0]
-skip24:
+	BEQ skip9
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip9:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip25
-	WORD $0xfd0000ae // str d14, [x5, #0]
-skip25:
-skip21:
+	BEQ skip10
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip10:
+skip6:
+	ADD $1, R1, R1
 	MOVD dstStride+32(FP), R5
 	LSL $3, R5, R5
 	ADD R5, R2, R2
@@ -1230,303 +1415,120 @@ skip16:
 skip7:
 	RET
 
-TEXT ·expColumnsF64(SB), 0, $0-64
-	MOVD $constants<>(SB), R0
-	WORD $0x3dc00400 // ldr q0, [x0, #16]
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
-	WORD $0x3dc01404 // ldr q4, [x0, #80]
-	WORD $0x3dc01805 // ldr q5, [x0, #96]
-	WORD $0x3dc01c06 // ldr q6, [x0, #112]
-	WORD $0x3dc02007 // ldr q7, [x0, #128]
-	WORD $0x3dc02408 // ldr q8, [x0, #144]
-	WORD $0x3dc02809 // ldr q9, [x0, #160]
-	MOVD cols+24(FP), R1
-	MOVD $0, R2
-	SUB $8, R1, R3
-	CMP R3, R2
-	BGT skip1
-loop2:
-	MOVD a+48(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x3dc0088c // ldr q12, [x4, #32]
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
-	MOVD b+56(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-	WORD $0x3dc0048f // ldr q15, [x4, #16]
-	WORD $0x3dc00890 // ldr q16, [x4, #32]
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
-	LSL $3, R2, R4
-	MOVD dst+0(FP), R5
-	ADD R4, R5, R5
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	MOVD src+8(FP), R7
-	ADD R4, R7, R4
-	MOVD srcStride+40(FP), R7
-	LSL $3, R7, R7
-	MOVD rows+16(FP), R8
+TEXT ·lowerRowsF64(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD a+48(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca1 // ld1r {v1.2d}, [x5]
+	MOVD b+56(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
+	BGT skip2
 loop3:
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-	WORD $0x3dc00493 // ldr q19, [x4, #16]
-	WORD $0x3dc00894 // ldr q20, [x4, #32]
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
-	WORD $0x4eead652 // fsub v18.2d, v18.2d, v10.2d
-	WORD $0x4eebd673 // fsub v19.2d, v19.2d, v11.2d
-	WORD $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD $0x4eedd6b5 // fsub v21.2d, v21.2d, v13.2d
-	WORD $0x4e62f652 // fmax v18.2d, v18.2d, v2.2d
-	WORD $0x4e62f673 // fmax v19.2d, v19.2d, v2.2d
-	WORD $0x4e62f694 // fmax v20.2d, v20.2d, v2.2d
-	WORD $0x4e62f6b5 // fmax v21.2d, v21.2d, v2.2d
-	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee0d6da // fsub v26.2d, v22.2d, v0.2d
-	WORD $0x4ee0d6fb // fsub v27.2d, v23.2d, v0.2d
-	WORD $0x4ee0d71c // fsub v28.2d, v24.2d, v0.2d
-	WORD $0x4ee0d73d // fsub v29.2d, v25.2d, v0.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x3dc02c1c // ldr q28, [x0, #176]
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
-	WORD $0x3dc0341a // ldr q26, [x0, #208]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x3dc0381c // ldr q28, [x0, #224]
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e72cf7e // fmla v30.2d, v27.2d, v18.2d
-	WORD $0x4ebc1f9b // orr v27.16b, v28.16b, v28.16b
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e74cfbf // fmla v31.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	WORD $0x3dc03c1a // ldr q26, [x0, #240]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cf7e // fmla v30.2d, v27.2d, v19.2d
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e74cffb // fmla v27.2d, v31.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x3dc0401c // ldr q28, [x0, #256]
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e74cf7e // fmla v30.2d, v27.2d, v20.2d
-	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
-	WORD $0x3dc0441a // ldr q26, [x0, #272]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e72cffb // fmla v27.2d, v31.2d, v18.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbf // fmla v31.2d, v29.2d, v19.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf9a // fmla v26.2d, v28.2d, v21.2d
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e72cf7c // fmla v28.2d, v27.2d, v18.2d
-	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
-	WORD $0x4e73cffb // fmla v27.2d, v31.2d, v19.2d
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
-	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
-	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e72cf9a // fmla v26.2d, v28.2d, v18.2d
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	WORD $0x6e76df5a // fmul v26.2d, v26.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	WORD $0x3d8000ba // str q26, [x5, #0]
-	WORD $0x3d8004b2 // str q18, [x5, #16]
-	WORD $0x3d8008b3 // str q19, [x5, #32]
-	WORD $0x3d800cb4 // str q20, [x5, #48]
-	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
-	WORD $0x4e72d5ef // fadd v15.2d, v15.2d, v18.2d
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	WORD $0x4e74d631 // fadd v17.2d, v17.2d, v20.2d
-	ADD R6, R5, R5
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop3
-	MOVD b+56(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3d80008e // str q14, [x4, #0]
-	WORD $0x3d80048f // str q15, [x4, #16]
-	WORD $0x3d800890 // str q16, [x4, #32]
-	WORD $0x3d800c91 // str q17, [x4, #48]
-	ADD $8, R2, R2
-	CMP R3, R2
-	BLE loop2
-skip1:
-	SUB $2, R1, R3
-	CMP R3, R2
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x3dc004e4 // ldr q4, [x7, #16]
+	WORD $0x3dc008e5 // ldr q5, [x7, #32]
+	WORD $0x3dc00ce6 // ldr q6, [x7, #48]
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	WORD $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	WORD $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	WORD $0x3d8008e5 // str q5, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $8, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip4
 loop5:
-	MOVD a+48(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	MOVD b+56(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	LSL $3, R2, R4
-	MOVD dst+0(FP), R5
-	ADD R4, R5, R5
-	MOVD dstStride+32(FP), R6
-	LSL $3, R6, R6
-	MOVD src+8(FP), R7
-	ADD R4, R7, R4
-	MOVD srcStride+40(FP), R7
-	LSL $3, R7, R7
-	MOVD rows+16(FP), R8
-loop6:
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
-	WORD $0x4e62f58c // fmax v12.2d, v12.2d, v2.2d
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	WORD $0x4ee5cdcc // fmls v12.2d, v14.2d, v5.2d
-	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
-	WORD $0x4e6cccce // fmla v14.2d, v6.2d, v12.2d
-	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc02c0f // ldr q15, [x0, #176]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0340e // ldr q14, [x0, #208]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc0380f // ldr q15, [x0, #224]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc03c0e // ldr q14, [x0, #240]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc0400f // ldr q15, [x0, #256]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0440e // ldr q14, [x0, #272]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x3d8000ae // str q14, [x5, #0]
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
-	ADD R6, R5, R5
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop6
-	MOVD b+56(FP), R4
-	ADD R2<<3, R4, R4
-	WORD $0x3d80008b // str q11, [x4, #0]
-	ADD $2, R2, R2
-	CMP R3, R2
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop5
 skip4:
-	CMP R1, R2
-	BGE skip7
-	SUB R2, R1, R1
-	MOVD a+48(FP), R3
-	WORD $0x6f00e40a // movi v10.2d, #0
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	AND $1, R1, R4
-	CMP $0, R4
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R6, R8
+	WORD $0xfc6878e3 // ldr d3, [x7, x8, lsl #3]
+skip7:
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-2, R1, R4
-	WORD $0xfc64786a // ldr d10, [x3, x4, lsl #3]
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
 skip8:
-	AND $2, R1, R4
-	CMP $0, R4
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	LSL $3, R5, R5
+	ADD R2, R5, R5
+	AND $2, R6, R7
+	CMP $0, R7
 	BEQ skip9
-	AND $-4, R1, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip9:
-	MOVD b+56(FP), R3
-	WORD $0x6f00e40b // movi v11.2d, #0
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	AND $1, R1, R4
-	CMP $0, R4
+	AND $1, R6, R6
+	CMP $0, R6
 	BEQ skip10
-	AND $-2, R1, R4
-	WORD $0xfc64786b // ldr d11, [x3, x4, lsl #3]
+	WORD $0xfd0000a3 // str d3, [x5, #0]
 skip10:
-	AND $2, R1, R4
+skip6:
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
 	CMP $0, R4
-	BEQ skip11
-	AND $-4, R1, R4
-	ADD R4<<3, R3, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-skip11:
-	LSL $3, R2, R3
+	BNE loop1
+	RET
+
+TEXT ·dotColumnsF64(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $8, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R1, R3
 	MOVD dst+0(FP), R4
 	ADD R3, R4, R4
 	MOVD dstStride+32(FP), R5
@@ -1536,87 +1538,263 @@ skip11:
 	MOVD srcStride+40(FP), R6
 	LSL $3, R6, R6
 	MOVD rows+16(FP), R7
-loop12:
-	WORD $0x6f00e40c // movi v12.2d, #0
-	AND $1, R1, R8
-	CMP $0, R8
-	BEQ skip13
-	AND $-2, R1, R8
-	WORD $0xfc68786c // ldr d12, [x3, x8, lsl #3]
-skip13:
-	AND $2, R1, R8
-	CMP $0, R8
-	BEQ skip14
-	AND $-4, R1, R8
-	ADD R8<<3, R3, R8
-	WORD $0x3dc0010c // ldr q12, [x8, #0]
-skip14:
-	WORD $0x4eead58c // fsub v12.2d, v12.2d, v10.2d
-	WORD $0x4e62f58c // fmax v12.2d, v12.2d, v2.2d
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x4ee0d5ae // fsub v14.2d, v13.2d, v0.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	WORD $0x4ee5cdcc // fmls v12.2d, v14.2d, v5.2d
-	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
-	WORD $0x4e6cccce // fmla v14.2d, v6.2d, v12.2d
-	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc02c0f // ldr q15, [x0, #176]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0340e // ldr q14, [x0, #208]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc0380f // ldr q15, [x0, #224]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc03c0e // ldr q14, [x0, #240]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc0400f // ldr q15, [x0, #256]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0440e // ldr q14, [x0, #272]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4eae1dcc // orr v12.16b, v14.16b, v14.16b
-	MOVD R4, R8
-	AND $2, R1, R9
-	CMP $0, R9
-	BEQ skip15
-	WORD $0x3d80010c // str q12, [x8, #0]
-skip15:
-	AND $1, R1, R9
-	CMP $0, R9
-	BEQ skip16
-	WORD $0xfd00010c // str d12, [x8, #0]
-skip16:
-	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+loop3:
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00887 // ldr q7, [x4, #32]
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	ADD R5, R4, R4
 	ADD R6, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop12
-	MOVD b+56(FP), R0
-	LSL $3, R2, R2
-	ADD R0, R2, R0
-	AND $2, R1, R2
-	CMP $0, R2
-	BEQ skip17
-	WORD $0x3d80000b // str q11, [x0, #0]
-skip17:
-	AND $1, R1, R1
+	BNE loop3
+	MOVD b+56(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD $8, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $2, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $3, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00082 // ldr q2, [x4, #0]
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	MOVD b+56(FP), R3
+	ADD R1<<3, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $2, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R1, R2
+	MOVD dst+0(FP), R3
+	ADD R2, R3, R3
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	MOVD src+8(FP), R5
+	ADD R2, R5, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	MOVD rows+16(FP), R6
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip9
+	AND $-2, R0, R7
+	WORD $0xfc677862 // ldr d2, [x3, x7, lsl #3]
+skip9:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip10
+	AND $-4, R0, R7
+	ADD R7<<3, R3, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+skip10:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip11
+	AND $-2, R0, R7
+	WORD $0xfc677843 // ldr d3, [x2, x7, lsl #3]
+skip11:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip12
+	AND $-4, R0, R7
+	ADD R7<<3, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip12:
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	ADD R4, R3, R3
+	ADD R5, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop8
+	MOVD b+56(FP), R2
+	LSL $3, R1, R1
+	ADD R2, R1, R2
+	AND $2, R0, R1
 	CMP $0, R1
-	BEQ skip18
-	WORD $0xfd00000b // str d11, [x0, #0]
-skip18:
+	BEQ skip13
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip13:
+	AND $1, R0, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xfd000041 // str d1, [x2, #0]
+skip14:
 skip7:
 	RET
 
-TEXT ·scaleColumnsF64(SB), 0, $0-64
+TEXT ·dotRowsF64(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD rows+16(FP), R5
+	MOVD srcStride+40(FP), R6
+	MUL R6, R5, R6
+	LSL $3, R6, R6
+	ADD R6, R3, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $8, R0, R7
+	CMP R7, R5
+	BGT skip2
+loop3:
+	ADD R5<<3, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<3, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x3dc00908 // ldr q8, [x8, #32]
+	WORD $0x3dc00d09 // ldr q9, [x8, #48]
+	ADD R5<<3, R3, R8
+	WORD $0x3dc0010a // ldr q10, [x8, #0]
+	WORD $0x3dc0050b // ldr q11, [x8, #16]
+	WORD $0x3dc0090c // ldr q12, [x8, #32]
+	WORD $0x3dc00d0d // ldr q13, [x8, #48]
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	WORD $0x6e6ddd29 // fmul v9.2d, v9.2d, v13.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD $8, R5, R5
+	CMP R7, R5
+	BLE loop3
+skip2:
+	SUB $2, R0, R7
+	CMP R7, R5
+	BGT skip4
+loop5:
+	ADD R5<<3, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<3, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R5<<3, R3, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	ADD $2, R5, R5
+	CMP R7, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R7
+	WORD $0x4e080ce6 // dup v6.2d, x7
+	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	ADD R5<<3, R6, R6
+	PRFM (R6), PLDL1KEEP
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R5, R6
+	ADD R2, R6, R6
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R7, R8
+	WORD $0xfc6878c7 // ldr d7, [x6, x8, lsl #3]
+skip7:
+	AND $2, R7, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R7, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+skip8:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R5, R5
+	ADD R3, R5, R5
+	AND $1, R7, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-2, R7, R6
+	WORD $0xfc6678a8 // ldr d8, [x5, x6, lsl #3]
+skip9:
+	AND $2, R7, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-4, R7, R7
+	ADD R7<<3, R5, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+skip10:
+	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
+	WORD $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+skip6:
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	MOVD b+56(FP), R5
+	WORD $0xfc2178a2 // str d2, [x5, x1, lsl #3]
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·weighColumnsF64(SB), 0, $0-64
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD cols+24(FP), R0
 	MOVD $0, R1
@@ -1641,14 +1819,22 @@ loop2:
 	LSL $3, R6, R6
 	MOVD rows+16(FP), R7
 loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
-	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00887 // ldr q7, [x4, #32]
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
 	WORD $0x3d800085 // str q5, [x4, #0]
 	WORD $0x3d800486 // str q6, [x4, #16]
 	WORD $0x3d800887 // str q7, [x4, #32]
@@ -1680,8 +1866,10 @@ loop5:
 	LSL $3, R6, R6
 	MOVD rows+16(FP), R7
 loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x3dc00082 // ldr q2, [x4, #0]
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD $0x3d800082 // str q2, [x4, #0]
 	ADD R5, R4, R4
 	ADD R6, R3, R3
@@ -1728,27 +1916,42 @@ loop10:
 	CMP $0, R6
 	BEQ skip11
 	AND $-2, R0, R6
-	WORD $0xfc667822 // ldr d2, [x1, x6, lsl #3]
+	WORD $0xfc667842 // ldr d2, [x2, x6, lsl #3]
 skip11:
 	AND $2, R0, R6
 	CMP $0, R6
 	BEQ skip12
 	AND $-4, R0, R6
-	ADD R6<<3, R1, R6
+	ADD R6<<3, R2, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
 skip12:
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R0, R6
+	WORD $0xfc667823 // ldr d3, [x1, x6, lsl #3]
+skip13:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R0, R6
+	ADD R6<<3, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip14:
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	MOVD R2, R6
 	AND $2, R0, R7
 	CMP $0, R7
-	BEQ skip13
+	BEQ skip15
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip13:
+skip15:
 	AND $1, R0, R7
 	CMP $0, R7
-	BEQ skip14
+	BEQ skip16
 	WORD $0xfd0000c2 // str d2, [x6, #0]
-skip14:
+skip16:
 	ADD R3, R2, R2
 	ADD R4, R1, R1
 	ADD $-1, R5, R5
@@ -1757,414 +1960,1010 @@ skip14:
 skip7:
 	RET
 
-TEXT ·softmaxRowsF32(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
+TEXT ·weighRowsF64(SB), 0, $0-64
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc09001 // ldr q1, [x0, #576]
-	WORD $0x3dc09402 // ldr q2, [x0, #592]
-	WORD $0x3dc09803 // ldr q3, [x0, #608]
-	WORD $0x3dc09c04 // ldr q4, [x0, #624]
-	WORD $0x3dc0a005 // ldr q5, [x0, #640]
-	WORD $0x3dc0a406 // ldr q6, [x0, #656]
-	WORD $0x3dc0a807 // ldr q7, [x0, #672]
-	WORD $0x3dc0ac08 // ldr q8, [x0, #688]
-	WORD $0x3dc0b009 // ldr q9, [x0, #704]
-	WORD $0x3dc0b40a // ldr q10, [x0, #720]
-	WORD $0x3dc0b80b // ldr q11, [x0, #736]
-	WORD $0x3dc0bc0c // ldr q12, [x0, #752]
-	MOVD cols+24(FP), R1
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
 	MOVD dst+0(FP), R2
 	MOVD src+8(FP), R3
 	MOVD rows+16(FP), R4
 loop1:
-	WORD $0x3dc0c00d // ldr q13, [x0, #768]
-	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
-	WORD $0x4ead1daf // orr v15.16b, v13.16b, v13.16b
-	WORD $0x4ead1db0 // orr v16.16b, v13.16b, v13.16b
+	MOVD a+48(FP), R5
+	ADD R1<<3, R5, R5
+	WORD $0x4d40cca1 // ld1r {v1.2d}, [x5]
 	MOVD $0, R5
-	SUB $16, R1, R6
+	SUB $8, R0, R6
 	CMP R6, R5
 	BGT skip2
 loop3:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
-	WORD $0x4e32f5ef // fmax v15.4s, v15.4s, v18.4s
-	WORD $0x4e33f610 // fmax v16.4s, v16.4s, v19.4s
-	WORD $0x4e34f5ad // fmax v13.4s, v13.4s, v20.4s
-	ADD $16, R5, R5
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	WORD $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
+	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0x3d8008e4 // str q4, [x7, #32]
+	WORD $0x3d800ce5 // str q5, [x7, #48]
+	ADD $8, R5, R5
 	CMP R6, R5
 	BLE loop3
 skip2:
-	SUB $4, R1, R6
+	SUB $2, R0, R6
 	CMP R6, R5
 	BGT skip4
 loop5:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
-	ADD $4, R5, R5
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	ADD R5<<3, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	ADD R5<<3, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD $2, R5, R5
 	CMP R6, R5
 	BLE loop5
 skip4:
-	CMP R1, R5
+	CMP R0, R5
 	BGE skip6
-	SUB R5, R1, R6
-	WORD $0x4e040cd1 // dup v17.4s, w6
-	WORD $0x4ea33631 // cmgt v17.4s, v17.4s, v3.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
+	SUB R5, R0, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
 	BEQ skip7
-	AND $-2, R6, R7
-	WORD $0xbc6778b2 // ldr s18, [x5, x7, lsl #2]
+	AND $-2, R6, R8
+	WORD $0xfc6878e2 // ldr d2, [x7, x8, lsl #3]
 skip7:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+skip8:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip9
+	AND $-2, R6, R8
+	WORD $0xfc6878e3 // ldr d3, [x7, x8, lsl #3]
+skip9:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip10
+	AND $-4, R6, R8
+	ADD R8<<3, R7, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+skip10:
+	WORD $0x4ee1d463 // fsub v3.2d, v3.2d, v1.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	LSL $3, R5, R5
+	ADD R2, R5, R5
 	AND $2, R6, R7
 	CMP $0, R7
-	BEQ skip8
-	AND $-4, R6, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip8:
-	AND $4, R6, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-8, R6, R6
-	ADD R6<<2, R5, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
-skip9:
-	WORD $0x3dc0c013 // ldr q19, [x0, #768]
-	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
-	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
+	BEQ skip11
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip11:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip12
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+skip12:
 skip6:
-	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	WORD $0x4e2df5ef // fmax v15.4s, v15.4s, v13.4s
-	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	WORD $0x6e0e41cd // ext v13.16b, v14.16b, v14.16b, #8
-	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
-	WORD $0x6e0e21cd // ext v13.16b, v14.16b, v14.16b, #4
-	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
-	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	MOVD $0, R5
-	SUB $16, R1, R6
-	CMP R6, R5
-	BGT skip10
-loop11:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x3dc004f3 // ldr q19, [x7, #16]
-	WORD $0x3dc008f4 // ldr q20, [x7, #32]
-	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
-	WORD $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
-	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
-	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
-	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
-	WORD $0x4e24f6b5 // fmax v21.4s, v21.4s, v4.4s
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e25ce56 // fmla v22.4s, v18.4s, v5.4s
-	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
-	WORD $0x4e25ce98 // fmla v24.4s, v20.4s, v5.4s
-	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
-	WORD $0x4e25ceb9 // fmla v25.4s, v21.4s, v5.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
-	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $3, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·peakRowsF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04400 // ldr q0, [x0, #272]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc04802 // ldr q2, [x0, #288]
+	MOVD cols+24(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD src+8(FP), R2
+	MOVD rows+16(FP), R3
+loop1:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	MOVD $0, R4
+	SUB $16, R0, R5
+	CMP R5, R4
+	BGT skip2
+loop3:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop3
+skip2:
+	SUB $4, R0, R5
+	CMP R5, R4
+	BGT skip4
+loop5:
+	ADD R4<<2, R2, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop5
+skip4:
+	CMP R0, R4
+	BGE skip6
+	SUB R4, R0, R5
+	WORD $0x4e040ca7 // dup v7.4s, w5
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	LSL $2, R4, R4
+	ADD R2, R4, R4
+	AND $1, R5, R6
+	CMP $0, R6
+	BEQ skip7
+	AND $-2, R5, R6
+	WORD $0xbc667888 // ldr s8, [x4, x6, lsl #2]
+skip7:
+	AND $2, R5, R6
+	CMP $0, R6
+	BEQ skip8
+	AND $-4, R5, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip8:
+	AND $4, R5, R6
+	CMP $0, R6
+	BEQ skip9
+	AND $-8, R5, R5
+	ADD R5<<2, R4, R5
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+skip9:
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+skip6:
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0x6e032064 // ext v4.16b, v3.16b, v3.16b, #4
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	WORD $0xbd000023 // str s3, [x1, #0]
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
+TEXT ·peakColumnsF32(SB), 0, $0-48
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	MOVD $0, R0
+	MOVD rows+16(FP), R1
+loop1:
+	MOVD rows+16(FP), R2
+	SUB R0, R2, R2
+	CMP $8, R2
+	BLE skip2
+	MOVD $8, R2
+skip2:
+	MOVD cols+24(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
+	BGT skip3
+loop4:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip5
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x3dc004c3 // ldr q3, [x6, #16]
+	WORD $0x3dc008c4 // ldr q4, [x6, #32]
+	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
+skip5:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop6:
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8004c3 // str q3, [x6, #16]
+	WORD $0x3d8008c4 // str q4, [x6, #32]
+	WORD $0x3d800cc5 // str q5, [x6, #48]
+	ADD $16, R4, R4
+	CMP R5, R4
+	BLE loop4
+skip3:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip7
+loop8:
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip9
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip9:
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MUL R6, R0, R7
+	LSL $2, R4, R8
+	ADD R8, R7, R8
+	MOVD src+8(FP), R7
+	ADD R7, R8, R7
+	MOVD R2, R8
+loop10:
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD R6, R7, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop10
+	MOVD dst+0(FP), R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop8
+skip7:
+	CMP R3, R4
+	BGE skip11
+	SUB R4, R3, R3
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	CMP $0, R0
+	BEQ skip12
+	MOVD dst+0(FP), R5
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-2, R3, R6
+	WORD $0xbc6678a3 // ldr s3, [x5, x6, lsl #2]
+skip13:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip14:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip15:
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+skip12:
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MUL R5, R0, R6
+	LSL $2, R4, R7
+	ADD R7, R6, R7
+	MOVD src+8(FP), R6
+	ADD R6, R7, R6
+loop16:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R3, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-2, R3, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip17:
+	AND $2, R3, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-4, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip18:
+	AND $4, R3, R7
+	CMP $0, R7
+	BEQ skip19
+	AND $-8, R3, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip19:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD R5, R6, R6
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop16
+	MOVD dst+0(FP), R2
+	LSL $2, R4, R4
+	ADD R2, R4, R2
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip20
+	WORD $0x3d800042 // str q2, [x2, #0]
+skip20:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip21
+	WORD $0xfd000042 // str d2, [x2, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R2, R2
+skip21:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip22
+	WORD $0xbd000042 // str s2, [x2, #0]
+skip22:
+skip11:
+	ADD $8, R0, R0
+	CMP R1, R0
+	BLT loop1
+	RET
+
+TEXT ·expColumnsF32(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc05002 // ldr q2, [x0, #320]
+	WORD $0x3dc05403 // ldr q3, [x0, #336]
+	WORD $0x3dc05804 // ldr q4, [x0, #352]
+	WORD $0x3dc05c05 // ldr q5, [x0, #368]
+	WORD $0x3dc06006 // ldr q6, [x0, #384]
+	WORD $0x3dc06407 // ldr q7, [x0, #400]
+	WORD $0x3dc06808 // ldr q8, [x0, #416]
+	WORD $0x3dc06c09 // ldr q9, [x0, #432]
+	MOVD cols+24(FP), R1
+	MOVD $0, R2
+	SUB $16, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3dc0048b // ldr q11, [x4, #16]
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x3dc00c8d // ldr q13, [x4, #48]
+	MOVD b+56(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc0008e // ldr q14, [x4, #0]
+	WORD $0x3dc0048f // ldr q15, [x4, #16]
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x3dc00c91 // ldr q17, [x4, #48]
+	LSL $2, R2, R4
+	MOVD dst+0(FP), R5
+	ADD R4, R5, R5
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	MOVD src+8(FP), R7
+	ADD R4, R7, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	MOVD rows+16(FP), R8
+loop3:
+	WORD $0x3dc00092 // ldr q18, [x4, #0]
+	WORD $0x3dc00493 // ldr q19, [x4, #16]
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x3dc00c95 // ldr q21, [x4, #48]
+	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
+	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
+	WORD $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
+	WORD $0x4ea0d6fb // fsub v27.4s, v23.4s, v0.4s
+	WORD $0x4ea0d71c // fsub v28.4s, v24.4s, v0.4s
+	WORD $0x4ea0d73d // fsub v29.4s, v25.4s, v0.4s
 	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
-	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
-	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
-	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e32cd1a // fmla v26.4s, v8.4s, v18.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e33cd1b // fmla v27.4s, v8.4s, v19.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e34cd1c // fmla v28.4s, v8.4s, v20.4s
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e35cd1d // fmla v29.4s, v8.4s, v21.4s
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
+	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
+	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
+	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
+	WORD $0x4e32ccba // fmla v26.4s, v5.4s, v18.4s
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
+	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
+	WORD $0x4e34ccbc // fmla v28.4s, v5.4s, v20.4s
+	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
+	WORD $0x4e35ccbd // fmla v29.4s, v5.4s, v21.4s
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
 	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
 	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
 	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
 	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
 	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
 	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
 	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
 	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
 	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
 	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
-	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x3dc0701b // ldr q27, [x0, #448]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
+	WORD $0x4ebb1f72 // orr v18.16b, v27.16b, v27.16b
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	WORD $0x4ebb1f73 // orr v19.16b, v27.16b, v27.16b
+	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
+	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD $0x6e36dfff // fmul v31.4s, v31.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000fa // str q26, [x7, #0]
-	WORD $0x3d8004f2 // str q18, [x7, #16]
-	WORD $0x3d8008f3 // str q19, [x7, #32]
-	WORD $0x3d800cf4 // str q20, [x7, #48]
-	WORD $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x3d8000bf // str q31, [x5, #0]
+	WORD $0x3d8004b2 // str q18, [x5, #16]
+	WORD $0x3d8008b3 // str q19, [x5, #32]
+	WORD $0x3d800cbb // str q27, [x5, #48]
+	WORD $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	ADD $16, R5, R5
-	CMP R6, R5
-	BLE loop11
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	ADD R6, R5, R5
+	ADD R7, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop3
+	MOVD b+56(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3d80008e // str q14, [x4, #0]
+	WORD $0x3d80048f // str q15, [x4, #16]
+	WORD $0x3d800890 // str q16, [x4, #32]
+	WORD $0x3d800c91 // str q17, [x4, #48]
+	ADD $16, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	SUB $4, R1, R3
+	CMP R3, R2
+	BGT skip4
+loop5:
+	MOVD a+48(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	MOVD b+56(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	LSL $2, R2, R4
+	MOVD dst+0(FP), R5
+	ADD R4, R5, R5
+	MOVD dstStride+32(FP), R6
+	LSL $2, R6, R6
+	MOVD src+8(FP), R7
+	ADD R4, R7, R4
+	MOVD srcStride+40(FP), R7
+	LSL $2, R7, R7
+	MOVD rows+16(FP), R8
+loop6:
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e22f58c // fmax v12.4s, v12.4s, v2.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
+	WORD $0x4e2cccae // fmla v14.4s, v5.4s, v12.4s
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x3dc0700e // ldr q14, [x0, #448]
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x3d8000ae // str q14, [x5, #0]
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R6, R5, R5
+	ADD R7, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop6
+	MOVD b+56(FP), R4
+	ADD R2<<2, R4, R4
+	WORD $0x3d80008b // str q11, [x4, #0]
+	ADD $4, R2, R2
+	CMP R3, R2
+	BLE loop5
+skip4:
+	CMP R1, R2
+	BGE skip7
+	SUB R2, R1, R1
+	MOVD a+48(FP), R3
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip8
+	AND $-2, R1, R4
+	WORD $0xbc64786a // ldr s10, [x3, x4, lsl #2]
+skip8:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip9
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd40008b // ldr d11, [x4, #0]
+	WORD $0x6e0a402c // ext v12.16b, v1.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip9:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip10
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc0008a // ldr q10, [x4, #0]
 skip10:
-	SUB $4, R1, R6
-	CMP R6, R5
-	BGT skip12
-loop13:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e25ce53 // fmla v19.4s, v18.4s, v5.4s
-	WORD $0x4ea2d674 // fsub v20.4s, v19.4s, v2.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
-	WORD $0x4ea7ce92 // fmls v18.4s, v20.4s, v7.4s
-	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
-	WORD $0x4e32cd14 // fmla v20.4s, v8.4s, v18.4s
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000f5 // str q21, [x7, #0]
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop13
+	MOVD b+56(FP), R3
+	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip11
+	AND $-2, R1, R4
+	WORD $0xbc64786b // ldr s11, [x3, x4, lsl #2]
+skip11:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip12
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd40008c // ldr d12, [x4, #0]
+	WORD $0x6e0b402d // ext v13.16b, v1.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
 skip12:
-	CMP R1, R5
-	BGE skip14
-	SUB R5, R1, R6
-	WORD $0x4e040cd2 // dup v18.4s, w6
-	WORD $0x4ea33652 // cmgt v18.4s, v18.4s, v3.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $2, R5, R7
-	ADD R3, R7, R7
-	AND $1, R6, R8
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip13
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc0008b // ldr q11, [x4, #0]
+skip13:
+	LSL $2, R2, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop14:
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	AND $1, R1, R8
 	CMP $0, R8
 	BEQ skip15
-	AND $-2, R6, R8
-	WORD $0xbc6878f3 // ldr s19, [x7, x8, lsl #2]
+	AND $-2, R1, R8
+	WORD $0xbc68786c // ldr s12, [x3, x8, lsl #2]
 skip15:
-	AND $2, R6, R8
+	AND $2, R1, R8
 	CMP $0, R8
 	BEQ skip16
-	AND $-4, R6, R8
-	ADD R8<<2, R7, R8
-	WORD $0xfd400114 // ldr d20, [x8, #0]
-	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
-	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
+	AND $-4, R1, R8
+	ADD R8<<2, R3, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c402e // ext v14.16b, v1.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
 skip16:
-	AND $4, R6, R8
+	AND $4, R1, R8
 	CMP $0, R8
 	BEQ skip17
-	AND $-8, R6, R8
-	ADD R8<<2, R7, R8
-	WORD $0x3dc00113 // ldr q19, [x8, #0]
+	AND $-8, R1, R8
+	ADD R8<<2, R3, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
 skip17:
-	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
-	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
-	WORD $0x4e25ce6e // fmla v14.4s, v19.4s, v5.4s
-	WORD $0x4ea2d5d4 // fsub v20.4s, v14.4s, v2.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4ea6ce93 // fmls v19.4s, v20.4s, v6.4s
-	WORD $0x4ea7ce93 // fmls v19.4s, v20.4s, v7.4s
-	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
-	WORD $0x4e33cd14 // fmla v20.4s, v8.4s, v19.4s
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
-	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
-	LSL $2, R5, R5
-	ADD R2, R5, R5
-	AND $4, R6, R7
-	CMP $0, R7
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e22f58c // fmax v12.4s, v12.4s, v2.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ea4cdcc // fmls v12.4s, v14.4s, v4.4s
+	WORD $0x4ea61cce // orr v14.16b, v6.16b, v6.16b
+	WORD $0x4e2cccae // fmla v14.4s, v5.4s, v12.4s
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x3dc0700e // ldr q14, [x0, #448]
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x4eae1dcc // orr v12.16b, v14.16b, v14.16b
+	MOVD R4, R8
+	AND $4, R1, R9
+	CMP $0, R9
 	BEQ skip18
-	WORD $0x3d8000ae // str q14, [x5, #0]
+	WORD $0x3d80010c // str q12, [x8, #0]
 skip18:
-	AND $2, R6, R7
-	CMP $0, R7
+	AND $2, R1, R9
+	CMP $0, R9
 	BEQ skip19
-	WORD $0xfd0000ae // str d14, [x5, #0]
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd00010c // str d12, [x8, #0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R8, R8
 skip19:
-	AND $1, R6, R6
-	CMP $0, R6
+	AND $1, R1, R9
+	CMP $0, R9
 	BEQ skip20
-	WORD $0xbd0000ae // str s14, [x5, #0]
+	WORD $0xbd00010c // str s12, [x8, #0]
 skip20:
-	WORD $0x6e601eb2 // bsl v18.16b, v21.16b, v0.16b
-	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
-skip14:
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	WORD $0x6e0d21ae // ext v14.16b, v13.16b, v13.16b, #4
-	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x6e2dfc2d // fdiv v13.4s, v1.4s, v13.4s
-	MOVD $0, R5
-	SUB $16, R1, R6
-	CMP R6, R5
-	BGT skip21
-loop22:
-	ADD R5<<2, R2, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f0 // ldr q16, [x7, #32]
-	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f0 // str q16, [x7, #32]
-	WORD $0x3d800cf1 // str q17, [x7, #48]
-	ADD $16, R5, R5
-	CMP R6, R5
-	BLE loop22
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop14
+	MOVD b+56(FP), R0
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip21
+	WORD $0x3d80000b // str q11, [x0, #0]
 skip21:
-	SUB $4, R1, R6
-	CMP R6, R5
-	BGT skip23
-loop24:
-	ADD R5<<2, R2, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop24
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip22
+	WORD $0xfd00000b // str d11, [x0, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R0, R0
+skip22:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip23
+	WORD $0xbd00000b // str s11, [x0, #0]
 skip23:
-	CMP R1, R5
-	BGE skip25
-	SUB R5, R1, R6
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	LSL $2, R5, R7
-	ADD R2, R7, R7
-	AND $1, R6, R8
+skip7:
+	RET
+
+TEXT ·expRowsF32(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc05002 // ldr q2, [x0, #320]
+	WORD $0x3dc05403 // ldr q3, [x0, #336]
+	WORD $0x3dc05804 // ldr q4, [x0, #352]
+	WORD $0x3dc05c05 // ldr q5, [x0, #368]
+	WORD $0x3dc06006 // ldr q6, [x0, #384]
+	WORD $0x3dc06407 // ldr q7, [x0, #400]
+	WORD $0x3dc06808 // ldr q8, [x0, #416]
+	WORD $0x3dc06c09 // ldr q9, [x0, #432]
+	WORD $0x3dc0700a // ldr q10, [x0, #448]
+	WORD $0x3dc0480b // ldr q11, [x0, #288]
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD a+48(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8ac // ld1r {v12.4s}, [x5]
+	MOVD rows+16(FP), R5
+	MOVD srcStride+40(FP), R6
+	MUL R6, R5, R6
+	LSL $2, R6, R6
+	ADD R6, R3, R6
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	MOVD $0, R5
+	SUB $16, R0, R7
+	CMP R7, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<2, R3, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+	WORD $0x3dc00512 // ldr q18, [x8, #16]
+	WORD $0x3dc00913 // ldr q19, [x8, #32]
+	WORD $0x3dc00d14 // ldr q20, [x8, #48]
+	WORD $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
+	WORD $0x4eacd652 // fsub v18.4s, v18.4s, v12.4s
+	WORD $0x4eacd673 // fsub v19.4s, v19.4s, v12.4s
+	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
+	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
+	WORD $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e23ce35 // fmla v21.4s, v17.4s, v3.4s
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
+	WORD $0x4ea0d6b9 // fsub v25.4s, v21.4s, v0.4s
+	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
+	WORD $0x4ea0d6fb // fsub v27.4s, v23.4s, v0.4s
+	WORD $0x4ea0d71c // fsub v28.4s, v24.4s, v0.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD $0x4ea4cf31 // fmls v17.4s, v25.4s, v4.4s
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
+	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
+	WORD $0x4ea61cd9 // orr v25.16b, v6.16b, v6.16b
+	WORD $0x4e31ccb9 // fmla v25.4s, v5.4s, v17.4s
+	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
+	WORD $0x4e32ccba // fmla v26.4s, v5.4s, v18.4s
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
+	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
+	WORD $0x4e34ccbc // fmla v28.4s, v5.4s, v20.4s
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
+	WORD $0x4ea71cf9 // orr v25.16b, v7.16b, v7.16b
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
+	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
+	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
+	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
+	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
+	WORD $0x4ea81d19 // orr v25.16b, v8.16b, v8.16b
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
+	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
+	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
+	WORD $0x4ea91d39 // orr v25.16b, v9.16b, v9.16b
+	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e32cf91 // fmla v17.4s, v28.4s, v18.4s
+	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	WORD $0x4eaa1d53 // orr v19.16b, v10.16b, v10.16b
+	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
+	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3d80011a // str q26, [x8, #0]
+	WORD $0x3d800511 // str q17, [x8, #16]
+	WORD $0x3d800912 // str q18, [x8, #32]
+	WORD $0x3d800d13 // str q19, [x8, #48]
+	WORD $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
+	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
+	ADD $16, R5, R5
+	CMP R7, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R7
+	CMP R7, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<2, R3, R8
+	WORD $0x3dc00111 // ldr q17, [x8, #0]
+	WORD $0x4eacd631 // fsub v17.4s, v17.4s, v12.4s
+	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
+	WORD $0x4ea0d653 // fsub v19.4s, v18.4s, v0.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4ea4ce71 // fmls v17.4s, v19.4s, v4.4s
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4e31ccb3 // fmla v19.4s, v5.4s, v17.4s
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	WORD $0x4ea81d13 // orr v19.16b, v8.16b, v8.16b
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
+	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
+	WORD $0x4eaa1d53 // orr v19.16b, v10.16b, v10.16b
+	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	ADD R5<<2, R2, R8
+	WORD $0x3d800113 // str q19, [x8, #0]
+	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	ADD $4, R5, R5
+	CMP R7, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R7
+	WORD $0x4e040cf1 // dup v17.4s, w7
+	WORD $0x4eab3631 // cmgt v17.4s, v17.4s, v11.4s
+	ADD R5<<2, R6, R6
+	PRFM (R6), PLDL1KEEP
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	LSL $2, R5, R6
+	ADD R3, R6, R6
+	AND $1, R7, R8
 	CMP $0, R8
-	BEQ skip26
-	AND $-2, R6, R8
-	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
-skip26:
-	AND $2, R6, R8
+	BEQ skip7
+	AND $-2, R7, R8
+	WORD $0xbc6878d2 // ldr s18, [x6, x8, lsl #2]
+skip7:
+	AND $2, R7, R8
 	CMP $0, R8
-	BEQ skip27
-	AND $-4, R6, R8
-	ADD R8<<2, R7, R8
-	WORD $0xfd40010f // ldr d15, [x8, #0]
-	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
-skip27:
-	AND $4, R6, R8
+	BEQ skip8
+	AND $-4, R7, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd400113 // ldr d19, [x8, #0]
+	WORD $0x6e124034 // ext v20.16b, v1.16b, v18.16b, #8
+	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
+skip8:
+	AND $4, R7, R8
 	CMP $0, R8
-	BEQ skip28
-	AND $-8, R6, R8
-	ADD R8<<2, R7, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-skip28:
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	BEQ skip9
+	AND $-8, R7, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00112 // ldr q18, [x8, #0]
+skip9:
+	WORD $0x4eacd652 // fsub v18.4s, v18.4s, v12.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4e23ce4c // fmla v12.4s, v18.4s, v3.4s
+	WORD $0x4ea0d593 // fsub v19.4s, v12.4s, v0.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4ea4ce72 // fmls v18.4s, v19.4s, v4.4s
+	WORD $0x4ea61cd3 // orr v19.16b, v6.16b, v6.16b
+	WORD $0x4e32ccb3 // fmla v19.4s, v5.4s, v18.4s
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4ea81d13 // orr v19.16b, v8.16b, v8.16b
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
+	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
+	WORD $0x4eaa1d53 // orr v19.16b, v10.16b, v10.16b
+	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
+	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
+	WORD $0x4eb31e6c // orr v12.16b, v19.16b, v19.16b
 	LSL $2, R5, R5
 	ADD R2, R5, R5
-	AND $4, R6, R7
-	CMP $0, R7
-	BEQ skip29
-	WORD $0x3d8000ae // str q14, [x5, #0]
-skip29:
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip30
-	WORD $0xfd0000ae // str d14, [x5, #0]
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R5, R5
-skip30:
-	AND $1, R6, R6
+	AND $4, R7, R6
 	CMP $0, R6
-	BEQ skip31
-	WORD $0xbd0000ae // str s14, [x5, #0]
-skip31:
-skip25:
+	BEQ skip10
+	WORD $0x3d8000ac // str q12, [x5, #0]
+skip10:
+	AND $2, R7, R6
+	CMP $0, R6
+	BEQ skip11
+	WORD $0xfd0000ac // str d12, [x5, #0]
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R5, R5
+skip11:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip12
+	WORD $0xbd0000ac // str s12, [x5, #0]
+skip12:
+	WORD $0x6e611e71 // bsl v17.16b, v19.16b, v1.16b
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+skip6:
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD $0x6e0d41ac // ext v12.16b, v13.16b, v13.16b, #8
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x6e0d21ac // ext v12.16b, v13.16b, v13.16b, #4
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	MOVD b+56(FP), R5
+	WORD $0xbc6178ac // ldr s12, [x5, x1, lsl #2]
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0xbc2178ad // str s13, [x5, x1, lsl #2]
+	ADD $1, R1, R1
 	MOVD dstStride+32(FP), R5
 	LSL $2, R5, R5
 	ADD R5, R2, R2
@@ -2176,456 +2975,269 @@ skip25:
 	BNE loop1
 	RET
 
-TEXT ·logSoftmaxRowsF32(SB), 0, $0-48
-	MOVD $constants<>(SB), R0
+TEXT ·scaleColumnsF32(SB), 0, $0-64
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc09001 // ldr q1, [x0, #576]
-	WORD $0x3dc09402 // ldr q2, [x0, #592]
-	WORD $0x3dc0a403 // ldr q3, [x0, #656]
-	WORD $0x3dc0a804 // ldr q4, [x0, #672]
-	WORD $0x3dc0c005 // ldr q5, [x0, #768]
-	WORD $0x3dc09806 // ldr q6, [x0, #608]
-	WORD $0x3dc09c07 // ldr q7, [x0, #624]
-	WORD $0x3dc0a008 // ldr q8, [x0, #640]
-	WORD $0x3dc0ac09 // ldr q9, [x0, #688]
-	WORD $0x3dc0b00a // ldr q10, [x0, #704]
-	WORD $0x3dc0b40b // ldr q11, [x0, #720]
-	WORD $0x3dc0b80c // ldr q12, [x0, #736]
-	MOVD cols+24(FP), R1
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $16, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	MOVD a+48(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x3dc00462 // ldr q2, [x3, #16]
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x3dc00c64 // ldr q4, [x3, #48]
+	LSL $2, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop3:
+	WORD $0x3dc00065 // ldr q5, [x3, #0]
+	WORD $0x3dc00466 // ldr q6, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x3dc00c68 // ldr q8, [x3, #48]
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x3d800085 // str q5, [x4, #0]
+	WORD $0x3d800486 // str q6, [x4, #16]
+	WORD $0x3d800887 // str q7, [x4, #32]
+	WORD $0x3d800c88 // str q8, [x4, #48]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop3
+	ADD $16, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $4, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	MOVD a+48(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	LSL $2, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00062 // ldr q2, [x3, #0]
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x3d800082 // str q2, [x4, #0]
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	ADD $4, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	MOVD a+48(FP), R2
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R3
+	ADD R2, R3, R2
+	AND $1, R0, R3
+	CMP $0, R3
+	BEQ skip8
+	AND $-2, R0, R3
+	WORD $0xbc637841 // ldr s1, [x2, x3, lsl #2]
+skip8:
+	AND $2, R0, R3
+	CMP $0, R3
+	BEQ skip9
+	AND $-4, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0xfd400062 // ldr d2, [x3, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip9:
+	AND $4, R0, R3
+	CMP $0, R3
+	BEQ skip10
+	AND $-8, R0, R3
+	ADD R3<<2, R2, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip10:
+	LSL $2, R1, R1
+	MOVD dst+0(FP), R2
+	ADD R1, R2, R2
+	MOVD dstStride+32(FP), R3
+	LSL $2, R3, R3
+	MOVD src+8(FP), R4
+	ADD R1, R4, R1
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	MOVD rows+16(FP), R5
+loop11:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-2, R0, R6
+	WORD $0xbc667822 // ldr s2, [x1, x6, lsl #2]
+skip12:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip13
+	AND $-4, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip13:
+	AND $4, R0, R6
+	CMP $0, R6
+	BEQ skip14
+	AND $-8, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip14:
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD R2, R6
+	AND $4, R0, R7
+	CMP $0, R7
+	BEQ skip15
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip15:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip16
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip16:
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip17
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip17:
+	ADD R3, R2, R2
+	ADD R4, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop11
+skip7:
+	RET
+
+TEXT ·scaleRowsF32(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
 	MOVD dst+0(FP), R2
 	MOVD src+8(FP), R3
 	MOVD rows+16(FP), R4
 loop1:
-	WORD $0x4ea51cad // orr v13.16b, v5.16b, v5.16b
-	WORD $0x4ea51cae // orr v14.16b, v5.16b, v5.16b
-	WORD $0x4ea51caf // orr v15.16b, v5.16b, v5.16b
-	WORD $0x4ea51cb0 // orr v16.16b, v5.16b, v5.16b
+	MOVD a+48(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a1 // ld1r {v1.4s}, [x5]
 	MOVD $0, R5
-	SUB $16, R1, R6
+	SUB $16, R0, R6
 	CMP R6, R5
 	BGT skip2
 loop3:
 	ADD R5<<2, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x3dc004f2 // ldr q18, [x7, #16]
-	WORD $0x3dc008f3 // ldr q19, [x7, #32]
-	WORD $0x3dc00cf4 // ldr q20, [x7, #48]
-	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
-	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
-	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
-	WORD $0x4e34f610 // fmax v16.4s, v16.4s, v20.4s
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0x3d8008e4 // str q4, [x7, #32]
+	WORD $0x3d800ce5 // str q5, [x7, #48]
 	ADD $16, R5, R5
 	CMP R6, R5
 	BLE loop3
 skip2:
-	SUB $4, R1, R6
+	SUB $4, R0, R6
 	CMP R6, R5
 	BGT skip4
 loop5:
 	ADD R5<<2, R3, R7
-	WORD $0x3dc000f1 // ldr q17, [x7, #0]
-	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
 	ADD $4, R5, R5
 	CMP R6, R5
 	BLE loop5
 skip4:
-	CMP R1, R5
+	CMP R0, R5
 	BGE skip6
-	SUB R5, R1, R6
-	WORD $0x4e040cd1 // dup v17.4s, w6
-	WORD $0x4ea63631 // cmgt v17.4s, v17.4s, v6.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
-	BEQ skip7
-	AND $-2, R6, R7
-	WORD $0xbc6778b2 // ldr s18, [x5, x7, lsl #2]
-skip7:
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip8
-	AND $-4, R6, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000f3 // ldr d19, [x7, #0]
-	WORD $0x6e124014 // ext v20.16b, v0.16b, v18.16b, #8
-	WORD $0x4eb41e72 // orr v18.16b, v19.16b, v20.16b
-skip8:
-	AND $4, R6, R7
-	CMP $0, R7
-	BEQ skip9
-	AND $-8, R6, R6
-	ADD R6<<2, R5, R6
-	WORD $0x3dc000d2 // ldr q18, [x6, #0]
-skip9:
-	WORD $0x6e651e51 // bsl v17.16b, v18.16b, v5.16b
-	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
-skip6:
-	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
-	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD $0x6e0d21ae // ext v14.16b, v13.16b, v13.16b, #4
-	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD $0x4e0405ad // dup v13.4s, v13.s[0]
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	MOVD $0, R5
-	SUB $16, R1, R6
-	CMP R6, R5
-	BGT skip10
-loop11:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x3dc004f3 // ldr q19, [x7, #16]
-	WORD $0x3dc008f4 // ldr q20, [x7, #32]
-	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
-	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
-	WORD $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
-	WORD $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e27f652 // fmax v18.4s, v18.4s, v7.4s
-	WORD $0x4e27f673 // fmax v19.4s, v19.4s, v7.4s
-	WORD $0x4e27f694 // fmax v20.4s, v20.4s, v7.4s
-	WORD $0x4e27f6b5 // fmax v21.4s, v21.4s, v7.4s
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e28ce56 // fmla v22.4s, v18.4s, v8.4s
-	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
-	WORD $0x4e28ce77 // fmla v23.4s, v19.4s, v8.4s
-	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
-	WORD $0x4e28ce98 // fmla v24.4s, v20.4s, v8.4s
-	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
-	WORD $0x4e28ceb9 // fmla v25.4s, v21.4s, v8.4s
-	WORD $0x4ea2d6da // fsub v26.4s, v22.4s, v2.4s
-	WORD $0x4ea2d6fb // fsub v27.4s, v23.4s, v2.4s
-	WORD $0x4ea2d71c // fsub v28.4s, v24.4s, v2.4s
-	WORD $0x4ea2d73d // fsub v29.4s, v25.4s, v2.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea3cf52 // fmls v18.4s, v26.4s, v3.4s
-	WORD $0x4ea3cf73 // fmls v19.4s, v27.4s, v3.4s
-	WORD $0x4ea3cf94 // fmls v20.4s, v28.4s, v3.4s
-	WORD $0x4ea3cfb5 // fmls v21.4s, v29.4s, v3.4s
-	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e32cd3a // fmla v26.4s, v9.4s, v18.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e33cd3b // fmla v27.4s, v9.4s, v19.4s
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e34cd3c // fmla v28.4s, v9.4s, v20.4s
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
-	WORD $0x4e35cd3d // fmla v29.4s, v9.4s, v21.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x3dc0bc1c // ldr q28, [x0, #752]
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e32cffa // fmla v26.4s, v31.4s, v18.4s
-	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
-	WORD $0x4e33cfbb // fmla v27.4s, v29.4s, v19.4s
-	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e35cf9e // fmla v30.4s, v28.4s, v21.4s
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e33cf72 // fmla v18.4s, v27.4s, v19.4s
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x4e3cd5ce // fadd v14.4s, v14.4s, v28.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	ADD $16, R5, R5
-	CMP R6, R5
-	BLE loop11
-skip10:
-	SUB $4, R1, R6
-	CMP R6, R5
-	BGT skip12
-loop13:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000f2 // ldr q18, [x7, #0]
-	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
-	WORD $0x4e27f652 // fmax v18.4s, v18.4s, v7.4s
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e28ce53 // fmla v19.4s, v18.4s, v8.4s
-	WORD $0x4ea2d674 // fsub v20.4s, v19.4s, v2.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ea3ce92 // fmls v18.4s, v20.4s, v3.4s
-	WORD $0x4ea4ce92 // fmls v18.4s, v20.4s, v4.4s
-	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
-	WORD $0x4e32cd34 // fmla v20.4s, v9.4s, v18.4s
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4eac1d94 // orr v20.16b, v12.16b, v12.16b
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x3dc0bc15 // ldr q21, [x0, #752]
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
-	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop13
-skip12:
-	CMP R1, R5
-	BGE skip14
-	SUB R5, R1, R6
-	WORD $0x4e040cd2 // dup v18.4s, w6
-	WORD $0x4ea63652 // cmgt v18.4s, v18.4s, v6.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R3, R5, R5
-	AND $1, R6, R7
-	CMP $0, R7
-	BEQ skip15
-	AND $-2, R6, R7
-	WORD $0xbc6778b3 // ldr s19, [x5, x7, lsl #2]
-skip15:
-	AND $2, R6, R7
-	CMP $0, R7
-	BEQ skip16
-	AND $-4, R6, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000f4 // ldr d20, [x7, #0]
-	WORD $0x6e134015 // ext v21.16b, v0.16b, v19.16b, #8
-	WORD $0x4eb51e93 // orr v19.16b, v20.16b, v21.16b
-skip16:
-	AND $4, R6, R7
-	CMP $0, R7
-	BEQ skip17
-	AND $-8, R6, R6
-	ADD R6<<2, R5, R6
-	WORD $0x3dc000d3 // ldr q19, [x6, #0]
-skip17:
-	WORD $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
-	WORD $0x4e27f673 // fmax v19.4s, v19.4s, v7.4s
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e28ce74 // fmla v20.4s, v19.4s, v8.4s
-	WORD $0x4ea2d695 // fsub v21.4s, v20.4s, v2.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4ea3ceb3 // fmls v19.4s, v21.4s, v3.4s
-	WORD $0x4ea4ceb3 // fmls v19.4s, v21.4s, v4.4s
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
-	WORD $0x4eab1d76 // orr v22.16b, v11.16b, v11.16b
-	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD $0x4eac1d95 // orr v21.16b, v12.16b, v12.16b
-	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
-	WORD $0x3dc0bc16 // ldr q22, [x0, #752]
-	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD $0x6e34ded6 // fmul v22.4s, v22.4s, v20.4s
-	WORD $0x6e601ed2 // bsl v18.16b, v22.16b, v0.16b
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-skip14:
-	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
-	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x6e0e41cf // ext v15.16b, v14.16b, v14.16b, #8
-	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x6e0e21cf // ext v15.16b, v14.16b, v14.16b, #4
-	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
-	WORD $0x3dc0c40f // ldr q15, [x0, #784]
-	WORD $0x4eaf85cf // add v15.4s, v14.4s, v15.4s
-	WORD $0x3dc0c810 // ldr q16, [x0, #800]
-	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
-	WORD $0x3dc0cc11 // ldr q17, [x0, #816]
-	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
-	WORD $0x6f2905ef // ushr v15.4s, v15.4s, #23
-	WORD $0x3dc0d011 // ldr q17, [x0, #832]
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x3dc0d411 // ldr q17, [x0, #848]
-	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
-	WORD $0x3dc0d811 // ldr q17, [x0, #864]
-	WORD $0x4eb185d1 // add v17.4s, v14.4s, v17.4s
-	WORD $0x3dc0dc12 // ldr q18, [x0, #880]
-	WORD $0x4eb13652 // cmgt v18.4s, v18.4s, v17.4s
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	WORD $0x9e660245 // fmov x5, d18
-	CMP $0, R5
-	BEQ skip18
-	WORD $0x3dc0d811 // ldr q17, [x0, #864]
-	WORD $0x6eaee631 // fcmgt v17.4s, v17.4s, v14.4s
-	WORD $0x3dc0d012 // ldr q18, [x0, #832]
-	WORD $0x6e32ddd2 // fmul v18.4s, v14.4s, v18.4s
-	WORD $0x4eb11e33 // orr v19.16b, v17.16b, v17.16b
-	WORD $0x6e6e1e53 // bsl v19.16b, v18.16b, v14.16b
-	WORD $0x3dc0c412 // ldr q18, [x0, #784]
-	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
-	WORD $0x3dc0c812 // ldr q18, [x0, #800]
-	WORD $0x4e321e72 // and v18.16b, v19.16b, v18.16b
-	WORD $0x3dc0cc14 // ldr q20, [x0, #816]
-	WORD $0x4eb48650 // add v16.4s, v18.4s, v20.4s
-	WORD $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD $0x3dc0d012 // ldr q18, [x0, #832]
-	WORD $0x4eb21e73 // orr v19.16b, v19.16b, v18.16b
-	WORD $0x3dc0d412 // ldr q18, [x0, #848]
-	WORD $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
-	WORD $0x3dc0e012 // ldr q18, [x0, #896]
-	WORD $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
-	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
-	WORD $0x3dc0e412 // ldr q18, [x0, #912]
-	WORD $0x6eaee652 // fcmgt v18.4s, v18.4s, v14.4s
-	WORD $0x6e6e1e32 // bsl v18.16b, v17.16b, v14.16b
-	WORD $0x6eaee411 // fcmgt v17.4s, v0.4s, v14.4s
-	WORD $0x3dc0e813 // ldr q19, [x0, #928]
-	WORD $0x6e721e71 // bsl v17.16b, v19.16b, v18.16b
-	WORD $0x4e20e5ce // fcmeq v14.4s, v14.4s, v0.4s
-	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
-	WORD $0x6e711caf // bsl v15.16b, v5.16b, v17.16b
-skip18:
-	WORD $0x6e24ddee // fmul v14.4s, v15.4s, v4.4s
-	WORD $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
-	WORD $0x3dc0ec11 // ldr q17, [x0, #944]
-	WORD $0x4e31d611 // fadd v17.4s, v16.4s, v17.4s
-	WORD $0x6e31fe11 // fdiv v17.4s, v16.4s, v17.4s
-	WORD $0x6e31de32 // fmul v18.4s, v17.4s, v17.4s
-	WORD $0x3dc0f013 // ldr q19, [x0, #960]
-	WORD $0x3dc0f414 // ldr q20, [x0, #976]
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x3dc0f813 // ldr q19, [x0, #992]
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
-	WORD $0x4eb3ce54 // fmls v20.4s, v18.4s, v19.4s
-	WORD $0x4e23cdf0 // fmla v16.4s, v15.4s, v3.4s
-	WORD $0x4eb4ce2e // fmls v14.4s, v17.4s, v20.4s
-	WORD $0x4e2ed610 // fadd v16.4s, v16.4s, v14.4s
-	MOVD $0, R5
-	SUB $16, R1, R6
-	CMP R6, R5
-	BGT skip19
-loop20:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f1 // ldr q17, [x7, #32]
-	WORD $0x3dc00cf2 // ldr q18, [x7, #48]
-	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
-	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
-	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
-	WORD $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
-	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
-	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f1 // str q17, [x7, #32]
-	WORD $0x3d800cf2 // str q18, [x7, #48]
-	ADD $16, R5, R5
-	CMP R6, R5
-	BLE loop20
-skip19:
-	SUB $4, R1, R6
-	CMP R6, R5
-	BGT skip21
-loop22:
-	ADD R5<<2, R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
-	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
-	ADD R5<<2, R2, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop22
-skip21:
-	CMP R1, R5
-	BGE skip23
-	SUB R5, R1, R6
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	SUB R5, R0, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $2, R5, R7
 	ADD R3, R7, R7
 	AND $1, R6, R8
 	CMP $0, R8
-	BEQ skip24
+	BEQ skip7
 	AND $-2, R6, R8
-	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
-skip24:
+	WORD $0xbc6878e2 // ldr s2, [x7, x8, lsl #2]
+skip7:
 	AND $2, R6, R8
 	CMP $0, R8
-	BEQ skip25
+	BEQ skip8
 	AND $-4, R6, R8
 	ADD R8<<2, R7, R8
-	WORD $0xfd40010f // ldr d15, [x8, #0]
-	WORD $0x6e0e4011 // ext v17.16b, v0.16b, v14.16b, #8
-	WORD $0x4eb11dee // orr v14.16b, v15.16b, v17.16b
-skip25:
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
 	AND $4, R6, R8
 	CMP $0, R8
-	BEQ skip26
+	BEQ skip9
 	AND $-8, R6, R8
 	ADD R8<<2, R7, R8
-	WORD $0x3dc0010e // ldr q14, [x8, #0]
-skip26:
-	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
-	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+skip9:
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	LSL $2, R5, R5
 	ADD R2, R5, R5
 	AND $4, R6, R7
 	CMP $0, R7
-	BEQ skip27
-	WORD $0x3d8000ae // str q14, [x5, #0]
-skip27:
+	BEQ skip10
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip10:
 	AND $2, R6, R7
 	CMP $0, R7
-	BEQ skip28
-	WORD $0xfd0000ae // str d14, [x5, #0]
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	BEQ skip11
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
-skip28:
+skip11:
 	AND $1, R6, R6
 	CMP $0, R6
-	BEQ skip29
-	WORD $0xbd0000ae // str s14, [x5, #0]
-skip29:
-skip23:
+	BEQ skip12
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip12:
+skip6:
+	ADD $1, R1, R1
 	MOVD dstStride+32(FP), R5
 	LSL $2, R5, R5
 	ADD R5, R2, R2
@@ -2844,271 +3456,136 @@ skip20:
 skip7:
 	RET
 
-TEXT ·expColumnsF32(SB), 0, $0-64
-	MOVD $constants<>(SB), R0
-	WORD $0x3dc09400 // ldr q0, [x0, #592]
-	WORD $0x3dc09001 // ldr q1, [x0, #576]
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc09c03 // ldr q3, [x0, #624]
-	WORD $0x3dc0a004 // ldr q4, [x0, #640]
-	WORD $0x3dc0a405 // ldr q5, [x0, #656]
-	WORD $0x3dc0a806 // ldr q6, [x0, #672]
-	WORD $0x3dc0ac07 // ldr q7, [x0, #688]
-	WORD $0x3dc0b008 // ldr q8, [x0, #704]
-	WORD $0x3dc0b409 // ldr q9, [x0, #720]
-	MOVD cols+24(FP), R1
-	MOVD $0, R2
-	SUB $16, R1, R3
-	CMP R3, R2
-	BGT skip1
-loop2:
-	MOVD a+48(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	WORD $0x3dc0048b // ldr q11, [x4, #16]
-	WORD $0x3dc0088c // ldr q12, [x4, #32]
-	WORD $0x3dc00c8d // ldr q13, [x4, #48]
-	MOVD b+56(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
-	WORD $0x3dc0048f // ldr q15, [x4, #16]
-	WORD $0x3dc00890 // ldr q16, [x4, #32]
-	WORD $0x3dc00c91 // ldr q17, [x4, #48]
-	LSL $2, R2, R4
-	MOVD dst+0(FP), R5
-	ADD R4, R5, R5
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	MOVD src+8(FP), R7
-	ADD R4, R7, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	MOVD rows+16(FP), R8
+TEXT ·lowerRowsF32(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD a+48(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a1 // ld1r {v1.4s}, [x5]
+	MOVD b+56(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip2
 loop3:
-	WORD $0x3dc00092 // ldr q18, [x4, #0]
-	WORD $0x3dc00493 // ldr q19, [x4, #16]
-	WORD $0x3dc00894 // ldr q20, [x4, #32]
-	WORD $0x3dc00c95 // ldr q21, [x4, #48]
-	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
-	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
-	WORD $0x4e23f652 // fmax v18.4s, v18.4s, v3.4s
-	WORD $0x4e23f673 // fmax v19.4s, v19.4s, v3.4s
-	WORD $0x4e23f694 // fmax v20.4s, v20.4s, v3.4s
-	WORD $0x4e23f6b5 // fmax v21.4s, v21.4s, v3.4s
-	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
-	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
-	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
-	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
-	WORD $0x4ea0d6fb // fsub v27.4s, v23.4s, v0.4s
-	WORD $0x4ea0d71c // fsub v28.4s, v24.4s, v0.4s
-	WORD $0x4ea0d73d // fsub v29.4s, v25.4s, v0.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x3dc0b81d // ldr q29, [x0, #736]
-	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
-	WORD $0x4e32cfdf // fmla v31.4s, v30.4s, v18.4s
-	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4ebd1fba // orr v26.16b, v29.16b, v29.16b
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
-	WORD $0x3dc0bc1b // ldr q27, [x0, #752]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e32cffc // fmla v28.4s, v31.4s, v18.4s
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e33cfdf // fmla v31.4s, v30.4s, v19.4s
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cfbb // fmla v27.4s, v29.4s, v21.4s
-	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e32cf9a // fmla v26.4s, v28.4s, v18.4s
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e33cffc // fmla v28.4s, v31.4s, v19.4s
-	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
-	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
-	WORD $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x3d8000bb // str q27, [x5, #0]
-	WORD $0x3d8004b2 // str q18, [x5, #16]
-	WORD $0x3d8008b3 // str q19, [x5, #32]
-	WORD $0x3d800cb4 // str q20, [x5, #48]
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	ADD R6, R5, R5
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop3
-	MOVD b+56(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3d80008e // str q14, [x4, #0]
-	WORD $0x3d80048f // str q15, [x4, #16]
-	WORD $0x3d800890 // str q16, [x4, #32]
-	WORD $0x3d800c91 // str q17, [x4, #48]
-	ADD $16, R2, R2
-	CMP R3, R2
-	BLE loop2
-skip1:
-	SUB $4, R1, R3
-	CMP R3, R2
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x3dc004e4 // ldr q4, [x7, #16]
+	WORD $0x3dc008e5 // ldr q5, [x7, #32]
+	WORD $0x3dc00ce6 // ldr q6, [x7, #48]
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	WORD $0x3d8008e5 // str q5, [x7, #32]
+	WORD $0x3d800ce6 // str q6, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip4
 loop5:
-	MOVD a+48(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
-	MOVD b+56(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-	LSL $2, R2, R4
-	MOVD dst+0(FP), R5
-	ADD R4, R5, R5
-	MOVD dstStride+32(FP), R6
-	LSL $2, R6, R6
-	MOVD src+8(FP), R7
-	ADD R4, R7, R4
-	MOVD srcStride+40(FP), R7
-	LSL $2, R7, R7
-	MOVD rows+16(FP), R8
-loop6:
-	WORD $0x3dc0008c // ldr q12, [x4, #0]
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23f58c // fmax v12.4s, v12.4s, v3.4s
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
-	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
-	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
-	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
-	WORD $0x4e2cccee // fmla v14.4s, v7.4s, v12.4s
-	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x3dc0b80e // ldr q14, [x0, #736]
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x3dc0bc0f // ldr q15, [x0, #752]
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	WORD $0x3d8000af // str q15, [x5, #0]
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	ADD R6, R5, R5
-	ADD R7, R4, R4
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop6
-	MOVD b+56(FP), R4
-	ADD R2<<2, R4, R4
-	WORD $0x3d80008b // str q11, [x4, #0]
-	ADD $4, R2, R2
-	CMP R3, R2
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop5
 skip4:
-	CMP R1, R2
-	BGE skip7
-	SUB R2, R1, R1
-	MOVD a+48(FP), R3
-	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	AND $1, R1, R4
-	CMP $0, R4
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R6, R8
+	WORD $0xbc6878e3 // ldr s3, [x7, x8, lsl #2]
+skip7:
+	AND $2, R6, R8
+	CMP $0, R8
 	BEQ skip8
-	AND $-2, R1, R4
-	WORD $0xbc64786a // ldr s10, [x3, x4, lsl #2]
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
 skip8:
-	AND $2, R1, R4
-	CMP $0, R4
+	AND $4, R6, R8
+	CMP $0, R8
 	BEQ skip9
-	AND $-4, R1, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd40008b // ldr d11, [x4, #0]
-	WORD $0x6e0a404c // ext v12.16b, v2.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
 skip9:
-	AND $4, R1, R4
-	CMP $0, R4
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	AND $4, R6, R7
+	CMP $0, R7
 	BEQ skip10
-	AND $-8, R1, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip10:
-	MOVD b+56(FP), R3
-	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	AND $1, R1, R4
-	CMP $0, R4
+	AND $2, R6, R7
+	CMP $0, R7
 	BEQ skip11
-	AND $-2, R1, R4
-	WORD $0xbc64786b // ldr s11, [x3, x4, lsl #2]
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
 skip11:
-	AND $2, R1, R4
-	CMP $0, R4
+	AND $1, R6, R6
+	CMP $0, R6
 	BEQ skip12
-	AND $-4, R1, R4
-	ADD R4<<2, R3, R4
-	WORD $0xfd40008c // ldr d12, [x4, #0]
-	WORD $0x6e0b404d // ext v13.16b, v2.16b, v11.16b, #8
-	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+	WORD $0xbd0000a3 // str s3, [x5, #0]
 skip12:
-	AND $4, R1, R4
+skip6:
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
 	CMP $0, R4
-	BEQ skip13
-	AND $-8, R1, R4
-	ADD R4<<2, R3, R4
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
-skip13:
-	LSL $2, R2, R3
+	BNE loop1
+	RET
+
+TEXT ·dotColumnsF32(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	SUB $16, R0, R2
+	CMP R2, R1
+	BGT skip1
+loop2:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R1, R3
 	MOVD dst+0(FP), R4
 	ADD R3, R4, R4
 	MOVD dstStride+32(FP), R5
@@ -3118,100 +3595,308 @@ skip13:
 	MOVD srcStride+40(FP), R6
 	LSL $2, R6, R6
 	MOVD rows+16(FP), R7
-loop14:
-	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
-	AND $1, R1, R8
-	CMP $0, R8
-	BEQ skip15
-	AND $-2, R1, R8
-	WORD $0xbc68786c // ldr s12, [x3, x8, lsl #2]
-skip15:
-	AND $2, R1, R8
-	CMP $0, R8
-	BEQ skip16
-	AND $-4, R1, R8
-	ADD R8<<2, R3, R8
-	WORD $0xfd40010d // ldr d13, [x8, #0]
-	WORD $0x6e0c404e // ext v14.16b, v2.16b, v12.16b, #8
-	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
-skip16:
-	AND $4, R1, R8
-	CMP $0, R8
-	BEQ skip17
-	AND $-8, R1, R8
-	ADD R8<<2, R3, R8
-	WORD $0x3dc0010c // ldr q12, [x8, #0]
-skip17:
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23f58c // fmax v12.4s, v12.4s, v3.4s
-	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
-	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
-	WORD $0x4ea0d5ae // fsub v14.4s, v13.4s, v0.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea5cdcc // fmls v12.4s, v14.4s, v5.4s
-	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
-	WORD $0x4ea81d0e // orr v14.16b, v8.16b, v8.16b
-	WORD $0x4e2cccee // fmla v14.4s, v7.4s, v12.4s
-	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x3dc0b80e // ldr q14, [x0, #736]
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x3dc0bc0f // ldr q15, [x0, #752]
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	WORD $0x4eaf1dec // orr v12.16b, v15.16b, v15.16b
-	MOVD R4, R8
-	AND $4, R1, R9
-	CMP $0, R9
-	BEQ skip18
-	WORD $0x3d80010c // str q12, [x8, #0]
-skip18:
-	AND $2, R1, R9
-	CMP $0, R9
-	BEQ skip19
-	WORD $0xfd00010c // str d12, [x8, #0]
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R8, R8
-skip19:
-	AND $1, R1, R9
-	CMP $0, R9
-	BEQ skip20
-	WORD $0xbd00010c // str s12, [x8, #0]
-skip20:
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+loop3:
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00887 // ldr q7, [x4, #32]
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R5, R4, R4
 	ADD R6, R3, R3
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop14
-	MOVD b+56(FP), R0
-	LSL $2, R2, R2
-	ADD R0, R2, R0
-	AND $4, R1, R2
-	CMP $0, R2
-	BEQ skip21
-	WORD $0x3d80000b // str q11, [x0, #0]
-skip21:
-	AND $2, R1, R2
-	CMP $0, R2
-	BEQ skip22
-	WORD $0xfd00000b // str d11, [x0, #0]
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R0, R0
-skip22:
-	AND $1, R1, R1
+	BNE loop3
+	MOVD b+56(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x3d800c64 // str q4, [x3, #48]
+	ADD $16, R1, R1
+	CMP R2, R1
+	BLE loop2
+skip1:
+	SUB $4, R0, R2
+	CMP R2, R1
+	BGT skip4
+loop5:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R3
+	MOVD dst+0(FP), R4
+	ADD R3, R4, R4
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	MOVD src+8(FP), R6
+	ADD R3, R6, R3
+	MOVD srcStride+40(FP), R6
+	LSL $2, R6, R6
+	MOVD rows+16(FP), R7
+loop6:
+	WORD $0x3dc00082 // ldr q2, [x4, #0]
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R5, R4, R4
+	ADD R6, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop6
+	MOVD b+56(FP), R3
+	ADD R1<<2, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	ADD $4, R1, R1
+	CMP R2, R1
+	BLE loop5
+skip4:
+	CMP R0, R1
+	BGE skip7
+	SUB R1, R0, R0
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R1, R2
+	MOVD dst+0(FP), R3
+	ADD R2, R3, R3
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	MOVD src+8(FP), R5
+	ADD R2, R5, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	MOVD rows+16(FP), R6
+loop8:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip9
+	AND $-2, R0, R7
+	WORD $0xbc677862 // ldr s2, [x3, x7, lsl #2]
+skip9:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip10
+	AND $-4, R0, R7
+	ADD R7<<2, R3, R7
+	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip10:
+	AND $4, R0, R7
+	CMP $0, R7
+	BEQ skip11
+	AND $-8, R0, R7
+	ADD R7<<2, R3, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+skip11:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip12
+	AND $-2, R0, R7
+	WORD $0xbc677843 // ldr s3, [x2, x7, lsl #2]
+skip12:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip13
+	AND $-4, R0, R7
+	ADD R7<<2, R2, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip13:
+	AND $4, R0, R7
+	CMP $0, R7
+	BEQ skip14
+	AND $-8, R0, R7
+	ADD R7<<2, R2, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip14:
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	ADD R4, R3, R3
+	ADD R5, R2, R2
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BNE loop8
+	MOVD b+56(FP), R2
+	LSL $2, R1, R1
+	ADD R2, R1, R2
+	AND $4, R0, R1
 	CMP $0, R1
-	BEQ skip23
-	WORD $0xbd00000b // str s11, [x0, #0]
-skip23:
+	BEQ skip15
+	WORD $0x3d800041 // str q1, [x2, #0]
+skip15:
+	AND $2, R0, R1
+	CMP $0, R1
+	BEQ skip16
+	WORD $0xfd000041 // str d1, [x2, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R2, R2
+skip16:
+	AND $1, R0, R0
+	CMP $0, R0
+	BEQ skip17
+	WORD $0xbd000041 // str s1, [x2, #0]
+skip17:
 skip7:
 	RET
 
-TEXT ·scaleColumnsF32(SB), 0, $0-64
+TEXT ·dotRowsF32(SB), 0, $0-64
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc04801 // ldr q1, [x0, #288]
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD rows+16(FP), R5
+	MOVD srcStride+40(FP), R6
+	MUL R6, R5, R6
+	LSL $2, R6, R6
+	ADD R6, R3, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	MOVD $0, R5
+	SUB $16, R0, R7
+	CMP R7, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x3dc00507 // ldr q7, [x8, #16]
+	WORD $0x3dc00908 // ldr q8, [x8, #32]
+	WORD $0x3dc00d09 // ldr q9, [x8, #48]
+	ADD R5<<2, R3, R8
+	WORD $0x3dc0010a // ldr q10, [x8, #0]
+	WORD $0x3dc0050b // ldr q11, [x8, #16]
+	WORD $0x3dc0090c // ldr q12, [x8, #32]
+	WORD $0x3dc00d0d // ldr q13, [x8, #48]
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	WORD $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD $16, R5, R5
+	CMP R7, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R7
+	CMP R7, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R6, R8
+	PRFM (R8), PLDL1KEEP
+	ADD R5<<2, R2, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R5<<2, R3, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	ADD $4, R5, R5
+	CMP R7, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R7
+	WORD $0x4e040ce6 // dup v6.4s, w7
+	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
+	ADD R5<<2, R6, R6
+	PRFM (R6), PLDL1KEEP
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R5, R6
+	ADD R2, R6, R6
+	AND $1, R7, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R7, R8
+	WORD $0xbc6878c7 // ldr s7, [x6, x8, lsl #2]
+skip7:
+	AND $2, R7, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R7, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd400108 // ldr d8, [x8, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip8:
+	AND $4, R7, R8
+	CMP $0, R8
+	BEQ skip9
+	AND $-8, R7, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+skip9:
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R5, R5
+	ADD R3, R5, R5
+	AND $1, R7, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-2, R7, R6
+	WORD $0xbc6678a8 // ldr s8, [x5, x6, lsl #2]
+skip10:
+	AND $2, R7, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-4, R7, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c9 // ldr d9, [x6, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip11:
+	AND $4, R7, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-8, R7, R7
+	ADD R7<<2, R5, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+skip12:
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+skip6:
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD $0x6e022043 // ext v3.16b, v2.16b, v2.16b, #4
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVD b+56(FP), R5
+	WORD $0xbc2178a2 // str s2, [x5, x1, lsl #2]
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
+	RET
+
+TEXT ·weighColumnsF32(SB), 0, $0-64
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD cols+24(FP), R0
 	MOVD $0, R1
@@ -3236,14 +3921,22 @@ loop2:
 	LSL $2, R6, R6
 	MOVD rows+16(FP), R7
 loop3:
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x3dc00466 // ldr q6, [x3, #16]
-	WORD $0x3dc00867 // ldr q7, [x3, #32]
-	WORD $0x3dc00c68 // ldr q8, [x3, #48]
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x3dc00085 // ldr q5, [x4, #0]
+	WORD $0x3dc00486 // ldr q6, [x4, #16]
+	WORD $0x3dc00887 // ldr q7, [x4, #32]
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x3dc00069 // ldr q9, [x3, #0]
+	WORD $0x3dc0046a // ldr q10, [x3, #16]
+	WORD $0x3dc0086b // ldr q11, [x3, #32]
+	WORD $0x3dc00c6c // ldr q12, [x3, #48]
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
 	WORD $0x3d800085 // str q5, [x4, #0]
 	WORD $0x3d800486 // str q6, [x4, #16]
 	WORD $0x3d800887 // str q7, [x4, #32]
@@ -3275,8 +3968,10 @@ loop5:
 	LSL $2, R6, R6
 	MOVD rows+16(FP), R7
 loop6:
-	WORD $0x3dc00062 // ldr q2, [x3, #0]
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x3dc00082 // ldr q2, [x4, #0]
+	WORD $0x3dc00063 // ldr q3, [x3, #0]
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	WORD $0x3d800082 // str q2, [x4, #0]
 	ADD R5, R4, R4
 	ADD R6, R3, R3
@@ -3332,13 +4027,13 @@ loop11:
 	CMP $0, R6
 	BEQ skip12
 	AND $-2, R0, R6
-	WORD $0xbc667822 // ldr s2, [x1, x6, lsl #2]
+	WORD $0xbc667842 // ldr s2, [x2, x6, lsl #2]
 skip12:
 	AND $2, R0, R6
 	CMP $0, R6
 	BEQ skip13
 	AND $-4, R0, R6
-	ADD R6<<2, R1, R6
+	ADD R6<<2, R2, R6
 	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
@@ -3347,32 +4042,202 @@ skip13:
 	CMP $0, R6
 	BEQ skip14
 	AND $-8, R0, R6
-	ADD R6<<2, R1, R6
+	ADD R6<<2, R2, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
 skip14:
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip15
+	AND $-2, R0, R6
+	WORD $0xbc667823 // ldr s3, [x1, x6, lsl #2]
+skip15:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip16
+	AND $-4, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $4, R0, R6
+	CMP $0, R6
+	BEQ skip17
+	AND $-8, R0, R6
+	ADD R6<<2, R1, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip17:
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	MOVD R2, R6
 	AND $4, R0, R7
 	CMP $0, R7
-	BEQ skip15
+	BEQ skip18
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip15:
+skip18:
 	AND $2, R0, R7
 	CMP $0, R7
-	BEQ skip16
+	BEQ skip19
 	WORD $0xfd0000c2 // str d2, [x6, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
-skip16:
+skip19:
 	AND $1, R0, R7
 	CMP $0, R7
-	BEQ skip17
+	BEQ skip20
 	WORD $0xbd0000c2 // str s2, [x6, #0]
-skip17:
+skip20:
 	ADD R3, R2, R2
 	ADD R4, R1, R1
 	ADD $-1, R5, R5
 	CMP $0, R5
 	BNE loop11
 skip7:
+	RET
+
+TEXT ·weighRowsF32(SB), 0, $0-64
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD cols+24(FP), R0
+	MOVD $0, R1
+	MOVD dst+0(FP), R2
+	MOVD src+8(FP), R3
+	MOVD rows+16(FP), R4
+loop1:
+	MOVD a+48(FP), R5
+	ADD R1<<2, R5, R5
+	WORD $0x4d40c8a1 // ld1r {v1.4s}, [x5]
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
+	BGT skip2
+loop3:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	WORD $0x3dc004e3 // ldr q3, [x7, #16]
+	WORD $0x3dc008e4 // ldr q4, [x7, #32]
+	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e8 // ldr q8, [x7, #32]
+	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
+	WORD $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
+	WORD $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	WORD $0x3d8004e3 // str q3, [x7, #16]
+	WORD $0x3d8008e4 // str q4, [x7, #32]
+	WORD $0x3d800ce5 // str q5, [x7, #48]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop3
+skip2:
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e2 // ldr q2, [x7, #0]
+	ADD R5<<2, R3, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	ADD R5<<2, R2, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip6
+	SUB R5, R0, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R2, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R6, R8
+	WORD $0xbc6878e2 // ldr s2, [x7, x8, lsl #2]
+skip7:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip8:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip9
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+skip9:
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R3, R7, R7
+	AND $1, R6, R8
+	CMP $0, R8
+	BEQ skip10
+	AND $-2, R6, R8
+	WORD $0xbc6878e3 // ldr s3, [x7, x8, lsl #2]
+skip10:
+	AND $2, R6, R8
+	CMP $0, R8
+	BEQ skip11
+	AND $-4, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip11:
+	AND $4, R6, R8
+	CMP $0, R8
+	BEQ skip12
+	AND $-8, R6, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00103 // ldr q3, [x8, #0]
+skip12:
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	AND $4, R6, R7
+	CMP $0, R7
+	BEQ skip13
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+skip13:
+	AND $2, R6, R7
+	CMP $0, R7
+	BEQ skip14
+	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R5, R5
+skip14:
+	AND $1, R6, R6
+	CMP $0, R6
+	BEQ skip15
+	WORD $0xbd0000a2 // str s2, [x5, #0]
+skip15:
+skip6:
+	ADD $1, R1, R1
+	MOVD dstStride+32(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R2, R2
+	MOVD srcStride+40(FP), R5
+	LSL $2, R5, R5
+	ADD R5, R3, R3
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BNE loop1
 	RET

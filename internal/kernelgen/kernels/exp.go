@@ -66,10 +66,19 @@ func expm1(x vec.Vec) vec.Vec {
 	return x.Abs().Lt(0x1p-60).Select(x, y.Add(y))
 }
 
+// roughExp is exp(r) for |r| <= ln 2 / 2. For f32 it is a term shorter than expTail's, and within 9.4e-8.
+var roughExp = fitted{
+	api.F32: {1, 0.9999997, 0.49999148, 0.16667637, 0.041897994, 0.008290313},
+	api.F64: append([]float64{1, 1}, expTail[api.F64]...),
+}
+
 // expNonPositive is a cheaper exp for x <= 0. It gives 0 from just below the smallest normal number down.
+// It takes ln 2 in one part, which costs less accuracy than rounding x did.
 func expNonPositive(x vec.Vec) vec.Vec {
 	_, bias := vec.FloatFormat(x.Type)
-	return expTimesPower(x.Max(-float64(bias)*math.Ln2), 0)
+	x = x.Max(-float64(bias) * math.Ln2)
+	n, power := nearestPower(x, math.Log2E, 0)
+	return roughExp.at(n.NegMulAdd(math.Ln2, x)).Mul(power)
 }
 
 // expTimesPower is exp(x)·2^extra, which must be in the normal range.
