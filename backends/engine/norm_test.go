@@ -106,11 +106,19 @@ func TestLayerNormSurvivesALargeMean(t *testing.T) {
 	}
 }
 
-// No f32 lies between the two values, so their mean cannot be stored.
-func TestLongLayerNormCorrectsItsMean(t *testing.T) {
-	const pairs = 40_000
-	c := &api.Call{Op: api.LayerNorm, In: []api.View{api.ViewOf(slices.Repeat([]float32{1 << 23, 1<<23 + 1}, pairs), 2*pairs)}}
-	c.Attrs.SetFloat(api.AttrEps, 0)
-	planCall(t, c)
-	requireClose(t, genericBackend, c, slices.Repeat([]float64{-1, 1}, pairs), 8)
+// No float lies between the two values, so their mean cannot be stored.
+func TestLayerNormCorrectsItsMean(t *testing.T) {
+	for _, backend := range allBackends {
+		for _, pairs := range []int{1, 40_000} {
+			for _, x := range []api.View{
+				api.ViewOf(slices.Repeat([]float32{1 << 23, 1<<23 + 1}, pairs), 1, 2*pairs),
+				api.ViewOf([]float64{1 << 52, 1<<52 + 1}, 1, 2),
+			} {
+				c := &api.Call{Op: api.LayerNorm, In: []api.View{x}}
+				c.Attrs.SetFloat(api.AttrEps, 0)
+				planCall(t, c)
+				requireClose(t, backend, c, slices.Repeat([]float64{-1, 1}, x.Len()/2), 8)
+			}
+		}
+	}
 }

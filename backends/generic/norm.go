@@ -11,37 +11,46 @@ func init() { families = append(families, addNormKernels[float32], addNormKernel
 
 func addNormKernels[T float](k *api.Kernels) {
 	d := api.DTypeOf[T]()
-	k.LayerNorm[d], k.RMSNorm[d] = normRows(meanOf[T]), normRows(func([]T) float64 { return 0 })
+	k.LayerNorm[d], k.RMSNorm[d] = normRows(meanOf[T]), normRows(func([]T) splitMean { return splitMean{} })
 	k.AffineRows[d], k.AffineColumns[d] = affineLines[T](perRow), affineLines[T](perColumn)
 	k.LayerNormBackward[d] = layerNormBackward[T]
 }
 
-func meanOf[T float](row []T) float64 {
-	var sum float64
+// splitMean is a rounded mean and what its rounding lost, which matters when the mean dwarfs the deviations.
+type splitMean struct{ rough, rest float64 }
+
+func (m splitMean) deviation(x float64) float64 { return x - m.rough - m.rest }
+
+func meanOf[T float](row []T) splitMean {
+	var sum, rest float64
 	for _, x := range row {
 		sum += float64(x)
 	}
-	return sum / float64(len(row))
+	rough := sum / float64(len(row))
+	for _, x := range row {
+		rest += float64(x) - rough
+	}
+	return splitMean{rough, rest / float64(len(row))}
 }
 
 // normScale squares the deviations themselves, since a sum of squares cancels when the mean is large.
-func normScale[T float](row []T, centre float64, eps unsafe.Pointer) float64 {
+func normScale[T float](row []T, centre splitMean, eps unsafe.Pointer) float64 {
 	var squares float64
 	for _, x := range row {
-		deviation := float64(x) - centre
+		deviation := centre.deviation(float64(x))
 		squares += deviation * deviation
 	}
 	return 1 / math.Sqrt(squares/float64(len(row))+float64(*(*T)(eps)))
 }
 
-func normRows[T float](centreOf func(row []T) float64) api.NormKernel {
+func normRows[T float](centreOf func(row []T) splitMean) api.NormKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer) {
 		for r := range rows {
 			out, in := rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride)
 			centre := centreOf(in)
 			scale := normScale(in, centre, eps)
 			for c, x := range in {
-				y := (float64(x) - centre) * scale
+				y := centre.deviation(float64(x)) * scale
 				if weight != nil {
 					y *= float64(*(*T)(at[T](weight, c)))
 				}
@@ -76,14 +85,14 @@ func layerNormBackward[T float](dst, src unsafe.Pointer, rows, cols, dstStride, 
 		scale := normScale(in, mean, eps)
 		var sum, dot float64
 		for c, x := range in {
-			normal, g := (float64(x)-mean)*scale, float64(grads[c]*weights[c])
+			normal, g := mean.deviation(float64(x))*scale, float64(grads[c]*weights[c])
 			sum, dot = sum+g, dot+g*normal
 			dWeights[c] += grads[c] * T(normal)
 			dBiases[c] += grads[c]
 		}
 		sum, dot = sum/float64(cols), dot/float64(cols)
 		for c, x := range in {
-			out[c] = T((float64(grads[c]*weights[c]) - sum - (float64(x)-mean)*scale*dot) * scale)
+			out[c] = T((float64(grads[c]*weights[c]) - sum - mean.deviation(float64(x))*scale*dot) * scale)
 		}
 	}
 }
