@@ -16,6 +16,8 @@ const (
 	tileKeys = 128
 	// fewQueries is the most that leave too much of a vector empty to be its lanes.
 	fewQueries = 12
+	// fewestColumns is the least that pay for being lanes, when the keys are few too.
+	fewestColumns = 5
 	// wantedSpans is the pieces of work that keep a machine's threads busy. With
 	// fewer tiles than that, their keys are split too.
 	wantedSpans = 16
@@ -145,7 +147,8 @@ func (a *attentionCall[T]) cut(batches int) {
 	a.headTiles = partsOfAtMost(a.group, max(tileQueries/a.queries, 1))
 	a.tiles = batches * a.keyHeads * a.headTiles.parts * a.queryTiles
 	a.tileCols = a.headTiles.largest() * min(a.queries, tileQueries)
-	a.inRows = a.tileCols <= fewQueries && a.keyDim > 0 && a.keyDim <= maxDepth
+	few := a.tileCols < fewestColumns || a.tileCols <= min(fewQueries, a.keys/2)
+	a.inRows = few && a.keyDim > 0 && a.keyDim <= maxDepth
 
 	a.spans = partition{a.keys, 1}
 	if shortest := max(tileKeys, a.tileCols*spanKeysPerQuery); a.tiles < wantedSpans && a.keys >= 2*shortest {

@@ -22,7 +22,7 @@ const (
 
 // absorbColumns takes in count keys from key on.
 func (t *attentionTile[T]) absorbColumns(key, count int, visible visibility) {
-	kernels, cols := &t.engine.kernels, t.cols
+	kernels, cols := &t.engine.kernels, t.paddedCols
 	work := t.w.scores.matrix(t.dtype, firstScoreRow+count, cols)
 	scores := work.from(firstScoreRow, 0)
 	t.scoreColumns(scores, key, count)
@@ -46,7 +46,7 @@ func (t *attentionTile[T]) absorbColumns(key, count int, visible visibility) {
 
 func (t *attentionTile[T]) scoreColumns(scores block, key, count int) {
 	if t.keyDim == 0 {
-		clear(t.elements(scores, count*t.cols))
+		clear(t.elements(scores, count*t.paddedCols))
 	}
 	for k := 0; k < t.keyDim; k += maxDepth {
 		depth := min(maxDepth, t.keyDim-k)
@@ -67,7 +67,7 @@ func (t *attentionTile[T]) widened(b block, rows, cols int) block {
 func (t *attentionTile[T]) multiply(c, a, b block, rows, depth int, add bool) {
 	kernels, s := &t.engine.kernels.Product[t.dtype], &t.w.strip
 	*s = api.Strip{ARow: a.row, AStep: a.col, CRow: c.row, AddRow: c.row}
-	panelBlock{b.data, kernels.Panel, b.row}.describe(s, depth, t.cols)
+	panelBlock{b.data, kernels.Panel, b.row}.describe(s, depth, t.paddedCols)
 	size := t.dtype.Size()
 	strips := partsOfAtMost(rows, len(kernels.Strips))
 	for i := range strips.parts {
@@ -83,11 +83,11 @@ func (t *attentionTile[T]) multiply(c, a, b block, rows, depth int, add bool) {
 // finishColumns divides by the sum of the weights and writes the result.
 func (t *attentionTile[T]) finishColumns() {
 	totals := t.state.from(t.valueDim, 0)
-	factors := t.elements(totals, t.cols)
+	factors := t.elements(totals, t.paddedCols)
 	for col, total := range factors {
 		factors[col] = shareOf(total)
 	}
-	t.engine.kernels.ScaleColumns[t.dtype](t.state.data, t.state.data, t.valueDim, t.cols, t.cols, t.cols, totals.data, nil)
+	t.engine.kernels.ScaleColumns[t.dtype](t.state.data, t.state.data, t.valueDim, t.paddedCols, t.paddedCols, t.paddedCols, totals.data, nil)
 	t.writeOut()
 }
 

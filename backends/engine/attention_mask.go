@@ -95,7 +95,7 @@ func (t *attentionTile[T]) hideFuture(scores block, key, count int) {
 
 // absorbCarefully is absorb for values of which some may be hidden and not finite.
 func (t *attentionTile[T]) absorbCarefully(first, end int) error {
-	n := t.stateSize() * t.cols
+	n := t.stateSize() * t.paddedCols
 	t.aside, t.careful = t.matrix(&t.w.aside, t.dtype, t.stateSize()), true
 	clear(t.elements(t.aside, n))
 	err := t.absorb(first, end)

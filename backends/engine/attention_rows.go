@@ -51,7 +51,7 @@ func (t *attentionTile[T]) partialsOf(span int) block {
 // sums for values.
 func (t *attentionTile[T]) mergeSpans() {
 	kernels, spans, size := &t.engine.kernels, t.spans.parts, t.stateSize()
-	t.state = t.w.sums.matrix(t.dtype, t.cols, size).transposed()
+	t.state, t.paddedCols = t.w.sums.matrix(t.dtype, t.cols, size).transposed(), t.cols
 	t.reset()
 	partials, weights := t.partialsOf(0), t.w.scores.matrix(t.dtype, t.cols, spans)
 	for col := range t.cols {

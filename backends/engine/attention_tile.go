@@ -17,6 +17,8 @@ type attentionTile[T float32 | float64] struct {
 	index, batch, keyHead int
 	// The columns are width queries from query on, of each of heads heads from head on.
 	head, heads, query, width, cols int
+	// paddedCols adds columns of zeros that make the rows in memory whole vectors.
+	paddedCols int
 
 	// scaled is the queries times the scale.
 	scaled block
@@ -45,6 +47,11 @@ func (t *attentionTile[T]) moveTo(index int) {
 	t.batch, t.keyHead = index/t.keyHeads, index%t.keyHeads
 	t.head += t.keyHead * t.group
 	t.cols = t.heads * t.width
+	t.paddedCols = t.cols
+	if !t.inRows {
+		lanes := min(t.engine.kernels.Product[t.dtype].Panel, lineBytes/t.dtype.Size())
+		t.paddedCols = (t.cols + lanes - 1) / lanes * lanes
+	}
 }
 
 // matrix returns a dense block in buffer, which lies as the tile's kernels need.
@@ -52,7 +59,7 @@ func (t *attentionTile[T]) matrix(buffer *area, dtype api.DType, rows int) block
 	if t.inRows {
 		return buffer.matrix(dtype, t.cols, rows).transposed()
 	}
-	return buffer.matrix(dtype, rows, t.cols)
+	return buffer.matrix(dtype, rows, t.paddedCols)
 }
 
 // evenCols is how many columns at a time lie evenly spaced in any operand.
@@ -75,6 +82,9 @@ func (t *attentionTile[T]) columnsOf(m *headMatrices, col int) block {
 // gather copies some rows of the tile's part of an operand to buffer.
 func (t *attentionTile[T]) gather(buffer *area, m *headMatrices, dtype api.DType, first, rows int) block {
 	dst := t.matrix(buffer, dtype, rows)
+	if t.paddedCols > t.cols {
+		clear(unsafe.Slice((*byte)(dst.data), rows*t.paddedCols*dtype.Size()))
+	}
 	for col := 0; col < t.cols; col += t.evenCols() {
 		t.engine.copyBlock(dst.from(0, col), t.columnsOf(m, col).from(first, 0), rows, t.evenCols())
 	}
@@ -102,14 +112,14 @@ func (t *attentionTile[T]) multiplyBy(b block, n int, factor *T) {
 func (t *attentionTile[T]) runSpan(span int) error {
 	if t.keyDim > 0 {
 		t.scaled = t.gather(&t.w.right, &t.q, t.dtype, 0, t.keyDim)
-		t.multiplyBy(t.scaled, t.keyDim*t.cols, &t.scale)
+		t.multiplyBy(t.scaled, t.keyDim*t.paddedCols, &t.scale)
 	}
 	first, count := t.spans.part(span)
 	first, end := t.visibleKeys(first, first+count)
 	err := t.absorb(first, end)
 	// A hidden value has the weight 0, which makes NaN of one that is not finite.
 	// That is rare, so it is looked for afterwards.
-	if err == nil && t.hid && math.IsNaN(t.sumOf(t.state, t.stateSize()*t.cols)) {
+	if err == nil && t.hid && math.IsNaN(t.sumOf(t.state, t.stateSize()*t.paddedCols)) {
 		err = t.absorbCarefully(first, end)
 	}
 	switch {
@@ -131,7 +141,7 @@ func (t *attentionTile[T]) sumOf(b block, n int) float64 {
 
 // reset makes the state that of no keys.
 func (t *attentionTile[T]) reset() {
-	clear(t.elements(t.state, t.stateSize()*t.cols))
+	clear(t.elements(t.state, t.stateSize()*t.paddedCols))
 	// A finite peak gives hidden scores the weight 0, where -Inf would give NaN.
 	floor := lowest[T]()
 	for col := range t.cols {
@@ -165,7 +175,7 @@ func (t *attentionTile[T]) absorb(first, end int) error {
 
 // adjust applies softcap, bias and the masks to the scores of count keys from key on.
 func (t *attentionTile[T]) adjust(scores block, key, count int, visible visibility) {
-	kernels, n := &t.engine.kernels, count*t.cols
+	kernels, n := &t.engine.kernels, count*t.paddedCols
 	if t.softcap != 0 {
 		kernels.Map[api.Tanh][t.dtype](scores.data, scores.data, nil, nil, n, 0)
 		t.multiplyBy(scores, n, &t.softcap)

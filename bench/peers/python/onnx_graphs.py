@@ -228,12 +228,14 @@ def _rfft(g: Graph, x: str, dim: int = -1) -> list[str]:
 
 
 def _attention(
-    g: Graph, q: str, k: str, v: str, mask: str = "", scale: float | None = None, causal: str = "none"
+    g: Graph, q: str, k: str, v: str, mask: str = "", bias: str = "", scale: float | None = None, causal: str = "none"
 ) -> str:
     if causal == "bottom_right" and g.operands[q].shape[2] not in (1, g.operands[k].shape[2]):
         raise LacksError("no causal mask from the bottom right")
+    if mask and bias:
+        raise LacksError("no mask together with a bias")
     is_causal = causal == "top_left" or (causal == "bottom_right" and g.operands[q].shape[2] > 1)
-    return g("Attention", q, k, v, mask, scale=scale and float(scale), is_causal=int(is_causal))
+    return g("Attention", q, k, v, mask or bias, scale=scale and float(scale), is_causal=int(is_causal))
 
 
 _ENTRIES: dict[str, Entry] = {
