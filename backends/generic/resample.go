@@ -111,7 +111,7 @@ func (a gridAxis[T]) position(g T) T {
 func (a gridAxis[T]) inside(position T) T {
 	if a.reflects {
 		period, distance := max(4*a.scale, 1), T(math.Abs(float64(position-a.low)))
-		rest := distance - T(T(math.Trunc(float64(distance/period)))*period)
+		rest := distance - T(T(math.Trunc(float64(distance/period)))*period) //nolint:unconvert // it prevents fusing
 		position = min(rest, period-rest) + a.low
 	}
 	return min(max(position, 0), a.last)
