@@ -51,6 +51,8 @@ type Kernels struct {
 	Product [NumDTypes]ProductKernels
 	// Fourier holds the inner loops of Fourier transforms.
 	Fourier [NumDTypes]FourierKernels
+	// Pool has entries for f32 and f64.
+	Pool [NumDTypes]PoolKernels
 }
 
 // MapKernel computes n elements from up to three inputs:

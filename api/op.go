@@ -142,6 +142,13 @@ const (
 	Attention
 	Rope
 
+	MaxPool
+	AvgPool
+	AdaptiveAvgPool
+	MaxPoolBackward
+	AvgPoolBackward
+	AdaptiveAvgPoolBackward
+
 	Quantize
 	Dequantize
 

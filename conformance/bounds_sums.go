@@ -52,7 +52,10 @@ func sumMagnitudes(call *api.Call) ([]float64, error) {
 		if in := &sum.In[i]; in.Present() {
 			storage := make([]float64, len(in.Data)/in.DType.Size())
 			for position := range storage {
-				storage[position] = math.Abs(decodeFloat(in.DType, bitsAt(in, position)))
+				storage[position] = decodeFloat(in.DType, bitsAt(in, position))
+				if !choosesTerms(call.Op, i) {
+					storage[position] = math.Abs(storage[position])
+				}
 			}
 			in.DType, in.Data = api.F64, api.Bytes(storage)
 		}
@@ -67,5 +70,8 @@ func sumMagnitudes(call *api.Call) ([]float64, error) {
 	}
 	return floatsOf(out), nil
 }
+
+// choosesTerms reports whether an input only decides which terms are added, and so must keep its signs.
+func choosesTerms(op api.Op, input int) bool { return op == api.MaxPoolBackward && input == 1 }
 
 var magnitudeBackend = sync.OnceValue(generic.New)
