@@ -20,6 +20,7 @@ require (
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/schollz/progressbar/v3 v3.19.1 // indirect
+	github.com/kiln/kiln/examples/classify v0.0.0
 	github.com/kiln/kiln/examples/embed v0.0.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9 // indirect
@@ -31,6 +32,7 @@ require (
 
 replace (
 	github.com/kiln/kiln => ..
+	github.com/kiln/kiln/examples/classify => ../examples/classify
 	github.com/kiln/kiln/examples/embed => ../examples/embed
 	github.com/kiln/kiln/examples/hub => ../examples/hub
 )

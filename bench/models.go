@@ -13,12 +13,15 @@ import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/bench/peer"
 	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/examples/classify/resnet"
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/tensor"
 )
 
 // A model needs an entry here, rows in models.jsonl, and an entry in MODELS of each Python peer that has it.
 var models = map[string]model{
-	"minilm": {minilm.Fetch, loadMiniLM},
+	"minilm":   {minilm.Fetch, loadMiniLM},
+	"resnet50": {resnet.Fetch, loadResNet},
 }
 
 type model struct {
@@ -123,4 +126,13 @@ func loadMiniLM(ctx context.Context, attrs modelAttrs, input *api.View) (inferen
 	batch := slices.Collect(slices.Chunk(ids, input.Shape[1]))
 	m, err := minilm.Load(attrs.Dir)
 	return func() ([][]float32, error) { return m.EmbedBatch(ctx, batch) }, err
+}
+
+func loadResNet(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error) {
+	if input.DType != api.F32 || input.Rank() != 4 {
+		return nil, errors.New("resnet50 takes f32 pixels of shape [batch, 3, height, width]")
+	}
+	pixels := tensor.FromSlice(api.Elements[float32](input), input.Shape...)
+	m, err := resnet.Load(attrs.Dir)
+	return func() ([][]float32, error) { return m.Logits(ctx, pixels) }, err
 }

@@ -61,6 +61,17 @@ class Graph:
         self.operands[name] = values
         return name
 
+    def model(self, title: str, results: list[str]) -> bytes:
+        """Serialises the graph."""
+        feeds = [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
+            for name, x in self.feeds.items()
+        ]
+        outputs = [onnx.ValueInfoProto(name=name) for name in results]
+        graph = helper.make_graph(self.nodes, title, feeds, outputs, self.initializers)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 23)], ir_version=11)
+        return bytes(model.SerializeToString())
+
 
 _NODES = {
     **{
@@ -289,12 +300,4 @@ def build(g: Graph, op: str, attrs: Attrs, inputs: list[Operand | None]) -> byte
     except (KeyError, TypeError) as error:
         raise LacksError(f"no graph for {op} with attributes {sorted(attrs)}") from error
     results = _ENTRIES[op](g, *names, **attrs)
-    feeds = [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
-        for name, x in g.feeds.items()
-    ]
-    outputs = [onnx.ValueInfoProto(name=name) for name in ([results] if isinstance(results, str) else results)]
-    graph = helper.make_graph(g.nodes, op, feeds, outputs, g.initializers)
-    return bytes(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 23)], ir_version=11).SerializeToString()
-    )
+    return g.model(op, [results] if isinstance(results, str) else results)

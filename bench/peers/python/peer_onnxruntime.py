@@ -1,6 +1,7 @@
 """ONNX Runtime: constants as initializers, every graph optimisation, and bound inputs and outputs."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
@@ -60,4 +61,14 @@ def _minilm(file: str) -> Callable[[Array], Call]:
     return load
 
 
-MODELS: Models = {"minilm": lambda _: _minilm("onnx/model.onnx")}
+def _resnet50(attrs: Attrs) -> Callable[[Array], Call]:
+    from onnx_resnet import resnet
+
+    def load(pixels: Array) -> Call:
+        session = _session(resnet(Path(attrs["dir"]), pixels))
+        return Call(session.run, (None, {session.get_inputs()[0].name: pixels}), list)
+
+    return load
+
+
+MODELS: Models = {"minilm": lambda _: _minilm("onnx/model.onnx"), "resnet50": _resnet50}

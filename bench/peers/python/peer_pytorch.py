@@ -72,4 +72,22 @@ def _minilm(attrs: Attrs) -> Callable[[Array], Call]:
     return load
 
 
-MODELS: Models = {"minilm": _minilm}
+def _resnet50(attrs: Attrs) -> Callable[[Array], Call]:
+    """In channels-last order, which PyTorch recommends on CPUs."""
+    from transformers import ResNetForImageClassification
+
+    _set_inference_mode(True)
+
+    def load(pixels: Array) -> Call:
+        model = ResNetForImageClassification.from_pretrained(attrs["dir"]).eval().to(memory_format=torch.channels_last)
+
+        def classify(x: Tensor) -> Tensor:
+            logits: Tensor = model(x.contiguous(memory_format=torch.channels_last)).logits
+            return logits
+
+        return Call(classify, (torch.from_numpy(pixels),), _export)
+
+    return load
+
+
+MODELS: Models = {"minilm": _minilm, "resnet50": _resnet50}
