@@ -162,6 +162,16 @@ func (a Attr) String() string {
 	return attrTable[a].name
 }
 
+// ParseAttr returns the attribute with the given name.
+func ParseAttr(name string) (Attr, error) {
+	for a := range numAttrs {
+		if a.String() == name {
+			return a, nil
+		}
+	}
+	return 0, Errorf(ErrArgument, "unknown attribute %q", name)
+}
+
 // AttrSet is a set of attributes.
 type AttrSet uint64
 
@@ -259,6 +269,9 @@ func (s *Attrs) SetScheme(value Scheme) {
 	s.mark(AttrScheme)
 	s.scheme = value
 }
+
+// Retain drops the values of all attributes but the given ones.
+func (s *Attrs) Retain(kept AttrSet) { s.present &= kept }
 
 // CopyFrom makes s a copy of other that shares no memory with it.
 func (s *Attrs) CopyFrom(other *Attrs) {

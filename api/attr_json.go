@@ -48,12 +48,9 @@ func (s *Attrs) UnmarshalJSON(data []byte) error {
 	}
 	s.present = 0
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		a := Attr(0)
-		for a < numAttrs && a.String() != name {
-			a++
-		}
-		if a == numAttrs {
-			return Errorf(ErrArgument, "unknown attribute %q", name)
+		a, err := ParseAttr(name)
+		if err != nil {
+			return err
 		}
 		if err := s.decode(a, object[name]); err != nil {
 			return Errorf(ErrArgument, "attribute %v: %v", a, err)

@@ -39,6 +39,8 @@ type Runner struct {
 	Backend api.Backend
 	// Require, if not nil, matches the operations that the backend may not decline.
 	Require *regexp.Regexp
+	// Plugin is the backend's program, if it is one, for the command that reruns a case.
+	Plugin string
 
 	seen [api.NumOps]api.DTypeSet
 }
@@ -54,7 +56,7 @@ func (r *Runner) Run(c *Case) Result {
 		result.Status, result.Message = Skipped, err.Error()
 	default:
 		result.Status, result.Variant, result.Message = Failed, t.variant, err.Error()
-		result.Rerun = conformCommand(result.Backend, c)
+		result.Rerun = r.conformCommand(c)
 	}
 	result.Duration = time.Since(start)
 	return result
@@ -68,8 +70,11 @@ func (r *Runner) firstOfKind(op api.Op, dtype api.DType) bool {
 	return first
 }
 
-func conformCommand(backend string, c *Case) string {
-	words := []string{"kiln", "conform", "--backend", backend}
+func (r *Runner) conformCommand(c *Case) string {
+	words := []string{"kiln", "conform", "--backend", r.Backend.Info().Name}
+	if r.Plugin != "" {
+		words[2], words[3] = "--plugin", r.Plugin
+	}
 	if c.File != "" {
 		words = append(words, "--cases", c.File)
 	}

@@ -35,7 +35,9 @@ type Config struct {
 type settings struct {
 	Config
 	backendFrom, threadsFrom string
-	err                      error
+	// plugins is those of the file, by name.
+	plugins map[string]*Plugin
+	err     error
 	// dispatcher is set once the backend has been opened.
 	dispatcher atomic.Pointer[Dispatcher]
 }
@@ -81,8 +83,8 @@ func currentSettings() *settings {
 
 // open keeps no failure, since the backend may yet be registered.
 func (s *settings) open() (*Dispatcher, error) {
-	if s.err != nil {
-		return nil, s.err
+	if err := s.registerPlugins(); err != nil {
+		return nil, err
 	}
 	d := &Dispatcher{fallback: bestBuiltin()}
 	d.chosen = d.fallback
@@ -115,7 +117,8 @@ func resolve(code Config) *settings {
 			return s
 		}
 		source := fmt.Sprintf("the file %q", path)
-		s.fill(file, source, source)
+		s.fill(file.Config, source, source)
+		s.plugins = file.plugins
 	}
 	return s
 }

@@ -14,27 +14,36 @@ import (
 // maxConfigBytes is far above any real file, and keeps a wrong path cheap.
 const maxConfigBytes = 16 << 10
 
-func readConfig(path string) (Config, error) {
+// configFile is what a file sets.
+type configFile struct {
+	Config
+	plugins map[string]*Plugin
+}
+
+func readConfig(path string) (configFile, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Config{}, err
+		return configFile{}, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
 	if err != nil {
-		return Config{}, err
+		return configFile{}, err
 	}
 	if len(text) > maxConfigBytes {
-		return Config{}, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxConfigBytes)
+		return configFile{}, fmt.Errorf("%s is larger than the limit of %d bytes", path, maxConfigBytes)
 	}
 	config, err := parseConfig(string(text))
 	if problem, ok := errors.AsType[toml.ParseError](err); ok {
-		return Config{}, fmt.Errorf("%s:%d: %s", path, problem.Position.Line, problem.Message)
+		return configFile{}, fmt.Errorf("%s:%d: %s", path, problem.Position.Line, problem.Message)
+	}
+	if err == nil {
+		err = config.anchorPlugins(path)
 	}
 	return config, err
 }
 
-func parseConfig(text string) (config Config, err error) {
+func parseConfig(text string) (config configFile, err error) {
 	var values map[string]toml.Primitive
 	document, err := toml.Decode(text, &values)
 	if err != nil {
@@ -51,22 +60,25 @@ func parseConfig(text string) (config Config, err error) {
 			}
 			value = table[part]
 		}
-		if err := document.PrimitiveDecode(value, &setting{key.String(), &config}); err != nil {
+		if err := document.PrimitiveDecode(value, &setting{key, &config}); err != nil {
 			return config, err
 		}
 	}
 	return config, nil
 }
 
-// setting decodes one key's value into a Config.
+// setting decodes one key's value into a configFile.
 type setting struct {
-	key    string
-	config *Config
+	key    toml.Key
+	config *configFile
 }
 
 // UnmarshalTOML implements [toml.Unmarshaler].
 func (s *setting) UnmarshalTOML(value any) error {
-	switch strings.ToLower(s.key) {
+	if strings.EqualFold(s.key[0], "plugins") {
+		return s.config.setPlugin(s.key[1:], value)
+	}
+	switch strings.ToLower(s.key.String()) {
 	case "backend":
 		name, ok := value.(string)
 		if !ok {
@@ -80,7 +92,7 @@ func (s *setting) UnmarshalTOML(value any) error {
 		}
 		s.config.Threads = int(threads)
 	default:
-		return fmt.Errorf("unknown key %q; the keys are backend and threads", s.key)
+		return fmt.Errorf("unknown key %q; the keys are backend, threads and plugins", s.key.String())
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ type Dispatcher struct {
 
 // Named returns a dispatcher for a built-in or registered backend.
 func Named(name string) (*Dispatcher, error) {
-	chosen, err := openTarget(name)
+	chosen, err := openConfigured(name)
 	if err != nil {
 		return nil, err
 	}

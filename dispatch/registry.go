@@ -68,7 +68,7 @@ func Register(name string, open func() (api.Backend, error)) error {
 // Open returns the backend with the given name, in any letter case. The process
 // shares it, so do not close it.
 func Open(name string) (api.Backend, error) {
-	t, err := openTarget(name)
+	t, err := openConfigured(name)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,12 @@ func Open(name string) (api.Backend, error) {
 
 // Usable returns the names of the backends that can run here: the built-in ones,
 // fastest first, and then the registered ones, which it opens to find out.
-func Usable() (names []string) {
+func Usable() []string {
+	_ = currentSettings().registerPlugins() // Default reports what is wrong with the settings.
+	return usable()
+}
+
+func usable() (names []string) {
 	for _, e := range entries() {
 		if e.problem() == nil {
 			names = append(names, e.name)
@@ -98,14 +103,22 @@ func (e *entry) problem() error {
 	return err
 }
 
+// openConfigured also knows the plugins of the configuration file.
+func openConfigured(name string) (*target, error) {
+	if err := currentSettings().registerPlugins(); err != nil && findEntry(entries(), foldName(name)) == nil {
+		return nil, err
+	}
+	return openTarget(name)
+}
+
 func openTarget(name string) (*target, error) {
 	e := findEntry(entries(), foldName(name))
 	if e == nil {
-		return nil, fmt.Errorf("%w: %q is unknown; usable backends: %s", ErrBackend, name, strings.Join(Usable(), ", "))
+		return nil, fmt.Errorf("%w: %q is unknown; usable backends: %s", ErrBackend, name, strings.Join(usable(), ", "))
 	}
 	t, err := e.open()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %q cannot run: %w; usable backends: %s", ErrBackend, e.name, err, strings.Join(Usable(), ", "))
+		return nil, fmt.Errorf("%w: %q cannot run: %w; usable backends: %s", ErrBackend, e.name, err, strings.Join(usable(), ", "))
 	}
 	return t, nil
 }

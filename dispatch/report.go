@@ -45,6 +45,7 @@ func Inspect() (Report, error) {
 	if s.Threads != 0 && s.Threads <= r.Threads {
 		r.Threads, r.ThreadsReason = s.Threads, "set by "+s.threadsFrom
 	}
+	d, err := s.open()
 	for _, e := range entries() {
 		b := BackendReport{Name: e.name, Builtin: IsBuiltin(e.name)}
 		if t, err := e.open(); err != nil {
@@ -54,7 +55,6 @@ func Inspect() (Report, error) {
 		}
 		r.Backends = append(r.Backends, b)
 	}
-	d, err := s.open()
 	switch {
 	case err != nil:
 		r.Reason = err.Error()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kiln/kiln/backends/plugin"
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/dispatch"
 )
@@ -22,6 +23,7 @@ func benchCommand() *cobra.Command {
 	var names pattern
 	flags, format := command.Flags(), addFormat(command, "text", "json")
 	backend := flags.String("backend", "", "time the backend with this `NAME` instead of the chosen one")
+	program := addPlugin(command, "time")
 	files := flags.StringArray("cases", nil, "time the rows of this `FILE` instead of the built-in ones")
 	each := flags.Duration("time", 200*time.Millisecond, "how long to time each row")
 	flags.Var(&names, "run", "time only the rows whose names match")
@@ -29,6 +31,12 @@ func benchCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *each <= 0 {
 			return fmt.Errorf("--time is %v but must be positive", *each)
+		}
+		if flags.Changed("plugin") {
+			*backend = "plugin " + *program
+			if err := plugin.Register(*backend, plugin.Config{Path: *program}); err != nil {
+				return err
+			}
 		}
 		if flags.Changed("backend") {
 			if _, err := dispatch.Open(*backend); err != nil {

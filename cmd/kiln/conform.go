@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/backends/plugin"
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/dispatch"
 )
@@ -31,6 +32,7 @@ func conformCommand() *cobra.Command {
 	var names, required pattern
 	flags, format := command.Flags(), addFormat(command, "text", "json", "junit")
 	backend := flags.String("backend", "", "check only the backend with this `NAME`")
+	program := addPlugin(command, "check")
 	files := flags.StringArray("cases", nil, "run this `FILE` instead of the built-in cases; may be repeated")
 	flags.Var(&names, "run", "run only the cases whose names match")
 	flags.Var(&required, "require", "fail a declined case if its operation matches")
@@ -44,15 +46,19 @@ func conformCommand() *cobra.Command {
 		}) {
 			return fmt.Errorf("--require %q matches no operation", required.regexp)
 		}
-		backends := []string{*backend}
-		if !flags.Changed("backend") {
-			backends = dispatch.Usable()
-		}
 		cases, err := load(*files, conformance.ReadCases, conformance.BuiltinCases, names)
 		if err != nil {
 			return err
 		}
-		report, err := conform(backends, cases, required.regexp)
+		var report conformance.Report
+		switch {
+		case flags.Changed("plugin"):
+			report, err = conformPlugin(*program, cases, required.regexp)
+		case flags.Changed("backend"):
+			report, err = conform([]string{*backend}, cases, required.regexp)
+		default:
+			report, err = conform(dispatch.Usable(), cases, required.regexp)
+		}
 		if err != nil {
 			return err
 		}
@@ -79,6 +85,18 @@ func conform(backends []string, cases []*conformance.Case, required *regexp.Rege
 		}
 	}
 	return report, nil
+}
+
+func conformPlugin(program string, cases []*conformance.Case, required *regexp.Regexp) (report conformance.Report, _ error) {
+	backend, err := plugin.Open(plugin.Config{Path: program})
+	if err != nil {
+		return nil, err
+	}
+	runner := conformance.Runner{Backend: backend, Require: required, Plugin: program}
+	for _, c := range cases {
+		report = append(report, runner.Run(c))
+	}
+	return report, backend.Close()
 }
 
 func verdict(report conformance.Report) error {

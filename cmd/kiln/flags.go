@@ -35,6 +35,13 @@ func (f *format) Set(name string) error {
 	return nil
 }
 
+// addPlugin adds --plugin to a command that has --backend.
+func addPlugin(command *cobra.Command, verb string) *string {
+	path := command.Flags().String("plugin", "", verb+" the plugin program at this `PATH`")
+	command.MarkFlagsMutuallyExclusive("backend", "plugin")
+	return path
+}
+
 // pattern is a flag that holds a regular expression, or nil until it is given.
 type pattern struct{ regexp *regexp.Regexp }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +56,12 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitOK
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(stderr, "kiln:", conformance.Printable(err.Error()))
+		// The lines that a plugin printed are indented.
+		lines := strings.Split(err.Error(), "\n    ")
+		for i, line := range lines {
+			lines[i] = conformance.Printable(line)
+		}
+		fmt.Fprintln(stderr, "kiln:", strings.Join(lines, "\n    "))
 	}
 	if _, ok := errors.AsType[failure](err); ok {
 		return exitFailed

@@ -1,0 +1,59 @@
+package plugin
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
+)
+
+// keptWeight is a weight in the plugin's own memory.
+type keptWeight struct {
+	view api.View
+	// users is read-locked by each call, since one that the host has
+	// cancelled may still run when the weight is forgotten.
+	users sync.RWMutex
+}
+
+// keep takes the call's one input out of its frame.
+func (s *server) keep(id uint64, c *api.Call) (err error) {
+	if len(c.In) != 1 || !c.In[0].Present() {
+		return errors.New("a weight is one input")
+	}
+	view := c.In[0]
+	if view.Prepared, err = s.dispatcher.Prepare(c.Op, &view); err != nil {
+		return err
+	}
+	values := view.Data
+	view.Data = nil
+	if _, restores := view.Prepared.(api.Restorer); !restores {
+		view.Data = bufpool.Get(len(values)).Bytes
+		copy(view.Data, values)
+	}
+	if earlier, ok := s.weights.Swap(id, &keptWeight{view: view}); ok {
+		earlier.(*keptWeight).release()
+	}
+	return nil
+}
+
+// borrow returns a weight with its users locked, or nil.
+func (s *server) borrow(id uint64) *keptWeight {
+	kept, ok := s.weights.Load(id)
+	if !ok {
+		return nil
+	}
+	w := kept.(*keptWeight)
+	if !w.users.TryRLock() {
+		return nil
+	}
+	return w
+}
+
+// release leaves users locked, so that nothing borrows the weight again.
+func (w *keptWeight) release() {
+	w.users.Lock()
+	if w.view.Prepared != nil {
+		w.view.Prepared.Release()
+	}
+}

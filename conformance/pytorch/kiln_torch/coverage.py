@@ -1,0 +1,40 @@
+"""The calls on which PyTorch's own result is Kiln's."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from kiln_torch.operations import OPERATIONS
+
+# Operations that PyTorch does differently on every dtype.
+_DIFFERENT = {
+    "topk",  # ties are in any order
+}
+# Those that it does differently on floats.
+_DIFFERENT_ON_FLOATS = {
+    *("gelu", "gelu_backward"),  # the tail cancels
+    *("hardswish", "sinh", "cosh"),  # they overflow early
+    *("sqrt", "pow"),  # not correctly rounded; not IEEE 754's at -0 and -inf
+}
+# The least integer divided by -1 kills the process.
+_DIFFERENT_ON_INTEGERS = {"div", "floor_divide", "remainder", "fmod"}
+# These take a negative index, which is an error in Kiln.
+_INDEXED = {"gather", "index_select", "gather_nd", "scatter", "index_assign", "scatter_nd"}
+
+
+def attributes() -> dict[str, list[str]]:
+    """Returns the attributes of each operation that PyTorch has."""
+    return {op: list(inspect.signature(entry).parameters) for op, entry in OPERATIONS.items() if op not in _DIFFERENT}
+
+
+def agrees(op: str, attrs: Mapping[str, object], inputs: Sequence[Tensor | None]) -> bool:
+    """Reports whether PyTorch, if it has a result for the call, has Kiln's."""
+    first, *rest = (x for x in inputs if x is not None)
+    if op == "cast":
+        # Overflow to an integer is undefined, and 16-bit floats are rounded twice.
+        return attrs["dtype"] in ("f64", "f32", "bool")
+    if op in _INDEXED and bool((rest[0].to(torch.int64) < 0).any()):
+        return False
+    return op not in (_DIFFERENT_ON_FLOATS if first.is_floating_point() else _DIFFERENT_ON_INTEGERS)
