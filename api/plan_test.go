@@ -186,6 +186,8 @@ func TestSupportDeclinesWhatItDoesNotList(t *testing.T) {
 		assert.True(t, full.Accepts(c), text)
 		c.In[1].Quant = new(api.Quantized)
 		require.NoError(t, c.Plan())
+		assert.True(t, full.Accepts(c), text)
+		full.Quantized = false
 		assert.False(t, full.Accepts(c), text)
 	}
 }

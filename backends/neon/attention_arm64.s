@@ -12,61 +12,57 @@ DATA constants<>+32(SB)/8, $0xc08628b76e3a7b61
 DATA constants<>+40(SB)/8, $0xc08628b76e3a7b61
 DATA constants<>+48(SB)/8, $0x3ff71547652b82fe
 DATA constants<>+56(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+64(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+72(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+80(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+88(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+96(SB)/8, $0x3e5ae8b9063ca142
-DATA constants<>+104(SB)/8, $0x3e5ae8b9063ca142
-DATA constants<>+112(SB)/8, $0x3e928a2c64e08148
-DATA constants<>+120(SB)/8, $0x3e928a2c64e08148
-DATA constants<>+128(SB)/8, $0x3ec71de748954d04
-DATA constants<>+136(SB)/8, $0x3ec71de748954d04
-DATA constants<>+144(SB)/8, $0x3efa019a67261861
-DATA constants<>+152(SB)/8, $0x3efa019a67261861
-DATA constants<>+160(SB)/8, $0x3f2a01a017d787bc
-DATA constants<>+168(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+64(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+72(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+80(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+88(SB)/8, $0x3e5ae8b9063ca142
+DATA constants<>+96(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+104(SB)/8, $0x3e928a2c64e08148
+DATA constants<>+112(SB)/8, $0x3ec71de748954d04
+DATA constants<>+120(SB)/8, $0x3ec71de748954d04
+DATA constants<>+128(SB)/8, $0x3efa019a67261861
+DATA constants<>+136(SB)/8, $0x3efa019a67261861
+DATA constants<>+144(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+152(SB)/8, $0x3f2a01a017d787bc
+DATA constants<>+160(SB)/8, $0x3f56c16c17f3b42a
+DATA constants<>+168(SB)/8, $0x3f56c16c17f3b42a
 DATA constants<>+176(SB)/8, $0xfff0000000000000
 DATA constants<>+184(SB)/8, $0xfff0000000000000
 DATA constants<>+192(SB)/8, $0x0000000000000000
 DATA constants<>+200(SB)/8, $0x0000000000000001
-DATA constants<>+208(SB)/8, $0x3f56c16c17f3b42a
-DATA constants<>+216(SB)/8, $0x3f56c16c17f3b42a
-DATA constants<>+224(SB)/8, $0x3f8111111111780a
-DATA constants<>+232(SB)/8, $0x3f8111111111780a
-DATA constants<>+240(SB)/8, $0x3fa55555555520ef
-DATA constants<>+248(SB)/8, $0x3fa55555555520ef
-DATA constants<>+256(SB)/8, $0x3fc555555555553f
-DATA constants<>+264(SB)/8, $0x3fc555555555553f
-DATA constants<>+272(SB)/8, $0x3fe0000000000005
-DATA constants<>+280(SB)/8, $0x3fe0000000000005
-DATA constants<>+288(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+296(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+304(SB)/8, $0x3f8000003f800000
-DATA constants<>+312(SB)/8, $0x3f8000003f800000
-DATA constants<>+320(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+328(SB)/8, $0xc2b00f34c2b00f34
-DATA constants<>+336(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+344(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+352(SB)/8, $0x3f3172003f317200
-DATA constants<>+360(SB)/8, $0x3f3172003f317200
-DATA constants<>+368(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+376(SB)/8, $0x35bfbe8e35bfbe8e
-DATA constants<>+384(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+392(SB)/8, $0x3ab5b8bf3ab5b8bf
-DATA constants<>+400(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+408(SB)/8, $0x3c0913dc3c0913dc
-DATA constants<>+416(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+424(SB)/8, $0x3d2aab8c3d2aab8c
-DATA constants<>+432(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+440(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+448(SB)/8, $0x3effffff3effffff
-DATA constants<>+456(SB)/8, $0x3effffff3effffff
-DATA constants<>+464(SB)/8, $0xff800000ff800000
-DATA constants<>+472(SB)/8, $0xff800000ff800000
-DATA constants<>+480(SB)/8, $0x0000000100000000
-DATA constants<>+488(SB)/8, $0x0000000300000002
-GLOBL constants<>(SB), RODATA|NOPTR, $496
+DATA constants<>+208(SB)/8, $0x3f8111111111780a
+DATA constants<>+216(SB)/8, $0x3f8111111111780a
+DATA constants<>+224(SB)/8, $0x3fa55555555520ef
+DATA constants<>+232(SB)/8, $0x3fa55555555520ef
+DATA constants<>+240(SB)/8, $0x3fc555555555553f
+DATA constants<>+248(SB)/8, $0x3fc555555555553f
+DATA constants<>+256(SB)/8, $0x3fe0000000000005
+DATA constants<>+264(SB)/8, $0x3fe0000000000005
+DATA constants<>+272(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+280(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+288(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+296(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+304(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+312(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+320(SB)/8, $0x3f3172183f317218
+DATA constants<>+328(SB)/8, $0x3f3172183f317218
+DATA constants<>+336(SB)/8, $0x3c07d4183c07d418
+DATA constants<>+344(SB)/8, $0x3c07d4183c07d418
+DATA constants<>+352(SB)/8, $0x3d2b9d3b3d2b9d3b
+DATA constants<>+360(SB)/8, $0x3d2b9d3b3d2b9d3b
+DATA constants<>+368(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+376(SB)/8, $0x3e2aad363e2aad36
+DATA constants<>+384(SB)/8, $0x3efffee23efffee2
+DATA constants<>+392(SB)/8, $0x3efffee23efffee2
+DATA constants<>+400(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+408(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+416(SB)/8, $0x3f8000003f800000
+DATA constants<>+424(SB)/8, $0x3f8000003f800000
+DATA constants<>+432(SB)/8, $0x0000000100000000
+DATA constants<>+440(SB)/8, $0x0000000300000002
+DATA constants<>+448(SB)/8, $0xff800000ff800000
+DATA constants<>+456(SB)/8, $0xff800000ff800000
+GLOBL constants<>(SB), RODATA|NOPTR, $464
 
 TEXT ·scores1F64(SB), 0, $0-56
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -11894,24 +11890,23 @@ skip6:
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4ee5cdec // fmls v12.2d, v15.2d, v5.2d
-	WORD $0x4ee6cdec // fmls v12.2d, v15.2d, v6.2d
-	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
-	WORD $0x4e6cccef // fmla v15.2d, v7.2d, v12.2d
-	WORD $0x4ea91d30 // orr v16.16b, v9.16b, v9.16b
+	WORD $0x4ea71cef // orr v15.16b, v7.16b, v7.16b
+	WORD $0x4e6ccccf // fmla v15.2d, v6.2d, v12.2d
+	WORD $0x4ea81d10 // orr v16.16b, v8.16b, v8.16b
 	WORD $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	WORD $0x4eaa1d4f // orr v15.16b, v10.16b, v10.16b
+	WORD $0x4ea91d2f // orr v15.16b, v9.16b, v9.16b
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
-	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d50 // orr v16.16b, v10.16b, v10.16b
 	WORD $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	WORD $0x3dc0340f // ldr q15, [x0, #208]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
-	WORD $0x3dc03810 // ldr q16, [x0, #224]
+	WORD $0x3dc03410 // ldr q16, [x0, #208]
 	WORD $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	WORD $0x3dc03c0f // ldr q15, [x0, #240]
+	WORD $0x3dc0380f // ldr q15, [x0, #224]
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
-	WORD $0x3dc04010 // ldr q16, [x0, #256]
+	WORD $0x3dc03c10 // ldr q16, [x0, #240]
 	WORD $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	WORD $0x3dc0440f // ldr q15, [x0, #272]
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
 	WORD $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
@@ -12010,98 +12005,94 @@ loop17:
 	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
 	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
 	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
-	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
-	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
-	WORD $0x4ee6cfb5 // fmls v21.2d, v29.2d, v6.2d
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e72ccfa // fmla v26.2d, v7.2d, v18.2d
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e73ccfb // fmla v27.2d, v7.2d, v19.2d
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e74ccfc // fmla v28.2d, v7.2d, v20.2d
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e75ccfd // fmla v29.2d, v7.2d, v21.2d
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
+	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
+	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
 	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
 	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
 	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
 	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
 	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc0341b // ldr q27, [x0, #208]
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
 	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
 	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0381a // ldr q26, [x0, #224]
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	WORD $0x3dc0341a // ldr q26, [x0, #208]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	WORD $0x4e72cf7f // fmla v31.2d, v27.2d, v18.2d
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc03c1b // ldr q27, [x0, #240]
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x4e75cfda // fmla v26.2d, v30.2d, v21.2d
+	WORD $0x3dc0381d // ldr q29, [x0, #224]
+	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
+	WORD $0x4e73cf7f // fmla v31.2d, v27.2d, v19.2d
+	WORD $0x4ebd1fbb // orr v27.16b, v29.16b, v29.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
 	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc0441b // ldr q27, [x0, #272]
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e74cf7f // fmla v31.2d, v27.2d, v20.2d
+	WORD $0x4e75cfba // fmla v26.2d, v29.2d, v21.2d
+	WORD $0x3dc0401b // ldr q27, [x0, #256]
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
 	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
-	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
-	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
-	WORD $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
-	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4e72cfba // fmla v26.2d, v29.2d, v18.2d
 	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
-	WORD $0x4e75cf7d // fmla v29.2d, v27.2d, v21.2d
+	WORD $0x4e73cf9d // fmla v29.2d, v28.2d, v19.2d
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
+	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
 	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
 	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
 	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
 	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
 	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
 	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
+	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
 	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
 	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
@@ -12132,24 +12123,23 @@ loop19:
 	WORD $0x4ee0d674 // fsub v20.2d, v19.2d, v0.2d
 	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
 	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
-	WORD $0x4ee6ce92 // fmls v18.2d, v20.2d, v6.2d
-	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4e72ccf4 // fmla v20.2d, v7.2d, v18.2d
-	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03414 // ldr q20, [x0, #208]
+	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc03815 // ldr q21, [x0, #224]
+	WORD $0x3dc03415 // ldr q21, [x0, #208]
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc03c14 // ldr q20, [x0, #240]
+	WORD $0x3dc03814 // ldr q20, [x0, #224]
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x3dc04015 // ldr q21, [x0, #256]
+	WORD $0x3dc03c15 // ldr q21, [x0, #240]
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD $0x3dc04414 // ldr q20, [x0, #272]
+	WORD $0x3dc04014 // ldr q20, [x0, #256]
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
 	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
@@ -12192,24 +12182,23 @@ skip22:
 	WORD $0x4ee0d5d4 // fsub v20.2d, v14.2d, v0.2d
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
-	WORD $0x4ee6ce93 // fmls v19.2d, v20.2d, v6.2d
-	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4e73ccf4 // fmla v20.2d, v7.2d, v19.2d
-	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
+	WORD $0x4ea71cf4 // orr v20.16b, v7.16b, v7.16b
+	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
+	WORD $0x4ea81d15 // orr v21.16b, v8.16b, v8.16b
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4ea91d34 // orr v20.16b, v9.16b, v9.16b
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc03414 // ldr q20, [x0, #208]
+	WORD $0x4eab1d74 // orr v20.16b, v11.16b, v11.16b
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc03815 // ldr q21, [x0, #224]
+	WORD $0x3dc03415 // ldr q21, [x0, #208]
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc03c14 // ldr q20, [x0, #240]
+	WORD $0x3dc03814 // ldr q20, [x0, #224]
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc04015 // ldr q21, [x0, #256]
+	WORD $0x3dc03c15 // ldr q21, [x0, #240]
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc04414 // ldr q20, [x0, #272]
+	WORD $0x3dc04014 // ldr q20, [x0, #256]
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
@@ -12253,17 +12242,17 @@ skip20:
 TEXT ·weighF32(SB), 0, $0-48
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc04801 // ldr q1, [x0, #288]
-	WORD $0x3dc04c02 // ldr q2, [x0, #304]
-	WORD $0x3dc05003 // ldr q3, [x0, #320]
-	WORD $0x3dc05404 // ldr q4, [x0, #336]
-	WORD $0x3dc05805 // ldr q5, [x0, #352]
-	WORD $0x3dc05c06 // ldr q6, [x0, #368]
-	WORD $0x3dc06007 // ldr q7, [x0, #384]
-	WORD $0x3dc06408 // ldr q8, [x0, #400]
-	WORD $0x3dc06809 // ldr q9, [x0, #416]
-	WORD $0x3dc06c0a // ldr q10, [x0, #432]
-	WORD $0x3dc0700b // ldr q11, [x0, #448]
+	WORD $0x3dc04401 // ldr q1, [x0, #272]
+	WORD $0x3dc04802 // ldr q2, [x0, #288]
+	WORD $0x3dc04c03 // ldr q3, [x0, #304]
+	WORD $0x3dc05004 // ldr q4, [x0, #320]
+	WORD $0x3dc05405 // ldr q5, [x0, #336]
+	WORD $0x3dc05806 // ldr q6, [x0, #352]
+	WORD $0x3dc05c07 // ldr q7, [x0, #368]
+	WORD $0x3dc06008 // ldr q8, [x0, #384]
+	WORD $0x3dc06409 // ldr q9, [x0, #400]
+	WORD $0x3dc0680a // ldr q10, [x0, #416]
+	WORD $0x3dc06c0b // ldr q11, [x0, #432]
 	MOVD cols+24(FP), R1
 	MOVD dst+0(FP), R2
 	MOVD src+8(FP), R3
@@ -12275,7 +12264,7 @@ loop1:
 	ADD R2, R6, R6
 	ADD $4, R6, R7
 	WORD $0x4d40c8ec // ld1r {v12.4s}, [x7]
-	WORD $0x3dc0740d // ldr q13, [x0, #464]
+	WORD $0x3dc0700d // ldr q13, [x0, #448]
 	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
 	WORD $0x4ead1daf // orr v15.16b, v13.16b, v13.16b
 	WORD $0x4ead1db0 // orr v16.16b, v13.16b, v13.16b
@@ -12312,8 +12301,7 @@ skip4:
 	BGE skip6
 	SUB R7, R1, R8
 	WORD $0x4e040d11 // dup v17.4s, w8
-	WORD $0x3dc07812 // ldr q18, [x0, #480]
-	WORD $0x4eb23631 // cmgt v17.4s, v17.4s, v18.4s
+	WORD $0x4eab3631 // cmgt v17.4s, v17.4s, v11.4s
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	LSL $2, R7, R7
 	ADD R3, R7, R7
@@ -12339,7 +12327,7 @@ skip8:
 	ADD R8<<2, R7, R8
 	WORD $0x3dc00112 // ldr q18, [x8, #0]
 skip9:
-	WORD $0x3dc07413 // ldr q19, [x0, #464]
+	WORD $0x3dc07013 // ldr q19, [x0, #448]
 	WORD $0x6e731e51 // bsl v17.16b, v18.16b, v19.16b
 	WORD $0x4e31f5ce // fmax v14.4s, v14.4s, v17.4s
 skip6:
@@ -12353,26 +12341,23 @@ skip6:
 	WORD $0x4e0405ce // dup v14.4s, v14.s[0]
 	WORD $0x4e2cf5ce // fmax v14.4s, v14.4s, v12.4s
 	WORD $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
-	WORD $0x4e23f58c // fmax v12.4s, v12.4s, v3.4s
+	WORD $0x4e22f58c // fmax v12.4s, v12.4s, v2.4s
 	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
+	WORD $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
 	WORD $0x4ea1d5af // fsub v15.4s, v13.4s, v1.4s
 	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea5cdec // fmls v12.4s, v15.4s, v5.4s
-	WORD $0x4ea6cdec // fmls v12.4s, v15.4s, v6.4s
+	WORD $0x4ea4cdec // fmls v12.4s, v15.4s, v4.4s
+	WORD $0x4ea61ccf // orr v15.16b, v6.16b, v6.16b
+	WORD $0x4e2cccaf // fmla v15.4s, v5.4s, v12.4s
+	WORD $0x4ea71cf0 // orr v16.16b, v7.16b, v7.16b
+	WORD $0x4e2ccdf0 // fmla v16.4s, v15.4s, v12.4s
 	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
-	WORD $0x4e2cccef // fmla v15.4s, v7.4s, v12.4s
+	WORD $0x4e2cce0f // fmla v15.4s, v16.4s, v12.4s
 	WORD $0x4ea91d30 // orr v16.16b, v9.16b, v9.16b
 	WORD $0x4e2ccdf0 // fmla v16.4s, v15.4s, v12.4s
 	WORD $0x4eaa1d4f // orr v15.16b, v10.16b, v10.16b
 	WORD $0x4e2cce0f // fmla v15.4s, v16.4s, v12.4s
-	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
-	WORD $0x4e2ccdf0 // fmla v16.4s, v15.4s, v12.4s
-	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
-	WORD $0x4e2cce0f // fmla v15.4s, v16.4s, v12.4s
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4e2ccdf0 // fmla v16.4s, v15.4s, v12.4s
-	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
 	WORD $0xbd0004ce // str s14, [x6, #4]
 	MOVD $0, R7
 	SUB $4, R5, R8
@@ -12381,7 +12366,7 @@ skip6:
 loop11:
 	ADD R7<<2, R2, R9
 	WORD $0x3dc0012c // ldr q12, [x9, #0]
-	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
 	ADD R7<<2, R2, R9
 	WORD $0x3d80012c // str q12, [x9, #0]
 	ADD $4, R7, R7
@@ -12406,8 +12391,8 @@ skip13:
 	AND $-4, R5, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd40012d // ldr d13, [x9, #0]
-	WORD $0x6e0c400f // ext v15.16b, v0.16b, v12.16b, #8
-	WORD $0x4eaf1dac // orr v12.16b, v13.16b, v15.16b
+	WORD $0x6e0c4010 // ext v16.16b, v0.16b, v12.16b, #8
+	WORD $0x4eb01dac // orr v12.16b, v13.16b, v16.16b
 skip14:
 	AND $4, R5, R9
 	CMP $0, R9
@@ -12416,7 +12401,7 @@ skip14:
 	ADD R9<<2, R8, R9
 	WORD $0x3dc0012c // ldr q12, [x9, #0]
 skip15:
-	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
 	LSL $2, R7, R7
 	ADD R2, R7, R7
 	AND $4, R5, R8
@@ -12438,7 +12423,7 @@ skip17:
 skip18:
 skip12:
 	WORD $0xbd4000cc // ldr s12, [x6, #0]
-	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
@@ -12457,18 +12442,18 @@ loop20:
 	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
 	WORD $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
 	WORD $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
-	WORD $0x4e23f652 // fmax v18.4s, v18.4s, v3.4s
-	WORD $0x4e23f673 // fmax v19.4s, v19.4s, v3.4s
-	WORD $0x4e23f694 // fmax v20.4s, v20.4s, v3.4s
-	WORD $0x4e23f6b5 // fmax v21.4s, v21.4s, v3.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
+	WORD $0x4e22f694 // fmax v20.4s, v20.4s, v2.4s
+	WORD $0x4e22f6b5 // fmax v21.4s, v21.4s, v2.4s
 	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
 	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
+	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
 	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
+	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
 	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
 	WORD $0x4ea1d6da // fsub v26.4s, v22.4s, v1.4s
 	WORD $0x4ea1d6fb // fsub v27.4s, v23.4s, v1.4s
 	WORD $0x4ea1d71c // fsub v28.4s, v24.4s, v1.4s
@@ -12477,72 +12462,60 @@ loop20:
 	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
-	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
-	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
+	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
+	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
+	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
+	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
+	WORD $0x4ea61cda // orr v26.16b, v6.16b, v6.16b
+	WORD $0x4e32ccba // fmla v26.4s, v5.4s, v18.4s
+	WORD $0x4ea61cdb // orr v27.16b, v6.16b, v6.16b
+	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
+	WORD $0x4ea61cdc // orr v28.16b, v6.16b, v6.16b
+	WORD $0x4e34ccbc // fmla v28.4s, v5.4s, v20.4s
+	WORD $0x4ea61cdd // orr v29.16b, v6.16b, v6.16b
+	WORD $0x4e35ccbd // fmla v29.4s, v5.4s, v21.4s
+	WORD $0x4ea71cfe // orr v30.16b, v7.16b, v7.16b
 	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
 	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
 	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
 	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4ea81d1d // orr v29.16b, v8.16b, v8.16b
 	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
 	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
 	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
 	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
 	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
 	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
 	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4ea21c5b // orr v27.16b, v2.16b, v2.16b
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
 	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD $0x4ea21c5c // orr v28.16b, v2.16b, v2.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4ea21c5d // orr v29.16b, v2.16b, v2.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea21c5e // orr v30.16b, v2.16b, v2.16b
-	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
-	WORD $0x4ea21c5a // orr v26.16b, v2.16b, v2.16b
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
+	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
+	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
+	WORD $0x4eaa1d53 // orr v19.16b, v10.16b, v10.16b
+	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e35cf54 // fmla v20.4s, v26.4s, v21.4s
+	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
 	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
 	ADD R5<<2, R3, R8
-	WORD $0x3d80011a // str q26, [x8, #0]
+	WORD $0x3d80011b // str q27, [x8, #0]
 	WORD $0x3d800512 // str q18, [x8, #16]
 	WORD $0x3d800913 // str q19, [x8, #32]
 	WORD $0x3d800d14 // str q20, [x8, #48]
-	WORD $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
 	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
@@ -12557,29 +12530,26 @@ loop22:
 	ADD R5<<2, R3, R8
 	WORD $0x3dc00112 // ldr q18, [x8, #0]
 	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD $0x4e23f652 // fmax v18.4s, v18.4s, v3.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
 	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	WORD $0x4e23ce53 // fmla v19.4s, v18.4s, v3.4s
 	WORD $0x4ea1d674 // fsub v20.4s, v19.4s, v1.4s
 	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ea5ce92 // fmls v18.4s, v20.4s, v5.4s
-	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
+	WORD $0x4ea4ce92 // fmls v18.4s, v20.4s, v4.4s
+	WORD $0x4ea61cd4 // orr v20.16b, v6.16b, v6.16b
+	WORD $0x4e32ccb4 // fmla v20.4s, v5.4s, v18.4s
+	WORD $0x4ea71cf5 // orr v21.16b, v7.16b, v7.16b
+	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
 	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
+	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
 	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
 	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
 	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
 	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	WORD $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
+	WORD $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	ADD R5<<2, R3, R8
-	WORD $0x3d800115 // str q21, [x8, #0]
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	WORD $0x3d800114 // str q20, [x8, #0]
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
 	ADD $4, R5, R5
 	CMP R7, R5
 	BLE loop22
@@ -12588,8 +12558,7 @@ skip21:
 	BGE skip23
 	SUB R5, R1, R7
 	WORD $0x4e040cf2 // dup v18.4s, w7
-	WORD $0x3dc07813 // ldr q19, [x0, #480]
-	WORD $0x4eb33652 // cmgt v18.4s, v18.4s, v19.4s
+	WORD $0x4eab3652 // cmgt v18.4s, v18.4s, v11.4s
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
 	LSL $2, R5, R8
 	ADD R3, R8, R8
@@ -12616,27 +12585,24 @@ skip25:
 	WORD $0x3dc00133 // ldr q19, [x9, #0]
 skip26:
 	WORD $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD $0x4e23f673 // fmax v19.4s, v19.4s, v3.4s
+	WORD $0x4e22f673 // fmax v19.4s, v19.4s, v2.4s
 	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e24ce6e // fmla v14.4s, v19.4s, v4.4s
+	WORD $0x4e23ce6e // fmla v14.4s, v19.4s, v3.4s
 	WORD $0x4ea1d5d4 // fsub v20.4s, v14.4s, v1.4s
 	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4ea5ce93 // fmls v19.4s, v20.4s, v5.4s
-	WORD $0x4ea6ce93 // fmls v19.4s, v20.4s, v6.4s
+	WORD $0x4ea4ce93 // fmls v19.4s, v20.4s, v4.4s
+	WORD $0x4ea61cd4 // orr v20.16b, v6.16b, v6.16b
+	WORD $0x4e33ccb4 // fmla v20.4s, v5.4s, v19.4s
+	WORD $0x4ea71cf5 // orr v21.16b, v7.16b, v7.16b
+	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	WORD $0x4ea81d14 // orr v20.16b, v8.16b, v8.16b
-	WORD $0x4e33ccf4 // fmla v20.4s, v7.4s, v19.4s
+	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
 	WORD $0x4ea91d35 // orr v21.16b, v9.16b, v9.16b
 	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
 	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
-	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
-	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
-	WORD $0x4eb51eae // orr v14.16b, v21.16b, v21.16b
+	WORD $0x6e2ede94 // fmul v20.4s, v20.4s, v14.4s
+	WORD $0x4eb41e8e // orr v14.16b, v20.16b, v20.16b
 	LSL $2, R5, R5
 	ADD R3, R5, R5
 	AND $4, R7, R8
@@ -12656,7 +12622,7 @@ skip28:
 	BEQ skip29
 	WORD $0xbd0000ae // str s14, [x5, #0]
 skip29:
-	WORD $0x6e601eb2 // bsl v18.16b, v21.16b, v0.16b
+	WORD $0x6e601e92 // bsl v18.16b, v20.16b, v0.16b
 	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
 skip23:
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s

@@ -38,9 +38,10 @@ func TestAPanicDoesNotEndThePlugin(t *testing.T) {
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	s := scopeOn(t.Context(), opened(t, playing("moody"), platformTransport))
 	defer s.Close()
-	x := tensor.FromSliceIn(s, []float32{crash, 1})
-	require.ErrorIs(t, x.SetAdd(x), ErrFault)
-	assert.Equal(t, []float32{crash, 1}, must(tensor.Values[float32](x)))
+	values := []float32{crash, 1}
+	x := s.Use(tensor.Wrap(values))
+	require.ErrorIs(t, x.SetAdd(x, x), ErrFault)
+	assert.Equal(t, []float32{crash, 1}, values)
 }
 
 func TestNonsense(t *testing.T) {

@@ -66,7 +66,9 @@ def cases() -> Iterator[Case]:
         yield from _fused(dtype)
     for dtype in HALVES:
         x, weight, attrs = _SMALL["2d"]
-        yield Case("conv", f"{dtype}-weight", _layer("f32", "2d", x, weight)[:1] + _layer(dtype, "2d", x, weight)[1:], attrs)
+        yield Case(
+            "conv", f"{dtype}-weight", _layer("f32", "2d", x, weight)[:1] + _layer(dtype, "2d", x, weight)[1:], attrs
+        )
         yield Case("conv", "sums-in-f32", [tensor(dtype, [[[1] * 4] * 1024])] * 2)
     for name, (x, weight, attrs) in _WRONG.items():
         yield Case("conv", name, _layer("f32", name, x, weight), attrs, error=True)
