@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/kiln/kiln/tensor"
 )
@@ -60,9 +61,12 @@ func TestThePluginOutlivesTheThreadThatOpenedIt(t *testing.T) {
 
 func TestClosing(t *testing.T) {
 	t.Parallel()
-	for signal, want := range map[syscall.Signal]string{syscall.SIGCONT: "exit status 0", syscall.SIGSTOP: "signal: killed"} {
+	for frozen, want := range map[bool]string{false: "exit status 0", true: "signal: killed"} {
 		b := opened(t, playing("builtin"), platformTransport)
-		require.NoError(t, syscall.Kill(pidOf(b), signal))
+		if pid := pidOf(b); frozen {
+			require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+			require.NoError(t, unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WNOWAIT, nil))
+		}
 		require.NoError(t, b.Close())
 		assert.Equal(t, want, b.latest.process.child.command.ProcessState.String())
 	}
