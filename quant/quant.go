@@ -21,8 +21,10 @@ var (
 	Q8Block = Scheme{Encoding: api.Q8S, Granularity: api.PerBlock, Block: [2]int{1, 32}}
 	// Q4Block has 4-bit codes and an f16 scale for each 32 elements.
 	Q4Block = Scheme{Encoding: api.Q4F, Granularity: api.PerBlock, Block: [2]int{1, 32}, Scale: api.ScaleF16}
-	// GGUFQ80 and GGUFQ40 are GGUF's Q8_0 and Q4_0.
-	GGUFQ80, GGUFQ40 = Scheme{Encoding: api.GGUFQ80}, Scheme{Encoding: api.GGUFQ40}
+	// GGUFQ80 is GGUF's Q8_0.
+	GGUFQ80 = Scheme{Encoding: api.GGUFQ80}
+	// GGUFQ40 is GGUF's Q4_0.
+	GGUFQ40 = Scheme{Encoding: api.GGUFQ40}
 )
 
 // Storage is the bytes of a quantized tensor. Positions count its elements in row-major order.

@@ -25,18 +25,6 @@ func (p *passes) temporaryOf(dtype api.DType, layout api.Layout) *api.View {
 	return &api.View{DType: dtype, Layout: layout, Data: buffer.Bytes}
 }
 
-// operands returns the call's first input and its output, or for 16-bit floats
-// one temporary that stands for both.
-func (p *passes) operands() (x, y *api.View) {
-	x, y = &p.call.In[0], &p.call.Out[0]
-	if api.Halves.Has(x.DType) {
-		y = p.temporary(y.Layout)
-		p.convert(y, x)
-		x = y
-	}
-	return x, y
-}
-
 // widened returns v, or an f32 copy if it is 16-bit.
 func (p *passes) widened(v *api.View) *api.View {
 	if !api.Halves.Has(v.DType) {

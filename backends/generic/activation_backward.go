@@ -7,10 +7,14 @@ import (
 )
 
 func init() {
-	families = append(families, addActivationGradients[float32], addActivationGradients[float64])
+	families = append(families, func(k *api.Kernels) {
+		addActivationGradients[float32](k, math.Exp)
+		// On arm64, math.Exp gives 0 for some results that are subnormal in f64.
+		addActivationGradients[float64](k, exponential)
+	})
 }
 
-func addActivationGradients[T float](k *api.Kernels) {
+func addActivationGradients[T float](k *api.Kernels, exp func(float64) float64) {
 	d := api.DTypeOf[T]()
 	chain := func(slope func(x float64) float64) api.MapKernel {
 		return binary(func(grad, x T) T { return grad * T(slope(float64(x))) })
@@ -19,11 +23,11 @@ func addActivationGradients[T float](k *api.Kernels) {
 	k.Map[api.GeluBackward][d] = chain(geluSlope)
 	k.GeluTanhBackward[d] = chain(geluTanhSlope)
 	k.Map[api.SigmoidBackward][d] = chain(func(x float64) float64 {
-		decay := math.Exp(-math.Abs(x))
+		decay := exp(-math.Abs(x))
 		return decay / (1 + decay*(2+decay))
 	})
 	k.Map[api.LogSigmoidBackward][d] = chain(func(x float64) float64 {
-		decay := math.Exp(-math.Abs(x))
+		decay := exp(-math.Abs(x))
 		return choose(x > 0, decay, 1) / (1 + decay)
 	})
 }

@@ -30,7 +30,7 @@ func (s *server) Serve(stream pb.Backend_ServeServer) error {
 	for {
 		request, err := stream.Recv()
 		if err != nil {
-			return nil //nolint:nilerr // Whatever ended the stream, the host knows of it.
+			return nil // Whatever ended the stream, the host knows of it.
 		}
 		call := request.GetCall()
 		frame, release, err := s.receiveFrame(stream, call)

@@ -11,15 +11,21 @@ from kiln_torch.operations import OPERATIONS
 # Operations that PyTorch does differently on every dtype.
 _DIFFERENT = {
     "topk",  # ties are in any order
+    *("ctc_loss", "ctc_loss_backward"),  # labels are not checked, and a wrong one can kill the process
 }
 # Those that it does differently on floats.
 _DIFFERENT_ON_FLOATS = {
-    *("gelu", "gelu_backward"),  # the tail cancels
+    *("gelu", "gelu_backward", "sigmoid_backward", "softmax_backward"),  # they cancel
+    *("sigmoid", "silu"),  # they underflow early
+    *("avg_pool", "var"),  # their sums drift
+    "fmod",  # NaN for a huge quotient
     *("hardswish", "sinh", "cosh"),  # they overflow early
     *("sqrt", "pow"),  # not correctly rounded; not IEEE 754's at -0 and -inf
 }
-# The least integer divided by -1 kills the process.
-_DIFFERENT_ON_INTEGERS = {"div", "floor_divide", "remainder", "fmod"}
+_DIFFERENT_ON_INTEGERS = {
+    *("div", "floor_divide", "remainder", "fmod"),  # the least integer divided by -1 kills the process
+    "mean",  # it is for floats
+}
 # These take a negative index, which is an error in Kiln.
 _INDEXED = {"gather", "index_select", "gather_nd", "scatter", "index_assign", "scatter_nd"}
 

@@ -46,7 +46,9 @@ func ropeInterleaved(f *vec.Func, t api.DType, row ropeRow) {
 	wide, size := t.Compute(), t.Size()
 	lanes := f.Lanes(wide)
 	turn := func(x, cos, sin vec.Vec) vec.Vec {
-		doubled := func(v vec.Vec) vec.Vec { return v.To(wide).First(lanes).Shuffle(func(lane int) int { return lane / 2 }) }
+		doubled := func(v vec.Vec) vec.Vec {
+			return v.To(wide).First(lanes).Shuffle(func(lane int) int { return lane / 2 })
+		}
 		x = x.To(wide)
 		partners := x.Shuffle(func(lane int) int { return lane ^ 1 })
 		signs := f.Table(wide, func(lane int) any { return vec.SignBit(wide) * vec.Bits(1-lane%2) })
