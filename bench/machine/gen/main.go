@@ -28,11 +28,11 @@ func main() {
 				name string
 				body func(*vec.Func)
 			}{{"PeakF32", peak(api.F32)}, {"PeakF64", peak(api.F64)}, {"Read", read}, {"Copy", move}} {
-				text, err := vec.Compile(target, &pool, target.Name+probe.name, signature, probe.body)
+				compiled, err := vec.Compile(target, &pool, target.Name+probe.name, signature, probe.body)
 				if err != nil {
 					log.Fatal(err)
 				}
-				fmt.Fprint(&assembly, "\n", text)
+				assembly.WriteString("\n" + compiled.Text)
 				fmt.Fprint(&table, ", ", target.Name, probe.name)
 				fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s(dst, src *byte, n int)\n", target.Name, probe.name)
 			}
