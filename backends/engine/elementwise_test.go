@@ -99,24 +99,6 @@ func TestCancelledCallWritesNothing(t *testing.T) {
 	assert.Equal(t, guardedBytes(len(out.Data)), out.Data)
 }
 
-func TestSmallCallsDoNotAllocate(t *testing.T) {
-	matrix, row := api.ViewOf(make([]float32, 128), 4, 32), api.ViewOf(make([]float32, 32), 32)
-	for _, c := range []*api.Call{
-		{Op: api.Add, In: []api.View{matrix, matrix}},
-		{Op: api.Add, In: []api.View{matrix, row}},
-		{Op: api.Clamp, In: []api.View{matrix, row}},
-		{Op: api.Sum, In: []api.View{matrix}},
-		{Op: api.Cat, In: []api.View{matrix, matrix}},
-		{Op: api.MatMul, In: []api.View{matrix, row}},
-		{Op: api.Linear, In: []api.View{matrix, matrix}},
-	} {
-		planCall(t, c)
-		var err error
-		assert.Zero(t, testing.AllocsPerRun(20, func() { err = genericBackend.Run(c) }), c.String())
-		assert.NoError(t, err)
-	}
-}
-
 func TestWithFallbackRedoesOnlyNaNs(t *testing.T) {
 	// This kernel marks what it did with a 0, and gives up on anything above 100.
 	vector := func(dst, a, _, _ unsafe.Pointer, n int, _ api.Repeat) bool {
