@@ -19,7 +19,7 @@ linters:
       exclude-functions:
         - (io.Closer).Close
         - (*os.File).Close
-        - (*github.com/kiln/kiln/formats/safetensors.File).Close
+        - (*github.com/kiln/kiln/formats/internal/store.Set).Close
         - os.Remove
         - fmt.Fprint
         - fmt.Fprintf

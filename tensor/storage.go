@@ -20,6 +20,8 @@ type storage struct {
 	weight *preparedWeight
 	// quant, if not nil, says how data encodes the elements.
 	quant *api.Quantized
+	// giveBack, if not nil, tells the lender of data that it is no longer used.
+	giveBack func()
 	// keeper is the scope that will release the storage, if any.
 	keeper  atomic.Pointer[Scope]
 	failure atomic.Pointer[error]
@@ -103,6 +105,9 @@ func (s *storage) release(generation uint64) {
 func (s *storage) recycle(nextGeneration uint64) {
 	if s.weight != nil {
 		s.weight.release()
+	}
+	if s.giveBack != nil {
+		s.giveBack()
 	}
 	if s.keeper.Load() != nil {
 		s.keeper.Store(nil)

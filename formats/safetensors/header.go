@@ -7,21 +7,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/formats/internal/sniff"
+	"github.com/kiln/kiln/formats/internal/store"
 )
 
 const (
 	// A file is the header's length, the header in JSON, and the data.
-	lengthSize = 8
-	// maxHeaderSize is the reference implementation's limit.
-	maxHeaderSize = 100_000_000
-	metadataKey   = "__metadata__"
+	lengthSize  = 8
+	metadataKey = "__metadata__"
 )
 
 var dtypes = map[string]api.DType{
@@ -30,42 +28,47 @@ var dtypes = map[string]api.DType{
 	"U64": api.U64, "U32": api.U32, "U16": api.U16, "U8": api.U8, "BOOL": api.Bool,
 }
 
-// entry is one tensor of the header. Its bytes are data[begin:end].
+// entry is one tensor of the header. Its bytes are data[Offset:end].
 type entry struct {
-	name       string
-	begin, end int64
-	descriptor api.Descriptor
-	// unsupported, if set, says why the tensor has no descriptor.
-	unsupported *UnsupportedError
+	store.Entry
+	end int64
 }
 
 type header struct {
-	entries   []entry // in the order of their data
-	index     map[string]int
-	metadata  map[string]string
-	dataStart int64
+	entries  []entry // in the order of their data
+	metadata map[string]string
 }
 
-func invalid(format string, args ...any) error { return api.Errorf(ErrFormat, format, args...) }
-
-func readHeader(r io.ReaderAt, size int64) (*header, error) {
-	start := make([]byte, min(max(size, 0), sniff.Size))
-	if err := readAt(r, start, 0); err != nil {
+func parse(in *store.Input) (*File, error) {
+	start, err := in.Start()
+	if err != nil {
 		return nil, err
 	}
-	length, err := headerLength(start, size)
+	length, err := headerLength(start, in.Size)
 	if err != nil {
 		return nil, err
 	}
 	text := make([]byte, length)
-	if err := readAt(r, text, lengthSize); err != nil {
+	if err := in.Fill(text, lengthSize); err != nil {
 		return nil, err
 	}
-	h := &header{dataStart: lengthSize + length}
+	var h header
 	if err := h.parse(text); err != nil {
-		return nil, invalid("invalid header: %v", err)
+		return nil, store.Invalid("invalid header: %v", err)
 	}
-	return h, h.checkCoverage(size - h.dataStart)
+	if err := h.checkCoverage(in.Size - lengthSize - length); err != nil {
+		return nil, err
+	}
+	entries := make([]store.Entry, len(h.entries))
+	for i, e := range h.entries {
+		e.Input, e.Offset = in, e.Offset+lengthSize+length
+		entries[i] = e.Entry
+	}
+	set, err := store.NewSet(entries, in)
+	if err != nil {
+		return nil, err
+	}
+	return &File{set, h.metadata}, nil
 }
 
 // headerLength checks the length that a file starts with against its size. It
@@ -77,16 +80,16 @@ func headerLength(start []byte, size int64) (int64, error) {
 		length = binary.LittleEndian.Uint64(start)
 	}
 	switch other := sniff.Identify(start); {
-	case length <= maxHeaderSize && int64(length) <= size-lengthSize:
+	case length <= store.MaxHeaderSize && int64(length) <= size-lengthSize:
 		return int64(length), nil
-	case length <= maxHeaderSize:
-		return 0, invalid("truncated file: the header alone takes %d bytes, but there are %d in all", length, size)
+	case length <= store.MaxHeaderSize:
+		return 0, store.Invalid("truncated file: the header alone takes %d bytes, but there are %d in all", length, size)
 	case other != "":
-		return 0, invalid("not a safetensors file but %s", other)
+		return 0, store.Invalid("not a safetensors file but %s", other)
 	case size <= lengthSize:
-		return 0, invalid("truncated file: it has only %d bytes", size)
+		return 0, store.Invalid("truncated file: it has only %d bytes", size)
 	default:
-		return 0, invalid("not a safetensors file: it does not start with a JSON header of at most %d bytes", maxHeaderSize)
+		return 0, store.Invalid("not a safetensors file: it does not start with a JSON header of at most %d bytes", store.MaxHeaderSize)
 	}
 }
 
@@ -109,6 +112,8 @@ func (h *header) parse(text []byte) error {
 		switch {
 		case seen[name]:
 			err = errors.New("appears twice")
+		case len(h.entries) >= store.MaxTensors:
+			err = fmt.Errorf("is past the limit of %d tensors", store.MaxTensors)
 		case name == metadataKey:
 			err = decoder.Decode(&h.metadata)
 		default:
@@ -120,12 +125,8 @@ func (h *header) parse(text []byte) error {
 		seen[name] = true
 	}
 	slices.SortStableFunc(h.entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.begin, b.begin), cmp.Compare(a.end, b.end))
+		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.end, b.end))
 	})
-	h.index = make(map[string]int, len(h.entries))
-	for i, e := range h.entries {
-		h.index[e.name] = i
-	}
 	return nil
 }
 
@@ -141,20 +142,21 @@ func (h *header) parseEntry(name string, decoder *json.Decoder) error {
 	if fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2 {
 		return errors.New("needs a dtype, a shape and two data_offsets")
 	}
-	e := entry{name: name, begin: fields.Offsets[0], end: fields.Offsets[1]}
-	if e.begin < 0 || e.end < e.begin {
+	e := entry{end: fields.Offsets[1]}
+	e.Name, e.Offset = name, fields.Offsets[0]
+	if e.Offset < 0 || e.end < e.Offset {
 		return fmt.Errorf("data_offsets %d are not a range", fields.Offsets)
 	}
 	if dtype, ok := dtypes[fields.DType]; ok {
 		var err error
-		if e.descriptor, err = api.Describe(dtype, fields.Shape...); err != nil {
+		if e.Descriptor, err = api.Describe(dtype, fields.Shape...); err != nil {
 			return err
 		}
-		if need := int64(e.descriptor.ByteSize()); need != e.end-e.begin {
-			return fmt.Errorf("%v takes %d bytes, but its data_offsets span %d", e.descriptor, need, e.end-e.begin)
+		if need := int64(e.Descriptor.ByteSize()); need != e.end-e.Offset {
+			return fmt.Errorf("%v takes %d bytes, but its data_offsets span %d", e.Descriptor, need, e.end-e.Offset)
 		}
 	} else {
-		e.unsupported = &UnsupportedError{Name: name, DType: fields.DType, Shape: fields.Shape}
+		e.Unsupported = &store.UnsupportedError{Name: name, DType: fields.DType, Shape: fields.Shape}
 	}
 	h.entries = append(h.entries, e)
 	return nil
@@ -166,26 +168,18 @@ func (h *header) checkCoverage(dataSize int64) error {
 	var end int64
 	for _, e := range h.entries {
 		switch {
-		case e.begin < end:
-			return invalid("tensor %.200q overlaps the one before it", e.name)
-		case e.begin > end:
-			return invalid("%d bytes before tensor %.200q belong to no tensor", e.begin-end, e.name)
+		case e.Offset < end:
+			return store.Invalid("tensor %.200q overlaps the one before it", e.Name)
+		case e.Offset > end:
+			return store.Invalid("%d bytes before tensor %.200q belong to no tensor", e.Offset-end, e.Name)
 		}
 		end = e.end
 	}
 	switch {
 	case end > dataSize:
-		return invalid("truncated file: the tensors take %d bytes, but only %d follow the header", end, dataSize)
+		return store.Invalid("truncated file: the tensors take %d bytes, but only %d follow the header", end, dataSize)
 	case end < dataSize:
-		return invalid("%d bytes at the end belong to no tensor", dataSize-end)
+		return store.Invalid("%d bytes at the end belong to no tensor", dataSize-end)
 	}
 	return nil
-}
-
-func readAt(r io.ReaderAt, dst []byte, offset int64) error {
-	_, err := io.ReadFull(io.NewSectionReader(r, offset, int64(len(dst))), dst)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return invalid("truncated file: it ends before byte %d", offset+int64(len(dst)))
-	}
-	return err
 }

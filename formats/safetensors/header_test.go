@@ -18,8 +18,8 @@ func build(header, data string) []byte {
 	return append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header+data...)
 }
 
-func parse(file []byte) (*safetensors.Reader, error) {
-	return safetensors.NewReader(bytes.NewReader(file), int64(len(file)))
+func parse(file []byte) (*safetensors.File, error) {
+	return safetensors.Read(bytes.NewReader(file), int64(len(file)))
 }
 
 // one is a file with a single tensor, x, and four bytes of data.

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/formats/internal/store"
 	"github.com/kiln/kiln/formats/safetensors"
 	"github.com/kiln/kiln/tensor"
 )
@@ -57,7 +58,7 @@ func TestDescribesAFile(t *testing.T) {
 	file, err := safetensors.Open(recorded)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"format": "pt"}, file.Metadata())
-	assert.Equal(t, []*safetensors.UnsupportedError{{Name: "fp8", DType: "F8_E4M3", Shape: []int{5}}}, file.Unsupported())
+	assert.Equal(t, []*store.UnsupportedError{{Name: "fp8", DType: "F8_E4M3", Shape: []int{5}}}, file.Unsupported())
 	want, err := api.Describe(api.BF16, 2, 3)
 	require.NoError(t, err)
 	assert.Len(t, file.Parameters(), 15)
@@ -91,7 +92,7 @@ func TestCopiesOneTensorFromAnOddOffset(t *testing.T) {
 	data := build(`{"x":{"dtype":"F32","shape":[1],"data_offsets":[3,7]},
 		"flags":{"dtype":"BOOL","shape":[3],"data_offsets":[0,3]}}`, "\x00\x01\xfe"+"\x00\x00\xc0\x3f")
 	source := &countingReader{ReaderAt: bytes.NewReader(data)}
-	reader, err := safetensors.NewReader(source, int64(len(data)))
+	reader, err := safetensors.Read(source, int64(len(data)))
 	require.NoError(t, err)
 
 	source.count = 0
@@ -121,7 +122,7 @@ func TestFileThatShrinksAfterOpening(t *testing.T) {
 func TestWrongPaths(t *testing.T) {
 	dir := t.TempDir()
 	_, err := safetensors.Load(dir)
-	require.ErrorContains(t, err, dir+": not a safetensors file but a directory")
+	require.ErrorContains(t, err, dir+": not a weight file but a directory")
 	_, err = safetensors.Load(filepath.Join(dir, "absent"))
 	require.ErrorIs(t, err, os.ErrNotExist)
 }

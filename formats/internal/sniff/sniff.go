@@ -33,3 +33,11 @@ func Identify(start []byte) string {
 	}
 	return ""
 }
+
+// But completes "not a ... file" with what the file is, if that is known.
+func But(start []byte) string {
+	if other := Identify(start); other != "" {
+		return " but " + other
+	}
+	return ""
+}
