@@ -3,6 +3,7 @@ package tensor_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"reflect"
 	"runtime"
@@ -104,6 +105,8 @@ func argumentsFor(function reflect.Type, x *tensor.Tensor) (arguments []reflect.
 		case function.IsVariadic() && i == function.NumIn()-1:
 		case in == reflect.TypeOf(x):
 			arguments = append(arguments, reflect.ValueOf(x))
+		case in == reflect.TypeFor[io.Writer]():
+			arguments = append(arguments, reflect.ValueOf(io.Discard))
 		case in.Kind() == reflect.Func:
 			arguments = append(arguments, reflect.ValueOf((*tensor.Tensor).Exp))
 		case in.Kind() == reflect.Int || in.Kind() == reflect.Interface:
