@@ -9,6 +9,7 @@ import (
 	"github.com/kiln/kiln/api"
 	pb "github.com/kiln/kiln/backends/plugin/pluginpb"
 	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // run takes a staged call to the plugin. The outputs change only if all went well.
@@ -72,6 +73,7 @@ func (p *process) frameFor(call *pb.Call) (frame []byte, release func(), err err
 // exchange sends a call and waits for its result. Streams are reused, since a new one costs as much as a call.
 func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) error {
 	defer p.killAfterTimeout("answer " + call.GetOp()).Stop()
+	workers.Rest()
 	call.Id = p.lastCall.Add(1)
 	var inputs, outputs []byte
 	if call.FrameStart == nil {

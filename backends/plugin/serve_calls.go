@@ -12,6 +12,7 @@ import (
 	pb "github.com/kiln/kiln/backends/plugin/pluginpb"
 	"github.com/kiln/kiln/dispatch"
 	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // Serve reads on while a call runs, since the end of the stream cancels it.
@@ -72,6 +73,7 @@ func (s *server) receiveFrame(stream pb.Backend_ServeServer, call *pb.Call) (fra
 
 // answer leaves a broken stream for Serve to find.
 func answer(stream pb.Backend_ServeServer, call *pb.Call, frame []byte, outcome error) {
+	workers.Rest()
 	if outcome == nil && call.FrameStart == nil {
 		for chunk := range slices.Chunk(frame[call.GetInputSize():], chunkSize) {
 			if stream.Send(&pb.Reply{Kind: &pb.Reply_Chunk{Chunk: chunk}}) != nil {

@@ -36,6 +36,8 @@ var pool struct {
 	procs   atomic.Int32
 	// awake counts the workers that are spinning or working.
 	awake atomic.Int32
+	// resting says that no call is expected soon.
+	resting atomic.Bool
 
 	mutex  sync.Mutex
 	parked []chan struct{}
@@ -78,6 +80,9 @@ func Run(ctx context.Context, threads, n int, task func(int)) error {
 func lead(slot int) error {
 	j := &pool.board[slot]
 	helpers := len(j.shares) - 1
+	if pool.resting.Load() {
+		pool.resting.Store(false)
+	}
 	pool.posted.Or(1 << slot)
 	for range helpers - int(pool.awake.Load()) {
 		wake()
@@ -132,7 +137,7 @@ func wake() {
 func serve() {
 	alarm := make(chan struct{}, 1)
 	for {
-		for spare() >= 0 && spin(help) {
+		for spare() >= 0 && spin(helpOrRest) && (!pool.resting.Load() || findJob() != nil) {
 		}
 		pool.mutex.Lock()
 		pool.awake.Add(-1)
@@ -146,10 +151,13 @@ func serve() {
 	}
 }
 
-func help() bool {
+// Rest parks the idle workers now, since the caller is about to wait for another process that needs the CPUs.
+func Rest() { pool.resting.Store(true) }
+
+func helpOrRest() bool {
 	j := findJob()
 	if j == nil {
-		return false
+		return pool.resting.Load()
 	}
 	j.join()
 	return true
