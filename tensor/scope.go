@@ -3,6 +3,8 @@ package tensor
 import (
 	"cmp"
 	"context"
+	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -207,6 +209,12 @@ func (s *Scope) within(outer *Scope) bool {
 		s = s.parent
 	}
 	return s == outer
+}
+
+// Threads returns the most goroutines that work on one of the scope's calls.
+func (s *Scope) Threads() int {
+	_, limit := s.limits()
+	return min(cmp.Or(limit, math.MaxInt), runtime.GOMAXPROCS(0))
 }
 
 // limits returns the context, which may be nil, and the thread limit.

@@ -6,6 +6,7 @@ require (
 	github.com/kiln/kiln v0.0.0
 	github.com/kiln/kiln/examples/hub v0.0.0
 	github.com/stretchr/testify v1.12.1
+	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.45.0
 )
 

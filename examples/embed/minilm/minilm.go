@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/kiln/kiln/examples/embed/wordpiece"
 	"github.com/kiln/kiln/examples/hub"
 	"github.com/kiln/kiln/tensor"
@@ -88,27 +90,45 @@ func (m *Model) EmbedBatch(ctx context.Context, rows [][]int32) ([][]float32, er
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(len(rows[b]), len(rows[a])) })
 
-	vectors := make([][]float32, len(rows))
+	var passes [][]int
 	for len(order) > 0 {
-		batch := make([][]int32, min(len(order), max(passTokens/len(rows[order[0]]), 1)))
-		for i := range batch {
-			batch[i] = rows[order[i]]
-		}
-		embedded, err := m.forward(ctx, batch)
-		if err != nil {
-			return nil, err
-		}
-		for i, vector := range embedded {
-			vectors[order[i]] = vector
-		}
-		order = order[len(batch):]
+		count := min(len(order), max(passTokens/len(rows[order[0]]), 1))
+		passes, order = append(passes, order[:count]), order[count:]
+	}
+	return m.runPasses(ctx, rows, passes)
+}
+
+// runPasses shares out the threads among passes that run side by side, so that few wait
+// between one operation and the next. Each pass lists its rows.
+func (m *Model) runPasses(ctx context.Context, rows [][]int32, passes [][]int) ([][]float32, error) {
+	scope := tensor.NewScope(ctx, m.options...)
+	defer scope.Close()
+	var group errgroup.Group
+	threads := scope.Threads()
+	group.SetLimit(threads)
+	vectors := make([][]float32, len(rows))
+	for i, pass := range passes {
+		abreast := min(threads, len(passes)-i/threads*threads)
+		group.Go(func() error {
+			batch := make([][]int32, len(pass))
+			for i, row := range pass {
+				batch[i] = rows[row]
+			}
+			embedded, err := m.forward(scope.Child(tensor.WithThreads(threads/abreast)), batch)
+			for i, vector := range embedded {
+				vectors[pass[i]] = vector
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	return vectors, nil
 }
 
-// forward embeds rows in one pass, padded to the longest.
-func (m *Model) forward(ctx context.Context, batch [][]int32) ([][]float32, error) {
-	scope := tensor.NewScope(ctx, m.options...)
+// forward embeds rows in one pass, padded to the longest, and closes the scope.
+func (m *Model) forward(scope *tensor.Scope, batch [][]int32) ([][]float32, error) {
 	defer scope.Close()
 	ids, mask := pad(scope, batch)
 	values, err := tensor.Values[float32](normalize(meanPool(m.bert.forward(ids, mask), mask)))
