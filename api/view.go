@@ -30,6 +30,18 @@ func (v *View) Present() bool { return v.DType != 0 }
 // not be empty.
 func (v *View) Pointer() unsafe.Pointer { return unsafe.Pointer(&v.Data[v.Offset*v.DType.Size()]) }
 
+// Descriptor describes the view, or is zero if it is absent. A quantized view
+// whose shape its scheme cannot store counts as f32.
+func (v *View) Descriptor() Descriptor {
+	if v.Quant != nil {
+		if d, err := DescribeQuantized(v.Quant.Scheme, v.Shape...); err == nil {
+			return d
+		}
+	}
+	d, _ := Describe(v.DType, v.Shape...)
+	return d
+}
+
 // String writes the dtype and shape, as in "f32[2, 3]".
 func (v *View) String() string {
 	if !v.Present() {

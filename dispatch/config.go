@@ -1,22 +1,28 @@
 package dispatch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/internal/workers"
 )
 
 // The environment variables.
 const (
-	EnvBackend = "KILN_BACKEND"
-	EnvThreads = "KILN_THREADS"
-	EnvConfig  = "KILN_CONFIG"
+	EnvBackend     = "KILN_BACKEND"
+	EnvThreads     = "KILN_THREADS"
+	EnvMemoryLimit = "KILN_MEMORY_LIMIT"
+	EnvConfig      = "KILN_CONFIG"
 )
 
 // ErrConfig is the cause when a setting or the configuration file is wrong.
@@ -29,6 +35,9 @@ type Config struct {
 	Backend string
 	// Threads limits the goroutines that work on one call.
 	Threads int
+	// MemoryLimit is the most bytes that tensors and scratch space may take at
+	// once. The default is nine tenths of the machine's or the container's memory.
+	MemoryLimit int64
 }
 
 // settings is a Config with the source of each value, or what is wrong with it.
@@ -50,12 +59,15 @@ func Configure(config Config) error {
 	if config.Threads < 0 {
 		return api.Errorf(ErrConfig, "the thread limit is %d but must not be negative", config.Threads)
 	}
+	if config.MemoryLimit != 0 && config.MemoryLimit < leastMemoryLimit {
+		return api.Errorf(ErrConfig, "the memory limit is %d bytes but must be at least %d", config.MemoryLimit, leastMemoryLimit)
+	}
 	s := resolve(config)
 	if _, err := s.open(); err != nil {
 		return err
 	}
 	current.Store(s)
-	workers.Limit.Store(int64(s.Threads))
+	s.applyLimits()
 	return nil
 }
 
@@ -71,12 +83,35 @@ func Default() (*Dispatcher, error) {
 // Threads returns the thread limit that the settings choose, or 0 for none.
 func Threads() int { return currentSettings().Threads }
 
+// MemoryLimit returns the most bytes that tensors and scratch space may take at once.
+func MemoryLimit() int64 {
+	currentSettings()
+	return bufpool.Limit()
+}
+
+func (s *settings) applyLimits() {
+	workers.Limit.Store(int64(s.Threads))
+	bufpool.SetLimit(s.MemoryLimit)
+}
+
+// leastMemoryLimit catches a size whose unit was forgotten.
+const leastMemoryLimit = 1 << 20
+
+func parseMemoryLimit(text string) (int64, error) {
+	bytes, err := humanize.ParseBytes(strings.TrimSpace(text))
+	// ParseBytes would read "1,5GB" as 15 GB.
+	if err != nil || bytes != 0 && bytes < leastMemoryLimit || bytes > math.MaxInt64 || strings.Contains(text, ",") {
+		return 0, fmt.Errorf("%q is not a size of at least 1MiB, such as 512MiB or 1.5GB", text)
+	}
+	return int64(bytes), nil
+}
+
 func currentSettings() *settings {
 	if s := current.Load(); s != nil {
 		return s
 	}
 	if s := resolve(Config{}); current.CompareAndSwap(nil, s) {
-		workers.Limit.Store(int64(s.Threads))
+		s.applyLimits()
 	}
 	return current.Load()
 }
@@ -109,6 +144,13 @@ func resolve(code Config) *settings {
 			return s
 		}
 	}
+	if text := os.Getenv(EnvMemoryLimit); strings.TrimSpace(text) != "" && s.MemoryLimit == 0 {
+		var err error
+		if env.MemoryLimit, err = parseMemoryLimit(text); err != nil {
+			s.err = api.Errorf(ErrConfig, "%s: %v", EnvMemoryLimit, err)
+			return s
+		}
+	}
 	s.fill(env, EnvBackend, EnvThreads)
 	if path := os.Getenv(EnvConfig); path != "" {
 		file, err := readConfig(path)
@@ -131,4 +173,5 @@ func (s *settings) fill(config Config, backendFrom, threadsFrom string) {
 	if s.Threads == 0 && config.Threads != 0 {
 		s.Threads, s.threadsFrom = config.Threads, threadsFrom
 	}
+	s.MemoryLimit = cmp.Or(s.MemoryLimit, config.MemoryLimit)
 }

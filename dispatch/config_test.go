@@ -3,6 +3,7 @@ package dispatch_test
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -164,4 +165,21 @@ func FuzzConfigFile(f *testing.F) {
 			assert.GreaterOrEqual(t, config.Threads, 0)
 		}
 	})
+}
+
+func TestTheMemoryLimit(t *testing.T) {
+	setUp(t, "", "", "Memory_Limit = '1.5 gib'")
+	t.Setenv(dispatch.EnvMemoryLimit, "")
+	assert.EqualValues(t, min(3<<29, math.MaxInt/2), dispatch.MemoryLimit())
+	t.Setenv(dispatch.EnvMemoryLimit, " 200MB ")
+	require.NoError(t, dispatch.Configure(dispatch.Config{}))
+	assert.EqualValues(t, 200e6, dispatch.MemoryLimit())
+	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 1 << 28}))
+	assert.EqualValues(t, 1<<28, dispatch.MemoryLimit())
+
+	assert.ErrorIs(t, dispatch.Configure(dispatch.Config{MemoryLimit: 512}), dispatch.ErrConfig)
+	for _, wrong := range []string{"512", "-1GB", "1,5GB", "much", "99EB"} {
+		t.Setenv(dispatch.EnvMemoryLimit, wrong)
+		assert.ErrorContains(t, dispatch.Configure(dispatch.Config{}), "is not a size", wrong)
+	}
 }

@@ -91,8 +91,12 @@ func (s *setting) UnmarshalTOML(value any) error {
 			return errors.New("threads must be a number of threads, or 0")
 		}
 		s.config.Threads = int(threads)
+	case "memory_limit":
+		var err error
+		s.config.MemoryLimit, err = parseMemoryLimit(fmt.Sprint(value))
+		return err
 	default:
-		return fmt.Errorf("unknown key %q; the keys are backend, threads and plugins", s.key.String())
+		return fmt.Errorf("unknown key %q; the keys are backend, threads, memory_limit and plugins", s.key.String())
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ type Dispatcher struct {
 	chosen *target
 	// fallback is nil if a declined call is to fail.
 	fallback *target
+	trace    func(Event)
 }
 
 // Named returns a dispatcher for a built-in or registered backend.
@@ -44,12 +45,14 @@ func withFallback(chosen *target) (*Dispatcher, error) {
 	if err := currentSettings().err; err != nil {
 		return nil, err
 	}
-	return &Dispatcher{chosen, bestBuiltin()}, nil
+	return &Dispatcher{chosen: chosen, fallback: bestBuiltin()}, nil
 }
 
 // WithoutFallback returns a dispatcher for the same backend that neither falls
 // back nor lowers: a declined call fails with [api.ErrUnsupported].
-func (d *Dispatcher) WithoutFallback() *Dispatcher { return &Dispatcher{chosen: d.chosen} }
+func (d *Dispatcher) WithoutFallback() *Dispatcher {
+	return &Dispatcher{chosen: d.chosen, trace: d.trace}
+}
 
 // Backend returns the backend that gets each call first.
 func (d *Dispatcher) Backend() api.Backend { return d.chosen.backend }
@@ -61,22 +64,30 @@ func (d *Dispatcher) Run(c *api.Call) error {
 	if c.Threads == 0 {
 		c.Threads = Threads()
 	}
-	err := d.chosen.run(c)
-	if err == nil || !errors.Is(err, api.ErrUnsupported) {
-		return err
+	if d.trace != nil {
+		return d.runTraced(c)
+	}
+	_, _, err := d.route(c)
+	return err
+}
+
+// route runs a call, and says on which backend, and whether in parts.
+func (d *Dispatcher) route(c *api.Call) (ran *target, lowered bool, err error) {
+	if err = d.chosen.run(c); err == nil || !errors.Is(err, api.ErrUnsupported) {
+		return d.chosen, false, err
 	}
 	if d.fallback == nil || d.fallback == d.chosen {
 		if !d.chosen.accepts(c) {
-			return api.Errorf(api.ErrUnsupported, "%s", d.chosen.whyDeclined(c))
+			err = api.Errorf(api.ErrUnsupported, "%s", d.chosen.whyDeclined(c))
 		}
-		return err
+		return d.chosen, false, err
 	}
 	if d.lowers(c) {
 		if err := d.runLinearAsMatMul(c); !errors.Is(err, api.ErrUnsupported) {
-			return err
+			return d.chosen, true, err
 		}
 	}
-	return d.fallback.run(c)
+	return d.fallback, false, d.fallback.run(c)
 }
 
 // RunsInPlace reports whether a planned call's output may be exactly one of its inputs.

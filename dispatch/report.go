@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/cpu"
 )
 
@@ -17,11 +18,13 @@ type Report struct {
 	Backend string `json:"backend"`
 	Reason  string `json:"reason"`
 	// Threads is the most goroutines that work on one call.
-	Threads       int             `json:"threads"`
-	ThreadsReason string          `json:"threads_reason"`
-	Platform      string          `json:"platform"`
-	Features      []string        `json:"features"`
-	Backends      []BackendReport `json:"backends"`
+	Threads       int    `json:"threads"`
+	ThreadsReason string `json:"threads_reason"`
+	// MemoryLimit is in bytes.
+	MemoryLimit int64           `json:"memory_limit"`
+	Platform    string          `json:"platform"`
+	Features    []string        `json:"features"`
+	Backends    []BackendReport `json:"backends"`
 }
 
 // BackendReport describes one built-in or registered backend.
@@ -39,7 +42,7 @@ type BackendReport struct {
 func Inspect() (Report, error) {
 	s := currentSettings()
 	r := Report{
-		Threads: runtime.GOMAXPROCS(0), ThreadsReason: "GOMAXPROCS",
+		Threads: runtime.GOMAXPROCS(0), ThreadsReason: "GOMAXPROCS", MemoryLimit: MemoryLimit(),
 		Platform: runtime.GOOS + "/" + runtime.GOARCH, Features: cpuFeatures(),
 	}
 	if s.Threads != 0 && s.Threads <= r.Threads {
@@ -69,8 +72,9 @@ func Inspect() (Report, error) {
 // String lays the report out for a terminal.
 func (r Report) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "backend:  %s (%s)\nthreads:  %d (%s)\nplatform: %s\nfeatures: %s\n\n",
-		cmp.Or(r.Backend, "none"), r.Reason, r.Threads, r.ThreadsReason, r.Platform, strings.Join(r.Features, " "))
+	fmt.Fprintf(&text, "backend:  %s (%s)\nthreads:  %d (%s)\nmemory:   up to %s\nplatform: %s\nfeatures: %s\n\n",
+		cmp.Or(r.Backend, "none"), r.Reason, r.Threads, r.ThreadsReason,
+		humanize.IBytes(uint64(r.MemoryLimit)), r.Platform, strings.Join(r.Features, " "))
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, b := range r.Backends {
 		state := "usable"

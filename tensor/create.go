@@ -167,6 +167,7 @@ func checkShape(dtype DType, shape []int) (bytes int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	dispatch.MemoryLimit() // This may be the first use of the settings.
 	return n * dtype.Size(), bufpool.CheckSize(n * dtype.Size())
 }
 

@@ -31,6 +31,7 @@ type scopeSettings struct {
 	ctx        context.Context
 	dispatcher *dispatch.Dispatcher
 	threads    int
+	trace      func(dispatch.Event)
 	err        error
 }
 
@@ -78,6 +79,14 @@ func WithThreads(limit int) Option {
 func WithContext(ctx context.Context) Option {
 	return func(s *scopeSettings) error {
 		s.ctx = ctx
+		return nil
+	}
+}
+
+// WithTrace reports each of the scope's operations to hook, such as the Record of a [dispatch.Profile].
+func WithTrace(hook func(dispatch.Event)) Option {
+	return func(s *scopeSettings) error {
+		s.trace = hook
 		return nil
 	}
 }
@@ -228,11 +237,17 @@ func (s *Scope) limits() (ctx context.Context, threads int) {
 	return ctx, threads
 }
 
-func (s *Scope) chooseDispatcher() (*dispatch.Dispatcher, error) {
-	if s != nil && s.dispatcher != nil {
-		return s.dispatcher, nil
+func (s *Scope) chooseDispatcher() (d *dispatch.Dispatcher, err error) {
+	if s == nil {
+		return dispatch.Default()
 	}
-	return dispatch.Default()
+	if d = s.dispatcher; d == nil {
+		d, err = dispatch.Default()
+	}
+	if s.trace != nil && err == nil {
+		d = d.WithTrace(s.trace)
+	}
+	return d, err
 }
 
 // adopt makes t's storage one that s releases.

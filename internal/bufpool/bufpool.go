@@ -41,7 +41,7 @@ func Get(bytes int) *Buffer {
 	if capacity <= maxSmall {
 		b, _ = small[class].Get().(*Buffer)
 	} else {
-		b = take(class)
+		b = take(class, capacity)
 	}
 	if b == nil {
 		b = &Buffer{memory: Allocate(capacity), class: class}
@@ -70,7 +70,9 @@ func classOf(bytes int) (class, capacity int) {
 
 // Allocate returns aligned, zeroed memory that does not belong to the pool.
 func Allocate(capacity int) []byte {
+	charged := charge(capacity)
 	memory := make([]byte, capacity+Alignment-1)
+	record(memory, charged)
 	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
 	memory = memory[skip : skip+capacity]
 	useHugePages(memory)

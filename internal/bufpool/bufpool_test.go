@@ -15,7 +15,7 @@ import (
 
 func TestClassesFitAndWasteLittle(t *testing.T) {
 	capacities := map[int]int{}
-	for base := 1; base < MaxBytes(); base += base/37 + 1 {
+	for base := 1; base < int(Limit()); base += base/37 + 1 {
 		_, edge := classOf(base)
 		for _, bytes := range []int{base, edge, edge + 1} {
 			class, capacity := classOf(bytes)
@@ -42,8 +42,8 @@ func TestBuffersAreAlignedAndExact(t *testing.T) {
 }
 
 func TestCheckSize(t *testing.T) {
-	assert.NoError(t, CheckSize(MaxBytes()))
-	assert.ErrorIs(t, CheckSize(MaxBytes()+1), api.ErrTooLarge)
+	assert.NoError(t, CheckSize(int(Limit()/2)))
+	assert.ErrorIs(t, CheckSize(int(Limit()+1)), api.ErrTooLarge)
 }
 
 // withFakeClock runs test, and then lets the sweeps end, so that no timer outlives the clock.

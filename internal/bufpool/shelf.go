@@ -1,14 +1,10 @@
 package bufpool
 
 import (
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/pbnjay/memory"
-	"github.com/kiln/kiln/api"
 )
 
 // sweepInterval is how long a buffer may lie unused: it goes after one to two
@@ -30,29 +26,10 @@ var (
 	sweepDue atomic.Bool
 )
 
-// MaxBytes is the size of the largest buffer worth asking for: the machine's
-// memory. Go ends the process when an allocation fails, so callers check first.
-var MaxBytes = sync.OnceValue(func() int {
-	// Half the address space at most, and less than Go's largest allocation.
-	var limit uint64 = min(math.MaxInt/2, 1<<46)
-	if total := memory.TotalMemory(); total != 0 {
-		limit = min(limit, total)
-	}
-	return int(limit)
-})
-
-// CheckSize returns an error if a buffer would be larger than MaxBytes.
-func CheckSize(bytes int) error {
-	if bytes > maxSmall && bytes > MaxBytes() {
-		return api.Errorf(api.ErrTooLarge, "%d bytes are more than the %d that fit in memory", bytes, MaxBytes())
-	}
-	return nil
-}
-
 // Idle is the number of bytes that wait for reuse, small buffers aside.
 func Idle() int64 { return idleBytes.Load() }
 
-func take(class int) (b *Buffer) {
+func take(class, capacity int) (b *Buffer) {
 	s := &shelves[class]
 	s.mutex.Lock()
 	if top := len(s.buffers) - 1; top >= 0 {
@@ -62,7 +39,7 @@ func take(class int) (b *Buffer) {
 	}
 	s.mutex.Unlock()
 	// Buffers of the wrong sizes must not crowd out the one that is needed.
-	if b == nil && Idle() > int64(MaxBytes()/8) {
+	if b == nil && (Idle() > Limit()/8 || ledger.held.Load()+int64(capacity) > Limit()) {
 		sweep()
 		sweep()
 	}

@@ -1,0 +1,121 @@
+package dispatch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+	"time"
+
+	"github.com/kiln/kiln/api"
+)
+
+// Event describes a call that has ended.
+type Event struct {
+	Op api.Op
+	// An absent input has the zero descriptor.
+	Inputs, Outputs []api.Descriptor
+	// Backend ran the call.
+	Backend string
+	// Fallback says why the chosen backend did not run it as it was, and is otherwise empty.
+	Fallback string
+	Duration time.Duration
+	Err      error
+}
+
+// WithTrace returns a dispatcher for the same backends that passes each call to
+// hook when it has ended, on the caller's goroutine.
+func (d *Dispatcher) WithTrace(hook func(Event)) *Dispatcher {
+	traced := *d
+	traced.trace = hook
+	return &traced
+}
+
+func (d *Dispatcher) runTraced(c *api.Call) error {
+	start := time.Now()
+	ran, lowered, err := d.route(c)
+	event := Event{Op: c.Op, Backend: ran.name, Duration: time.Since(start), Err: err}
+	event.Inputs, event.Outputs = describe(c.In), describe(c.Out)
+	switch {
+	case ran == d.chosen && !lowered:
+	case d.chosen.accepts(c):
+		event.Fallback = d.chosen.name + " declined it"
+	default:
+		event.Fallback = d.chosen.whyDeclined(c)
+	}
+	d.trace(event)
+	return err
+}
+
+func describe(views []api.View) []api.Descriptor {
+	descriptors := make([]api.Descriptor, len(views))
+	for i := range views {
+		descriptors[i] = views[i].Descriptor()
+	}
+	return descriptors
+}
+
+// Profile adds up events by operation, inputs and backend. The zero Profile is
+// empty, and safe for concurrent use.
+type Profile struct {
+	mutex  sync.Mutex
+	totals map[profileKey]profileTotal
+}
+
+type profileKey struct{ call, backend, fallback string }
+
+type profileTotal struct {
+	calls int
+	time  time.Duration
+}
+
+// maxProfileRows keeps a long trace of changing shapes small. Further shapes share their operation's row.
+const maxProfileRows = 1000
+
+// Record is a hook for WithTrace.
+func (p *Profile) Record(e Event) {
+	var inputs []string
+	for _, input := range e.Inputs {
+		if input != (api.Descriptor{}) {
+			inputs = append(inputs, input.String())
+		}
+	}
+	key := profileKey{fmt.Sprintf("%v(%s)", e.Op, strings.Join(inputs, ", ")), e.Backend, e.Fallback}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.totals == nil {
+		p.totals = map[profileKey]profileTotal{}
+	}
+	if _, known := p.totals[key]; !known && len(p.totals) >= maxProfileRows {
+		key.call = e.Op.String() + "(other shapes)"
+	}
+	p.totals[key] = profileTotal{p.totals[key].calls + 1, p.totals[key].time + e.Duration}
+}
+
+// String is a table with the costliest calls first.
+func (p *Profile) String() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	var whole time.Duration
+	for _, total := range p.totals {
+		whole += total.time
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "share\ttime\tcalls\tbackend\tcall")
+	for _, key := range slices.SortedFunc(maps.Keys(p.totals), func(a, b profileKey) int {
+		return cmp.Or(cmp.Compare(p.totals[b].time, p.totals[a].time), cmp.Compare(a.call, b.call))
+	}) {
+		total, call := p.totals[key], key.call
+		if key.fallback != "" {
+			call += ", since " + key.fallback
+		}
+		fmt.Fprintf(table, "%.1f%%\t%v\t%d\t%s\t%s\n",
+			100*float64(total.time)/float64(max(whole, 1)), total.time.Round(time.Microsecond), total.calls, key.backend, call)
+	}
+	_ = table.Flush() // A strings.Builder does not fail.
+	return text.String()
+}

@@ -1,0 +1,55 @@
+package tensor_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/backends/generic"
+	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/tensor"
+)
+
+type onlyMatMul struct{ api.Backend }
+
+func (onlyMatMul) Info() api.Info { return api.Info{Name: "multiplier"} }
+
+func (b onlyMatMul) Supports(op api.Op) api.Support {
+	if op != api.MatMul {
+		return api.Support{}
+	}
+	return b.Backend.Supports(op)
+}
+
+func TestATraceShowsWhatRanWhere(t *testing.T) {
+	var events []dispatch.Event
+	outer := tensor.NewScope(t.Context(), tensor.WithTrace(func(e dispatch.Event) { events = append(events, e) }))
+	s := outer.Child(through(t, onlyMatMul{generic.New()}))
+	defer s.Close()
+	x := s.Use(counting(2, 3))
+	require.NoError(t, x.MatMul(x.Transpose(0, 1)).Neg().Linear(counting(5, 2), nil).Err())
+
+	require.Len(t, events, 3)
+	for i, want := range [][2]string{{"multiplier", ""}, {dispatch.Usable()[0], "multiplier has no neg"}, {"multiplier", "multiplier has no linear"}} {
+		assert.Equal(t, want, [2]string{events[i].Backend, events[i].Fallback})
+	}
+	assert.Equal(t, api.Linear, events[2].Op)
+	assert.Equal(t, []api.Descriptor{counting(2, 2).Descriptor(), counting(5, 2).Descriptor(), {}, {}}, events[2].Inputs)
+	assert.Equal(t, []api.Descriptor{counting(2, 5).Descriptor()}, events[2].Outputs)
+}
+
+func TestAProfileAddsUpLikeCalls(t *testing.T) {
+	var profile dispatch.Profile
+	inputs := []api.Descriptor{vector(1, 2).Descriptor(), {}}
+	profile.Record(dispatch.Event{Op: api.Neg, Inputs: inputs, Backend: "a", Fallback: "b has no neg", Duration: time.Millisecond})
+	for range 3 {
+		profile.Record(dispatch.Event{Op: api.Clamp, Inputs: inputs, Backend: "b", Duration: time.Millisecond})
+	}
+	assert.Equal(t, `share  time  calls  backend  call
+75.0%  3ms   3      b        clamp(f32[2])
+25.0%  1ms   1      a        neg(f32[2]), since b has no neg
+`, profile.String())
+}
