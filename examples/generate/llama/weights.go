@@ -1,0 +1,88 @@
+package llama
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kiln/kiln/tensor"
+)
+
+// loader builds modules from a checkpoint, and remembers the first error.
+type loader struct {
+	*checkpoint
+	scope *tensor.Scope
+	err   error
+}
+
+func (l *loader) network() (*network, error) {
+	embedding, norm, head := l.config.outerParameters()
+	n := &network{lmHead: l.linear(embedding), norm: l.rmsNorm(norm)}
+	if n.embedTokens = n.lmHead.weight; !l.config.Tied {
+		n.lmHead = l.linear(head)
+	}
+	for i := 0; i < l.config.Layers && l.err == nil; i++ {
+		n.layers = append(n.layers, l.layer(l.config.layerParameters(i)))
+	}
+	return n, l.err
+}
+
+func (l *loader) layer(p [perLayer]parameter) decoderLayer {
+	rope := (*tensor.Tensor).Rope
+	if l.isGGUF {
+		rope = (*tensor.Tensor).RopeInterleaved
+	}
+	return decoderLayer{
+		inputNorm: l.rmsNorm(p[inputNorm]),
+		attention: attention{
+			heads: l.config.Heads, keyHeads: l.config.KeyHeads, headSize: l.config.HeadSize,
+			qkv: l.linear(p[query], p[key], p[value]), output: l.linear(p[output]), rope: rope,
+		},
+		postAttentionNorm: l.rmsNorm(p[postAttentionNorm]),
+		mlp:               mlp{gate: l.linear(p[gate]), up: l.linear(p[up]), down: l.linear(p[down])},
+	}
+}
+
+// linear makes one module whose outputs are those of the given ones, side by side.
+func (l *loader) linear(parameters ...parameter) linear {
+	var parts []*tensor.Tensor
+	for _, p := range parameters {
+		part := l.read(p)
+		defer part.Release()
+		parts = append(parts, part)
+	}
+	stacked := stack(parts)
+	defer stacked.Release()
+	return linear{l.keep(l.scope.Use(stacked).PrepareLinear()), stacked.IsQuantized()}
+}
+
+// stack is Cat along axis 0, which keeps the encoding that the parts share.
+func stack(parts []*tensor.Tensor) *tensor.Tensor {
+	scheme := parts[0].Scheme()
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	if !parts[0].IsQuantized() || slices.ContainsFunc(parts, func(t *tensor.Tensor) bool { return t.Scheme() != scheme }) {
+		return tensor.Cat(0, parts...)
+	}
+	// GGUF's blocks hold their own scales, so rows are joined by joining their bytes.
+	var blocks [][]byte
+	rows := 0
+	for _, part := range parts {
+		data, err := part.QuantizedBytes()
+		if err != nil {
+			return tensor.Failed(err)
+		}
+		blocks, rows = append(blocks, data), rows+part.Dim(0)
+	}
+	return tensor.WrapQuantized(scheme, slices.Concat(blocks...), rows, parts[0].Dim(1))
+}
+
+func (l *loader) rmsNorm(p parameter) rmsNorm {
+	return rmsNorm{l.keep(l.scope.Use(l.read(p)).Cast(tensor.F32)), l.config.Eps}
+}
+
+// keep takes a finished weight out of the scope, so that all sessions can share it.
+func (l *loader) keep(t *tensor.Tensor) *tensor.Tensor {
+	l.err = cmp.Or(l.err, t.Err())
+	return l.scope.Keep(t)
+}
