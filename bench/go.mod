@@ -30,6 +30,7 @@ require (
 	github.com/schollz/progressbar/v3 v3.19.1 // indirect
 	github.com/kiln/kiln/examples/classify v0.0.0
 	github.com/kiln/kiln/examples/embed v0.0.0
+	github.com/kiln/kiln/examples/generate v0.0.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
@@ -42,5 +43,6 @@ replace (
 	github.com/kiln/kiln => ..
 	github.com/kiln/kiln/examples/classify => ../examples/classify
 	github.com/kiln/kiln/examples/embed => ../examples/embed
+	github.com/kiln/kiln/examples/generate => ../examples/generate
 	github.com/kiln/kiln/examples/hub => ../examples/hub
 )

@@ -58,9 +58,9 @@ func rootCommand(dir string) *cobra.Command {
 }
 
 func installCommand(dir string) *cobra.Command {
-	groups := []string{"python", "burn", "go"}
+	groups := []string{"python", "llama", "burn", "go"}
 	return &cobra.Command{
-		Use: "install [python|burn|go]...", Short: "Install the peers at their pinned versions into bench/.peers",
+		Use: "install [python|llama|burn|go]...", Short: "Install the peers at their pinned versions into bench/.peers",
 		ValidArgs: groups, Args: cobra.OnlyValidArgs,
 		RunE: func(command *cobra.Command, chosen []string) (failures error) {
 			if len(chosen) == 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/examples/classify/resnet"
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/examples/generate/llama"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -22,6 +23,7 @@ import (
 var models = map[string]model{
 	"minilm":   {minilm.Fetch, loadMiniLM},
 	"resnet50": {resnet.Fetch, loadResNet},
+	"smollm2":  {llama.Fetch, loadLlama},
 }
 
 type model struct {
@@ -38,6 +40,11 @@ type modelAttrs struct {
 	Name string `json:"name"`
 	// Dir is filled in by fetchModel.
 	Dir string `json:"dir"`
+	// GGUF, if set, is the scheme in which fetchModel saves a language model to File.
+	GGUF string `json:"gguf,omitempty"`
+	File string `json:"file,omitempty"`
+	// Steps is how many of the last tokens a language model takes one by one. The others are its prompt.
+	Steps uint16 `json:"steps"`
 }
 
 //go:embed models.jsonl
@@ -59,6 +66,9 @@ func fetchModel(ctx context.Context, text json.RawMessage) (json.RawMessage, err
 	m, attrs, err := findModel(text)
 	if err == nil {
 		attrs.Dir, err = m.fetch(ctx)
+	}
+	if err == nil && attrs.GGUF != "" {
+		attrs.File, err = saveGGUF(ctx, attrs)
 	}
 	if err != nil {
 		return nil, err

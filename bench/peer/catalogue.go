@@ -16,9 +16,10 @@ const (
 
 // Catalogue returns every peer, given the directory of the bench module.
 func Catalogue(dir string) (all []Program) {
-	for _, name := range []string{PyTorch, "numpy", ONNXRuntime} {
-		all = append(all, Program{name, []string{filepath.Join(dir, ".peers/venv/bin/python"), filepath.Join(dir, "peers/python/serve.py"), name}})
+	python := func(venv, name string) Program {
+		return Program{name, []string{filepath.Join(dir, ".peers", venv, "bin/python"), filepath.Join(dir, "peers/python/serve.py"), name}}
 	}
+	all = []Program{python("venv", PyTorch), python("venv", "numpy"), python("venv", ONNXRuntime), python("llama", LlamaCpp)}
 	for _, name := range []string{BurnFlex, GoMLXSIMD, "gomlx", "gonum"} {
 		all = append(all, Program{name, []string{filepath.Join(dir, ".peers/bin", name)}})
 	}
