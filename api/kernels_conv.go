@@ -14,6 +14,18 @@ type ConvKernels struct {
 	DepthwisePlane [NumDTypes]func(s *Stencil)
 	// Winograd has the f32 transforms for each of [WinogradForms], by stage.
 	Winograd [len(WinogradForms)][WinogradStages]func(t *Transform) (finite bool)
+	// CornerDots is Values[i] = the sum over j of Image[Index[i]*Pixel+j] * Rows[i/4*N+j].
+	CornerDots [NumDTypes]func(s *Corners)
+	// SpreadCorners is Image[Index[i]*Pixel+j] += Values[i] * Rows[i/4*N+j], in the order of i.
+	SpreadCorners [NumDTypes]func(s *Corners)
+}
+
+// Corners is the arguments of the kernels for the gradients of bilinear sampling.
+// Each of the Points has a row of N channels, and four entries in Index, of int64, and in Values.
+type Corners struct {
+	Image, Rows, Index, Values unsafe.Pointer
+
+	Points, N, Pixel int
 }
 
 // Stencil is the arguments of a depthwise kernel, which computes

@@ -153,6 +153,13 @@ const (
 	Dequantize
 
 	Conv
+	ConvBackward
+	ConvTranspose
+	ConvTransposeBackward
+	DeformConv2D
+	DeformConv2DBackward
+	Im2Col
+	Col2Im
 
 	CTCLoss
 	CTCLossBackward

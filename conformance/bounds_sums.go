@@ -72,6 +72,8 @@ func sumMagnitudes(call *api.Call) ([]float64, error) {
 }
 
 // choosesTerms reports whether an input only decides which terms are added, and so must keep its signs.
-func choosesTerms(op api.Op, input int) bool { return op == api.MaxPoolBackward && input == 1 }
+func choosesTerms(op api.Op, input int) bool {
+	return (op == api.MaxPoolBackward || op == api.DeformConv2D) && input == 1 || op == api.DeformConv2DBackward && input == 2
+}
 
 var magnitudeBackend = sync.OnceValue(generic.New)

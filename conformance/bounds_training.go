@@ -46,29 +46,39 @@ func geluSlopeBound(call *api.Call, want *api.View, precision floatFormat) (allo
 	return func(i int, _ float64) float64 { return 4*precision.epsilon()*math.Abs(grad[i]) + precision.ulp(0) }, nil
 }
 
-// linearBackwardBound tells the gradients apart by their shapes. Two of one shape share the larger bound.
 func linearBackwardBound(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {
 	grad := &call.In[0]
 	outputs, samples := grad.Shape[grad.Rank()-1], (&api.Layout{Shape: grad.Shape[:grad.Rank()-1]}).Len()
-	var candidates []allowance
-	for input, terms := range []int{outputs, samples, samples} {
-		if out := call.Gradient(input); out == nil || !slices.Equal(out.Shape, want.Shape) {
-			continue
+	return gradientBounds(sumOf(outputs), sumOf(samples), sumOf(samples))(call, want, precision)
+}
+
+func sumOf(terms int) boundFunc { return sumBound(func(*api.Call) int { return terms }) }
+
+// gradientBounds takes a bound for each input's gradient, and tells the gradients
+// apart by their shapes. Two of one shape share the larger bound.
+func gradientBounds(each ...boundFunc) boundFunc {
+	return func(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {
+		var candidates []allowance
+		for input, allow := range each {
+			if out := call.Gradient(input); out == nil || !slices.Equal(out.Shape, want.Shape) {
+				continue
+			}
+			single := api.Call{Op: call.Op, In: call.In}
+			single.Attrs.CopyFrom(&call.Attrs)
+			single.Attrs.SetInts(api.AttrOnly, []int{input})
+			allowed, err := allow(&single, want, precision)
+			if err != nil {
+				return nil, err
+			}
+			candidates = append(candidates, allowed)
 		}
-		single := api.Call{Op: call.Op, In: call.In}
-		single.Attrs.SetInts(api.AttrOnly, []int{input})
-		allowed, err := sumBound(func(*api.Call) int { return terms })(&single, want, precision)
-		if err != nil {
-			return nil, err
-		}
-		candidates = append(candidates, allowed)
+		return func(i int, want float64) (largest float64) {
+			for _, allowed := range candidates {
+				largest = max(largest, allowed(i, want))
+			}
+			return largest
+		}, nil
 	}
-	return func(i int, want float64) (largest float64) {
-		for _, allowed := range candidates {
-			largest = max(largest, allowed(i, want))
-		}
-		return largest
-	}, nil
 }
 
 func ctcLossBound(call *api.Call, _ *api.View, precision floatFormat) (allowance, error) {

@@ -38,7 +38,7 @@ func (v *convolution) runDepthwise() error {
 	}
 	d.panels = partsOfAtMost(f.panelCount(), max(narrowCols/2/f.width(), 1))
 	channels := min(d.panels.largest()*f.width(), f.outputs)
-	d.regions = v.cutRegions(v.stencilOutputs()/channels, 1)
+	d.regions = cutRegions(&v.window, v.samples, v.stencilOutputs()/channels, 1)
 	tapStep := v.planWindows(channels)
 	d.runs = appendOffsets(d.runs[:0], f.kernel, tapStep)
 	return v.parallel(d.count()*d.panels.parts, v.work()*stencilWork, (*convolution).runDepthwisePixels)

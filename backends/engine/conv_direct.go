@@ -45,14 +45,14 @@ func (g *regions) region(i int) (r region) {
 
 // cutRegions makes tiles of at most about the given pixels, and at least the wanted
 // number of them where they can stay a few strips large.
-func (v *convolution) cutRegions(pixels, wanted int) regions {
+func cutRegions(window *api.Window, samples, pixels, wanted int) regions {
 	const fewestPixels = 24
-	height, width := v.window[heightAxis].Out, v.window[widthAxis].Out
-	g := regions{samples: v.samples, depth: v.window[depthAxis].Out}
+	height, width := window[heightAxis].Out, window[widthAxis].Out
+	g := regions{samples: samples, depth: window[depthAxis].Out}
 	planes := g.samples * g.depth
 	pixels = max(min(pixels, (height*width-1)/((wanted-1)/planes+1)+1), fewestPixels)
 	// A tile of a few rows shares what their windows have in common.
-	g.cols = partsOfAtMost(width, max(pixels/min(height, v.window[heightAxis].Kernel), min(pixels, 128)))
+	g.cols = partsOfAtMost(width, max(pixels/min(height, window[heightAxis].Kernel), min(pixels, 128)))
 	g.rows = partsOfAtMost(height, (pixels-1)/g.cols.largest()+1)
 	// An even number of tiles shares out better.
 	if count := g.count(); count > 1 && count%2 == 1 {
@@ -96,7 +96,7 @@ func (v *convolution) runDirect() error {
 	for _, a := range v.window[heightAxis:] {
 		pixelBytes *= float64(min(a.Stride, a.Kernel))
 	}
-	d.regions = v.cutRegions(min(max(int(float64(blockBytes())/pixelBytes), fewestPixels), maxTileRows), max(wanted, 1))
+	d.regions = cutRegions(&v.window, v.samples, min(max(int(float64(blockBytes())/pixelBytes), fewestPixels), maxTileRows), max(wanted, 1))
 	v.planRuns(channels)
 	depth := d.runBlocks.largest() * d.pieces.largest()
 	cols := min(blockBytes()/2/(depth*size), maxTileCols)
@@ -111,13 +111,19 @@ func (v *convolution) runDirect() error {
 func (v *convolution) planRuns(channels int) {
 	d, f := &v.direct, &v.filters
 	tapStep := v.planWindows(channels)
-	length, runs := f.inputs, f.kernel
-	for i := widthAxis; i >= 0 && (runs[i] == 1 || tapStep[i] == length); i-- {
-		length, runs[i] = length*runs[i], 1
-	}
+	runs, length := joinTaps(f.kernel, tapStep, f.inputs)
 	d.runs = appendOffsets(d.runs[:0], runs, tapStep)
 	d.pieces = partsOfAtMost(length, maxDepth)
 	d.runBlocks = partsOfAtMost(len(d.runs), max(maxDepth/length, 1))
+}
+
+// joinTaps returns a window as a box of contiguous runs, and their length.
+func joinTaps(kernel, tapStep point, channels int) (runs point, length int) {
+	runs, length = kernel, channels
+	for i := widthAxis; i >= 0 && (runs[i] == 1 || tapStep[i] == length); i-- {
+		length, runs[i] = length*runs[i], 1
+	}
+	return runs, length
 }
 
 // planWindows reads the input in place if it can, and returns the distances between taps.

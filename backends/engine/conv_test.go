@@ -62,9 +62,7 @@ func (s sampler) convCall(t *testing.T, g *convSample, d api.DType) *api.Call {
 		s.imageSource(weightDType, append([]int{g.groups * g.outputs, g.inputs}, g.kernel...), 3),
 		s.maybe(s.source(weightDType, []int{g.groups * g.outputs}, -9, 9)),
 	}}
-	c.Attrs.SetInts(api.AttrStride, g.stride)
-	c.Attrs.SetInts(api.AttrDilation, g.dilation)
-	c.Attrs.SetInts(api.AttrPadding, g.padding)
+	g.setWindow(c)
 	c.Attrs.SetInts(api.AttrPaddingEnd, g.end)
 	c.Attrs.SetInt(api.AttrGroups, g.groups)
 	c.Attrs.SetText(api.AttrActivation, oneOf(s, api.None, api.None, api.ActivationRelu, api.ActivationRelu, api.ActivationGelu, api.ActivationSilu))
@@ -79,36 +77,51 @@ func (s sampler) convCall(t *testing.T, g *convSample, d api.DType) *api.Call {
 	return c
 }
 
+func countOf(sizes []int) int { return (&api.Layout{Shape: sizes}).Len() }
+
+// eachTerm visits each product of a convolution with the given spatial sizes of its
+// result, by row-major indices into the input, the weight and the result.
+func (g *convSample) eachTerm(out []int, visit func(pixel, filter, position int)) {
+	pixels, positions, taps, outputs := countOf(g.size), countOf(out), countOf(g.kernel), g.groups*g.outputs
+	for i := range positions * taps {
+		position, tap := i/taps, i%taps
+		pixel := g.source(out, position, tap)
+		for channel := 0; pixel >= 0 && channel < g.samples*outputs; channel++ {
+			from, filter := channel/g.outputs*g.inputs, channel%outputs*g.inputs
+			for input := range g.inputs {
+				visit((from+input)*pixels+pixel, (filter+input)*taps+tap, channel*positions+position)
+			}
+		}
+	}
+}
+
+// source is the pixel that a tap reads, or -1 for padding.
+func (g *convSample) source(out []int, position, tap int) (pixel int) {
+	for axis, step := len(g.size)-1, 1; axis >= 0; axis-- {
+		at := position%out[axis]*g.stride[axis] + tap%g.kernel[axis]*g.dilation[axis] - g.padding[axis]
+		if at < 0 || at >= g.size[axis] {
+			return -1
+		}
+		pixel, step = pixel+at*step, step*g.size[axis]
+		position, tap = position/out[axis], tap/g.kernel[axis]
+	}
+	return pixel
+}
+
+// setWindow gives c the attributes that all of a convolution's relatives have.
+func (g *convSample) setWindow(c *api.Call) {
+	c.Attrs.SetInts(api.AttrStride, g.stride)
+	c.Attrs.SetInts(api.AttrDilation, g.dilation)
+	c.Attrs.SetInts(api.AttrPadding, g.padding)
+}
+
 // plainConv is the definition of conv, in row-major order.
 func plainConv(c *api.Call, g *convSample) []float64 {
 	shape := c.Out[0].Shape
 	x, weight := numbersAs(&c.In[0], c.In[0].Shape), numbersAs(&c.In[1], c.In[1].Shape)
 	bias, sums := numbersOr(&c.In[2], shape[1:2], 0), numbersOr(&c.In[3], shape, 0)
-	count := func(sizes []int) int { return (&api.Layout{Shape: sizes}).Len() }
-	pixels, positions, taps := count(g.size), count(shape[2:]), count(g.kernel)
-	// source is the pixel that a tap reads, or -1 for padding.
-	source := func(position, tap int) (pixel int) {
-		for axis, step := len(g.size)-1, 1; axis >= 0; axis-- {
-			at := position%shape[2+axis]*g.stride[axis] + tap%g.kernel[axis]*g.dilation[axis] - g.padding[axis]
-			if at < 0 || at >= g.size[axis] {
-				return -1
-			}
-			pixel, step = pixel+at*step, step*g.size[axis]
-			position, tap = position/shape[2+axis], tap/g.kernel[axis]
-		}
-		return pixel
-	}
-	for i := range positions * taps {
-		position, tap := i/taps, i%taps
-		pixel := source(position, tap)
-		for channel := 0; pixel >= 0 && channel < g.samples*shape[1]; channel++ {
-			from, filter, sum := channel/g.outputs*g.inputs, channel%shape[1]*g.inputs, 0.0
-			for input := range g.inputs {
-				sum += x[(from+input)*pixels+pixel] * weight[(filter+input)*taps+tap]
-			}
-			sums[channel*positions+position] += sum
-		}
-	}
+	positions := countOf(shape[2:])
+	g.eachTerm(shape[2:], func(pixel, filter, position int) { sums[position] += x[pixel] * weight[filter] })
 	activation := plainActivations[c.Attrs.Text(api.AttrActivation)]
 	for i, sum := range sums {
 		sums[i] = activation(sum + bias[i/positions%shape[1]])

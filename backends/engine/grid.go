@@ -75,9 +75,7 @@ func (e *engine) gridSample(c *api.Call) error {
 
 // inOrder returns a dense copy of v, with its axes in the given order from the outermost.
 func (p *passes) inOrder(v *api.View, order ...int) *api.View {
-	layout := api.Layout{Shape: v.Shape}
-	layout.SetDense(order)
-	dense := p.checkedTemporary(layout)
+	dense := p.orderedTemporary(v.Shape, order)
 	p.convert(dense, v)
 	return dense
 }

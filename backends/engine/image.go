@@ -121,3 +121,8 @@ func (e *engine) copyPlaneRows(dst, src plane, rows, cols, channels int) {
 func (e *engine) clearPlane(w *workspace, dst plane, rows, cols, channels int) {
 	e.copyPlane(w, dst, plane{data: unsafe.Pointer(&zeroFactor), dtype: dst.dtype}, rows, cols, channels)
 }
+
+// dot is the offset of the place p, given the strides.
+func (p point) dot(step point) int {
+	return p[depthAxis]*step[depthAxis] + p[heightAxis]*step[heightAxis] + p[widthAxis]*step[widthAxis]
+}

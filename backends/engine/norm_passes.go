@@ -58,6 +58,11 @@ func (p *passes) finish(y *api.View) error {
 	if out := &p.call.Out[0]; y != out {
 		p.convert(out, y)
 	}
+	return p.release()
+}
+
+// release ends the life of the temporaries.
+func (p *passes) release() error {
 	for _, buffer := range p.buffers {
 		buffer.Release()
 	}

@@ -14,8 +14,10 @@ type workspace struct {
 	strip          api.Strip
 	stencil        api.Stencil
 	transform      api.Transform
+	corners        api.Corners
 	shape, strides [api.MaxRank]int
 
+	offsets                                         []int
 	left, right, sums, vector, scores, spare, aside area
 }
 
@@ -25,7 +27,7 @@ func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
 
 func (w *workspace) release() {
 	w.strip = api.Strip{}
-	w.stencil, w.transform = api.Stencil{}, api.Transform{}
+	w.stencil, w.transform, w.corners = api.Stencil{}, api.Transform{}, api.Corners{}
 	workspaces.Put(w)
 }
 

@@ -11,6 +11,8 @@ func init() { families = append(families, addConvKernels) }
 func addConvKernels(k *api.Kernels) {
 	k.DepthwisePixels[api.F32], k.DepthwisePlane[api.F32] = depthwise[float32](1), depthwise[float32](0)
 	k.DepthwisePixels[api.F64], k.DepthwisePlane[api.F64] = depthwise[float64](1), depthwise[float64](0)
+	k.CornerDots[api.F32], k.SpreadCorners[api.F32] = cornerDots[float32], spreadCorners[float32]
+	k.CornerDots[api.F64], k.SpreadCorners[api.F64] = cornerDots[float64], spreadCorners[float64]
 	for i, form := range api.WinogradForms {
 		for stage, matrix := range form {
 			k.Winograd[i][stage] = winogradTransform(matrix, stage == api.WinogradOutput)
@@ -83,5 +85,31 @@ func winogradTransform(matrix [][]float64, isOutput bool) func(*api.Transform) b
 			}
 		}
 		return poison == 0
+	}
+}
+
+// corner returns what entry i of s refers to.
+func corner[T float32 | float64](s *api.Corners, i int) (pixel, row []T, value *T) {
+	index := int(*(*int64)(at[int64](s.Index, i)))
+	return unsafe.Slice((*T)(at[T](s.Image, index*s.Pixel)), s.N), unsafe.Slice((*T)(at[T](s.Rows, i/4*s.N)), s.N), (*T)(at[T](s.Values, i))
+}
+
+func cornerDots[T float32 | float64](s *api.Corners) {
+	for i := range 4 * s.Points {
+		pixel, row, value := corner[T](s, i)
+		var sum T
+		for j, x := range row {
+			sum += pixel[j] * x
+		}
+		*value = sum
+	}
+}
+
+func spreadCorners[T float32 | float64](s *api.Corners) {
+	for i := range 4 * s.Points {
+		pixel, row, value := corner[T](s, i)
+		for j, x := range row {
+			pixel[j] += *value * x
+		}
 	}
 }

@@ -37,6 +37,30 @@ func TestDepthwise(t *testing.T) {
 	}
 }
 
+func TestCorners(t *testing.T) {
+	const pixels = 5
+	for name, pick := range map[string]func(*api.Kernels, api.DType) func(*api.Corners){
+		"dots":   func(k *api.Kernels, d api.DType) func(*api.Corners) { return k.CornerDots[d] },
+		"spread": func(k *api.Kernels, d api.DType) func(*api.Corners) { return k.SpreadCorners[d] },
+	} {
+		eachSet(t, func(t *trial) {
+			t.eachBlock(func(k *api.Kernels, d api.DType) any { return pick(k, d) }, func(d api.DType, points, n int) {
+				points = min(points, 3)
+				image, rows, values := t.matrix(d, pixels, n, moderate), t.operand(d, points*n, moderate), t.operand(d, 4*points, moderate)
+				index := t.operandOf(api.I64, api.Bytes(t.positionsIn(4*points, 0, pixels)))
+				t.both(func(k *api.Kernels, fenced bool) {
+					pick(k, d)(&api.Corners{
+						Image: image.pointer(fenced), Rows: rows.pointer(fenced), Index: index.pointer(fenced), Values: values.pointer(fenced),
+						Points: points, N: n, Pixel: image.stride,
+					})
+				})
+				t.agree(image.operand, tolerance{2, 256}, name, points, n)
+				t.agree(values, tolerance{2, 64 * float64(n)}, name, points, n)
+			})
+		})
+	}
+}
+
 func TestWinogradTransforms(t *testing.T) {
 	eachSet(t, func(t *trial) {
 		for i, form := range api.WinogradForms {
