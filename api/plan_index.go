@@ -55,24 +55,21 @@ func planScatter(c *Call) error {
 	if err := c.needIndexWithin(2, -1); err != nil {
 		return err
 	}
-	dim := c.Attrs.Int(AttrDim)
-	return c.scatterResult(dim, dim+1)
+	return c.scatterResult()
 }
 
 func planIndexAssign(c *Call) error {
 	if err := c.needSelection(c.slicesShape); err != nil {
 		return err
 	}
-	dim := c.Attrs.Int(AttrDim)
-	return c.scatterResult(dim, dim+1)
+	return c.scatterResult()
 }
 
 func planScatterND(c *Call) error {
 	if err := c.needSelection(c.coordinatesShape); err != nil {
 		return err
 	}
-	index := &c.In[1]
-	if err := c.scatterResult(0, index.Shape[index.Rank()-1]); err != nil {
+	if err := c.scatterResult(); err != nil {
 		return err
 	}
 	c.Out[0].SetRowMajor()
@@ -151,13 +148,8 @@ func (c *Call) needIndexWithin(i, free int) error {
 	return nil
 }
 
-// scatterResult adds the result of a scatter that indexes the axes from first up to last.
-func (c *Call) scatterResult(first, last int) error {
+func (c *Call) scatterResult() error {
 	x := &c.In[0]
-	// No backend runs for an empty result, so none could find this.
-	if axis := slices.Index(x.Shape[first:last], 0); axis >= 0 && c.In[1].Len() > 0 {
-		return Errorf(ErrIndex, "axis %d is empty, so every index is out of range", first+axis)
-	}
 	layOutLike(c.result(c.dtype, x.Shape), x)
 	return c.needDType(2)
 }

@@ -85,3 +85,39 @@ func BenchmarkLookups(b *testing.B) {
 		})
 	}
 }
+
+func TestIndicesAreCheckedWhenTheResultIsEmpty(t *testing.T) {
+	type indexer func(x, index *tensor.Tensor) *tensor.Tensor
+	slicesOf := func(index *tensor.Tensor) *tensor.Tensor { return tensor.Zeros(tensor.F32, index.Len(), 0) }
+	points := func(index *tensor.Tensor) *tensor.Tensor {
+		return tensor.Stack(1, tensor.Zeros(index.DType(), index.Len()), index)
+	}
+	for name, apply := range map[string]indexer{
+		"index_select": func(x, index *tensor.Tensor) *tensor.Tensor { return x.IndexSelect(0, index) },
+		"embedding":    func(x, index *tensor.Tensor) *tensor.Tensor { return x.Embedding(index) },
+		"index_assign": func(x, index *tensor.Tensor) *tensor.Tensor { return x.IndexAssign(0, index, slicesOf(index)) },
+		"gather_nd":    func(x, index *tensor.Tensor) *tensor.Tensor { return x.Unsqueeze(0).GatherND(points(index)) },
+		"scatter_nd": func(x, index *tensor.Tensor) *tensor.Tensor {
+			return x.Unsqueeze(0).ScatterND(points(index), slicesOf(index))
+		},
+	} {
+		for _, dtype := range []tensor.DType{tensor.I64, tensor.I8} {
+			for _, count := range []int{1, 10_000} {
+				for first, valid := range map[int64]bool{0: true, 2: true, 3: false, -1: false} {
+					values := make([]int64, count)
+					values[0] = first
+					index := tensor.FromSlice(values).Cast(dtype).Flip(0)
+					if err := apply(tensor.Zeros(tensor.F32, 3, 0), index).Err(); valid {
+						assert.NoError(t, err, name)
+					} else {
+						assert.ErrorIs(t, err, tensor.ErrIndex, name)
+					}
+				}
+			}
+		}
+		assert.ErrorIs(t, apply(tensor.Zeros(tensor.F32, 0, 0), ids(0)).Err(), tensor.ErrIndex, name)
+		assert.NoError(t, apply(tensor.Zeros(tensor.F32, 0, 0), tensor.Zeros(tensor.I64, 0)).Err(), name)
+	}
+	assert.ErrorIs(t, tensor.Zeros(tensor.F32, 0).Gather(0, ids(0)).Err(), tensor.ErrIndex)
+	assert.ErrorIs(t, tensor.Zeros(tensor.F32, 0).Scatter(0, ids(0), vector(1)).Err(), tensor.ErrIndex)
+}

@@ -44,7 +44,7 @@ func (e *engine) Run(c *api.Call) error {
 			return drivers[c.Op](e, c)
 		}
 	}
-	return nil
+	return e.checkIndices(c)
 }
 
 func (e *engine) Close() error { return nil }

@@ -74,7 +74,7 @@ type gatherer struct {
 func (e *engine) gatherAt(c *api.Call, index *api.View) error {
 	x, out, dim := &c.In[0], &c.Out[0], c.Attrs.Int(api.AttrDim)
 	if x.Shape[dim] == 0 {
-		return api.Errorf(api.ErrIndex, "axis %d is empty, so every index is out of range", dim)
+		return e.checkIndices(c)
 	}
 	var g gatherer
 	g.engine, g.indexedAxis = e, indexedAxis{c, dim, x.Shape[dim], x.Strides[dim]}

@@ -53,7 +53,7 @@ func TestBadIndexIsAnError(t *testing.T) {
 		{api.Gather, vector, api.ViewOf([]uint64{math.MaxUint64}, 1), "index 18446744073709551615 "},
 		{api.IndexSelect, matrix, api.ViewOf([]int64{3, 4}, 2), "index 4 "},
 		{api.IndexSelect, matrix, api.ViewOf([]int64{1 << 32}), "index 4294967296 "},
-		{api.IndexSelect, api.ViewOf([]float32{}, 0, 3), api.ViewOf([]int64{0}, 1), "axis 0 is empty"},
+		{api.IndexSelect, api.ViewOf([]float32{}, 0, 3), api.ViewOf([]int64{0}, 1), "index 0 is out of range for axis 0, of size 0"},
 	} {
 		c := &api.Call{Op: test.op, In: []api.View{test.x, test.index}}
 		c.Attrs.SetInt(api.AttrDim, 0)

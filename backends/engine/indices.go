@@ -23,6 +23,55 @@ func (a *indexedAxis) check(indices []int64) error {
 	return nil
 }
 
+// checkIndices is for a call whose result is empty, and whose driver therefore does not run.
+func (e *engine) checkIndices(c *api.Call) error {
+	switch c.Op {
+	case api.Gather, api.IndexSelect, api.Scatter, api.IndexAssign:
+		return e.checkAlong(c, c.Attrs.Int(api.AttrDim), &c.In[1])
+	case api.GatherND, api.ScatterND:
+		coordinate, last := c.In[1], c.In[1].Rank()-1
+		coordinate.Shape, coordinate.Strides = coordinate.Shape[:last], coordinate.Strides[:last]
+		for axis := range c.In[1].Shape[last] {
+			if err := e.checkAlong(c, axis, &coordinate); err != nil {
+				return err
+			}
+			coordinate.Offset += c.In[1].Strides[last]
+		}
+	}
+	return nil
+}
+
+// checkAlong checks that each element of index lies within an axis of the call's first input.
+func (e *engine) checkAlong(c *api.Call, dim int, index *api.View) error {
+	if index.Len() == 0 {
+		return nil
+	}
+	var t tiling
+	t.setShape(index.Shape)
+	t.bind(0, index)
+	t.follow(0)
+	t.pad(2)
+	t.cut(1, stageElements, stageElements)
+	w := newWorkspace()
+	defer w.release()
+	axis := indexedAxis{call: c, dim: dim, size: c.In[0].Shape[dim]}
+	var at tileCursor
+	t.seek(&at, 0)
+	for range t.tiles {
+		tile := e.plainIndices(w, t.tileOf(&at, 0), at.rows, at.cols)
+		for r := range at.rows {
+			if err := axis.check(unsafe.Slice((*int64)(tile.element(r*tile.row)), at.cols)); err != nil {
+				return err
+			}
+		}
+		if err := c.Err(); err != nil {
+			return err
+		}
+		t.advance(&at)
+	}
+	return nil
+}
+
 // indexError reports an index of the call, which was read as an i64.
 func indexError(c *api.Call, dim int, index int64) error {
 	text := strconv.FormatInt(index, 10)
