@@ -153,3 +153,18 @@ func TestAComposedResultIsReleasedLikeAnyOther(t *testing.T) {
 	assert.ErrorIs(t, scoped.Err(), tensor.ErrReleased)
 	assert.NoError(t, x.Err())
 }
+
+func TestExtremesOfBoolsAndOfTheLeastInteger(t *testing.T) {
+	flags := tensor.FromSlice([]bool{false, true, true, true, false, false}, 2, 3)
+	values, indices := flags.Max(1)
+	assert.Equal(t, []bool{true, true}, valuesOf[bool](t, values))
+	assert.Equal(t, []int64{1, 0}, valuesOf[int64](t, indices))
+	values, indices = flags.Min(1)
+	assert.Equal(t, []bool{false, false}, valuesOf[bool](t, values))
+	assert.Equal(t, []int64{0, 1}, valuesOf[int64](t, indices))
+
+	for dtype, least := range map[tensor.DType]int64{tensor.I8: -1 << 7, tensor.I16: -1 << 15, tensor.I32: -1 << 31, tensor.I64: -1 << 63} {
+		x := tensor.FromSlice([]int64{least, 1, -7, 5, 0, 9}).Cast(dtype).View(3, 2)
+		assert.Equal(t, []int64{least, 7, 9}, valuesOf[int64](t, x.MaxAbs(1).Cast(tensor.I64)))
+	}
+}

@@ -9,7 +9,12 @@ func (t *Tensor) Max(dim int) (values, indices *Tensor) { return t.extreme("max"
 func (t *Tensor) Min(dim int) (values, indices *Tensor) { return t.extreme("min", api.ArgMin, dim) }
 
 func (t *Tensor) extreme(op string, find api.Op, dim int) (values, indices *Tensor) {
-	indices = t.composed(op, func(x *Tensor) *Tensor { return begin(find, x).withInt(api.AttrDim, dim).result() })
+	indices = t.composed(op, func(x *Tensor) *Tensor {
+		if x.dtype == Bool {
+			x = x.Cast(U8)
+		}
+		return begin(find, x).withInt(api.AttrDim, dim).result()
+	})
 	return t.picked(op, dim, indices), indices
 }
 
@@ -23,9 +28,16 @@ func (t *Tensor) picked(op string, dim int, indices *Tensor) *Tensor {
 	}, t, indices)
 }
 
-// MaxAbs returns the largest magnitude along the given axes, or all of them.
+// MaxAbs returns the largest magnitude along the given axes, or all of them. As in
+// [Tensor.Abs], that of the least signed integer wraps to itself.
 func (t *Tensor) MaxAbs(dims ...int) *Tensor {
-	return t.composed("max_abs", func(x *Tensor) *Tensor { return x.Abs().Amax(dims...) })
+	return t.composed("max_abs", func(x *Tensor) *Tensor {
+		if api.Signed.Has(x.dtype) {
+			// Every magnitude has a negative, so none wraps before it is compared.
+			return x.Minimum(x.Neg()).Amin(dims...).Neg()
+		}
+		return x.Abs().Amax(dims...)
+	})
 }
 
 // Softmin is [Tensor.Softmax] of -t.
