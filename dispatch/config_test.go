@@ -121,7 +121,7 @@ func TestAWrongEnvironmentIsAnError(t *testing.T) {
 		setUp(t, name, "", "")
 		_, err = dispatch.Default()
 		assert.ErrorIs(t, err, dispatch.ErrBackend)
-		assert.Regexp(t, `(?s)^KILN_BACKEND: .*`+name+`.*`+why+`.*usable backends: .*generic, partial$`, err)
+		assert.Regexp(t, `(?s)^KILN_BACKEND: .*`+name+`.*`+why+`.*usable backends: .*generic; registered: partial, absent, broken`, err)
 	}
 }
 

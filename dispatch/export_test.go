@@ -12,4 +12,7 @@ func ForgetPlugins() {
 	OpenPluginsWith(nil)
 }
 
-var ParseConfig = parseConfig
+var (
+	ParseConfig = parseConfig
+	RetryAfter  = &retryAfter
+)

@@ -1,6 +1,7 @@
 package dispatch_test
 
 import (
+	"errors"
 	"path/filepath"
 	"testing"
 	"time"
@@ -49,4 +50,34 @@ func TestWrongPluginsInTheFile(t *testing.T) {
 		require.ErrorIs(t, err, dispatch.ErrConfig, text)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAFailedStartIsTriedAgainLater(t *testing.T) {
+	setUp(t, "", "", "[plugins.vendor]\npath = 'p'")
+	starts := 0
+	dispatch.OpenPluginsWith(func(dispatch.Plugin) (api.Backend, error) {
+		if starts++; starts == 1 {
+			return nil, errors.New("the device is busy")
+		}
+		return newPartial(nil), nil
+	})
+	t.Cleanup(dispatch.ForgetPlugins)
+	usual := *dispatch.RetryAfter
+	t.Cleanup(func() { *dispatch.RetryAfter = usual })
+
+	_, err := dispatch.Named("vendro")
+	require.ErrorContains(t, err, "vendor")
+	require.Zero(t, starts, "a misspelt name starts nothing")
+
+	*dispatch.RetryAfter = time.Hour
+	for range 2 {
+		_, err = dispatch.Named("vendor")
+		require.ErrorContains(t, err, "the device is busy")
+	}
+	*dispatch.RetryAfter = 0
+	for range 2 {
+		_, err = dispatch.Named("vendor")
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 2, starts)
 }

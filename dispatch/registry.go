@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/avx2"
@@ -17,23 +18,44 @@ import (
 // ErrBackend is the cause when a backend is unknown or cannot run here.
 var ErrBackend = errors.New("backend not available")
 
+// retryAfter is how long a failure to open a backend stands. Its device may only have been busy.
+var retryAfter = time.Second
+
 // entry is a backend that is built when it is first needed, and then kept.
 type entry struct {
 	name string
 	// check says why a built-in backend cannot run, without building it. It is nil for others.
 	check func() error
-	open  func() (*target, error)
+	build func() (api.Backend, error)
+
+	opening  sync.Mutex
+	target   *target
+	err      error
+	failedAt time.Time
 }
 
-func newEntry(name string, check func() error, open func() (api.Backend, error)) *entry {
-	return &entry{name, check, sync.OnceValues(func() (t *target, err error) {
-		defer catchPanic(name, &err)
-		backend, err := open()
-		if err != nil {
-			return nil, err
+func newEntry(name string, check func() error, build func() (api.Backend, error)) *entry {
+	return &entry{name: name, check: check, build: build}
+}
+
+func (e *entry) open() (*target, error) {
+	e.opening.Lock()
+	defer e.opening.Unlock()
+	if e.target == nil && (e.err == nil || time.Since(e.failedAt) >= retryAfter) {
+		if e.target, e.err = e.buildTarget(); e.err != nil {
+			e.failedAt = time.Now()
 		}
-		return newTarget(backend)
-	})}
+	}
+	return e.target, e.err
+}
+
+func (e *entry) buildTarget() (_ *target, err error) {
+	defer catchPanic(e.name, &err)
+	backend, err := e.build()
+	if err != nil {
+		return nil, err
+	}
+	return newTarget(backend)
 }
 
 // builtins is ranked, the fastest first.
@@ -50,7 +72,8 @@ var registry = struct {
 }{entries: slices.Clone(builtins)}
 
 // Register makes a backend available by name, usually from an init function.
-// It runs calls only when it is chosen by that name. open is called at most once.
+// It runs calls only when it is chosen by that name. After open has succeeded it is
+// not called again. After it has failed, a use at least a second later tries again.
 func Register(name string, open func() (api.Backend, error)) error {
 	name = foldName(name)
 	if name == "" || open == nil {
@@ -79,11 +102,24 @@ func Open(name string) (api.Backend, error) {
 // fastest first, and then the registered ones, which it opens to find out.
 func Usable() []string {
 	_ = currentSettings().registerPlugins() // Default reports what is wrong with the settings.
-	return usable()
+	return usable(entries())
 }
 
-func usable() (names []string) {
-	for _, e := range entries() {
+// choices is for messages. It opens nothing, so a misspelt name starts no plugin.
+func choices() string {
+	text := "usable backends: " + strings.Join(usable(builtins), ", ")
+	var registered []string
+	for _, e := range entries()[len(builtins):] {
+		registered = append(registered, e.name)
+	}
+	if registered != nil {
+		text += "; registered: " + strings.Join(registered, ", ")
+	}
+	return text
+}
+
+func usable(among []*entry) (names []string) {
+	for _, e := range among {
 		if e.problem() == nil {
 			names = append(names, e.name)
 		}
@@ -114,11 +150,11 @@ func openConfigured(name string) (*target, error) {
 func openTarget(name string) (*target, error) {
 	e := findEntry(entries(), foldName(name))
 	if e == nil {
-		return nil, fmt.Errorf("%w: %q is unknown; usable backends: %s", ErrBackend, name, strings.Join(usable(), ", "))
+		return nil, fmt.Errorf("%w: %q is unknown; %s", ErrBackend, name, choices())
 	}
 	t, err := e.open()
 	if err != nil {
-		return nil, fmt.Errorf("%w: %q cannot run: %w; usable backends: %s", ErrBackend, e.name, err, strings.Join(usable(), ", "))
+		return nil, fmt.Errorf("%w: %q cannot run: %w; %s", ErrBackend, e.name, err, choices())
 	}
 	return t, nil
 }
