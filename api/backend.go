@@ -19,7 +19,9 @@ type Backend interface {
 	//
 	// An error that matches ErrUnsupported declines the call, which then goes
 	// to another backend. Any other error fails it. An index that is out of
-	// range is for Run to find, and to report with ErrIndex.
+	// range is for Run to find, also when the result is empty, and to report
+	// with ErrIndex. A declined call, and one whose error matches ErrUnwritten,
+	// must have left the outputs as they were.
 	Run(call *Call) error
 	// Close frees what the backend holds. No call is running or will follow.
 	Close() error

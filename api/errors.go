@@ -16,6 +16,8 @@ var (
 	ErrTooLarge     = errors.New("too large")
 	// ErrUnsupported is how a backend declines a call.
 	ErrUnsupported = errors.ErrUnsupported
+	// ErrUnwritten, beside a backend's cause, says that the outputs are as they were.
+	ErrUnwritten = errors.New("nothing was written")
 )
 
 // Errorf returns an error that has the formatted message and matches cause

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -66,7 +67,8 @@ func (c *call) runInto(dst *Tensor, into *api.View) error {
 	out.Data, out.Offset = into.Data, into.Offset
 	copy(out.Strides, into.Strides)
 	c.Context, c.Threads = c.scope.limits()
-	if err = dispatcher.Run(&c.Call); err != nil {
+	err = dispatcher.Run(&c.Call)
+	if err != nil && !errors.Is(err, api.ErrUnwritten) && !errors.Is(err, api.ErrUnsupported) {
 		err = locate(c.String(), fmt.Errorf("the write stopped half-way: %w", err))
 		dst.store.fail(err)
 	}

@@ -71,6 +71,18 @@ func (b *backend) Supports(op api.Op) api.Support {
 }
 
 func (b *backend) Run(c *api.Call) error {
+	if err := b.run(c); err != nil {
+		return unwritten{err}
+	}
+	return nil
+}
+
+// unwritten is the error of any call, since outputs are copied only from one that succeeds.
+type unwritten struct{ error }
+
+func (e unwritten) Unwrap() []error { return []error{e.error, api.ErrUnwritten} }
+
+func (b *backend) run(c *api.Call) error {
 	ctx := c.Context
 	if ctx == nil {
 		ctx = context.Background()

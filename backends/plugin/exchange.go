@@ -49,7 +49,9 @@ func (p *process) run(ctx context.Context, s *staged) error {
 	case s.hasInvalidBools(frame):
 		return p.fault(fmt.Errorf("answered %s with a bool that is neither 0 nor 1", s.call.GetOp()))
 	}
-	p.worked.Store(true)
+	if s.call.GetKeep() == 0 {
+		p.worked.Store(true)
+	}
 	return s.copyOut(frame)
 }
 

@@ -41,7 +41,26 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	values := []float32{crash, 1}
 	x := s.Use(tensor.Wrap(values))
 	require.ErrorIs(t, x.SetAdd(x, x), ErrFault)
-	assert.Equal(t, []float32{crash, 1}, values)
+	assert.Equal(t, []float32{crash, 1}, must(tensor.Values[float32](x)))
+
+	values[0] = declines
+	require.ErrorIs(t, x.SetAdd(x, x), api.ErrUnsupported)
+	assert.Equal(t, []float32{declines, 1}, must(tensor.Values[float32](x)))
+
+	values[0] = 2
+	require.NoError(t, x.SetAdd(x, x))
+	assert.Equal(t, []float32{4, 2}, values)
+}
+
+func TestKeepingAWeightDoesNotEndTheBackOff(t *testing.T) {
+	b := opened(t, playing("moody"), platformTransport)
+	s := scopeOn(t.Context(), b)
+	defer s.Close()
+	x, weight := tensor.FromSliceIn(s, []float32{crash}, 1, 1), tensor.FromSliceIn(s, []float32{1}, 1, 1).PrepareLinear()
+	for _, pause := range []time.Duration{0, firstPause, 2 * firstPause} {
+		require.ErrorIs(t, x.Linear(weight, nil).Err(), ErrFault)
+		assert.Equal(t, pause, b.latest.pause)
+	}
 }
 
 func TestNonsense(t *testing.T) {

@@ -92,6 +92,7 @@ const (
 	badBool
 	shrink
 	readSecret
+	declines
 )
 
 // moody scribbles on its operands and misbehaves when its first input starts with one of those.
@@ -117,6 +118,8 @@ func (m moody) Run(c *api.Call) error {
 		return c.Err()
 	case shrink:
 		return os.Truncate("/proc/self/fd/"+strconv.Itoa(stagingDescriptor), 0)
+	case declines:
+		return api.ErrUnsupported
 	case readSecret:
 		return fmt.Errorf("secret=%q given=%q", os.Getenv("SECRET"), os.Getenv("GIVEN"))
 	}

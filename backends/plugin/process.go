@@ -53,7 +53,7 @@ type process struct {
 	gone chan struct{}
 
 	lastCall atomic.Uint64
-	// worked is set once a call has succeeded.
+	// worked is set once an operation has succeeded.
 	worked  atomic.Bool
 	mu      sync.Mutex
 	streams []pb.Backend_ServeClient
@@ -95,6 +95,7 @@ func (p *process) hostConfig() *goplugin.ClientConfig {
 		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
 		AutoMTLS:         p.child.mutualTLS,
 		SkipHostEnv:      true,
+		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: socketParent()},
 		Logger:           hclog.NewNullLogger(),
 		SyncStdout:       &p.output,
 		SyncStderr:       &p.output,

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -162,4 +163,14 @@ func TestKillsUnderLoad(t *testing.T) {
 	}
 	assert.Eventually(t, func() bool { return descriptors() <= before }, 10*time.Second, time.Millisecond)
 	assert.Empty(t, must(os.ReadDir(directory)))
+}
+
+func TestAnyTemporaryDirectoryWillDo(t *testing.T) {
+	parent := t.TempDir()
+	for _, name := range []string{strings.Repeat("long", 30), "a|b"} {
+		directory := parent + "/" + name
+		require.NoError(t, os.Mkdir(directory, 0o700))
+		t.Setenv("TMPDIR", directory)
+		assert.NoError(t, negate(t.Context(), opened(t, playing("builtin"), platformTransport), 1))
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -44,6 +45,17 @@ func verify(config *Config) error {
 		return fmt.Errorf("was not run, since its SHA-256 is %s and not the pinned %q", sum, config.SHA256)
 	}
 	return nil
+}
+
+// socketParent is the temporary directory, unless a socket below it could not be bound or named in a handshake.
+func socketParent() string {
+	// A socket's path has 103 bytes on macOS, and go-plugin adds up to 38.
+	const longest = 64
+	directory := os.TempDir()
+	if runtime.GOOS != "windows" && (len(directory) > longest || strings.ContainsAny(directory, "|\n")) {
+		return "/tmp"
+	}
+	return directory
 }
 
 func environment(config *Config) (variables []string) {
