@@ -46,6 +46,7 @@ type Kernels struct {
 	AttentionKernels
 	RopeKernels
 	ConvKernels
+	QuantizedKernels
 
 	// Product holds the inner loops of matrix products.
 	Product [NumDTypes]ProductKernels

@@ -29,7 +29,7 @@ func (s *Storage) Runs(position, n int) iter.Seq[Run] {
 				run.Codes = run.Codes[:min(len(run.Codes), end-position)]
 			} else {
 				run = Run{Codes: b.codes[:min(count, maxRun, end-position)], Scale: s.Scale(block)}
-				s.readCodes(run.Codes, position)
+				s.ReadCodes(run.Codes, position)
 			}
 			if position += len(run.Codes); !yield(run) {
 				return
@@ -54,8 +54,8 @@ func (s *Storage) Decode(dst []float32, position int) {
 	}
 }
 
-// readCodes unpacks a symmetric encoding: two's complement, the first code in the lowest bits.
-func (s *Storage) readCodes(dst []int8, position int) {
+// ReadCodes unpacks a symmetric encoding: two's complement, the first code in the lowest bits.
+func (s *Storage) ReadCodes(dst []int8, position int) {
 	switch s.Scheme.Encoding.Bits() {
 	case 8:
 		for i, code := range s.Data[position:][:len(dst)] {
@@ -74,7 +74,7 @@ func (s *Storage) readCodes(dst []int8, position int) {
 	}
 }
 
-// writeCodes is the inverse of readCodes. A byte's first code clears the rest of it.
+// writeCodes is the inverse of ReadCodes. A byte's first code clears the rest of it.
 func (s *Storage) writeCodes(position int, codes []int8) {
 	bits := s.Scheme.Encoding.Bits()
 	if bits == 8 {

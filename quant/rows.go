@@ -42,7 +42,7 @@ func (s *Storage) CopyRows(src *Storage, rows []int64) {
 	}
 	codes := make([]int8, length)
 	for i, row := range rows {
-		src.readCodes(codes, int(row)*length)
+		src.ReadCodes(codes, int(row)*length)
 		s.writeCodes(i*length, codes)
 	}
 }

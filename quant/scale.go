@@ -54,8 +54,7 @@ func half(data []byte) float32 { return float16.Frombits(binary.LittleEndian.Uin
 
 // scaleBytes is where a symmetric encoding keeps a block's scale.
 func (s *Storage) scaleBytes(block int) []byte {
-	size := s.Scheme.Scale.Size()
-	return s.Data[s.codeBytes+block*size:][:size]
+	return s.StoredScales(block)[:s.Scheme.Scale.Size()]
 }
 
 // topScaleBytes is where a two-level scheme keeps the factor of all scales.

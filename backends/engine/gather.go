@@ -40,6 +40,9 @@ func (e *engine) selectPrepared(c *api.Call) error {
 	if err != nil {
 		return err
 	}
+	if coded, ok := c.In[0].Prepared.(*codedWeight); ok {
+		return coded.selectRows(c, indices)
+	}
 	return e.selectPackedRows(c, indices)
 }
 

@@ -6,12 +6,15 @@ func init() { drivers[api.Linear] = (*engine).linear }
 
 func (e *engine) linear(c *api.Call) error {
 	x, weight, bias, residual, out := &c.In[0], &c.In[1], &c.In[2], &c.In[3], &c.Out[0]
+	if coded, ok := weight.Prepared.(*codedWeight); ok && coded.suitsFloats(e, x) {
+		return e.multiplyCoded(c, coded, 0)
+	}
 	p := e.newProduct(c)
 	p.m, p.n, p.k = 1, weight.Shape[0], weight.Shape[1]
 	p.a, p.bias, p.add = matrixOf(x), matrixOf(bias), matrixOf(residual)
 	p.c = block{out.Pointer(), out.DType, p.n, 1}
 	p.activation = e.activation(c.Attrs.Text(api.AttrActivation), p.dtype)
-	if packed, ok := weight.Prepared.(*packedWeight); ok {
+	if packed, ok := weight.Prepared.(panelSource); ok {
 		p.b = packed
 	} else {
 		p.setB(matrixOf(weight).transposed())

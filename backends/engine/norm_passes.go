@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
 )
@@ -23,6 +25,13 @@ func (p *passes) temporaryOf(dtype api.DType, layout api.Layout) *api.View {
 	buffer := bufpool.Get(layout.Len() * dtype.Size())
 	p.buffers = append(p.buffers, buffer)
 	return &api.View{DType: dtype, Layout: layout, Data: buffer.Bytes}
+}
+
+// memory returns bytes that last until finish.
+func (p *passes) memory(bytes int) unsafe.Pointer {
+	buffer := bufpool.Get(bytes)
+	p.buffers = append(p.buffers, buffer)
+	return bufferStart(buffer)
 }
 
 // widened returns v, or an f32 copy if it is 16-bit.

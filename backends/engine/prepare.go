@@ -27,7 +27,10 @@ func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
 	if op == api.Conv {
 		return e.prepareFilters(weight)
 	}
-	if op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil || weight.Quant != nil {
+	if op == api.Linear && weight.Quant != nil {
+		return e.prepareCoded(weight)
+	}
+	if op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil {
 		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, op)
 	}
 	w := &packedWeight{engine: e, outputs: weight.Shape[0], inputs: weight.Shape[1]}

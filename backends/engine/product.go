@@ -207,7 +207,7 @@ func (p *product) runGroup(s *api.Strip, t *productTile, a block, firstRow, rows
 		p.strips[height-1](s)
 		s.Ahead += share
 		if last && p.activation != nil {
-			p.activate(t.sums.from(row, 0), height, t.cols)
+			activate(p.activation, t.sums.from(row, 0), height, t.cols)
 		}
 		if last && p.sumsApart {
 			p.engine.copyBlock(t.c.from(row, 0), t.sums.from(row, 0), height, t.cols)
@@ -229,12 +229,12 @@ func (p *product) fetchAhead(s *api.Strip, ahead, strips int) (share int) {
 }
 
 // activate works on a strip that is still in the first-level cache.
-func (p *product) activate(strip block, rows, cols int) {
+func activate(activation api.MapKernel, strip block, rows, cols int) {
 	if strip.row == cols {
 		rows, cols = 1, rows*cols
 	}
 	for r := range rows {
 		row := strip.from(r, 0).data
-		p.activation(row, row, nil, nil, cols, 0)
+		activation(row, row, nil, nil, cols, 0)
 	}
 }

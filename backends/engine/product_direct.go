@@ -53,7 +53,7 @@ func (p *product) runDirectAlongAxis(s *api.Strip, first, count int) {
 			row += rows
 		}
 		if p.activation != nil {
-			p.activate(p.c.shifted(c), p.m, p.n)
+			activate(p.activation, p.c.shifted(c), p.m, p.n)
 		}
 		a, b, c = a+step[operandA], b+step[operandB], c+step[operandC]
 	}

@@ -71,4 +71,9 @@ func (p *product) suitsDots(kernels *api.ProductKernels, b block) bool {
 }
 
 // grain is the number of terms that a block of the depth is a multiple of.
-func (m *productMethod) grain() int { return [...]int{byPanels: 1, byDots: 64, byPairs: 2}[m.form] }
+func (p *product) grain() int {
+	if coded, ok := p.b.(*codedWeight); ok {
+		return coded.length
+	}
+	return [...]int{byPanels: 1, byDots: 64, byPairs: 2}[p.form]
+}

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -33,9 +34,44 @@ func (e *engine) quantize(c *api.Call) error {
 	}
 	if p.err == nil {
 		storage := quant.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
-		p.err = encoder.Encode(&storage, values)
+		if encoder.Scales != nil || encoder.Calibration == api.CalibrateMean || !e.encodeByKernel(c, &storage, values) {
+			p.err = encoder.Encode(&storage, values)
+		}
 	}
 	return p.finish(&c.Out[0])
+}
+
+// encodeByKernel serves the 8-bit schemes that suit activations, in one pass. It
+// leaves other schemes, extreme values and the wording of errors to package quant.
+func (e *engine) encodeByKernel(c *api.Call, s *quant.Storage, values []float32) (done bool) {
+	const taskLength, maxLength = 1 << 14, 1 << 18
+	if len(values) == 0 {
+		return false
+	}
+	encoding := s.Scheme.Encoding
+	_, length := s.Locate(0)
+	var encode func(first, count int) bool
+	switch low, high := encoding.Range(); {
+	case encoding == api.GGUFQ80 && e.kernels.EncodeQ80 != nil:
+		_, bytes := encoding.GGUFBlock()
+		encode = func(first, count int) bool {
+			return e.kernels.EncodeQ80(addressOf(s.Data[first*bytes:]), addressOf(values[first*length:]), count)
+		}
+	case (encoding == api.Q8S || encoding == api.Q8F) && s.Scheme.Scale == api.ScaleF32 && !s.Scheme.TwoLevel &&
+		length <= maxLength && length*s.Blocks() == len(values) && e.kernels.EncodeQ8 != nil:
+		encode = func(first, count int) bool {
+			return e.kernels.EncodeQ8(addressOf(s.Data[first*length:]), addressOf(s.StoredScales(first)), addressOf(values[first*length:]), count, length, high-low)
+		}
+	default:
+		return false
+	}
+	tasks := partsOfAtMost(len(values)/length, max(taskLength/length, 1))
+	var failed atomic.Bool
+	return c.Parallel(tasks.parts, func(task int) {
+		if !encode(tasks.part(task)) {
+			failed.Store(true)
+		}
+	}) == nil && !failed.Load()
 }
 
 // dequantize decodes straight into the result, where the layouts allow that.
@@ -58,8 +94,8 @@ func (e *engine) selectQuantized(c *api.Call) error {
 		return err
 	}
 	storage, values, length := quant.NewStorage(x.Quant, x.Data), api.Elements[float32](out), x.Len()/x.Shape[0]
-	return inShares(c, len(rows), length, decodeLength, func(_ *workspace, i int) {
-		storage.Decode(values[i*length:][:length], x.Offset+rows[i]*length)
+	return inShares(c, len(rows), length, decodeLength, func(w *workspace, i int) {
+		e.decodeRun(w, &storage, values[i*length:][:length], x.Offset+rows[i]*length)
 	})
 }
 
@@ -76,7 +112,7 @@ func (e *engine) decode(c *api.Call, dst, src *api.View, position int) error {
 		if dst.DType != api.F32 {
 			values = w.left.matrix(api.F32, 1, count)
 		}
-		storage.Decode(unsafe.Slice((*float32)(values.data), count), position+start)
+		e.decodeRun(w, &storage, unsafe.Slice((*float32)(values.data), count), position+start)
 		if dst.DType != api.F32 {
 			e.copyBlock(to, values, 1, count)
 		}
@@ -105,6 +141,10 @@ func (e *engine) runQuantized(c *api.Call) error {
 			return err
 		}
 	}
+	return e.runDequantized(c, drivers[c.Op])
+}
+
+func (e *engine) runDequantized(c *api.Call, driver func(*engine, *api.Call) error) error {
 	p, plain := passes{engine: e, call: c}, *c
 	plain.In = slices.Clone(c.In)
 	for i := range plain.In {
@@ -113,7 +153,7 @@ func (e *engine) runQuantized(c *api.Call) error {
 		}
 	}
 	if p.err == nil {
-		p.err = drivers[c.Op](e, &plain)
+		p.err = driver(e, &plain)
 	}
 	return p.finish(&c.Out[0])
 }

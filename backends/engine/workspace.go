@@ -12,13 +12,14 @@ import (
 type workspace struct {
 	// These would escape to the heap as local variables.
 	strip          api.Strip
+	coded          api.CodedStrip
 	stencil        api.Stencil
 	transform      api.Transform
 	corners        api.Corners
 	shape, strides [api.MaxRank]int
 
-	offsets                                         []int
-	left, right, sums, vector, scores, spare, aside area
+	offsets                                               []int
+	left, right, sums, vector, scores, spare, aside, tile area
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -26,8 +27,8 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
 
 func (w *workspace) release() {
-	w.strip = api.Strip{}
 	w.stencil, w.transform, w.corners = api.Stencil{}, api.Transform{}, api.Corners{}
+	w.strip, w.coded = api.Strip{}, api.CodedStrip{}
 	workspaces.Put(w)
 }
 
@@ -49,6 +50,14 @@ func (a *area) matrix(dtype api.DType, rows, cols int) block {
 	}
 	return block{unsafe.Pointer(&(*a)[0]), dtype, cols, 1}
 }
+
+// sliceOf returns the area as n elements with arbitrary contents.
+func sliceOf[T api.Element](a *area, n int) []T {
+	return unsafe.Slice((*T)(a.matrix(api.DTypeOf[T](), 1, n).data), n)
+}
+
+// addressOf is the address of a slice's first element.
+func addressOf[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(s)) }
 
 // lineAligned returns zeroed memory that starts a cache line.
 func lineAligned(bytes int) []byte {

@@ -102,10 +102,15 @@ type productKernel struct {
 	rows int
 }
 
-// field loads a field of the argument. All of them take 8 bytes.
+// field loads a field of the argument, an [api.Strip] or the [api.CodedStrip] that
+// starts with one. All of them take 8 bytes.
 func (k productKernel) field(name string) vec.Int {
-	field, _ := reflect.TypeFor[api.Strip]().FieldByName(name)
-	return k.f.LoadInt(k.f.Arg("s").At(8 * field.Index[0]))
+	field, _ := reflect.TypeFor[api.CodedStrip]().FieldByName(name)
+	index := field.Index[len(field.Index)-1]
+	if len(field.Index) == 1 {
+		index += reflect.TypeFor[api.Strip]().NumField() - 1
+	}
+	return k.f.LoadInt(k.f.Arg("s").At(8 * index))
 }
 
 // stride loads a stride of elements of t, in bytes.

@@ -39,6 +39,14 @@ func (f *Func) SweepBy(registers int, n Int, widest api.DType, body func(s Step)
 	})
 }
 
+// SweepFixed is [Func.Sweep] without a loop, for a power of two of elements that fill whole registers.
+func (f *Func) SweepFixed(n int, widest api.DType, body func(s Step)) {
+	lanes := min(n, f.Unroll*f.Lanes(widest))
+	for index := 0; index < n; index += lanes {
+		body(Step{f: f, Index: f.Int(index), Lanes: lanes})
+	}
+}
+
 // Load reads the step's elements of the array at base. Lanes past the end are zero.
 func (s Step) Load(t api.DType, base Int) Vec { return s.LoadAt(t, base.Index(s.Index, t.Size())) }
 

@@ -19,7 +19,7 @@ type encoding struct {
 // The legacy prefixes, as VEX and EVEX number them.
 const (
 	_ byte = iota
-	_      // 66
+	prefix66
 	prefixF3
 )
 

@@ -1,0 +1,240 @@
+package engine
+
+import (
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/quant"
+)
+
+const (
+	// codedDepth bounds the depth of a kernel call, so that a panel stays in the second-level cache.
+	codedDepth = 4096
+	// streamAhead is how many bytes ahead a kernel that is alone with a panel fetches it.
+	streamAhead = 4096
+	// cacheLine is what a kernel that shares a panel fetches at each step.
+	cacheLine = 64
+)
+
+// codedProduct is a linear whose kernels read the weight's codes. A tile runs each
+// of its panels past all of its strips of rows, which meanwhile fetch the next panel.
+type codedProduct struct {
+	passes
+	weight *codedWeight
+	// a has m rows, as long as the weight's blocks: f32, or codes in groups.
+	m, group        int
+	a, c, bias, add block
+	terms           []api.GroupTerm
+	source          quant.Storage
+	activation      api.MapKernel
+
+	kernels []func(*api.CodedStrip)
+	// strips cuts the rows, and bands the strips. A tile is a band by a part of the panels.
+	strips, bands, panels, depths partition
+	// These are methods, which as fields cost no allocation.
+	tileTask, termsTask func(int)
+}
+
+var codedProducts = sync.Pool{New: func() any {
+	p := new(codedProduct)
+	p.tileTask, p.termsTask = p.runTile, p.readBand
+	return p
+}}
+
+// multiplyCoded runs a linear of f32 with contiguous x, which is quantized unless group is 0.
+func (e *engine) multiplyCoded(c *api.Call, w *codedWeight, group int) error {
+	p, x, out := codedProducts.Get().(*codedProduct), &c.In[0], &c.Out[0]
+	p.engine, p.call, p.weight, p.group, p.m = e, c, w, group, x.Len()/w.inputs
+	p.c, p.activation = block{out.Pointer(), api.F32, w.outputs, 1}, e.activation(c.Attrs.Text(api.AttrActivation), api.F32)
+	p.depths = partsOfAtMost(w.blocks, codedDepth/w.length)
+	p.setAddends(&c.In[2], &c.In[3], out)
+	if group == 0 {
+		p.setFloats(x)
+	} else {
+		p.setCodes(x)
+	}
+	if p.err == nil {
+		p.plan()
+		p.err = c.Parallel(p.bands.parts*p.panels.parts, p.tileTask)
+	}
+	if p.err == nil && p.depths.parts > 1 {
+		p.err = c.Err() // A tile may have stopped half-way.
+	}
+	err := p.finish(out)
+	clear(p.buffers)
+	*p = codedProduct{passes: passes{buffers: p.buffers[:0]}, tileTask: p.tileTask, termsTask: p.termsTask}
+	codedProducts.Put(p)
+	return err
+}
+
+func (p *codedProduct) setAddends(bias, residual, out *api.View) {
+	if p.bias = matrixOf(bias); bias.Present() && !p.bias.isPlain(api.F32, p.c.row) {
+		plain := p.temporary(api.RowMajor(p.c.row))
+		p.convert(plain, bias)
+		p.bias = matrixOf(plain)
+	}
+	switch {
+	case !residual.Present():
+	case residual.Len() == out.Len() && residual.IsContiguous():
+		p.add = block{residual.Pointer(), api.F32, p.c.row, 1}
+	default:
+		p.convert(out, residual)
+		p.add = p.c
+	}
+}
+
+// depth is the inputs and their padding.
+func (p *codedProduct) depth() int { return p.weight.blocks * p.weight.length }
+
+func (p *codedProduct) setKernels(kernels []func(*api.CodedStrip)) {
+	p.kernels, p.strips = kernels, partsOfAtMost(p.m, len(kernels))
+}
+
+func (p *codedProduct) setFloats(x *api.View) {
+	p.setKernels(p.weight.kernelsOn(p.engine).Float)
+	plain := block{x.Pointer(), api.F32, p.weight.inputs, 1}
+	if p.a = plain; plain.row < p.depth() {
+		p.a = block{p.memory(4 * p.m * p.depth()), api.F32, p.depth(), 1}
+		clear(unsafe.Slice((*float32)(p.a.data), p.m*p.depth()))
+		p.engine.copyBlock(p.a, plain, p.m, plain.row)
+	}
+}
+
+func (p *codedProduct) setCodes(x *api.View) {
+	const taskElements = 1 << 15
+	p.setKernels(p.weight.kernelsOn(p.engine).Integer)
+	p.source = quant.NewStorage(x.Quant, x.Data)
+	terms := p.m * (p.depth() / p.group)
+	p.terms = unsafe.Slice((*api.GroupTerm)(p.memory(terms*int(unsafe.Sizeof(api.GroupTerm{})))), terms)
+	if encoding := x.Quant.Scheme.Encoding; encoding.Bits() == 8 && !encoding.IsGGUF() && p.weight.inputs == p.depth() {
+		p.a = block{addressOf(x.Data[x.Offset:]), api.I8, p.depth(), 1}
+	} else {
+		p.a = block{p.memory(p.m * p.depth()), api.I8, p.depth(), 1}
+	}
+	if p.bands = partsOfAtMost(p.strips.parts, max(taskElements/len(p.kernels)/p.depth(), 1)); p.err == nil {
+		p.err = p.call.Parallel(p.bands.parts, p.termsTask)
+	}
+}
+
+// readBand gives a band of strips their terms, and their codes unless those are read in place.
+func (p *codedProduct) readBand(band int) {
+	w, inputs, groups := newWorkspace(), p.weight.inputs, p.depth()/p.group
+	defer w.release()
+	first, count := p.bands.part(band)
+	g := codeGroups{length: p.group, scales: sliceOf[float32](&w.aside, groups)}
+	clear(g.scales)
+	for strip := first; strip < first+count; strip++ {
+		top, height := p.strips.part(strip)
+		for r := range height {
+			row := unsafe.Slice((*int8)(p.a.from(top+r, 0).data), p.depth())
+			g.codes = row[:inputs]
+			if stored := p.engine.readGroups(&g, &p.source, p.call.In[0].Offset+(top+r)*inputs); &stored[0] != &row[0] {
+				copy(row, stored)
+			}
+			clear(row[inputs:])
+			// Pieces keep a kernel call short.
+			for done, most := 0, 64*codedDepth/p.group; done < groups; done += most {
+				terms := p.terms[top*groups+done*height+r:]
+				p.engine.kernels.GroupTerms(addressOf(terms), addressOf(row[done*p.group:]), addressOf(g.scales[done:]),
+					min(most, groups-done), p.group, height, -1<<(p.weight.bits-1))
+			}
+		}
+	}
+}
+
+// plan cuts tiles that fit the second-level cache, and enough to share out evenly. No cut changes a result.
+func (p *codedProduct) plan() {
+	w, height, threads := p.weight, len(p.kernels), runtime.GOMAXPROCS(0)
+	if p.call.Threads > 0 {
+		threads = min(threads, p.call.Threads)
+	}
+	rows := min(blockBytes()/2/(p.depths.largest()*w.length*p.a.dtype.Size()), maxTileRows)
+	if w.source != nil {
+		// Each band packs the weight again.
+		rows = maxTileRows
+	}
+	p.bands = partsOfAtMost(p.strips.parts, max(rows/height, 1))
+	// Integers multiply four times as fast as floats.
+	panelWork := float64(p.m+fetchRows) * float64(w.width) * float64(p.depth()*p.a.dtype.Size()) / 4
+	enough := int(min(panelWork*float64(w.panelCount())/taskWork, float64(threads*tasksPerThread)))
+	cols := min(blockBytes()/2/(4*min(p.m, rows)), 64*w.width)
+	p.panels = partsOfAtMost(w.panelCount(), max(cols/w.width, 1))
+	if p.bands.parts*p.panels.parts >= threads*tasksPerThread || threads == 1 || enough < 2 {
+		return
+	}
+	p.panels.parts = max(p.panels.parts, min(enough/threads*threads/p.bands.parts, w.panelCount()))
+	for uneven := true; uneven && p.bands.parts*2 <= p.strips.parts && p.bands.parts*p.panels.parts < enough; {
+		if uneven = p.bands.parts*w.panelCount()%threads != 0; uneven {
+			p.bands.parts++
+		}
+	}
+}
+
+func (p *codedProduct) runTile(index int) {
+	w, weight := newWorkspace(), p.weight
+	defer w.release()
+	first, strips := p.bands.part(index / p.panels.parts)
+	top, _ := p.strips.part(first)
+	last, height := p.strips.part(first + strips - 1)
+	rows := last + height - top
+	left, panels := p.panels.part(index % p.panels.parts)
+	for panel := left; panel < left+panels; panel++ {
+		col := panel * weight.width
+		c, bias, add := p.c.from(top, col), p.bias.shifted(col), p.add.from(top, col)
+		if cols := weight.outputs - col; cols >= weight.width {
+			p.runPanel(w, panel, first, strips, c, bias, add)
+		} else {
+			sums := w.sums.matrix(api.F32, rows, weight.width)
+			p.runPanel(w, panel, first, strips, sums, p.padded(&w.vector, bias, 1, cols), p.padded(&w.left, add, rows, cols))
+			p.engine.copyBlock(c, sums, rows, cols)
+		}
+	}
+	if col := left * weight.width; p.activation != nil {
+		activate(p.activation, p.c.from(top, col), rows, min(panels*weight.width, weight.outputs-col))
+	}
+}
+
+// padded returns a copy of an addend, if there is one, that is as wide as a panel.
+func (p *codedProduct) padded(buffer *area, src block, rows, cols int) block {
+	if src.data == nil {
+		return src
+	}
+	clear(sliceOf[float32](buffer, rows*p.weight.width))
+	dst := buffer.matrix(api.F32, rows, p.weight.width)
+	p.engine.copyBlock(dst, src, rows, cols)
+	return dst
+}
+
+// runPanel multiplies a band of strips by a panel. c and add start at the band's first row.
+func (p *codedProduct) runPanel(w *workspace, panel, firstStrip, strips int, c, bias, add block) {
+	s, weight := &w.coded, p.weight
+	top, _ := p.strips.part(firstStrip)
+	for i := range p.depths.parts {
+		if i > 0 && p.call.Err() != nil {
+			return
+		}
+		first, blocks := p.depths.part(i)
+		weight.describe(s, w, panel, first, blocks)
+		s.Bias, s.ARow, s.CRow, s.AddRow = bias.data, p.a.row, c.row, add.row
+		if s.Ahead = blocks * weight.blockBytes(); p.m <= len(p.kernels)/2 || p.group == 0 {
+			s.Ahead = streamAhead
+		}
+		if p.group > 0 {
+			s.Groups, s.Steps = weight.length/p.group, p.group/api.CodedStep
+		}
+		for strip := firstStrip; strip < firstStrip+strips; strip++ {
+			row, height := p.strips.part(strip)
+			s.A, s.C, s.Add = p.a.from(row, first*weight.length).data, c.from(row-top, 0).data, add.from(row-top, 0).data
+			if p.group > 0 {
+				s.Terms = addressOf(p.terms[(row*weight.blocks+first*height)*s.Groups:])
+			}
+			p.kernels[height-1](s)
+			if strip-firstStrip < api.CodedStep*weight.width*weight.bits/8/cacheLine {
+				s.Ahead += cacheLine
+			}
+		}
+		bias, add = block{}, c
+	}
+}
