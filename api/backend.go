@@ -114,3 +114,10 @@ type Restorer interface {
 	// weight's dtype and shape.
 	Restore(dst *View) error
 }
+
+// QuantizedForm is a prepared weight that was quantized. Like that weight, it takes
+// the float dtype of the call that it is in, and Restore may be asked for any.
+type QuantizedForm interface {
+	Restorer
+	KeepsCodes()
+}

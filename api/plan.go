@@ -24,7 +24,7 @@ func (c *Call) Plan() error {
 			return err
 		}
 	}
-	if c.quantized {
+	if c.quantized || len(c.In) > 1 && c.In[1].hasCodes() {
 		c.adoptFloatDType()
 	}
 	c.dtype = c.In[0].DType

@@ -58,11 +58,19 @@ func (c *Call) adoptFloatDType() {
 	}
 	// A rank-0 f32 may be a Go number, which goes with any dtype.
 	leader := slices.IndexFunc(leaders, func(v View) bool {
-		return v.Quant == nil && Floats.Has(v.DType) && (v.Rank() > 0 || v.DType != F32)
+		return !v.hasCodes() && Floats.Has(v.DType) && (v.Rank() > 0 || v.DType != F32)
 	})
 	for i := range c.In {
-		if leader >= 0 && c.In[i].Quant != nil && c.Op != Quantize {
+		if leader >= 0 && c.In[i].hasCodes() && c.Op != Quantize {
 			c.In[i].DType = c.In[leader].DType
 		}
 	}
+}
+
+func (v *View) hasCodes() bool {
+	if v.Prepared == nil {
+		return v.Quant != nil
+	}
+	_, quantized := v.Prepared.(QuantizedForm)
+	return quantized || v.Quant != nil
 }

@@ -103,3 +103,20 @@ func TestQuantizeRefusesWhatNoCodeHolds(t *testing.T) {
 	assert.ErrorContains(t, vector(1).Quantize(quant.Scheme{}).Err(), "not valid")
 	assert.ErrorContains(t, tensor.FromQuantized(quant.GGUFQ40, make([]byte, 17), 32).Err(), "takes 18")
 }
+
+func TestQuantizedWeightsTakeTheDTypeOfTheirInput(t *testing.T) {
+	source, values := rand.New(rand.NewPCG(7, 8)), make([]float32, 70*96)
+	for i := range values {
+		values[i] = source.Float32()
+	}
+	q := tensor.FromSlice(values, 70, 96).Quantize(quant.GGUFQ40)
+	ones := make([]float32, 2*96)
+	ones[5], ones[96+90] = 1, 1
+	for _, dtype := range []api.DType{tensor.F16, tensor.BF16, tensor.F32, tensor.F64} {
+		x, plain := tensor.FromSlice(ones, 2, 96).Cast(dtype).MulScalar(3), q.Dequantize().Cast(dtype)
+		for _, weight := range []*tensor.Tensor{q, q.PrepareLinear()} {
+			require.Equal(t, valuesOf[float64](t, x.Linear(plain, nil).Cast(tensor.F64)), valuesOf[float64](t, x.Linear(weight, nil).Cast(tensor.F64)), dtype)
+			require.Equal(t, valuesOf[float64](t, plain.Add(plain).Cast(tensor.F64)), valuesOf[float64](t, plain.Add(weight).Cast(tensor.F64)), dtype)
+		}
+	}
+}

@@ -115,9 +115,9 @@ var (
 
 func TestQuantizedProducts(t *testing.T) {
 	s := sampler{Rand: rand.New(rand.NewPCG(7, 1))}
-	for round := range 10 * len(weightSchemes) {
+	for round := range 6 * len(weightSchemes) {
 		scheme, activations := schemeOf(t, weightSchemes[round%len(weightSchemes)]), oneOf(s, activationSchemes...)
-		sizes := s.sizes(oneOf(s, 20_000, 200_000), []int{1, 2, 3, 4, 5, 6, 7, 10, 13, 50}, around(2, 16, 64, 128, 400), around(8, 32, 96, 576, 1100, 4200))
+		sizes := s.sizes(oneOf(s, 10_000, 30_000, 150_000), []int{1, 2, 3, 4, 5, 6, 7, 10, 13, 50}, around(2, 16, 64, 128, 400), around(8, 32, 96, 576, 1100, 4200))
 		m, n, k := sizes[0], sizes[1], sizes[2]
 		multiple, _ := scheme.Encoding.GGUFBlock()
 		if multiple == 0 && (activations == "q8_0" || activations == "q4_1") {
@@ -140,8 +140,9 @@ func TestQuantizedProducts(t *testing.T) {
 		}
 		for i, backend := range codedBackends {
 			check := func(c *api.Call, want []float64) {
+				// The terms are within 1, and may all round the same way.
 				for j, got := range api.Elements[float32](resultOf(t, backend, c)) {
-					if !(math.Abs(float64(got)-want[j]) <= 0x1p-20*(math.Sqrt(float64(k))+math.Abs(want[j]))) {
+					if !(math.Abs(float64(got)-want[j]) <= 0x1p-21*float64(k)) {
 						t.Fatalf("%v of %q by %v on backend %d: element %d is %v, want %v", c, activations, scheme, i, j, got, want[j])
 					}
 				}

@@ -12,8 +12,6 @@ import (
 type codedWeight struct {
 	engine          *engine
 	outputs, inputs int
-	// dtype is what the values are rounded to.
-	dtype api.DType
 	// A panel has width columns, and blocks of the given length, whose end may pass the inputs.
 	width, blocks, length int
 	bits, header          int
@@ -22,7 +20,7 @@ type codedWeight struct {
 	source *codedSource
 }
 
-var _ api.Restorer = (*codedWeight)(nil)
+var _ api.QuantizedForm = (*codedWeight)(nil)
 
 // codedWeightOf returns nil unless v is whole rows or all columns of its storage,
 // with runs of inputs that share a scale.
@@ -31,7 +29,7 @@ func (e *engine) codedWeightOf(v *api.View) *codedWeight {
 		return nil
 	}
 	source := &codedSource{Storage: quant.NewStorage(v.Quant, v.Data), start: v.Offset}
-	w := &codedWeight{engine: e, outputs: v.Shape[0], inputs: v.Shape[1], dtype: v.DType, width: e.kernels.Coded[0].Panel, bits: 8, header: 4, source: source}
+	w := &codedWeight{engine: e, outputs: v.Shape[0], inputs: v.Shape[1], width: e.kernels.Coded[0].Panel, bits: 8, header: 4, source: source}
 	var shared int
 	switch stored := v.Quant.Shape; {
 	case isStoredRows(v):
@@ -133,11 +131,6 @@ func (w *codedWeight) unpack(scratch *workspace, dst block, panel, first, count 
 	w.describe(s, scratch, panel, first, count)
 	s.C, s.Ahead = dst.data, streamAhead
 	w.kernelsOn(w.engine).Unpack(s)
-	if api.Halves.Has(w.dtype) {
-		rounded := scratch.spare.matrix(w.dtype, count*w.length, w.width)
-		w.engine.copyBlock(rounded, dst, count*w.length, w.width)
-		w.engine.copyBlock(dst, rounded, count*w.length, w.width)
-	}
 }
 
 // read copies a part of the weight, whose first is at the given output and input, to dst.
@@ -164,10 +157,17 @@ func (w *codedWeight) panels(p *product, scratch *workspace, _ batchOffsets, k, 
 	rows := blocks * w.length
 	dst := scratch.right.matrix(p.dtype, ((cols-1)/width+1)*rows, width)
 	for done := 0; done < cols; done += width {
-		if panel := dst.from(done/width*rows, 0); p.dtype == api.F32 && width == w.width {
+		panel := dst.from(done/width*rows, 0)
+		if p.dtype == api.F32 && width == w.width {
 			w.unpack(scratch, panel, (col+done)/width, k/w.length, blocks)
 		} else {
 			w.read(scratch, panel.transposed(), col+done, k, min(width, cols-done), depth)
+		}
+		// Beside 16-bit floats the weight dequantizes to their dtype.
+		if api.Halves.Has(p.c.dtype) {
+			rounded := scratch.spare.matrix(p.c.dtype, depth, width)
+			p.engine.copyBlock(rounded, panel, depth, width)
+			p.engine.copyBlock(panel, rounded, depth, width)
 		}
 	}
 	return panelBlock{dst.data, rows * width, width}
@@ -181,6 +181,9 @@ func (w *codedWeight) Serves(backend api.Backend, op api.Op, input int) bool {
 
 // Release has nothing to do, since the panels are on Go's heap.
 func (w *codedWeight) Release() {}
+
+// KeepsCodes marks the form as quantized.
+func (w *codedWeight) KeepsCodes() {}
 
 // Restore dequantizes the weight.
 func (w *codedWeight) Restore(dst *api.View) error {

@@ -86,7 +86,7 @@ func (e *engine) dequantize(c *api.Call) error {
 // selectQuantized decodes only the rows that are asked for.
 func (e *engine) selectQuantized(c *api.Call) error {
 	x, out := &c.In[0], &c.Out[0]
-	if c.Attrs.Int(api.AttrDim) != 0 || x.Rank() == 0 || x.Len() == 0 || x.DType != api.F32 || !x.IsContiguous() || !out.IsContiguous() {
+	if x.Quant == nil || c.Attrs.Int(api.AttrDim) != 0 || x.Rank() == 0 || x.Len() == 0 || x.DType != api.F32 || !x.IsContiguous() || !out.IsContiguous() {
 		return api.ErrUnsupported
 	}
 	rows, err := e.selectedIndices(c)
