@@ -1,5 +1,5 @@
-// Kiln shows which backend this machine gets, checks backends, and times them.
-// docs/conformance.md describes its commands.
+// Kiln shows, checks and times backends, and inspects, converts and quantizes weight files.
+// docs/conformance.md and docs/files.md describe its commands.
 package main
 
 import (
@@ -41,11 +41,11 @@ func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "kiln",
-		Short:         "Show, check and time Kiln's backends",
+		Short:         "Show, check and time Kiln's backends, and work on weight files",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(infoCommand(), conformCommand(), benchCommand())
+	root.AddCommand(infoCommand(), conformCommand(), benchCommand(), inspectCommand(), convertCommand(), quantizeCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

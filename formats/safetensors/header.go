@@ -28,6 +28,13 @@ var dtypes = map[string]api.DType{
 	"U64": api.U64, "U32": api.U32, "U16": api.U16, "U8": api.U8, "BOOL": api.Bool,
 }
 
+// fields is a tensor's JSON.
+type fields struct {
+	DType   string  `json:"dtype"`
+	Shape   []int   `json:"shape"`
+	Offsets []int64 `json:"data_offsets"`
+}
+
 // entry is one tensor of the header. Its bytes are data[Offset:end].
 type entry struct {
 	store.Entry
@@ -57,6 +64,9 @@ func parse(in *store.Input) (*File, error) {
 		return nil, store.Invalid("invalid header: %v", err)
 	}
 	if err := h.checkCoverage(in.Size - lengthSize - length); err != nil {
+		return nil, err
+	}
+	if err := h.restoreSchemes(); err != nil {
 		return nil, err
 	}
 	entries := make([]store.Entry, len(h.entries))
@@ -131,16 +141,15 @@ func (h *header) parse(text []byte) error {
 }
 
 func (h *header) parseEntry(name string, decoder *json.Decoder) error {
-	var fields struct {
-		DType   string  `json:"dtype"`
-		Shape   []int   `json:"shape"`
-		Offsets []int64 `json:"data_offsets"`
-	}
+	var fields fields
 	if err := decoder.Decode(&fields); err != nil {
 		return err
 	}
 	if fields.DType == "" || fields.Shape == nil || len(fields.Offsets) != 2 {
 		return errors.New("needs a dtype, a shape and two data_offsets")
+	}
+	if len(fields.Shape) > api.MaxRank {
+		return fmt.Errorf("%d axes are more than the limit of %d", len(fields.Shape), api.MaxRank)
 	}
 	e := entry{end: fields.Offsets[1]}
 	e.Name, e.Offset = name, fields.Offsets[0]

@@ -50,6 +50,9 @@ var badFiles = []struct {
 	{"__metadata__", build(`{"__metadata__":{"epoch":3}}`, "")},
 	{"needs a dtype", build(`{"x":null}`, "")},
 	{"two data_offsets", one("U8", "[4]", "[0,4,4]")},
+	{`format version "2"`, versioned("2", "q8s", "[2]")},
+	{"q8s[3] takes 7 bytes", versioned("1", "q8s", "[3]")},
+	{"multiple of 32", versioned("1", "q8_0", "[2]")},
 	{"not a range", one("U8", "[4]", "[4,0]")},
 	{"not a range", one("U8", "[4]", "[-4,0]")},
 	{"f32[2] takes 8 bytes", one("F32", "[2]", "[0,4]")},
@@ -91,6 +94,7 @@ func FuzzReader(f *testing.F) {
 	require.NoError(f, err)
 	f.Add(file)
 	f.Add(one("F16", "[2,1]", "[0,4]"))
+	f.Add(versioned("1", "q4s-block2-f16", "[2,2]"))
 	for _, c := range badFiles {
 		f.Add(c.file)
 	}

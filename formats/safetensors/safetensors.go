@@ -27,11 +27,19 @@ type File struct {
 }
 
 // Open opens a file and checks its header. Tensors from it are copies.
-func Open(path string) (*File, error) { return store.Open(path, false, parse) }
+// A path that ends in ".json" is the index of a sharded checkpoint.
+func Open(path string) (*File, error) { return open(path, false) }
 
 // Map is [Open] for tensors that share the file's memory, and must not be written.
 // The mapping lasts as long as the File or any of them.
-func Map(path string) (*File, error) { return store.Open(path, true, parse) }
+func Map(path string) (*File, error) { return open(path, true) }
+
+func open(path string, mapped bool) (*File, error) {
+	if isIndex(path) {
+		return openShards(path, mapped)
+	}
+	return store.Open(path, mapped, parse)
+}
 
 // Read is [Open] for the size bytes in source.
 func Read(source io.ReaderAt, size int64) (*File, error) {

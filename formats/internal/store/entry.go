@@ -1,12 +1,12 @@
 package store
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"golang.org/x/sys/cpu"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -18,9 +18,11 @@ type Entry struct {
 
 	Input  *Input
 	Offset int64
-	// Unpack, if set, yields the bytes, which do not lie plainly at Offset.
-	Unpack    func(dst []byte) error
-	BigEndian bool
+	// Extract, if set, returns a copy of the bytes, in memory from Allocate.
+	Extract func() ([]byte, error)
+	// Compressed says that the bytes do not lie plainly at Offset.
+	Compressed bool
+	BigEndian  bool
 	// ColumnMajor says that the first axis is the one whose elements are neighbours.
 	ColumnMajor bool
 }
@@ -40,7 +42,7 @@ func (e *Entry) load() (*tensor.Tensor, error) {
 func (e *Entry) read(d api.Descriptor) (*tensor.Tensor, error) {
 	swapped := e.BigEndian != cpu.IsBigEndian && !d.IsQuantized() && d.DType().Size() > 1
 	aligned := d.IsQuantized() || e.Offset%int64(d.DType().Size()) == 0
-	if m := e.Input.mapping; m != nil && e.Unpack == nil && aligned && !swapped && d.DType() != api.Bool && d.ByteSize() > 0 {
+	if m := e.Input.mapping; m != nil && !e.Compressed && aligned && !swapped && d.DType() != api.Bool && d.ByteSize() > 0 {
 		if t := m.lend(d, e.Offset); t != nil {
 			return t, t.Err()
 		}
@@ -63,14 +65,10 @@ func (e *Entry) read(d api.Descriptor) (*tensor.Tensor, error) {
 }
 
 func (e *Entry) copyBytes() ([]byte, error) {
-	if err := bufpool.CheckSize(e.ByteSize()); err != nil {
-		return nil, err
+	if e.Extract != nil {
+		return e.Extract()
 	}
-	data := bufpool.Allocate(e.ByteSize())
-	if e.Unpack != nil {
-		return data, e.Unpack(data)
-	}
-	return data, e.Input.Fill(data, e.Offset)
+	return e.Input.Copy(e.Offset, e.ByteSize())
 }
 
 // readColumnMajor returns a row-major copy, so that every loaded tensor owns its memory.
@@ -94,7 +92,18 @@ func (e *Entry) readColumnMajor(d api.Descriptor) (*tensor.Tensor, error) {
 }
 
 func swapBytes(data []byte, size int) {
-	for element := range slices.Chunk(data, size) {
-		slices.Reverse(element)
+	switch size {
+	case 2:
+		for ; len(data) >= 2; data = data[2:] {
+			binary.LittleEndian.PutUint16(data, binary.BigEndian.Uint16(data))
+		}
+	case 4:
+		for ; len(data) >= 4; data = data[4:] {
+			binary.LittleEndian.PutUint32(data, binary.BigEndian.Uint32(data))
+		}
+	case 8:
+		for ; len(data) >= 8; data = data[8:] {
+			binary.LittleEndian.PutUint64(data, binary.BigEndian.Uint64(data))
+		}
 	}
 }

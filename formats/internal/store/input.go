@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/kiln/kiln/formats/internal/sniff"
+	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/internal/workers"
 )
 
@@ -49,7 +50,8 @@ func Open[File any](path string, mapped bool, parse func(*Input) (*File, error))
 	return parsed, nil
 }
 
-func (in *Input) close() error {
+// Close closes the file, and may be called again.
+func (in *Input) Close() error {
 	if in.file == nil {
 		return nil
 	}
@@ -66,6 +68,23 @@ func (in *Input) close() error {
 func (in *Input) Start() ([]byte, error) {
 	start := make([]byte, min(max(in.Size, 0), sniff.Size))
 	return start, in.Fill(start, 0)
+}
+
+// Allocate returns memory for a tensor, if the machine has that much.
+func Allocate(size int) ([]byte, error) {
+	if err := bufpool.CheckSize(size); err != nil {
+		return nil, err
+	}
+	return bufpool.Allocate(size), nil
+}
+
+// Copy reads into memory from Allocate.
+func (in *Input) Copy(offset int64, size int) ([]byte, error) {
+	data, err := Allocate(size)
+	if err != nil {
+		return nil, err
+	}
+	return data, in.Fill(data, offset)
 }
 
 // Fill reads all of dst. Threads share a long read, since copying from the page

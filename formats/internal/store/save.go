@@ -13,29 +13,50 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-// Save makes path hold what write writes, or on failure leaves it as it was.
-func Save(path string, write func(io.Writer) error) error {
-	draft, err := NewDraft(path, write)
-	if err != nil {
-		return err
-	}
-	return draft.Commit()
+// Output is a file to save.
+type Output struct {
+	Path  string
+	Write func(io.Writer) error
 }
 
-// Draft is a complete temporary file beside the one that it will replace.
-type Draft struct{ temporary, target string }
+// Save makes path hold what write writes, or on failure leaves it as it was.
+func Save(path string, write func(io.Writer) error) error { return SaveAll([]Output{{path, write}}) }
 
-// NewDraft writes a draft. A symbolic link is followed, and an old file's permissions are kept.
-func NewDraft(path string, write func(io.Writer) error) (*Draft, error) {
-	d := &Draft{target: path}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		d.target = target
+// SaveAll writes every output to a temporary file, and only then renames them in order.
+func SaveAll(outputs []Output) error {
+	var pending []*draft
+	defer func() {
+		for _, d := range pending {
+			os.Remove(d.temporary)
+		}
+	}()
+	for _, output := range outputs {
+		d, err := newDraft(output.Path, output.Write)
+		if err != nil {
+			return InFile(output.Path, err)
+		}
+		pending = append(pending, d)
 	}
+	for ; len(pending) > 0; pending = pending[1:] {
+		if err := os.Rename(pending[0].temporary, pending[0].target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// draft is a complete temporary file beside the one that it will replace.
+type draft struct{ temporary, target string }
+
+// newDraft keeps an old file's permissions. A symbolic link will be replaced, not
+// followed, since in a cache of models it leads to a file that others share.
+func newDraft(path string, write func(io.Writer) error) (*draft, error) {
+	d := &draft{target: path}
 	mode := fs.FileMode(0o666)
 	old, err := os.Stat(d.target)
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {
-		return nil, InFile(path, api.Errorf(api.ErrArgument, "cannot replace a directory, pipe or device"))
+		return nil, api.Errorf(api.ErrArgument, "cannot replace a directory, pipe or device")
 	} else if exists {
 		mode = old.Mode().Perm()
 	}
@@ -43,14 +64,14 @@ func NewDraft(path string, write func(io.Writer) error) (*Draft, error) {
 	// os.CreateTemp would make the file private, whatever the umask says.
 	file, err := os.OpenFile(d.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return nil, InFile(path, cmp.Or(errors.Unwrap(err), err))
+		return nil, cmp.Or(errors.Unwrap(err), err)
 	}
 	if exists {
 		_ = file.Chmod(mode) // This undoes the umask, where the file system has permissions.
 	}
 	if err := cmp.Or(fill(file, write), file.Close()); err != nil {
-		d.Discard()
-		return nil, InFile(path, err)
+		os.Remove(d.temporary)
+		return nil, err
 	}
 	return d, nil
 }
@@ -66,15 +87,3 @@ func fill(file *os.File, write func(io.Writer) error) error {
 	// Otherwise a crash could keep the rename and lose the data.
 	return file.Sync()
 }
-
-// Commit renames the draft, or discards it if it cannot.
-func (d *Draft) Commit() error {
-	err := os.Rename(d.temporary, d.target)
-	if err != nil {
-		d.Discard()
-	}
-	return err
-}
-
-// Discard removes a draft that has not been committed.
-func (d *Draft) Discard() { os.Remove(d.temporary) }

@@ -107,7 +107,7 @@ func (s *Set) Tensors() (map[string]*tensor.Tensor, error) {
 func (s *Set) Close() error {
 	var errs []error
 	for _, in := range s.inputs {
-		errs = append(errs, in.close())
+		errs = append(errs, in.Close())
 	}
 	return errors.Join(errs...)
 }

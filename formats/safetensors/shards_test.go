@@ -1,0 +1,85 @@
+package safetensors_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kiln/kiln/formats/internal/store"
+	"github.com/kiln/kiln/formats/safetensors"
+	"github.com/kiln/kiln/tensor"
+)
+
+const first, second = "m-00001-of-00002.safetensors", "m-00002-of-00002.safetensors"
+
+func saveShards(t testing.TB) (index string) {
+	index = filepath.Join(t.TempDir(), "m.safetensors.index.json")
+	tensors := store.Map{"a": tensor.Scalar[int32](1), "b": tensor.Scalar[int32](2), "c": tensor.FromSlice([]int32{3, 4, 5})}
+	require.NoError(t, safetensors.SaveShards(t.Context(), index, tensors, nil, 8))
+	return index
+}
+
+func TestShards(t *testing.T) {
+	index := saveShards(t)
+	text, err := os.ReadFile(index)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"metadata":{"total_size":20},"weight_map":{"a":"`+first+`","b":"`+first+`","c":"`+second+`"}}`, string(text))
+
+	require.NoError(t, os.WriteFile(index, append([]byte("\ufeff"), text...), 0o600))
+	tensors, err := safetensors.Load(index)
+	require.NoError(t, err)
+	holds[int32](t, tensors["b"], nil, 2)
+	holds[int32](t, tensors["c"], []int{3}, 3, 4, 5)
+}
+
+func TestAFailedLastShardHarmsNoEarlierOne(t *testing.T) {
+	index := saveShards(t)
+	tensors := store.Map{"A": tensor.Scalar[int64](9), "__metadata__": tensor.Scalar[int64](9)}
+	require.ErrorContains(t, safetensors.SaveShards(t.Context(), index, tensors, nil, 8), second)
+	old, err := safetensors.Load(index)
+	require.NoError(t, err)
+	holds[int32](t, old["a"], nil, 1)
+	files, err := os.ReadDir(filepath.Dir(index))
+	require.NoError(t, err)
+	assert.Len(t, files, 3)
+}
+
+var badIndexes = map[string]string{
+	"version https://git-lfs.github.com/spec/v1": "Git LFS pointer",
+	"<html>":              "HTML",
+	`{"weight_map":{"a":`: "truncated",
+	`{"hidden_size":3}`:   "no weight_map",
+	`{"weight_map":{"a":"../` + first + `"}}`:         "beside the index",
+	`{"weight_map":{"a":"/` + first + `"}}`:           "beside the index",
+	`{"weight_map":{"a":"\u001b[2J"}}`:                "beside the index",
+	`{"weight_map":{"a":null}}`:                       "beside the index",
+	`{"weight_map":{"a":"absent"}}`:                   "absent",
+	`{"weight_map":{"a":"m.safetensors.index.json"}}`: "but JSON text",
+	`{"weight_map":{"a":"` + second + `"}}`:           `"a" is not in its shard`,
+}
+
+func TestBadIndexesAreNamed(t *testing.T) {
+	index := saveShards(t)
+	for text, message := range badIndexes {
+		require.NoError(t, os.WriteFile(index, []byte(text), 0o600))
+		_, err := safetensors.Open(index)
+		assert.ErrorContains(t, err, message, text)
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	index := saveShards(f)
+	for text := range badIndexes {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		require.NoError(t, os.WriteFile(index, []byte(text), 0o600))
+		tensors, err := safetensors.Load(index)
+		if require.LessOrEqual(t, len(tensors), 3); err != nil {
+			require.NotContains(t, err.Error(), "\x1b")
+		}
+	})
+}
