@@ -20,6 +20,8 @@ linters:
         - (io.Closer).Close
         - (*os.File).Close
         - (*github.com/kiln/kiln/formats/internal/store.Set).Close
+        - (*github.com/kiln/kiln/formats/internal/store.Input).Close
+        - (github.com/kiln/kiln/formats.File).Close
         - os.Remove
         - fmt.Fprint
         - fmt.Fprintf

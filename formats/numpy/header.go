@@ -105,8 +105,8 @@ func describe(e *store.Entry, header string) error {
 
 // checkSize compares an entry from readHeader with the size of its whole .npy.
 func checkSize(e *store.Entry, size int64) error {
-	switch need, have := int64(e.ByteSize()), size-e.Offset; {
-	case e.Unsupported != nil || need == have:
+	switch need, have, known := int64(e.ByteSize()), size-e.Offset, e.DType().Valid(); {
+	case !known || need == have:
 		return nil
 	case need > have:
 		return store.Invalid("truncated file: %v takes %d bytes, but only %d follow the header", e.Descriptor, need, have)

@@ -42,7 +42,7 @@ type entry struct {
 }
 
 type header struct {
-	entries  []entry // in the order of their data
+	entries  []*entry // in the order of their data
 	metadata map[string]string
 }
 
@@ -134,7 +134,7 @@ func (h *header) parse(text []byte) error {
 		}
 		seen[name] = true
 	}
-	slices.SortStableFunc(h.entries, func(a, b entry) int {
+	slices.SortStableFunc(h.entries, func(a, b *entry) int {
 		return cmp.Or(cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.end, b.end))
 	})
 	return nil
@@ -151,7 +151,7 @@ func (h *header) parseEntry(name string, decoder *json.Decoder) error {
 	if len(fields.Shape) > api.MaxRank {
 		return fmt.Errorf("%d axes are more than the limit of %d", len(fields.Shape), api.MaxRank)
 	}
-	e := entry{end: fields.Offsets[1]}
+	e := &entry{end: fields.Offsets[1]}
 	e.Name, e.Offset = name, fields.Offsets[0]
 	if e.Offset < 0 || e.end < e.Offset {
 		return fmt.Errorf("data_offsets %d are not a range", fields.Offsets)
@@ -161,7 +161,7 @@ func (h *header) parseEntry(name string, decoder *json.Decoder) error {
 		if e.Descriptor, err = api.Describe(dtype, fields.Shape...); err != nil {
 			return err
 		}
-		if need := int64(e.Descriptor.ByteSize()); need != e.end-e.Offset {
+		if need := int64(e.ByteSize()); need != e.end-e.Offset {
 			return fmt.Errorf("%v takes %d bytes, but its data_offsets span %d", e.Descriptor, need, e.end-e.Offset)
 		}
 	} else {

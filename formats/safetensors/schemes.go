@@ -54,8 +54,7 @@ func (h *header) restoreSchemes() error {
 	if err := json.Unmarshal([]byte(text), &schemes); err != nil {
 		return store.Invalid("invalid metadata %s: %v", schemesKey, err)
 	}
-	for i := range h.entries {
-		e := &h.entries[i]
+	for _, e := range h.entries {
 		if stored, ok := schemes[e.Name]; ok {
 			if err := e.restoreScheme(stored); err != nil {
 				return store.InTensor(e.Name, err)

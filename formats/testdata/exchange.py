@@ -60,8 +60,15 @@ def read(path: Path) -> Arrays:
 def sample(codes: str) -> Arrays:
     """Returns random bits in each dtype, and arrays of odd shapes."""
     random = np.random.default_rng(1)
-    arrays = {f"é.{c}": np.frombuffer(random.bytes(15 * int(c[1])), c).reshape(3, 5) for c in codes.split()}
-    return arrays | {"scalar": np.array(7, "f4"), "empty": np.zeros((2, 0), "f4"), "vector": np.arange(3.0)}
+    arrays = {
+        f"é.{c}": np.frombuffer(random.bytes(15 * int(c[1])), c).reshape(3, 5)
+        for c in codes.split()
+    }
+    return arrays | {
+        "scalar": np.array(7, "f4"),
+        "empty": np.zeros((2, 0), "f4"),
+        "vector": np.arange(3.0),
+    }
 
 
 def check_conversions(folder: Path) -> None:
@@ -73,7 +80,9 @@ def check_conversions(folder: Path) -> None:
         theirs, ours = folder / f"theirs{pair[0]}", folder / f"ours{pair[1]}"
         write(theirs, arrays)
         kiln("convert", theirs, ours, *(["--shard-size", "100"] if ours.suffix == ".json" else []))
-        got, want = ({k: (a.dtype, a.shape, a.tobytes()) for k, a in x.items()} for x in (read(ours), arrays))
+        got, want = (
+            {k: (a.dtype, a.shape, a.tobytes()) for k, a in x.items()} for x in (read(ours), arrays)
+        )
         assert got == want, pair
         if pair == (".safetensors", ".safetensors"):
             assert safe_open(ours, "numpy").metadata() == {"note": "é"}
@@ -101,7 +110,9 @@ def check_quantized(folder: Path) -> None:
             assert read(folder / name)["w"].tobytes() == blocks.tobytes(), (scheme, name)
         assert gguf.GGUFReader(folder / "q.gguf").tensors[0].tensor_type == kind
         kiln("convert", folder / "q.gguf", folder / "q.npz")
-        np.testing.assert_array_equal(read(folder / "q.npz")["w"], gguf.dequantize(blocks, kind), strict=True)
+        np.testing.assert_array_equal(
+            read(folder / "q.npz")["w"], gguf.dequantize(blocks, kind), strict=True
+        )
 
 
 if __name__ == "__main__":
