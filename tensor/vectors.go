@@ -62,7 +62,7 @@ func (t *Tensor) CosineSimilarity(other *Tensor, dim int) *Tensor {
 			for !x.invalid() && x.Rank() < products.Rank() {
 				x = x.Unsqueeze(0)
 			}
-			repeats := float64(products.Dim(dim)) / float64(max(x.Dim(dim), 1))
+			repeats := float64(max(products.Dim(dim), 1)) / float64(max(x.Dim(dim), 1))
 			return x.norm(2, []int{dim}, false).MulScalar(math.Sqrt(repeats)).MaximumScalar(leastNorm)
 		}
 		return products.Sum(dim).Div(length(a)).Div(length(b)).Cast(t.dtype)
