@@ -168,3 +168,13 @@ func TestExtremesOfBoolsAndOfTheLeastInteger(t *testing.T) {
 		assert.Equal(t, []int64{least, 7, 9}, valuesOf[int64](t, x.MaxAbs(1).Cast(tensor.I64)))
 	}
 }
+
+func TestARankZeroTensorIsALineOfOne(t *testing.T) {
+	two, three := tensor.Scalar[float32](2), tensor.Scalar[float32](-3)
+	holds(t, two.CosineSimilarity(three, 0), nil, -1)
+	holds(t, two.CosineSimilarity(vector(1, 1, 1, 1), -1), nil, 1)
+	holds(t, three.Normalize(2, 0), nil, -1)
+	holds(t, three.Norm(2, 0), nil, 3)
+	holds(t, three.MaxAbs(0), nil, 3)
+	holds(t, three.Softmin(0), nil, 1)
+}

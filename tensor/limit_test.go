@@ -36,3 +36,24 @@ func TestTheMemoryLimitCountsLiveTensorsAlone(t *testing.T) {
 		runtime.KeepAlive(append(live, x))
 	}
 }
+
+func TestScratchSpaceForExpandedInputsHeedsTheLimit(t *testing.T) {
+	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
+	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })
+	const long = 1 << 24
+	one, zero := tensor.Ones(tensor.F32, 1), tensor.Zeros(tensor.I64, 1)
+	largest, _ := one.Expand(long).TopK(1, 0, true)
+	median, _ := one.Expand(long).Median(0)
+	wide := one.Expand(1, 1, 2, long)
+	for name, result := range map[string]*tensor.Tensor{
+		"topk":             largest,
+		"median":           median,
+		"scatter_nd index": one.ScatterND(zero.Expand(long, 1), one.Expand(long)),
+		"scatter_nd src":   one.Expand(1, 1<<12).ScatterND(zero.Expand(1<<12, 1), one.Expand(1<<12, 1<<12)),
+		"gather_nd":        tensor.Ones(tensor.U8, 1).GatherND(zero.Expand(long/4, 1)),
+		"attention":        tensor.Attention(wide, wide, one.Expand(1, 1, 2, 1), tensor.AttentionOptions{}),
+	} {
+		assert.ErrorIs(t, result.Err(), api.ErrTooLarge, name)
+	}
+	assert.NoError(t, tensor.NewGenerator(1).Multinomial(one.Expand(0, long), 1, true).Err())
+}

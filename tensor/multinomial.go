@@ -25,7 +25,14 @@ func (g *Generator) Multinomial(weights *Tensor, n int, replacement bool) *Tenso
 		lines, words := elementsOf[float64](all.store.data), g.reserve(shape)
 		return s.create("multinomial", I64, shape, func(dst []byte) error {
 			indices := elementsOf[int64](dst)
-			tree := make(sumTree, 2<<bits.Len(uint(max(classes, 1)-1)))
+			if len(indices) == 0 {
+				return nil
+			}
+			nodes := s.Zeros(F64, 2<<bits.Len(uint(max(classes, 1)-1)))
+			if nodes.invalid() {
+				return nodes.Err()
+			}
+			tree := sumTree(elementsOf[float64](nodes.store.data))
 			for line := 0; line*n < len(indices); line++ {
 				if err := tree.fill(lines[line*classes:][:classes]); err != nil {
 					return api.Errorf(ErrArgument, "line %d: %v", line, err)

@@ -78,6 +78,10 @@ type sharedAttention[T float32 | float64] struct {
 var sharedAttentions [api.NumDTypes]sync.Pool
 
 func (e *engine) attention(c *api.Call) error {
+	// A tile's queries and keys may be copied.
+	if err := checkScratch(c.DType().Compute(), tileQueries+min(c.In[1].Shape[2], tileKeys), c.In[0].Shape[3]); err != nil {
+		return err
+	}
 	if c.DType() == api.F64 {
 		return attend[float64](e, c)
 	}

@@ -22,10 +22,10 @@ func (e *engine) gatherND(c *api.Call) error {
 	indexed := api.Layout{Shape: x.Shape[:depth], Strides: x.Strides[:depth]}
 	low, high := indexed.Span()
 	points, err := e.flattenCoordinates(c, indexed.Strides, -low)
-	defer points.Release()
 	if err != nil {
 		return err
 	}
+	defer points.Release()
 
 	var g gatherer
 	g.engine, g.indexedAxis = e, indexedAxis{call: c, size: high - low, stride: 1}
@@ -52,16 +52,19 @@ func (e *engine) scatterND(c *api.Call) error {
 	indexed := api.Layout{Shape: x.Shape[:depth], Strides: w.strides[:0]}
 	indexed.SetRowMajor()
 	points, err := e.flattenCoordinates(c, indexed.Strides, 0)
-	defer points.Release()
 	if err != nil {
 		return err
 	}
+	defer points.Release()
 
 	// The three become matrices, through copies where their layouts need that.
 	var matrices [3]api.View
 	count, cols := index.Len()/depth, x.Len()/indexed.Len()
 	for i, v := range [...]*api.View{out, x, src} {
 		if !v.IsContiguous() {
+			if err := checkScratch(v.DType, 1, v.Len()); err != nil {
+				return err
+			}
 			buffer := bufpool.Get(v.Len() * v.DType.Size())
 			defer buffer.Release()
 			dense := api.View{DType: v.DType, Layout: api.RowMajor(v.Shape...), Data: buffer.Bytes}
@@ -83,13 +86,20 @@ func (e *engine) scatterND(c *api.Call) error {
 }
 
 // flattenCoordinates checks the call's index, which must not be empty, and returns an i64 for
-// each point: origin, plus its coordinates times strides. The buffer comes even with an error.
+// each point: origin, plus its coordinates times strides.
 func (e *engine) flattenCoordinates(c *api.Call, strides []int, origin int) (*bufpool.Buffer, error) {
 	index, depth := &c.In[1], len(strides)
 	count := index.Len() / depth
+	plain, perPoint := index.DType == api.I64 && index.IsContiguous(), 1
+	if !plain {
+		perPoint += depth
+	}
+	if err := checkScratch(api.I64, count, perPoint); err != nil {
+		return nil, err
+	}
 	buffer := bufpool.Get(count * api.I64.Size())
 	f := flattener{call: c, points: unsafe.Slice((*int64)(bufferStart(buffer)), count), strides: strides, origin: origin}
-	if index.DType == api.I64 && index.IsContiguous() {
+	if plain {
 		f.coordinates = api.Elements[int64](index)
 	} else {
 		wide := bufpool.Get(index.Len() * api.I64.Size())
@@ -99,7 +109,7 @@ func (e *engine) flattenCoordinates(c *api.Call, strides []int, origin int) (*bu
 		view := api.View{DType: api.I64, Layout: api.Layout{Shape: index.Shape, Strides: w.strides[:0]}, Data: wide.Bytes}
 		view.SetRowMajor()
 		if err := e.convert(c, &view, index); err != nil {
-			return buffer, err
+			return nil, err
 		}
 		f.coordinates = api.Elements[int64](&view)
 	}

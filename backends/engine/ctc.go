@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/internal/bufpool"
 )
 
 func init() {
@@ -54,7 +53,7 @@ func (e *engine) ctcLossBackward(c *api.Call) error {
 func (e *engine) checkCTC(c *api.Call, in []api.View, w *workspace) (ctcBatch, error) {
 	b := ctcBatch{engine: e, call: c, logProbs: &in[0], targets: &in[1], blank: c.Attrs.Int(api.AttrBlank)}
 	frames, samples, classes, width := in[0].Shape[0], in[0].Shape[1], in[0].Shape[2], in[1].Shape[1]
-	if err := checkDoubles(2, max(samples, width, classes)); err != nil {
+	if err := checkScratch(api.F64, 2, max(samples, width, classes)); err != nil {
 		return b, err
 	}
 	b.inputLengths, b.targetLengths = e.integers(&w.left, matrixOf(&in[2]), samples), e.integers(&w.right, matrixOf(&in[3]), samples)
@@ -80,16 +79,7 @@ func (e *engine) checkCTC(c *api.Call, in []api.View, w *workspace) (ctcBatch, e
 	if c.Op == api.CTCLossBackward {
 		rows += b.mostFrames
 	}
-	return b, checkDoubles(rows, 2*b.mostSymbols+1+2*latticeMargin)
-}
-
-// checkDoubles refuses a matrix of f64 that memory cannot hold.
-func checkDoubles(rows, cols int) error {
-	count, err := api.CountElements([]int{rows, cols})
-	if err != nil {
-		return err
-	}
-	return bufpool.CheckSize(count * api.F64.Size())
+	return b, checkScratch(api.F64, rows, 2*b.mostSymbols+1+2*latticeMargin)
 }
 
 // integers returns a line as i64, which may lie in buffer.

@@ -110,6 +110,9 @@ func (s sorter) orderTiles(t *tiling, keep, first, last int) (err error) {
 func (s sorter) orderStrided(strided lines) error {
 	l := strided
 	if !l.src.isDense(l.rows, l.length) {
+		if err := checkScratch(l.src.dtype, l.rows, l.length); err != nil {
+			return err
+		}
 		defer borrow(&l.src, l.src.dtype, l.rows, l.length).Release()
 		if err := s.copyLines(l.src, strided.src, l.rows, l.length); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
 )
 
 // workspace is the memory of one running task. Its pool keeps it with a thread,
@@ -38,6 +39,15 @@ func (w *workspace) unitLayout(rank, offset int) api.Layout {
 		w.shape[axis], w.strides[axis] = 1, 0
 	}
 	return api.Layout{Shape: w.shape[:rank], Strides: w.strides[:rank], Offset: offset}
+}
+
+// checkScratch refuses a matrix that memory cannot hold. It is for scratch space that follows
+// the size of an input, which takes no memory itself if it is expanded.
+func checkScratch(dtype api.DType, rows, cols int) error {
+	if cols > 0 && rows > api.MaxElements/cols {
+		return api.Errorf(api.ErrTooLarge, "%d by %d elements of scratch space are too many to address", rows, cols)
+	}
+	return bufpool.CheckSize(rows * cols * dtype.Size())
 }
 
 // area is memory that grows on demand.
