@@ -3,6 +3,7 @@ package bufpool
 
 import (
 	"math/bits"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -44,7 +45,7 @@ func Get(bytes int) *Buffer {
 		b = take(class, capacity)
 	}
 	if b == nil {
-		b = &Buffer{memory: Allocate(capacity), class: class}
+		b = &Buffer{memory: allocate(capacity, uncleared), class: class}
 	}
 	b.Bytes = b.memory[:bytes:bytes]
 	return b
@@ -70,8 +71,22 @@ func classOf(bytes int) (class, capacity int) {
 
 // Allocate returns aligned, zeroed memory that does not belong to the pool.
 func Allocate(capacity int) []byte {
+	return allocate(capacity, func(bytes int) []byte { return make([]byte, bytes) })
+}
+
+// uncleared is make without the zeroing, which costs more than most operations, on
+// one thread and past any deadline. A strings.Builder is Go's one public way to such
+// memory. Its string is dropped here, so nobody sees a string change.
+func uncleared(bytes int) []byte {
+	var b strings.Builder
+	b.Grow(bytes)
+	b.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(b.String()), bytes)
+}
+
+func allocate(capacity int, source func(bytes int) []byte) []byte {
 	charged := charge(capacity)
-	memory := make([]byte, capacity+Alignment-1)
+	memory := source(capacity + Alignment - 1)
 	record(memory, charged)
 	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
 	memory = memory[skip : skip+capacity]
