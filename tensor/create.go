@@ -48,7 +48,7 @@ func FromBytes(dtype DType, data []byte, shape ...int) *Tensor {
 
 // FromBytes is the function [FromBytes] for a tensor that belongs to s.
 func (s *Scope) FromBytes(dtype DType, data []byte, shape ...int) *Tensor {
-	if err := checkBools(dtype, data); err != nil {
+	if err := s.checkBools(dtype, data); err != nil {
 		return notCreated("from_bytes", dtype, shape, err)
 	}
 	return s.fromBytes("from_bytes", dtype, data, shape)
@@ -57,7 +57,7 @@ func (s *Scope) FromBytes(dtype DType, data []byte, shape ...int) *Tensor {
 // WrapBytes is [FromBytes] without the copy. data must be aligned to the size of
 // an element. If it must not be written, follow with [Tensor.ReadOnly].
 func WrapBytes(dtype DType, data []byte, shape ...int) *Tensor {
-	err := checkBools(dtype, data)
+	err := noScope.checkBools(dtype, data)
 	if size := uintptr(dtype.Size()); size > 0 && len(data) > 0 && uintptr(unsafe.Pointer(&data[0]))%size != 0 {
 		err = api.Errorf(ErrArgument, "the data is not aligned to %d bytes; copy it with FromBytes", size)
 	}
@@ -72,8 +72,11 @@ func (s *Scope) fromBytes(op string, dtype DType, data []byte, shape []int) *Ten
 		return notCreated(op, dtype, shape, err)
 	}
 	return s.create(op, dtype, shape, func(dst []byte) error {
-		copy(dst, data)
-		return nil
+		if len(dst) <= taskBytes {
+			copy(dst, data)
+			return nil
+		}
+		return s.inTasks(len(dst), taskBytes, func(first, last int) { copy(dst[first:last], data[first:]) })
 	})
 }
 
@@ -188,12 +191,15 @@ func checkFills(dtype DType, data []byte, shape []int) error {
 	return nil
 }
 
-func checkBools(dtype DType, data []byte) error {
-	if dtype != Bool {
-		return nil
-	}
-	if i := slices.IndexFunc(data, func(b byte) bool { return b > 1 }); i >= 0 {
-		return api.Errorf(ErrArgument, "byte %d is %d, but a bool is 0 or 1", i, data[i])
+func (s *Scope) checkBools(dtype DType, data []byte) error {
+	for first := 0; dtype == Bool && first < len(data); first += taskBytes {
+		if err := s.Err(); err != nil {
+			return err
+		}
+		part := data[first:min(first+taskBytes, len(data))]
+		if i := slices.IndexFunc(part, func(b byte) bool { return b > 1 }); i >= 0 {
+			return api.Errorf(ErrArgument, "byte %d is %d, but a bool is 0 or 1", first+i, part[i])
+		}
 	}
 	return nil
 }

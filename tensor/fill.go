@@ -57,9 +57,11 @@ func (s *Scope) full(op string, dtype DType, value Number, shape []int) *Tensor 
 	})
 }
 
+// taskBytes is how much one task fills or copies.
+const taskBytes = 128 << 10
+
 // repeat fills dst with copies of element.
 func (s *Scope) repeat(dst, element []byte) error {
-	const taskBytes = 128 << 10
 	size := copy(dst, element)
 	if len(dst) <= taskBytes {
 		replicate(dst, size)

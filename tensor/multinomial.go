@@ -34,17 +34,17 @@ func (g *Generator) Multinomial(weights *Tensor, n int, replacement bool) *Tenso
 			}
 			tree := sumTree(elementsOf[float64](nodes.store.data))
 			for line := 0; line*n < len(indices); line++ {
-				if err := tree.fill(lines[line*classes:][:classes]); err != nil {
-					return api.Errorf(ErrArgument, "line %d: %v", line, err)
+				if err := tree.fill(s, line, lines[line*classes:][:classes]); err != nil {
+					return err
 				}
 				for i := range n {
+					if i%stepsPerCheck == 0 && s.Err() != nil {
+						return s.Err()
+					}
 					if total := tree[1]; total == 0 || !isFinite(total) {
 						return api.Errorf(ErrArgument, "line %d: after %d draws the weights add up to %v", line, i, total)
 					}
 					indices[line*n+i] = int64(tree.draw(unit(words.next()), !replacement))
-				}
-				if err := s.Err(); err != nil {
-					return err
 				}
 			}
 			return nil
@@ -52,18 +52,28 @@ func (g *Generator) Multinomial(weights *Tensor, n int, replacement bool) *Tenso
 	}, weights)
 }
 
+// stepsPerCheck spaces out the looks at the context.
+const stepsPerCheck = 1024
+
 // sumTree has the weights in its second half. Node i is the sum of nodes 2i and
 // 2i+1. It only adds and compares, so every machine draws alike.
 type sumTree []float64
 
-func (t sumTree) fill(weights []float64) error {
+func (t sumTree) fill(s *Scope, line int, weights []float64) error {
+	leaves := t[len(t)/2:]
 	for i, weight := range weights {
-		if weight < 0 || !isFinite(weight) {
-			return api.Errorf(ErrArgument, "weight %d is %v, but must be finite and not negative", i, weight)
+		if i%stepsPerCheck == 0 && s.Err() != nil {
+			return s.Err()
 		}
+		if weight < 0 || !isFinite(weight) {
+			return api.Errorf(ErrArgument, "line %d: weight %d is %v, but must be finite and not negative", line, i, weight)
+		}
+		leaves[i] = weight
 	}
-	copy(t[len(t)/2:], weights)
 	for node := len(t)/2 - 1; node > 0; node-- {
+		if node%stepsPerCheck == 0 && s.Err() != nil {
+			return s.Err()
+		}
 		t[node] = t[2*node] + t[2*node+1]
 	}
 	return nil

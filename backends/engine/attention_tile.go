@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // attentionTile is the online softmax of one tile of queries, which takes in a
@@ -155,9 +156,12 @@ func (t *attentionTile[T]) absorb(first, end int) error {
 	const keysBetweenChecks = 32 * tileKeys
 	t.state = t.matrix(&t.w.sums, t.dtype, t.stateSize())
 	t.reset()
+	var turn workers.Turn
 	for key := first; key < end; key += tileKeys {
-		if (key-first+tileKeys)%keysBetweenChecks == 0 && t.call.Err() != nil {
-			return t.call.Err()
+		if (key-first+tileKeys)%keysBetweenChecks == 0 {
+			if turn.Step(); t.call.Err() != nil {
+				return t.call.Err()
+			}
 		}
 		count := min(tileKeys, end-key)
 		switch visible := t.visibility(key, count); {

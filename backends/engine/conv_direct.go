@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // directConv is a convolution as a product whose left operand, with a row for
@@ -212,10 +213,12 @@ func (v *convolution) multiplyWindows(w *workspace, t outputTile, windows plane,
 		windows, t.sums, t.add = windows.transposed(), t.sums.transposed(), t.add.transposed()
 	}
 	blocks := d.runBlocks.parts * d.pieces.parts
+	var turn workers.Turn
 	for i := range blocks {
 		if i > 0 && v.call.Err() != nil {
 			return
 		}
+		turn.Step()
 		run, runs := d.runBlocks.part(i / d.pieces.parts)
 		k, length := d.pieces.part(i % d.pieces.parts)
 		v.filters.read(v.engine, w, v.dtype, run*d.pieces.size+k, runs*length, output, t.channels).describe(s, length, t.channels)

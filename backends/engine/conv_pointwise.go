@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 var unitFactor float32 = 1
@@ -67,7 +68,9 @@ func (v *convolution) runPointwiseTiles(w *workspace, first, count int) {
 		}
 		start, channels := v.channelsOf(p.panels, i%p.panels.parts)
 		x, out, add := rowsOf(&v.x), rowsOf(&v.out), rowsOf(&v.add)
+		var turn workers.Turn
 		for part := 0; part < depths.parts && v.call.Err() == nil; part++ {
+			turn.Step()
 			input, depth := depths.part(part)
 			packed := w.right.matrix(v.dtype, panels*depth, panel)
 			for j := range panels {

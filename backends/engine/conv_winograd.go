@@ -6,6 +6,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // winogradConv is a 3x3 convolution in f32 by Winograd's method. Each point of a
@@ -130,7 +131,9 @@ func (v *convolution) runWinogradRegions(w *workspace, first, count int) {
 			r.rows, r.cols = min(r.rows, v.window[heightAxis].Out-r.first[heightAxis]), min(r.cols, v.window[widthAxis].Out-r.first[widthAxis])
 		}
 		start, channels := v.channelsOf(g.panels, i%g.panels.parts)
+		var turn workers.Turn
 		for c := start; c < start+channels; c += width {
+			turn.Step()
 			if g.spoiled.Load() || v.call.Err() != nil {
 				return
 			}

@@ -48,6 +48,10 @@ func (p *foldedPlan) planConvolution(c *api.Call) (err error) {
 	rows := max(1<<int(math.Log2(float64(least))/2), lanes)
 	pitch := quickLength((least-1)/(rows*lanes)+1) * lanes
 	padded, v := transform{complexForward, p.dtype, rows * pitch}, new(chirpConvolution)
+	// The tables and the matrices between the stages take up to five complex signals.
+	if err := bufpool.CheckSize(min(padded.n, api.MaxElements/10) * 10 * p.dtype.Size()); err != nil {
+		return err
+	}
 	p.convolution = v
 	if p.fold, err = p.engine.newFold(c, padded, rows); err != nil {
 		return err

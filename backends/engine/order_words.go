@@ -60,8 +60,12 @@ func (j wordSort) deliver(words []int64, start int) {
 func (j wordSort) eachPiece(r wordRange, chunks partition, visit func(w *workspace, chunk, first int, words []int64)) error {
 	return j.ranges(chunks.parts, 1, func(chunk, _ int) error {
 		w := newWorkspace()
+		defer w.release()
 		first, size := chunks.part(chunk)
 		for end := first + size; first < end; first += stageElements {
+			if err := j.call.Err(); err != nil {
+				return err
+			}
 			count := min(stageElements, end-first)
 			if r.words != nil {
 				visit(w, chunk, first, r.words[first:][:count])
@@ -71,7 +75,6 @@ func (j wordSort) eachPiece(r wordRange, chunks partition, visit func(w *workspa
 			j.pack(packed, j.line, first, count)
 			visit(w, chunk, first, packed.words(count))
 		}
-		w.release()
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln/kiln/api"
@@ -108,16 +109,20 @@ func (e *engine) scatterPlanes(c *api.Call, dx, grad, indices *api.View, size, c
 	if channels == 1 {
 		run, step = lightGrain, 0
 	}
-	return inShares(c, planes*bands, size*min(channels, bandChannels), lightGrain, func(w *workspace, i int) {
+	err := inShares(c, planes*bands, size*min(channels, bandChannels), lightGrain, func(w *workspace, i int) {
 		plane, col := i/bands, i%bands*bandChannels
 		cols, table := min(bandChannels, channels-col), to.from(plane*size, col)
 		zero := block{data: w.spare.float(dx.DType, 0), dtype: dx.DType}
-		for row, rows := 0, maxFoldElements/cols; row < size; row += rows {
+		for row, rows := 0, maxFoldElements/cols; row < size && c.Err() == nil; row += rows {
 			e.copyBlock(table.from(row, 0), zero, min(rows, size-row), cols)
 		}
 		for o := 0; o < count; o += run {
+			if o%lightGrain == 0 && c.Err() != nil {
+				return
+			}
 			at := (plane*count+o)*channels + col
 			add(table.data, from.element(at), where.element(at), min(run, count-o)*cols, size, channels, step, 1)
 		}
 	})
+	return cmp.Or(err, c.Err()) // A plane may have stopped half-way.
 }

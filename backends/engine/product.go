@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // product is a batch of c = activation(a·b + bias + add), where a is m×k and b
@@ -143,10 +144,12 @@ func (p *product) runTile(w *workspace, index int) {
 	if p.bias.data != nil {
 		t.bias = p.engine.plain(&w.vector, p.bias.from(0, col), p.dtype, 1, t.cols).data
 	}
+	var turn workers.Turn
 	for i := range p.depths.parts {
 		if i > 0 && p.call.Err() != nil {
 			return
 		}
+		turn.Step()
 		k, depth := p.depthBlock(i)
 		b, last := p.b.panels(p, w, offsets, k, depth, col, t.cols), i == p.depths.parts-1
 		if t.depth, t.ahead = depth, depth*b.step; last {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 const (
@@ -142,7 +143,9 @@ func (s *scanner) run(first, last int) error {
 		dst, src := s.tileOf(&at, reducedTo), s.tileOf(&at, reducedFrom)
 		carry := w.sums.matrix(s.dtype, 2, at.rows)
 		s.begin(carry, src, at.rows, at.index[0]/s.tileCols)
+		var turn workers.Turn
 		for done := 0; done < at.cols; done += s.stride {
+			turn.Step()
 			if err := s.call.Err(); err != nil {
 				return err
 			}

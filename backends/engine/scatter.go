@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
+	"github.com/kiln/kiln/internal/workers"
 )
 
 // The operands of a scatter's nest.
@@ -186,7 +187,9 @@ func (s *scatterer) runSlab(w *workspace, blocks *[maxOperands]block, start, row
 	if s.wholeRows {
 		batch = min(max(8*lightGrain/cols, 1), stageElements)
 	}
+	var turn workers.Turn
 	for done := 0; done < s.along.size; done += batch {
+		turn.Step()
 		index, src, n := index.from(done, 0), src.from(done, 0), min(batch, s.along.size-done)
 		err := s.call.Err()
 		switch {

@@ -71,10 +71,12 @@ func (j *job) join() {
 
 // work runs tasks until none is left to start.
 func (j *job) work(seat int) {
+	var turn Turn
 	shares := j.shares
 	for i := range shares {
 		s := &shares[(seat+i)%len(shares)]
-		for s.next.Load() < s.end {
+		for s.next.Load() < s.end && j.failure.Load() == nil {
+			turn.Step()
 			if index := s.next.Add(1) - 1; index < s.end {
 				j.run(int(index))
 			}
@@ -83,9 +85,6 @@ func (j *job) work(seat int) {
 }
 
 func (j *job) run(index int) {
-	if j.failure.Load() != nil {
-		return
-	}
 	if j.ctx != nil && j.ctx.Err() != nil {
 		j.fail(j.ctx.Err())
 		return

@@ -34,6 +34,8 @@ var pool struct {
 	// away from the workers, so that the pool does not oversubscribe the CPUs.
 	callers atomic.Int32
 	procs   atomic.Int32
+	// alone counts the goroutines that run several tasks with no help.
+	alone atomic.Int32
 	// awake counts the workers that are spinning or working.
 	awake atomic.Int32
 	// resting says that no call is expected soon.
@@ -95,12 +97,18 @@ func lead(slot int) error {
 }
 
 func runAlone(ctx context.Context, n int, task func(int)) (err error) {
+	if n > 1 {
+		pool.alone.Add(1)
+		defer pool.alone.Add(-1)
+	}
+	var turn Turn
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = panicError(cause)
 		}
 	}()
 	for i := range n {
+		turn.Step()
 		if ctx != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
