@@ -69,7 +69,7 @@ func longCalls(x *tensor.Tensor) map[string]func() *tensor.Tensor {
 		"matmul_deep":    func() *tensor.Tensor { return x.View(16, -1).MatMul(x.View(-1, 16)) },
 		"quantize":       func() *tensor.Tensor { return x.View(1, -1).Quantize(quant.Q8Channel) },
 		"dequantize":     q8.Dequantize,
-		"linear_q8":      func() *tensor.Tensor { return square.Narrow(0, 0, 4).Linear(q8, nil) },
+		"linear_q8":      func() *tensor.Tensor { return square.Narrow(0, 0, side/16).Linear(q8, nil) },
 		"attention":      func() *tensor.Tensor { return tensor.Attention(heads, heads, heads, tensor.AttentionOptions{}) },
 		"attention_step": func() *tensor.Tensor { return attendOnce(x.View(1, 1, -1, 64)) },
 		"conv":           func() *tensor.Tensor { return planes.Conv(s.Ones(tensor.F32, 16, 64, 3, 3), nil, tensor.ConvOptions{}) },
