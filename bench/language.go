@@ -41,11 +41,11 @@ func loadLlama(ctx context.Context, attrs modelAttrs, input *api.View) (inferenc
 		return nil, errors.New("a language model takes i32 token ids of shape [tokens], and the attribute gguf")
 	}
 	ids := api.Elements[int32](input)
-	llama.CollectOften()
 	m, err := llama.Load(ctx, attrs.File)
 	if err != nil {
 		return nil, err
 	}
+	llama.CollectOften()
 	session, err := m.NewSession(len(ids))
 	prompt := len(ids) - min(int(attrs.Steps), len(ids)-1)
 	return func() ([][]float32, error) {

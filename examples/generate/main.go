@@ -31,7 +31,6 @@ Put -- before a prompt that starts with a dash.
 var errUsage = errors.New("wrong usage")
 
 func main() {
-	llama.CollectOften()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
@@ -70,6 +69,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	llama.CollectOften()
 	if !o.raw {
 		o.prompt = llama.Chat(o.prompt)
 	}

@@ -19,9 +19,9 @@ func useHugePages(memory []byte) {
 	}
 }
 
-// discardPages gives a buffer's whole pages back to the system now. An idle
+// DiscardPages gives a buffer's whole pages back to the system now. An idle
 // process would otherwise hold them for minutes, until its next collection.
-func discardPages(memory []byte) {
+func DiscardPages(memory []byte) {
 	page := uintptr(os.Getpagesize())
 	start, end := addresses(memory)
 	advise((start+page-1)&^(page-1), end&^(page-1), syscall.MADV_DONTNEED)

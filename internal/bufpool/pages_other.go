@@ -6,4 +6,5 @@ package bufpool
 
 func useHugePages([]byte) {}
 
-func discardPages([]byte) {}
+// DiscardPages does nothing.
+func DiscardPages([]byte) {}

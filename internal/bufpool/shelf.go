@@ -79,7 +79,7 @@ func sweep() {
 		s.mutex.Unlock()
 		for _, b := range dropped {
 			idleBytes.Add(-int64(len(b.memory)))
-			discardPages(b.memory)
+			DiscardPages(b.memory)
 		}
 	}
 }

@@ -81,7 +81,7 @@ func openDirectory(dir string) (*checkpoint, error) {
 	if err := readJSON(filepath.Join(dir, tokenizerFile), &c.vocabulary); err != nil {
 		return nil, err
 	}
-	c.weights, err = safetensors.Open(filepath.Join(dir, weightsFile))
+	c.weights, err = safetensors.Map(filepath.Join(dir, weightsFile))
 	return c, err
 }
 
@@ -92,7 +92,7 @@ func (c *checkpoint) nameOf(p parameter) string {
 	return p.name + ".weight"
 }
 
-// read returns a parameter as the file holds it.
+// read returns a parameter as the file holds it, in mapped memory that releasing it gives back.
 func (c *checkpoint) read(p parameter) *tensor.Tensor {
 	name := c.nameOf(p)
 	t, err := c.weights.Tensor(name)

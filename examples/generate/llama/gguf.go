@@ -45,7 +45,7 @@ func (c *config) integers() map[string]*int {
 }
 
 func openGGUF(path string) (*checkpoint, error) {
-	file, err := gguf.Open(path)
+	file, err := gguf.Map(path)
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func Chat(message string) string {
 		"<|im_start|>user\n" + message + "<|im_end|>\n<|im_start|>assistant\n"
 }
 
-// CollectOften sets the process's garbage collector to suit a model, unless GOGC
+// CollectOften sets the process's garbage collector to suit a loaded model, unless GOGC
 // is set. By default Go lets garbage grow as large as the live heap, which here
 // is the weights. They hold no pointers, so collecting more often costs little.
 func CollectOften() {

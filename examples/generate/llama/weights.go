@@ -1,6 +1,7 @@
 package llama
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -10,8 +11,9 @@ import (
 // loader builds modules from a checkpoint, and remembers the first error.
 type loader struct {
 	*checkpoint
-	scope *tensor.Scope
-	err   error
+	scope  *tensor.Scope
+	joined bytes.Buffer
+	err    error
 }
 
 func (l *loader) network() (*network, error) {
@@ -50,13 +52,13 @@ func (l *loader) linear(parameters ...parameter) linear {
 		defer part.Release()
 		parts = append(parts, part)
 	}
-	stacked := stack(parts)
+	stacked := l.stack(parts)
 	defer stacked.Release()
 	return linear{l.keep(l.scope.Use(stacked).PrepareLinear()), stacked.IsQuantized()}
 }
 
-// stack is Cat along axis 0, which keeps the encoding that the parts share.
-func stack(parts []*tensor.Tensor) *tensor.Tensor {
+// stack is Cat along axis 0, which keeps the encoding that the parts share. The next call may overwrite its result.
+func (l *loader) stack(parts []*tensor.Tensor) *tensor.Tensor {
 	scheme := parts[0].Scheme()
 	if len(parts) == 1 {
 		return parts[0]
@@ -65,20 +67,21 @@ func stack(parts []*tensor.Tensor) *tensor.Tensor {
 		return tensor.Cat(0, parts...)
 	}
 	// GGUF's blocks hold their own scales, so rows are joined by joining their bytes.
-	var blocks [][]byte
+	l.joined.Reset()
 	rows := 0
 	for _, part := range parts {
-		data, err := part.QuantizedBytes()
-		if err != nil {
+		if _, err := part.WriteTo(&l.joined); err != nil {
 			return tensor.Failed(err)
 		}
-		blocks, rows = append(blocks, data), rows+part.Dim(0)
+		rows += part.Dim(0)
 	}
-	return tensor.WrapQuantized(scheme, slices.Concat(blocks...), rows, parts[0].Dim(1))
+	return tensor.WrapQuantized(scheme, l.joined.Bytes(), rows, parts[0].Dim(1))
 }
 
 func (l *loader) rmsNorm(p parameter) rmsNorm {
-	return rmsNorm{l.keep(l.scope.Use(l.read(p)).Cast(tensor.F32)), l.config.Eps}
+	stored := l.read(p)
+	defer stored.Release()
+	return rmsNorm{l.keep(l.scope.Use(stored).Cast(tensor.F32).Clone()), l.config.Eps}
 }
 
 // keep takes a finished weight out of the scope, so that all sessions can share it.

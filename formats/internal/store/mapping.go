@@ -8,6 +8,7 @@ import (
 	"github.com/edsrzf/mmap-go"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -47,7 +48,21 @@ func (m *mapping) lend(d api.Descriptor, offset int64) *tensor.Tensor {
 	if data == nil {
 		return nil
 	}
-	return tensor.Borrow(d, data, func() { m.change(func() { m.tensors-- }) })
+	return tensor.Borrow(d, data, func() {
+		m.change(func() {
+			m.tensors--
+			m.evict(int(offset), len(data))
+		})
+	})
+}
+
+// evict takes a range out of the process's resident memory, so that a program which
+// converts one tensor at a time never holds the whole file. The range is widened by
+// what the system may have mapped along with it. Reading any of it maps it again.
+func (m *mapping) evict(offset, size int) {
+	const mappedTogether = 2 << 20
+	after := min(mappedTogether, len(m.data)-offset-size)
+	bufpool.DiscardPages(m.data[max(offset-mappedTogether, 0) : offset+size+after])
 }
 
 func (m *mapping) close() { m.change(func() { m.closed = true }) }
