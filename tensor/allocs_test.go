@@ -28,3 +28,12 @@ func TestASmallCallAllocatesOnce(t *testing.T) {
 		assert.LessOrEqual(t, testing.AllocsPerRun(100, func() { call().Release() }), 1.0, name)
 	}
 }
+
+// A language model makes these calls in every layer for every token.
+func TestADecodingStepAllocatesOnlyItsHeaders(t *testing.T) {
+	x, cache := counting(1, 64).Cast(tensor.F32), tensor.Zeros(tensor.F32, 4, 64)
+	assert.Zero(t, testing.AllocsPerRun(100, func() { _ = cache.CopyFrom(x) }), "a write")
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() {
+		x.Scoped(func(x *tensor.Tensor) *tensor.Tensor { return x.Add(x) }).Release()
+	}), 4.0, "a scope and three tensors")
+}

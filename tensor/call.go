@@ -20,6 +20,9 @@ type call struct {
 	temporaries []*Tensor
 	// numbers holds the operands that were given as Go numbers, by their position.
 	numbers [3]uint64
+	// expanded and its strides are the source of a write, which here costs no allocation.
+	expanded api.View
+	strides  [MaxRank]int
 }
 
 var calls = sync.Pool{New: func() any { return new(call) }}

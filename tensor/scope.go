@@ -24,6 +24,8 @@ type Scope struct {
 	closed atomic.Bool
 	mutex  sync.Mutex
 	loans  []loan
+	// room, if not nil, is from loanRooms, and is where loans started.
+	room *loanRoom
 }
 
 // scopeSettings is what a child inherits.
@@ -39,6 +41,11 @@ type loan struct {
 	store      *storage
 	generation uint64
 }
+
+// loanRoom is enough for a layer of a model, whose scope then allocates no list.
+type loanRoom [32]loan
+
+var loanRooms = sync.Pool{New: func() any { return new(loanRoom) }}
 
 var (
 	errClosedScope     = api.Errorf(ErrScope, "the scope is closed")
@@ -129,8 +136,8 @@ func (s *Scope) Close() {
 		return
 	}
 	s.mutex.Lock()
-	loans := s.loans
-	s.loans = nil
+	loans, room := s.loans, s.room
+	s.loans, s.room = nil, nil
 	s.closed.Store(true)
 	s.mutex.Unlock()
 	// The pool hands out the last buffer first, so the next run gets them in this one's order.
@@ -138,6 +145,10 @@ func (s *Scope) Close() {
 		if l.store.keeper.Load() == s {
 			l.store.release(l.generation)
 		}
+	}
+	if room != nil {
+		clear(room[:])
+		loanRooms.Put(room)
 	}
 }
 
@@ -261,11 +272,14 @@ func (s *Scope) adopt(t *Tensor) error {
 	if s.closed.Load() {
 		return errClosedScope
 	}
+	if s.room == nil {
+		s.room = loanRooms.Get().(*loanRoom)
+		s.loans = s.room[:0]
+	}
 	// Forgetting what has gone since lets a scope live long in bounded memory.
 	if len(s.loans) == cap(s.loans) {
-		const firstRoom = 16
 		s.loans = slices.DeleteFunc(s.loans, func(l loan) bool { return !l.store.holds(l.generation) || l.store.keeper.Load() != s })
-		s.loans = slices.Grow(s.loans, max(len(s.loans), firstRoom))
+		s.loans = slices.Grow(s.loans, len(s.loans))
 	}
 	t.store.keeper.Store(s)
 	s.loans = append(s.loans, loan{t.store, t.generation})

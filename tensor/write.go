@@ -50,7 +50,8 @@ func (c *call) write(to, from *Tensor) error {
 	if src.DType != dst.DType {
 		return api.Errorf(ErrDType, "the source is %v but must be %v; convert it with Cast", src.DType, dst.DType)
 	}
-	strides := make([]int, dst.Rank())
+	strides := c.strides[:dst.Rank()]
+	clear(strides)
 	if !broadcastStrides(strides, dst.Shape, &src.Layout) {
 		return api.Errorf(ErrShape, "shape %s does not broadcast to %s", api.FormatShape(src.Shape), api.FormatShape(dst.Shape))
 	}
@@ -62,10 +63,11 @@ func (c *call) write(to, from *Tensor) error {
 		c.temporaries, src = append(c.temporaries, copied), copied.fresh()
 		broadcastStrides(strides, dst.Shape, &src.Layout)
 	}
-	expanded := *src
-	expanded.Shape, expanded.Strides = dst.Shape, strides
+	c.expanded = *src
+	c.expanded.Shape, c.expanded.Strides = dst.Shape, strides
 	ctx, threads := c.scope.limits()
-	err := dispatch.Copy(ctx, threads, dst, &expanded)
+	err := dispatch.Copy(ctx, threads, dst, &c.expanded)
+	c.expanded = api.View{}
 	if err != nil {
 		err = c.writeError(fmt.Errorf("the write stopped half-way: %w", err))
 		to.store.fail(err)

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"slices"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -28,50 +27,72 @@ func (e *engine) quantize(c *api.Call) error {
 		}
 		return api.Elements[float32](v)
 	}
-	values, encoder := floats(&c.In[0]), quant.Encoder{Calibration: c.Attrs.Text(api.AttrCalibration), Parallel: c.Parallel}
-	if scales := &c.In[1]; scales.Present() {
-		encoder.Scales = floats(scales)
+	values, calibration := floats(&c.In[0]), c.Attrs.Text(api.AttrCalibration)
+	var scales []float32
+	if c.In[1].Present() {
+		scales = floats(&c.In[1])
 	}
-	if p.err == nil {
-		storage := quant.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
-		if encoder.Scales != nil || encoder.Calibration == api.CalibrateMean || !e.encodeByKernel(c, &storage, values) {
-			p.err = encoder.Encode(&storage, values)
-		}
+	if p.err == nil && (scales != nil || calibration == api.CalibrateMean || !e.encodeByKernel(c, values)) {
+		storage, encoder := resultStorage(c), quant.Encoder{Calibration: calibration, Scales: scales, Parallel: c.Parallel}
+		p.err = encoder.Encode(&storage, values)
 	}
 	return p.finish(&c.Out[0])
 }
 
+func resultStorage(c *api.Call) quant.Storage {
+	return quant.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
+}
+
+// encoding is values on their way to 8-bit codes, in blocks of the given length.
+type encoding struct {
+	kernels *api.Kernels
+	scheme  api.Encoding
+	values  []float32
+	// scales is nil where the blocks hold their own.
+	codes, scales []byte
+	length        int
+}
+
+var errExtreme = errors.New("a value is too large for the kernel")
+
+// run encodes the blocks from first up to last.
+func (n encoding) run(first, last int) error {
+	src, ok := addressOf(n.values[first*n.length:]), false
+	if low, high := n.scheme.Range(); n.scales != nil {
+		ok = n.kernels.EncodeQ8(addressOf(n.codes[first*n.length:]), addressOf(n.scales[4*first:]), src, last-first, n.length, high-low)
+	} else {
+		_, bytes := n.scheme.GGUFBlock()
+		ok = n.kernels.EncodeQ80(addressOf(n.codes[first*bytes:]), src, last-first)
+	}
+	if !ok {
+		return errExtreme
+	}
+	return nil
+}
+
 // encodeByKernel serves the 8-bit schemes that suit activations, in one pass. It
 // leaves other schemes, extreme values and the wording of errors to package quant.
-func (e *engine) encodeByKernel(c *api.Call, s *quant.Storage, values []float32) (done bool) {
+func (e *engine) encodeByKernel(c *api.Call, values []float32) (done bool) {
 	const taskLength, maxLength = 1 << 14, 1 << 18
 	if len(values) == 0 {
 		return false
 	}
-	encoding := s.Scheme.Encoding
+	s := resultStorage(c)
 	_, length := s.Locate(0)
-	var encode func(first, count int) bool
-	switch low, high := encoding.Range(); {
-	case encoding == api.GGUFQ80 && e.kernels.EncodeQ80 != nil:
-		_, bytes := encoding.GGUFBlock()
-		encode = func(first, count int) bool {
-			return e.kernels.EncodeQ80(addressOf(s.Data[first*bytes:]), addressOf(values[first*length:]), count)
-		}
-	case (encoding == api.Q8S || encoding == api.Q8F) && s.Scheme.Scale == api.ScaleF32 && !s.Scheme.TwoLevel &&
+	n := encoding{kernels: &e.kernels, scheme: s.Scheme.Encoding, values: values, codes: api.Elements[uint8](&c.Out[0]), length: length}
+	switch {
+	case n.scheme == api.GGUFQ80 && e.kernels.EncodeQ80 != nil:
+	case (n.scheme == api.Q8S || n.scheme == api.Q8F) && s.Scheme.Scale == api.ScaleF32 && !s.Scheme.TwoLevel &&
 		length <= maxLength && length*s.Blocks() == len(values) && e.kernels.EncodeQ8 != nil:
-		encode = func(first, count int) bool {
-			return e.kernels.EncodeQ8(addressOf(s.Data[first*length:]), addressOf(s.StoredScales(first)), addressOf(values[first*length:]), count, length, high-low)
-		}
+		n.scales = s.StoredScales(0)
 	default:
 		return false
 	}
 	tasks := partsOfAtMost(len(values)/length, max(taskLength/length, 1))
-	var failed atomic.Bool
-	return c.Parallel(tasks.parts, func(task int) {
-		if !encode(tasks.part(task)) {
-			failed.Store(true)
-		}
-	}) == nil && !failed.Load()
+	if tasks.parts == 1 {
+		return n.run(0, len(values)/length) == nil
+	}
+	return inRanges(c, len(values)/length, tasks.largest(), n.run) == nil
 }
 
 // dequantize decodes straight into the result, where the layouts allow that.
