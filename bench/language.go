@@ -5,12 +5,17 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/bench/peer"
 	"github.com/kiln/kiln/examples/generate/llama"
+	"github.com/kiln/kiln/formats/gguf"
 	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
+
+var errLanguageRow = errors.New("a language model takes i32 token ids of shape [tokens], and the attribute gguf")
 
 // savedGGUF has the files that this run has written. Those of an earlier run may be stale.
 var savedGGUF = map[string]bool{}
@@ -35,10 +40,33 @@ func saveGGUF(ctx context.Context, attrs modelAttrs) (path string, err error) {
 	return path, err
 }
 
+// neededBytes is the size of a file, and of an f16 cache for a row's tokens.
+func neededBytes(path string, inputs []*peer.Input) (int64, error) {
+	if len(inputs) != 1 || inputs[0] == nil || len(inputs[0].Shape) != 1 {
+		return 0, errLanguageRow
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	file, err := gguf.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	cached := int64(0)
+	for _, p := range file.Parameters() {
+		if strings.HasSuffix(p.Name, ".attn_k.weight") || strings.HasSuffix(p.Name, ".attn_v.weight") {
+			cached += int64(p.Shape()[0] * api.F16.Size())
+		}
+	}
+	return info.Size() + cached*int64(inputs[0].Shape[0]), nil
+}
+
 // loadLlama feeds the row's own tokens, so that every contestant does the same work. The result is the last logits.
 func loadLlama(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error) {
 	if input.DType != api.I32 || input.Rank() != 1 || attrs.File == "" {
-		return nil, errors.New("a language model takes i32 token ids of shape [tokens], and the attribute gguf")
+		return nil, errLanguageRow
 	}
 	ids := api.Elements[int32](input)
 	m, err := llama.Load(ctx, attrs.File)

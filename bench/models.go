@@ -61,19 +61,21 @@ func modelRows() (rows []*conformance.Case, err error) {
 	return rows, nil
 }
 
-// fetchModel adds the directory of its files to a model row's attributes.
-func fetchModel(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
-	m, attrs, err := findModel(text)
+// fetchModel adds the place of its files to a model row's attributes.
+func fetchModel(ctx context.Context, request *peer.Request) (needed int64, err error) {
+	m, attrs, err := findModel(request.Attrs)
 	if err == nil {
 		attrs.Dir, err = m.fetch(ctx)
 	}
 	if err == nil && attrs.GGUF != "" {
-		attrs.File, err = saveGGUF(ctx, attrs)
+		if attrs.File, err = saveGGUF(ctx, attrs); err == nil {
+			needed, err = neededBytes(attrs.File, request.Inputs)
+		}
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		request.Attrs, err = json.Marshal(attrs)
 	}
-	return json.Marshal(attrs)
+	return needed, err
 }
 
 func findModel(text json.RawMessage) (m model, attrs modelAttrs, err error) {

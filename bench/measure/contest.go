@@ -30,8 +30,8 @@ type Contest struct {
 	Each time.Duration
 	// Patience is how long a peer may take to load an operation and call it once.
 	Patience time.Duration
-	// FetchModel completes the attributes of a model's row.
-	FetchModel func(context.Context, json.RawMessage) (json.RawMessage, error)
+	// FetchModel completes the attributes of a model's row, and may give its [report.Row.NeededBytes].
+	FetchModel func(context.Context, *peer.Request) (needed int64, err error)
 	Progress   io.Writer
 }
 
@@ -115,7 +115,7 @@ func (c *Contest) runRow(ctx context.Context, row *conformance.Case, all []*cont
 	if result.Model {
 		all = slices.DeleteFunc(slices.Clone(all), func(one *contestant) bool { return one.Name == peer.KilnCollected })
 		var failure error
-		if request.Attrs, failure = c.FetchModel(ctx, request.Attrs); failure != nil {
+		if result.NeededBytes, failure = c.FetchModel(ctx, &request); failure != nil {
 			kiln.fail(report.Failed, failure)
 			return result, nil
 		}

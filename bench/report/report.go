@@ -47,6 +47,8 @@ type Row struct {
 	Work     *Work               `json:"work,omitempty"`
 	Limit    *Limit              `json:"limit,omitempty"`
 	Outcomes map[string]*Outcome `json:"outcomes"`
+	// NeededBytes is the size of a language model's file and cache.
+	NeededBytes int64 `json:"needed_bytes,omitempty"`
 }
 
 // Status is what came of a contestant on a row.

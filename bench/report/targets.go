@@ -90,5 +90,11 @@ func (r *Report) targets() table {
 	}))
 	add("8-bit MiniLM against onnxruntime's int8", 1, times, worst(quantized, peer.ONNXRuntime))
 	add("quantized language model against llama.cpp", 1, times, worst(r.Rows, peer.LlamaCpp))
+	add("a language model's file and cache, share of its peak memory", 1/1.2, percent, least(r.Rows, func(row Row) figure {
+		if kiln := row.Outcomes[peer.Kiln]; kiln != nil && kiln.PeakBytes > 0 {
+			return figure{float64(row.NeededBytes) / float64(kiln.PeakBytes), row.Name}
+		}
+		return figure{}
+	}))
 	return t
 }

@@ -2,8 +2,10 @@
 package bpe
 
 import (
+	"cmp"
 	"container/heap"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -27,12 +29,19 @@ type Tokenizer struct {
 	text        string
 	ends        []int32
 	ofByte      [256]int32
-	merges      map[[2]int32]merge
+	merges      []merge      // by pair, in half the memory of a map
 	added       [256][]int32 // by first byte
 	splitDigits bool
 }
 
-type merge struct{ rank, id int32 }
+type merge struct {
+	pair     int64
+	rank, id int32
+}
+
+func pairOf(left, right int32) int64 { return int64(left)<<32 | int64(uint32(right)) }
+
+func byPair(a, b merge) int { return cmp.Compare(a.pair, b.pair) }
 
 // spellings has the character that stands for each byte: itself if that is
 // printable, and otherwise the next one from 256 on.
@@ -50,7 +59,7 @@ var spellings, spelledBytes = func() (runes [256]rune, bytes [512]byte) {
 
 // New checks a vocabulary and returns its tokenizer.
 func New(v *Vocabulary) (*Tokenizer, error) {
-	t := &Tokenizer{ends: make([]int32, 1, len(v.Tokens)+1), merges: make(map[[2]int32]merge, len(v.Merges)), splitDigits: v.SplitDigits}
+	t := &Tokenizer{ends: make([]int32, 1, len(v.Tokens)+1), merges: make([]merge, len(v.Merges)), splitDigits: v.SplitDigits}
 	isAdded := make([]bool, len(v.Tokens))
 	for _, id := range v.Added {
 		if id < 0 || int(id) >= len(v.Tokens) || v.Tokens[id] == "" {
@@ -86,8 +95,9 @@ func New(v *Vocabulary) (*Tokenizer, error) {
 		if min(parts[0], parts[1], whole) == noToken {
 			return nil, fmt.Errorf("the merge %q needs a token that is not in the vocabulary", pair)
 		}
-		t.merges[parts] = merge{int32(rank), whole}
+		t.merges[rank] = merge{pairOf(parts[0], parts[1]), int32(rank), whole}
 	}
+	slices.SortFunc(t.merges, byPair)
 	return t, nil
 }
 
@@ -156,11 +166,13 @@ func (t *Tokenizer) appendWord(ids []int32, word string) []int32 {
 			symbols = append(symbols, symbol{id, len(symbols) - 1, len(symbols) + 1})
 		}
 	}
-	mergeAt := func(i int) (m merge, ok bool) {
+	mergeAt := func(i int) (merge, bool) {
 		if i >= 0 && symbols[i].next < len(symbols) {
-			m, ok = t.merges[[2]int32{symbols[i].id, symbols[symbols[i].next].id}]
+			if at, ok := slices.BinarySearchFunc(t.merges, merge{pair: pairOf(symbols[i].id, symbols[symbols[i].next].id)}, byPair); ok {
+				return t.merges[at], true
+			}
 		}
-		return m, ok
+		return merge{}, false
 	}
 	var queue candidates
 	consider := func(i int) {

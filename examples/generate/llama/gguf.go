@@ -49,7 +49,7 @@ func openGGUF(path string) (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &checkpoint{isGGUF: true, weights: file}
+	c := &checkpoint{isGGUF: true, weights: file.Set} // without the metadata, so that it can be collected
 	if err := c.describe(file); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/kiln/kiln/examples/generate/bpe"
@@ -53,7 +54,9 @@ func Load(ctx context.Context, path string, options ...tensor.Option) (*Model, e
 	defer c.weights.Close()
 	m, l := &Model{config: c.config, cacheDType: tensor.F32, options: options}, loader{checkpoint: c, scope: scope}
 	if m.Tokenizer, err = bpe.New(&c.vocabulary); err == nil {
-		c.vocabulary = bpe.Vocabulary{} // megabytes that the weights can reuse
+		// Reading the vocabulary leaves megabytes, which the weights can reuse.
+		c.vocabulary = bpe.Vocabulary{}
+		runtime.GC()
 		m.network, err = l.network()
 	}
 	if err != nil {
@@ -79,6 +82,7 @@ func Chat(message string) string {
 // is the weights. They hold no pointers, so collecting more often costs little.
 func CollectOften() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(5)
+		debug.SetGCPercent(2)
+		debug.FreeOSMemory()
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/kiln/kiln/tensor"
 )
 
-// passTokens is the most tokens in one pass through the model. It is enough for
-// full-speed products, and keeps the activations small beside the weights.
-const passTokens = 128
+// passTokens is the most tokens in one pass through the model. Twice as many
+// would be a tenth faster, but their activations would be felt beside 4-bit weights.
+const passTokens = 64
 
 // Session is one sequence and its KV cache. It serves one goroutine at a time.
 type Session struct {
@@ -33,15 +33,13 @@ func (m *Model) NewSession(capacity int) (*Session, error) {
 	scope := tensor.NewScope(context.Background(), m.options...)
 	defer scope.Close()
 	cos, sin := rotaryEmbedding(scope, c, capacity)
-	all := scope.Zeros(m.cacheDType, c.Layers, 2, 1, c.KeyHeads, capacity, c.HeadSize)
-	if err := cmp.Or(cos.Err(), sin.Err(), all.Err()); err != nil {
-		return nil, err
-	}
 	s := &Session{model: m, capacity: capacity, cos: scope.Keep(cos), sin: scope.Keep(sin)}
-	all = scope.Keep(all)
-	for i := range c.Layers {
-		layer := all.Select(0, i)
-		s.cache = append(s.cache, layerCache{layer.Select(0, 0), layer.Select(0, 1)})
+	for range c.Layers {
+		both := scope.Keep(scope.Zeros(m.cacheDType, 2, 1, c.KeyHeads, capacity, c.HeadSize))
+		if err := cmp.Or(cos.Err(), sin.Err(), both.Err()); err != nil {
+			return nil, err
+		}
+		s.cache = append(s.cache, layerCache{both.Select(0, 0), both.Select(0, 1)})
 	}
 	return s, nil
 }

@@ -18,7 +18,7 @@ QUESTIONS = ["What is the capital of France?", "Write a story about a caf\u00e9 
 ANSWER_TOKENS = 24
 
 PASSAGE = Path(__file__).with_name("passage.txt")
-# Enough for two passes of the Go model.
+# Enough for several passes of the Go model.
 OPENING_TOKENS = 150
 
 TEXTS = [
