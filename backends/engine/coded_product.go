@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/workers"
 	"github.com/kiln/kiln/quant"
 )
 
@@ -180,7 +181,11 @@ func (p *codedProduct) runTile(index int) {
 	last, height := p.strips.part(first + strips - 1)
 	rows := last + height - top
 	left, panels := p.panels.part(index % p.panels.parts)
+	var turn workers.Turn
 	for panel := left; panel < left+panels; panel++ {
+		if strips > 1 { // A single strip is over too soon to pay for the clock.
+			turn.Step()
+		}
 		col := panel * weight.width
 		c, bias, add := p.c.from(top, col), p.bias.shifted(col), p.add.from(top, col)
 		if cols := weight.outputs - col; cols >= weight.width {
