@@ -21,9 +21,10 @@ import (
 
 // A model needs an entry here, rows in models.jsonl, and an entry in MODELS of each Python peer that has it.
 var models = map[string]model{
-	"minilm":   {minilm.Fetch, loadMiniLM},
-	"resnet50": {resnet.Fetch, loadResNet},
-	"smollm2":  {llama.Fetch, loadLlama},
+	"minilm":      {minilm.Fetch, miniLMLoader(minilm.Load).load},
+	"int8-minilm": {minilm.Fetch, miniLMLoader(minilm.LoadInt8).load},
+	"resnet50":    {resnet.Fetch, loadResNet},
+	"smollm2":     {llama.Fetch, loadLlama},
 }
 
 type model struct {
@@ -127,7 +128,9 @@ func loadModel(ctx context.Context, text json.RawMessage, row *conformance.Case)
 	}, nil
 }
 
-func loadMiniLM(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error) {
+type miniLMLoader func(dir string, options ...tensor.Option) (*minilm.Model, error)
+
+func (open miniLMLoader) load(ctx context.Context, attrs modelAttrs, input *api.View) (inference, error) {
 	if input.DType != api.I64 || input.Rank() != 2 {
 		return nil, errors.New("minilm takes i64 token ids of shape [batch, tokens]")
 	}
@@ -136,7 +139,7 @@ func loadMiniLM(ctx context.Context, attrs modelAttrs, input *api.View) (inferen
 		ids = append(ids, int32(id))
 	}
 	batch := slices.Collect(slices.Chunk(ids, input.Shape[1]))
-	m, err := minilm.Load(attrs.Dir)
+	m, err := open(attrs.Dir)
 	return func() ([][]float32, error) { return m.EmbedBatch(ctx, batch) }, err
 }
 

@@ -65,6 +65,12 @@ func fillGGUF(s *quant.Storage, source *rand.Rand) {
 	tile(s.Data, s.Data[:blocks*bytes])
 }
 
+// PlainView is View, with the values of a quantized operand in place of its codes.
+func (o *Operand) PlainView() api.View {
+	v := o.View()
+	return *plainOf(&v)
+}
+
 func isQuantized(v api.View) bool { return v.Quant != nil }
 
 // plainOf returns v, or if it is quantized, the same view of its dequantized storage.

@@ -10,7 +10,7 @@ import (
 )
 
 // packDepth is the most inputs of a panel that are packed at once.
-const packDepth = 2048
+const packDepth = 4096
 
 // codedSource is the storage that a codedWeight is packed from.
 type codedSource struct {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// codedDepth bounds the depth of a kernel call, so that a panel stays in the second-level cache.
-	codedDepth = 4096
+	// codedDepth bounds the depth of a kernel call, so that the second-level cache holds many rows of it.
+	codedDepth = 1024
 	// streamAhead is how many bytes ahead a kernel that is alone with a panel fetches it.
 	streamAhead = 4096
 	// cacheLine is what a kernel that shares a panel fetches at each step.
@@ -49,7 +49,6 @@ func (e *engine) multiplyCoded(c *api.Call, w *codedWeight, group int) error {
 	p, x, out := codedProducts.Get().(*codedProduct), &c.In[0], &c.Out[0]
 	p.engine, p.call, p.weight, p.group, p.m = e, c, w, group, x.Len()/w.inputs
 	p.c, p.activation = block{out.Pointer(), api.F32, w.outputs, 1}, e.activation(c.Attrs.Text(api.AttrActivation), api.F32)
-	p.depths = partsOfAtMost(w.blocks, codedDepth/w.length)
 	p.setAddends(&c.In[2], &c.In[3], out)
 	if group == 0 {
 		p.setFloats(x)
@@ -136,7 +135,7 @@ func (p *codedProduct) readBand(band int) {
 			}
 			clear(row[inputs:])
 			// Pieces keep a kernel call short.
-			for done, most := 0, 64*codedDepth/p.group; done < groups; done += most {
+			for done, most := 0, 64*packDepth/p.group; done < groups; done += most {
 				terms := p.terms[top*groups+done*height+r:]
 				p.engine.kernels.GroupTerms(addressOf(terms), addressOf(row[done*p.group:]), addressOf(g.scales[done:]),
 					min(most, groups-done), p.group, height, -1<<(p.weight.bits-1))
@@ -145,17 +144,17 @@ func (p *codedProduct) readBand(band int) {
 	}
 }
 
-// plan cuts tiles that fit the second-level cache, and enough to share out evenly. No cut changes a result.
+// plan cuts tiles that fit the second-level cache, and enough to share out evenly.
 func (p *codedProduct) plan() {
 	w, height, threads := p.weight, len(p.kernels), runtime.GOMAXPROCS(0)
 	if p.call.Threads > 0 {
 		threads = min(threads, p.call.Threads)
 	}
-	rows := min(blockBytes()/2/(p.depths.largest()*w.length*p.a.dtype.Size()), maxTileRows)
-	if w.source != nil {
-		// Each band packs the weight again.
-		rows = maxTileRows
+	// Of the cuts, only this one changes a result.
+	if p.depths = partsOfAtMost(w.blocks, codedDepth/w.length); p.streams() {
+		p.depths = partsOfAtMost(w.blocks, packDepth/w.length)
 	}
+	rows := min(blockBytes()/2/(p.depths.largest()*w.length*p.a.dtype.Size()), maxTileRows)
 	p.bands = partsOfAtMost(p.strips.parts, max(rows/height, 1))
 	// Integers multiply four times as fast as floats.
 	panelWork := float64(p.m+fetchRows) * float64(w.width) * float64(p.depth()*p.a.dtype.Size()) / 4
@@ -173,6 +172,13 @@ func (p *codedProduct) plan() {
 	}
 }
 
+// codedPass is a band of strips by one part of a panel's depth. c and add start at the band's first row.
+type codedPass struct {
+	firstStrip, strips int
+	firstBlock         int
+	c, bias, add       block
+}
+
 func (p *codedProduct) runTile(index int) {
 	w, weight := newWorkspace(), p.weight
 	defer w.release()
@@ -181,20 +187,35 @@ func (p *codedProduct) runTile(index int) {
 	last, height := p.strips.part(first + strips - 1)
 	rows := last + height - top
 	left, panels := p.panels.part(index % p.panels.parts)
+	bias, add := p.bias, p.add
 	var turn workers.Turn
-	for panel := left; panel < left+panels; panel++ {
-		if strips > 1 { // A single strip is over too soon to pay for the clock.
-			turn.Step()
+	for i := 0; i < p.depths.parts && (i == 0 || p.call.Err() == nil); i++ {
+		firstBlock, blocks := p.depths.part(i)
+		for panel := left; panel < left+panels; panel++ {
+			if strips > 1 { // A single strip is over too soon to pay for the clock.
+				turn.Step()
+			}
+			weight.describe(&w.coded, w, panel, firstBlock, blocks)
+			ahead := weight.blocks
+			if panel == left+panels-1 {
+				// The next pass starts this tile's next depth, or the next tile.
+				if ahead = blocks; i < p.depths.parts-1 {
+					ahead -= (panels - 1) * weight.blocks
+				}
+			}
+			w.coded.Ahead = ahead * weight.blockBytes()
+			col := panel * weight.width
+			c, cols := p.c.from(top, col), weight.outputs-col
+			pass := codedPass{first, strips, firstBlock, c, bias.shifted(col), add.from(top, col)}
+			if cols < weight.width {
+				pass.c = w.sums.matrix(api.F32, rows, weight.width)
+				pass.bias, pass.add = p.padded(&w.vector, pass.bias, 1, cols), p.padded(&w.left, pass.add, rows, cols)
+			}
+			if p.runPass(&w.coded, &pass); cols < weight.width {
+				p.engine.copyBlock(c, pass.c, rows, cols)
+			}
 		}
-		col := panel * weight.width
-		c, bias, add := p.c.from(top, col), p.bias.shifted(col), p.add.from(top, col)
-		if cols := weight.outputs - col; cols >= weight.width {
-			p.runPanel(w, panel, first, strips, c, bias, add)
-		} else {
-			sums := w.sums.matrix(api.F32, rows, weight.width)
-			p.runPanel(w, panel, first, strips, sums, p.padded(&w.vector, bias, 1, cols), p.padded(&w.left, add, rows, cols))
-			p.engine.copyBlock(c, sums, rows, cols)
-		}
+		bias, add = block{}, p.c
 	}
 	if col := left * weight.width; p.activation != nil {
 		activate(p.activation, p.c.from(top, col), rows, min(panels*weight.width, weight.outputs-col))
@@ -212,34 +233,29 @@ func (p *codedProduct) padded(buffer *area, src block, rows, cols int) block {
 	return dst
 }
 
-// runPanel multiplies a band of strips by a panel. c and add start at the band's first row.
-func (p *codedProduct) runPanel(w *workspace, panel, firstStrip, strips int, c, bias, add block) {
-	s, weight := &w.coded, p.weight
-	top, _ := p.strips.part(firstStrip)
-	for i := range p.depths.parts {
-		if i > 0 && p.call.Err() != nil {
-			return
-		}
-		first, blocks := p.depths.part(i)
-		weight.describe(s, w, panel, first, blocks)
-		s.Bias, s.ARow, s.CRow, s.AddRow = bias.data, p.a.row, c.row, add.row
-		if s.Ahead = blocks * weight.blockBytes(); p.m <= len(p.kernels)/2 || p.group == 0 {
-			s.Ahead = streamAhead
-		}
+// runPass multiplies by the blocks that s describes.
+func (p *codedProduct) runPass(s *api.CodedStrip, pass *codedPass) {
+	weight := p.weight
+	s.Bias, s.ARow, s.CRow, s.AddRow = pass.bias.data, p.a.row, pass.c.row, pass.add.row
+	if p.streams() {
+		s.Ahead = streamAhead
+	}
+	if p.group > 0 {
+		s.Groups, s.Steps = weight.length/p.group, p.group/api.CodedStep
+	}
+	top, _ := p.strips.part(pass.firstStrip)
+	stepLines := api.CodedStep * weight.width * weight.bits / 8 / cacheLine
+	for i := range pass.strips {
+		row, height := p.strips.part(pass.firstStrip + i)
+		s.A, s.C, s.Add = p.a.from(row, pass.firstBlock*weight.length).data, pass.c.from(row-top, 0).data, pass.add.from(row-top, 0).data
 		if p.group > 0 {
-			s.Groups, s.Steps = weight.length/p.group, p.group/api.CodedStep
+			s.Terms = addressOf(p.terms[(row*weight.blocks+pass.firstBlock*height)*s.Groups:])
 		}
-		for strip := firstStrip; strip < firstStrip+strips; strip++ {
-			row, height := p.strips.part(strip)
-			s.A, s.C, s.Add = p.a.from(row, first*weight.length).data, c.from(row-top, 0).data, add.from(row-top, 0).data
-			if p.group > 0 {
-				s.Terms = addressOf(p.terms[(row*weight.blocks+first*height)*s.Groups:])
-			}
-			p.kernels[height-1](s)
-			if strip-firstStrip < api.CodedStep*weight.width*weight.bits/8/cacheLine {
-				s.Ahead += cacheLine
-			}
+		if p.kernels[height-1](s); i < stepLines {
+			s.Ahead += cacheLine
 		}
-		bias, add = block{}, c
 	}
 }
+
+// streams reports whether there are too few rows to share the fetching of a panel.
+func (p *codedProduct) streams() bool { return p.group == 0 || p.m <= len(p.kernels)/2 }

@@ -618,6 +618,8 @@ TEXT ·codesSplitQ80(SB), 0, $0-32
 	MOVD src+16(FP), R2
 	MOVD blocks+24(FP), R3
 loop1:
+	ADD $2048, R2, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0xbd400040 // ldr s0, [x2, #0]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0xbd000020 // str s0, [x1, #0]
@@ -644,6 +646,8 @@ TEXT ·codesSplitQ40(SB), 0, $0-32
 	MOVD src+16(FP), R2
 	MOVD blocks+24(FP), R3
 loop1:
+	ADD $2048, R2, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0xbd400042 // ldr s2, [x2, #0]
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0xbd000022 // str s2, [x1, #0]
@@ -674,348 +678,441 @@ TEXT ·codesEncodeQ8(SB), 0, $0-49
 	WORD $0x3dc02005 // ldr q5, [x0, #128]
 	WORD $0x3dc02406 // ldr q6, [x0, #144]
 	MOVD src+16(FP), R0
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	MOVD codes+0(FP), R1
-	MOVD scales+8(FP), R2
-	MOVD span+40(FP), R3
-	WORD $0x4e040c68 // dup v8.4s, w3
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
-	MOVD length+32(FP), R3
-	CMP $32, R3
+	MOVD scales+8(FP), R1
+	MOVD length+32(FP), R2
+	CMP $32, R2
 	BNE skip2
-	MOVD groups+24(FP), R3
+	MOVD groups+24(FP), R2
 loop3:
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD $0, R4
-	ADD R4<<2, R0, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD $0, R3
+	ADD R3<<2, R0, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x3dc0086a // ldr q10, [x3, #32]
+	WORD $0x3dc00c6b // ldr q11, [x3, #48]
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
 	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
 	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
 	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
-	WORD $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
-	WORD $0x4eac656b // smax v11.4s, v11.4s, v12.4s
-	WORD $0x4eab6529 // smax v9.4s, v9.4s, v11.4s
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	MOVD $16, R4
-	ADD R4<<2, R0, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
-	WORD $0x3dc0048a // ldr q10, [x4, #16]
-	WORD $0x3dc0088b // ldr q11, [x4, #32]
-	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	MOVD $16, R3
+	ADD R3<<2, R0, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
+	WORD $0x3dc00469 // ldr q9, [x3, #16]
+	WORD $0x3dc0086a // ldr q10, [x3, #32]
+	WORD $0x3dc00c6b // ldr q11, [x3, #48]
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
 	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
 	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
 	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
-	WORD $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
-	WORD $0x4eac656b // smax v11.4s, v11.4s, v12.4s
-	WORD $0x4eab6529 // smax v9.4s, v9.4s, v11.4s
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	WORD $0x6e0640c9 // ext v9.16b, v6.16b, v6.16b, #8
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	WORD $0x6e0620c9 // ext v9.16b, v6.16b, v6.16b, #4
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	WORD $0x4ea664e7 // smax v7.4s, v7.4s, v6.4s
-	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	WORD $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
-	WORD $0xbd000046 // str s6, [x2, #0]
-	WORD $0x6e26fca6 // fdiv v6.4s, v5.4s, v6.4s
-	MOVD $0, R4
-	ADD R4<<2, R0, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	WORD $0x6e26dd8c // fmul v12.4s, v12.4s, v6.4s
-	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
-	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
-	WORD $0x4e211d6f // and v15.16b, v11.16b, v1.16b
-	WORD $0x4e211d90 // and v16.16b, v12.16b, v1.16b
-	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
-	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
-	WORD $0x4ea21def // orr v15.16b, v15.16b, v2.16b
-	WORD $0x4ea21e10 // orr v16.16b, v16.16b, v2.16b
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
-	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
-	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
-	WORD $0x4ea36d6b // smin v11.4s, v11.4s, v3.4s
-	WORD $0x4ea36d8c // smin v12.4s, v12.4s, v3.4s
-	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e0b1929 // uzp1 v9.16b, v9.16b, v11.16b
-	WORD $0x3ca46829 // str q9, [x1, x4]
-	MOVD $16, R4
-	ADD R4<<2, R0, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	WORD $0x6e26dd8c // fmul v12.4s, v12.4s, v6.4s
-	WORD $0x4e211d26 // and v6.16b, v9.16b, v1.16b
-	WORD $0x4e211d4d // and v13.16b, v10.16b, v1.16b
-	WORD $0x4e211d6e // and v14.16b, v11.16b, v1.16b
-	WORD $0x4e211d8f // and v15.16b, v12.16b, v1.16b
-	WORD $0x4ea21cc6 // orr v6.16b, v6.16b, v2.16b
-	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
-	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
-	WORD $0x4ea21def // orr v15.16b, v15.16b, v2.16b
-	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
-	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
-	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
-	WORD $0x4ea36d6b // smin v11.4s, v11.4s, v3.4s
-	WORD $0x4ea36d8c // smin v12.4s, v12.4s, v3.4s
-	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e0b1929 // uzp1 v9.16b, v9.16b, v11.16b
-	WORD $0x3ca46829 // str q9, [x1, x4]
-	MOVD length+32(FP), R4
-	LSL $2, R4, R4
-	ADD R4, R0, R0
-	MOVD length+32(FP), R4
-	ADD R4, R1, R1
-	ADD $4, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
+	WORD $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD $0xbd000027 // str s7, [x1, #0]
+	MOVD length+32(FP), R3
+	LSL $2, R3, R3
+	ADD R3, R0, R0
+	ADD $4, R1, R1
+	ADD $-1, R2, R2
+	CMP $0, R2
 	BNE loop3
 	B done1
 skip2:
-	MOVD groups+24(FP), R3
+	MOVD groups+24(FP), R2
 loop4:
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD length+32(FP), R4
-	MOVD $0, R5
-	SUB $16, R4, R6
-	CMP R6, R5
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD length+32(FP), R3
+	MOVD $0, R4
+	SUB $16, R3, R5
+	CMP R5, R4
 	BGT skip5
 loop6:
-	ADD R5<<2, R0, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-	WORD $0x3dc004ea // ldr q10, [x7, #16]
-	WORD $0x3dc008eb // ldr q11, [x7, #32]
-	WORD $0x3dc00cec // ldr q12, [x7, #48]
+	ADD R4<<2, R0, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
 	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
 	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
 	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
-	WORD $0x4ea0f98c // fabs v12.4s, v12.4s
-	WORD $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
-	WORD $0x4eac656b // smax v11.4s, v11.4s, v12.4s
-	WORD $0x4eab6529 // smax v9.4s, v9.4s, v11.4s
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	ADD $16, R5, R5
-	CMP R6, R5
+	WORD $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	ADD $16, R4, R4
+	CMP R5, R4
 	BLE loop6
 skip5:
-	SUB $4, R4, R6
-	CMP R6, R5
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip7
 loop8:
-	ADD R5<<2, R0, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	ADD $4, R5, R5
-	CMP R6, R5
+	ADD R4<<2, R0, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop8
 skip7:
-	CMP R4, R5
+	CMP R3, R4
 	BGE skip9
-	SUB R5, R4, R4
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R5, R5
-	ADD R0, R5, R5
-	AND $1, R4, R6
-	CMP $0, R6
+	SUB R4, R3, R3
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R4, R4
+	ADD R0, R4, R4
+	AND $1, R3, R5
+	CMP $0, R5
 	BEQ skip10
-	AND $-2, R4, R6
-	WORD $0xbc6678a9 // ldr s9, [x5, x6, lsl #2]
+	AND $-2, R3, R5
+	WORD $0xbc657888 // ldr s8, [x4, x5, lsl #2]
 skip10:
-	AND $2, R4, R6
-	CMP $0, R6
+	AND $2, R3, R5
+	CMP $0, R5
 	BEQ skip11
-	AND $-4, R4, R6
-	ADD R6<<2, R5, R6
-	WORD $0xfd4000ca // ldr d10, [x6, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+	AND $-4, R3, R5
+	ADD R5<<2, R4, R5
+	WORD $0xfd4000a9 // ldr d9, [x5, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip11:
-	AND $4, R4, R6
-	CMP $0, R6
+	AND $4, R3, R5
+	CMP $0, R5
 	BEQ skip12
-	AND $-8, R4, R4
-	ADD R4<<2, R5, R4
-	WORD $0x3dc00089 // ldr q9, [x4, #0]
+	AND $-8, R3, R3
+	ADD R3<<2, R4, R3
+	WORD $0x3dc00068 // ldr q8, [x3, #0]
 skip12:
-	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
+	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 skip9:
-	WORD $0x6e0640c9 // ext v9.16b, v6.16b, v6.16b, #8
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	WORD $0x6e0620c9 // ext v9.16b, v6.16b, v6.16b, #4
-	WORD $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
-	WORD $0x4ea664e7 // smax v7.4s, v7.4s, v6.4s
-	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	WORD $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
-	WORD $0xbd000046 // str s6, [x2, #0]
-	WORD $0x6e26fca6 // fdiv v6.4s, v5.4s, v6.4s
-	MOVD length+32(FP), R4
-	MOVD $0, R5
-	SUB $16, R4, R6
-	CMP R6, R5
+	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
+	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD $0xbd000027 // str s7, [x1, #0]
+	MOVD length+32(FP), R3
+	LSL $2, R3, R3
+	ADD R3, R0, R0
+	ADD $4, R1, R1
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop4
+done1:
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	MOVD scales+8(FP), R0
+	MOVD span+40(FP), R1
+	WORD $0x4e040c28 // dup v8.4s, w1
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
+	MOVD groups+24(FP), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
+	CMP R3, R2
 	BGT skip13
 loop14:
-	ADD R5<<2, R0, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-	WORD $0x3dc004ea // ldr q10, [x7, #16]
-	WORD $0x3dc008eb // ldr q11, [x7, #32]
-	WORD $0x3dc00cec // ldr q12, [x7, #48]
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	WORD $0x6e26dd8c // fmul v12.4s, v12.4s, v6.4s
-	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
-	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
-	WORD $0x4e211d6f // and v15.16b, v11.16b, v1.16b
-	WORD $0x4e211d90 // and v16.16b, v12.16b, v1.16b
-	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
-	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
-	WORD $0x4ea21def // orr v15.16b, v15.16b, v2.16b
-	WORD $0x4ea21e10 // orr v16.16b, v16.16b, v2.16b
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
-	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
-	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
-	WORD $0x4ea36d6b // smin v11.4s, v11.4s, v3.4s
-	WORD $0x4ea36d8c // smin v12.4s, v12.4s, v3.4s
-	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e0b1929 // uzp1 v9.16b, v9.16b, v11.16b
-	WORD $0x3ca56829 // str q9, [x1, x5]
-	ADD $16, R5, R5
-	CMP R6, R5
+	ADD R2<<2, R0, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+	WORD $0x4ea664e7 // smax v7.4s, v7.4s, v6.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	WORD $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
+	ADD R2<<2, R0, R4
+	WORD $0x3d800086 // str q6, [x4, #0]
+	ADD $4, R2, R2
+	CMP R3, R2
 	BLE loop14
 skip13:
-	SUB $4, R4, R6
-	CMP R6, R5
-	BGT skip15
-loop16:
-	ADD R5<<2, R0, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x4e211d2a // and v10.16b, v9.16b, v1.16b
-	WORD $0x4ea21d4a // orr v10.16b, v10.16b, v2.16b
-	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4e491929 // uzp1 v9.8h, v9.8h, v9.8h
-	WORD $0x4e091929 // uzp1 v9.16b, v9.16b, v9.16b
-	WORD $0xbc256829 // str s9, [x1, x5]
-	ADD $4, R5, R5
-	CMP R6, R5
-	BLE loop16
-skip15:
-	CMP R4, R5
-	BGE skip17
-	SUB R5, R4, R4
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R5, R6
-	ADD R0, R6, R6
-	AND $1, R4, R7
-	CMP $0, R7
-	BEQ skip18
-	AND $-2, R4, R7
-	WORD $0xbc6778c9 // ldr s9, [x6, x7, lsl #2]
-skip18:
-	AND $2, R4, R7
-	CMP $0, R7
-	BEQ skip19
-	AND $-4, R4, R7
-	ADD R7<<2, R6, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip19:
-	AND $4, R4, R7
-	CMP $0, R7
-	BEQ skip20
-	AND $-8, R4, R7
-	ADD R7<<2, R6, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip20:
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x4e211d26 // and v6.16b, v9.16b, v1.16b
-	WORD $0x4ea21cc6 // orr v6.16b, v6.16b, v2.16b
-	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4e491929 // uzp1 v9.8h, v9.8h, v9.8h
-	WORD $0x4e091929 // uzp1 v9.16b, v9.16b, v9.16b
-	ADD R1, R5, R5
-	AND $4, R4, R6
-	CMP $0, R6
-	BEQ skip21
-	WORD $0xbd0000a9 // str s9, [x5, #0]
-skip21:
-	AND $2, R4, R6
-	CMP $0, R6
-	BEQ skip22
-	WORD $0x7d0000a9 // str h9, [x5, #0]
-	WORD $0x6e091129 // ext v9.16b, v9.16b, v9.16b, #2
-	ADD $2, R5, R5
-skip22:
-	AND $1, R4, R4
+	CMP R1, R2
+	BGE skip15
+	SUB R2, R1, R1
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R3
+	ADD R0, R3, R3
+	AND $1, R1, R4
 	CMP $0, R4
-	BEQ skip23
-	WORD $0x3d0000a9 // str b9, [x5, #0]
-skip23:
+	BEQ skip16
+	AND $-2, R1, R4
+	WORD $0xbc647866 // ldr s6, [x3, x4, lsl #2]
+skip16:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip17
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400089 // ldr d9, [x4, #0]
+	WORD $0x6e06400a // ext v10.16b, v0.16b, v6.16b, #8
+	WORD $0x4eaa1d26 // orr v6.16b, v9.16b, v10.16b
 skip17:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip18
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00086 // ldr q6, [x4, #0]
+skip18:
+	WORD $0x4ea664e7 // smax v7.4s, v7.4s, v6.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	WORD $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip19
+	WORD $0x3d800006 // str q6, [x0, #0]
+skip19:
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip20
+	WORD $0xfd000006 // str d6, [x0, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R0, R0
+skip20:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip21
+	WORD $0xbd000006 // str s6, [x0, #0]
+skip21:
+skip15:
+	MOVD codes+0(FP), R0
+	MOVD src+16(FP), R1
+	MOVD scales+8(FP), R2
+	MOVD length+32(FP), R3
+	CMP $32, R3
+	BNE skip23
+	MOVD groups+24(FP), R3
+loop24:
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	MOVD $0, R4
+	ADD R4<<2, R1, R5
+	WORD $0x3dc000a6 // ldr q6, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00caa // ldr q10, [x5, #48]
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e211ccb // and v11.16b, v6.16b, v1.16b
+	WORD $0x4e211d0c // and v12.16b, v8.16b, v1.16b
+	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
+	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
+	WORD $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD $0x4ea21d8c // orr v12.16b, v12.16b, v2.16b
+	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea36cc6 // smin v6.4s, v6.4s, v3.4s
+	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
+	WORD $0x4e4818c6 // uzp1 v6.8h, v6.8h, v8.8h
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	WORD $0x4e0918c6 // uzp1 v6.16b, v6.16b, v9.16b
+	WORD $0x3ca46806 // str q6, [x0, x4]
+	MOVD $16, R4
+	ADD R4<<2, R1, R5
+	WORD $0x3dc000a6 // ldr q6, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00caa // ldr q10, [x5, #48]
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e211cc4 // and v4.16b, v6.16b, v1.16b
+	WORD $0x4e211d0b // and v11.16b, v8.16b, v1.16b
+	WORD $0x4e211d2c // and v12.16b, v9.16b, v1.16b
+	WORD $0x4e211d4d // and v13.16b, v10.16b, v1.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD $0x4ea21d8c // orr v12.16b, v12.16b, v2.16b
+	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea36cc6 // smin v6.4s, v6.4s, v3.4s
+	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
+	WORD $0x4e4818c6 // uzp1 v6.8h, v6.8h, v8.8h
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	WORD $0x4e0918c6 // uzp1 v6.16b, v6.16b, v9.16b
+	WORD $0x3ca46806 // str q6, [x0, x4]
 	MOVD length+32(FP), R4
-	LSL $2, R4, R4
 	ADD R4, R0, R0
 	MOVD length+32(FP), R4
+	LSL $2, R4, R4
 	ADD R4, R1, R1
 	ADD $4, R2, R2
 	ADD $-1, R3, R3
 	CMP $0, R3
-	BNE loop4
-done1:
+	BNE loop24
+	B done22
+skip23:
+	MOVD groups+24(FP), R3
+loop25:
+	WORD $0x4d40c844 // ld1r {v4.4s}, [x2]
+	WORD $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	MOVD length+32(FP), R4
+	MOVD $0, R5
+	SUB $16, R4, R6
+	CMP R6, R5
+	BGT skip26
+loop27:
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
+	WORD $0x4e211ccb // and v11.16b, v6.16b, v1.16b
+	WORD $0x4e211d0c // and v12.16b, v8.16b, v1.16b
+	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
+	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
+	WORD $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD $0x4ea21d8c // orr v12.16b, v12.16b, v2.16b
+	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea36cc6 // smin v6.4s, v6.4s, v3.4s
+	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
+	WORD $0x4e4818c6 // uzp1 v6.8h, v6.8h, v8.8h
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	WORD $0x4e0918c6 // uzp1 v6.16b, v6.16b, v9.16b
+	WORD $0x3ca56806 // str q6, [x0, x5]
+	ADD $16, R5, R5
+	CMP R6, R5
+	BLE loop27
+skip26:
+	SUB $4, R4, R6
+	CMP R6, R5
+	BGT skip28
+loop29:
+	ADD R5<<2, R1, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
+	WORD $0x4ea21d08 // orr v8.16b, v8.16b, v2.16b
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea36cc6 // smin v6.4s, v6.4s, v3.4s
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
+	WORD $0xbc256806 // str s6, [x0, x5]
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop29
+skip28:
+	CMP R4, R5
+	BGE skip30
+	SUB R5, R4, R4
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R5, R6
+	ADD R1, R6, R6
+	AND $1, R4, R7
+	CMP $0, R7
+	BEQ skip31
+	AND $-2, R4, R7
+	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
+skip31:
+	AND $2, R4, R7
+	CMP $0, R7
+	BEQ skip32
+	AND $-4, R4, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e8 // ldr d8, [x7, #0]
+	WORD $0x6e064009 // ext v9.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea91d06 // orr v6.16b, v8.16b, v9.16b
+skip32:
+	AND $4, R4, R7
+	CMP $0, R7
+	BEQ skip33
+	AND $-8, R4, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip33:
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x4e211cc4 // and v4.16b, v6.16b, v1.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea36cc6 // smin v6.4s, v6.4s, v3.4s
+	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e0618c6 // uzp1 v6.16b, v6.16b, v6.16b
+	ADD R0, R5, R5
+	AND $4, R4, R6
+	CMP $0, R6
+	BEQ skip34
+	WORD $0xbd0000a6 // str s6, [x5, #0]
+skip34:
+	AND $2, R4, R6
+	CMP $0, R6
+	BEQ skip35
+	WORD $0x7d0000a6 // str h6, [x5, #0]
+	WORD $0x6e0610c6 // ext v6.16b, v6.16b, v6.16b, #2
+	ADD $2, R5, R5
+skip35:
+	AND $1, R4, R4
+	CMP $0, R4
+	BEQ skip36
+	WORD $0x3d0000a6 // str b6, [x5, #0]
+skip36:
+skip30:
+	MOVD length+32(FP), R4
+	ADD R4, R0, R0
+	MOVD length+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R1, R1
+	ADD $4, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop25
+done22:
+	WORD $0x6e0740e0 // ext v0.16b, v7.16b, v7.16b, #8
+	WORD $0x4ea064e7 // smax v7.4s, v7.4s, v0.4s
+	WORD $0x6e0720e0 // ext v0.16b, v7.16b, v7.16b, #4
+	WORD $0x4ea064e7 // smax v7.4s, v7.4s, v0.4s
 	MOVD $0, R0
 	WORD $0x1e2600e1 // fmov w1, s7
 	CMP $2122317824, R1
-	BGE skip24
+	BGE skip37
 	ADD $1, R0, R0
-skip24:
+skip37:
 	MOVB R0, ok+48(FP)
 	RET
 
@@ -1028,14 +1125,14 @@ TEXT ·codesEncodeQ80(SB), 0, $0-25
 	WORD $0x3dc02804 // ldr q4, [x0, #160]
 	WORD $0x3dc01c05 // ldr q5, [x0, #112]
 	WORD $0x3dc02006 // ldr q6, [x0, #128]
-	MOVD src+8(FP), R0
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	MOVD dst+0(FP), R1
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
 	MOVD blocks+16(FP), R2
 loop1:
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
 	MOVD $0, R3
-	ADD R3<<2, R0, R3
+	ADD R3<<2, R1, R3
 	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x3dc0046a // ldr q10, [x3, #16]
 	WORD $0x3dc0086b // ldr q11, [x3, #32]
@@ -1049,7 +1146,7 @@ loop1:
 	WORD $0x4eab6529 // smax v9.4s, v9.4s, v11.4s
 	WORD $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
 	MOVD $16, R3
-	ADD R3<<2, R0, R3
+	ADD R3<<2, R1, R3
 	WORD $0x3dc00069 // ldr q9, [x3, #0]
 	WORD $0x3dc0046a // ldr q10, [x3, #16]
 	WORD $0x3dc0086b // ldr q11, [x3, #32]
@@ -1069,90 +1166,102 @@ loop1:
 	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	WORD $0x4e040508 // dup v8.4s, v8.s[0]
 	WORD $0x6e24fd08 // fdiv v8.4s, v8.4s, v4.4s
-	WORD $0x0e216909 // fcvtn v9.4h, v8.4s
-	WORD $0x7d000029 // str h9, [x1, #0]
-	ADD $2, R1, R3
-	WORD $0x6e25e509 // fcmge v9.4s, v8.4s, v5.4s
-	WORD $0x6e28fcc8 // fdiv v8.4s, v6.4s, v8.4s
-	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	MOVD $0, R4
-	ADD R4<<2, R0, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
-	WORD $0x6e28dd4a // fmul v10.4s, v10.4s, v8.4s
-	WORD $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
-	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
-	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
-	WORD $0x4e211d6f // and v15.16b, v11.16b, v1.16b
-	WORD $0x4e211d90 // and v16.16b, v12.16b, v1.16b
-	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
-	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
-	WORD $0x4ea21def // orr v15.16b, v15.16b, v2.16b
-	WORD $0x4ea21e10 // orr v16.16b, v16.16b, v2.16b
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
-	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
-	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
-	WORD $0x4ea36d6b // smin v11.4s, v11.4s, v3.4s
-	WORD $0x4ea36d8c // smin v12.4s, v12.4s, v3.4s
-	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e0b1929 // uzp1 v9.16b, v9.16b, v11.16b
-	WORD $0x3ca46869 // str q9, [x3, x4]
-	MOVD $16, R4
-	ADD R4<<2, R0, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-	WORD $0x3dc004aa // ldr q10, [x5, #16]
-	WORD $0x3dc008ab // ldr q11, [x5, #32]
-	WORD $0x3dc00cac // ldr q12, [x5, #48]
-	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
-	WORD $0x6e28dd4a // fmul v10.4s, v10.4s, v8.4s
-	WORD $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
-	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4e211d28 // and v8.16b, v9.16b, v1.16b
-	WORD $0x4e211d4d // and v13.16b, v10.16b, v1.16b
-	WORD $0x4e211d6e // and v14.16b, v11.16b, v1.16b
-	WORD $0x4e211d8f // and v15.16b, v12.16b, v1.16b
-	WORD $0x4ea21d08 // orr v8.16b, v8.16b, v2.16b
-	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
-	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
-	WORD $0x4ea21def // orr v15.16b, v15.16b, v2.16b
-	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
-	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
-	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
-	WORD $0x4ea1b96b // fcvtzs v11.4s, v11.4s
-	WORD $0x4ea1b98c // fcvtzs v12.4s, v12.4s
-	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
-	WORD $0x4ea36d6b // smin v11.4s, v11.4s, v3.4s
-	WORD $0x4ea36d8c // smin v12.4s, v12.4s, v3.4s
-	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e0b1929 // uzp1 v9.16b, v9.16b, v11.16b
-	WORD $0x3ca46869 // str q9, [x3, x4]
-	ADD $128, R0, R0
-	ADD $34, R1, R1
+	WORD $0xbd000408 // str s8, [x0, #4]
+	ADD $128, R1, R1
+	ADD $34, R0, R0
 	ADD $-1, R2, R2
 	CMP $0, R2
 	BNE loop1
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD blocks+16(FP), R2
+loop2:
+	ADD $4, R0, R3
+	WORD $0x4d40c860 // ld1r {v0.4s}, [x3]
+	WORD $0x0e216804 // fcvtn v4.4h, v0.4s
+	WORD $0x7d000004 // str h4, [x0, #0]
+	ADD $2, R0, R3
+	WORD $0x6e25e404 // fcmge v4.4s, v0.4s, v5.4s
+	WORD $0x6e20fcc0 // fdiv v0.4s, v6.4s, v0.4s
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	MOVD $0, R4
+	ADD R4<<2, R1, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00caa // ldr q10, [x5, #48]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD $0x4e211c8b // and v11.16b, v4.16b, v1.16b
+	WORD $0x4e211d0c // and v12.16b, v8.16b, v1.16b
+	WORD $0x4e211d2d // and v13.16b, v9.16b, v1.16b
+	WORD $0x4e211d4e // and v14.16b, v10.16b, v1.16b
+	WORD $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD $0x4ea21d8c // orr v12.16b, v12.16b, v2.16b
+	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
+	WORD $0x4ea21dce // orr v14.16b, v14.16b, v2.16b
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
+	WORD $0x4e481884 // uzp1 v4.8h, v4.8h, v8.8h
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	WORD $0x4e091884 // uzp1 v4.16b, v4.16b, v9.16b
+	WORD $0x3ca46864 // str q4, [x3, x4]
+	MOVD $16, R4
+	ADD R4<<2, R1, R5
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	WORD $0x3dc008a9 // ldr q9, [x5, #32]
+	WORD $0x3dc00caa // ldr q10, [x5, #48]
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD $0x4e211c80 // and v0.16b, v4.16b, v1.16b
+	WORD $0x4e211d0b // and v11.16b, v8.16b, v1.16b
+	WORD $0x4e211d2c // and v12.16b, v9.16b, v1.16b
+	WORD $0x4e211d4d // and v13.16b, v10.16b, v1.16b
+	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD $0x4ea21d8c // orr v12.16b, v12.16b, v2.16b
+	WORD $0x4ea21dad // orr v13.16b, v13.16b, v2.16b
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	WORD $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD $0x4ea36c84 // smin v4.4s, v4.4s, v3.4s
+	WORD $0x4ea36d08 // smin v8.4s, v8.4s, v3.4s
+	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
+	WORD $0x4ea36d4a // smin v10.4s, v10.4s, v3.4s
+	WORD $0x4e481884 // uzp1 v4.8h, v4.8h, v8.8h
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
+	WORD $0x4e091884 // uzp1 v4.16b, v4.16b, v9.16b
+	WORD $0x3ca46864 // str q4, [x3, x4]
+	ADD $128, R1, R1
+	ADD $34, R0, R0
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BNE loop2
 	MOVD $0, R0
 	WORD $0x1e2600e1 // fmov w1, s7
 	CMP $1249902592, R1
-	BGE skip2
+	BGE skip3
 	ADD $1, R0, R0
-skip2:
+skip3:
 	MOVB R0, ok+24(FP)
 	RET

@@ -31,6 +31,8 @@ type Peak struct {
 	Backend string  `json:"backend"`
 	F32     float64 `json:"f32"`
 	F64     float64 `json:"f64"`
+	// I8 is the rate of products of bytes, or 0 if the CPU has no instruction that sums them.
+	I8 float64 `json:"i8,omitempty"`
 }
 
 // Level is a cache, or main memory.
@@ -52,6 +54,7 @@ func (l *Limits) LevelFor(bytes int) Level {
 func (l *Limits) Raise(again *Limits) {
 	for i, p := range again.Peaks {
 		l.Peaks[i].F32, l.Peaks[i].F64 = max(l.Peaks[i].F32, p.F32), max(l.Peaks[i].F64, p.F64)
+		l.Peaks[i].I8 = max(l.Peaks[i].I8, p.I8)
 	}
 	for i, level := range again.Levels {
 		l.Levels[i].Read, l.Levels[i].Copy = max(l.Levels[i].Read, level.Read), max(l.Levels[i].Copy, level.Copy)
@@ -62,8 +65,10 @@ type probe func(dst, src *byte, n int)
 
 type probes struct {
 	// roundBytes, divided by an element's size, is the operations in one round of a peak.
-	roundBytes                   int
-	peakF32, peakF64, read, copy probe
+	roundBytes                           int
+	peakF32, peakF64, peakI8, read, copy probe
+	// hasI8 says that this CPU can run peakI8.
+	hasI8 bool
 }
 
 // probeSets is filled by the generated files, by the name of the backend.
@@ -77,7 +82,11 @@ func Measure(threads int) (*Limits, error) {
 	limits := &Limits{CPU: cpuid.CPU.BrandName, Threads: threads}
 	for _, name := range dispatch.Usable() {
 		if set, ok := probeSets[name]; ok {
-			limits.Peaks = append(limits.Peaks, Peak{name, peak(threads, set.peakF32, set.roundBytes/4), peak(threads, set.peakF64, set.roundBytes/8)})
+			p := Peak{Backend: name, F32: peak(threads, set.peakF32, set.roundBytes/4), F64: peak(threads, set.peakF64, set.roundBytes/8)}
+			if set.hasI8 {
+				p.I8 = peak(threads, set.peakI8, set.roundBytes)
+			}
+			limits.Peaks = append(limits.Peaks, p)
 		}
 	}
 	if limits.Peaks == nil {

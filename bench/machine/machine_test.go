@@ -25,6 +25,15 @@ func TestProbesDoTheWorkThatIsCounted(t *testing.T) {
 		multiplyAdds := total / (1e-3 * 1e-3)
 		assert.InEpsilon(t, 1000*set.roundBytes/8, 2*multiplyAdds, 1e-9, name)
 
+		if set.hasI8 {
+			counts, products := make([]int32, sinkBytes/4), 0
+			set.peakI8(&api.Bytes(counts)[0], nil, 1000)
+			for _, count := range counts {
+				products += int(count)
+			}
+			assert.Equal(t, 1000*set.roundBytes, 2*products, name)
+		}
+
 		src, dst := make([]byte, 1000), make([]byte, sinkBytes)
 		src[999] = 7
 		set.read(&dst[0], &src[0], len(src))

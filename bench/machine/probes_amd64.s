@@ -4,7 +4,7 @@
 
 DATA constants<>+0(SB)/8, $0x3a83126f3a83126f
 DATA constants<>+8(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+16(SB)/8, $0x0000000000000000
+DATA constants<>+16(SB)/8, $0x0101010101010101
 DATA constants<>+24(SB)/8, $0x0000000000000000
 DATA constants<>+32(SB)/8, $0x0000000000000000
 DATA constants<>+40(SB)/8, $0x0000000000000000
@@ -97,6 +97,54 @@ loop1:
 	VFMADD231PD Y0, Y0, Y11
 	VFMADD231PD Y0, Y0, Y12
 	VFMADD231PD Y0, Y0, Y1
+	ADDQ $-1, AX
+	CMPQ AX, $0
+	JNE loop1
+	MOVQ dst+0(FP), AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS Y5, 96(AX)
+	VMOVUPS Y6, 128(AX)
+	VMOVUPS Y7, 160(AX)
+	VMOVUPS Y8, 192(AX)
+	VMOVUPS Y9, 224(AX)
+	VMOVUPS Y10, 256(AX)
+	VMOVUPS Y11, 288(AX)
+	VMOVUPS Y12, 320(AX)
+	VMOVUPS Y1, 352(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·avx2PeakI8(SB), 0, $0-24
+	VBROADCASTSD constants<>+16(SB), Y0
+	VXORPS X1, X1, X1
+	VPBROADCASTB X0, Y0
+	VMOVAPS Y1, Y2
+	VMOVAPS Y1, Y3
+	VMOVAPS Y1, Y4
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y1, Y10
+	VMOVAPS Y1, Y11
+	VMOVAPS Y1, Y12
+	MOVQ n+16(FP), AX
+loop1:
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xd0 // {vex} vpdpbusd ymm2, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xd8 // {vex} vpdpbusd ymm3, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xe0 // {vex} vpdpbusd ymm4, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xe8 // {vex} vpdpbusd ymm5, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xf0 // {vex} vpdpbusd ymm6, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xf8 // {vex} vpdpbusd ymm7, ymm0, ymm0
+	BYTE $0xc4; BYTE $0x62; BYTE $0x7d; BYTE $0x50; BYTE $0xc0 // {vex} vpdpbusd ymm8, ymm0, ymm0
+	BYTE $0xc4; BYTE $0x62; BYTE $0x7d; BYTE $0x50; BYTE $0xc8 // {vex} vpdpbusd ymm9, ymm0, ymm0
+	BYTE $0xc4; BYTE $0x62; BYTE $0x7d; BYTE $0x50; BYTE $0xd0 // {vex} vpdpbusd ymm10, ymm0, ymm0
+	BYTE $0xc4; BYTE $0x62; BYTE $0x7d; BYTE $0x50; BYTE $0xd8 // {vex} vpdpbusd ymm11, ymm0, ymm0
+	BYTE $0xc4; BYTE $0x62; BYTE $0x7d; BYTE $0x50; BYTE $0xe0 // {vex} vpdpbusd ymm12, ymm0, ymm0
+	BYTE $0xc4; BYTE $0xe2; BYTE $0x7d; BYTE $0x50; BYTE $0xc8 // {vex} vpdpbusd ymm1, ymm0, ymm0
 	ADDQ $-1, AX
 	CMPQ AX, $0
 	JNE loop1
@@ -517,6 +565,90 @@ loop1:
 	VFMADD231PD Z0, Z0, Z23
 	VFMADD231PD Z0, Z0, Z24
 	VFMADD231PD Z0, Z0, Z1
+	ADDQ $-1, AX
+	CMPQ AX, $0
+	JNE loop1
+	MOVQ dst+0(FP), AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z5, 192(AX)
+	VMOVUPS Z6, 256(AX)
+	VMOVUPS Z7, 320(AX)
+	VMOVUPS Z8, 384(AX)
+	VMOVUPS Z9, 448(AX)
+	VMOVUPS Z10, 512(AX)
+	VMOVUPS Z11, 576(AX)
+	VMOVUPS Z12, 640(AX)
+	VMOVUPS Z13, 704(AX)
+	VMOVUPS Z14, 768(AX)
+	VMOVUPS Z15, 832(AX)
+	VMOVUPS Z16, 896(AX)
+	VMOVUPS Z17, 960(AX)
+	VMOVUPS Z18, 1024(AX)
+	VMOVUPS Z19, 1088(AX)
+	VMOVUPS Z20, 1152(AX)
+	VMOVUPS Z21, 1216(AX)
+	VMOVUPS Z22, 1280(AX)
+	VMOVUPS Z23, 1344(AX)
+	VMOVUPS Z24, 1408(AX)
+	VMOVUPS Z1, 1472(AX)
+	VZEROUPPER
+	RET
+
+TEXT ·avx512PeakI8(SB), 0, $0-24
+	VBROADCASTSD constants<>+16(SB), Z0
+	VXORPS X1, X1, X1
+	VPBROADCASTB X0, Z0
+	VMOVAPS Z1, Z2
+	VMOVAPS Z1, Z3
+	VMOVAPS Z1, Z4
+	VMOVAPS Z1, Z5
+	VMOVAPS Z1, Z6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+	VMOVAPS Z1, Z11
+	VMOVAPS Z1, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z1, Z14
+	VMOVAPS Z1, Z15
+	VMOVAPS Z1, Z16
+	VMOVAPS Z1, Z17
+	VMOVAPS Z1, Z18
+	VMOVAPS Z1, Z19
+	VMOVAPS Z1, Z20
+	VMOVAPS Z1, Z21
+	VMOVAPS Z1, Z22
+	VMOVAPS Z1, Z23
+	VMOVAPS Z1, Z24
+	MOVQ n+16(FP), AX
+loop1:
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd0 // vpdpbusd zmm2, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd8 // vpdpbusd zmm3, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe0 // vpdpbusd zmm4, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe8 // vpdpbusd zmm5, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf0 // vpdpbusd zmm6, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf8 // vpdpbusd zmm7, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc0 // vpdpbusd zmm8, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc8 // vpdpbusd zmm9, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd0 // vpdpbusd zmm10, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd8 // vpdpbusd zmm11, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe0 // vpdpbusd zmm12, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe8 // vpdpbusd zmm13, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf0 // vpdpbusd zmm14, zmm0, zmm0
+	BYTE $0x62; BYTE $0x72; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf8 // vpdpbusd zmm15, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc0 // vpdpbusd zmm16, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc8 // vpdpbusd zmm17, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd0 // vpdpbusd zmm18, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xd8 // vpdpbusd zmm19, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe0 // vpdpbusd zmm20, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xe8 // vpdpbusd zmm21, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf0 // vpdpbusd zmm22, zmm0, zmm0
+	BYTE $0x62; BYTE $0xe2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xf8 // vpdpbusd zmm23, zmm0, zmm0
+	BYTE $0x62; BYTE $0x62; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc0 // vpdpbusd zmm24, zmm0, zmm0
+	BYTE $0x62; BYTE $0xf2; BYTE $0x7d; BYTE $0x48; BYTE $0x50; BYTE $0xc8 // vpdpbusd zmm1, zmm0, zmm0
 	ADDQ $-1, AX
 	CMPQ AX, $0
 	JNE loop1

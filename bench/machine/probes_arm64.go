@@ -2,8 +2,10 @@
 
 package machine
 
+import "golang.org/x/sys/cpu"
+
 func init() {
-	probeSets["neon"] = probes{768, neonPeakF32, neonPeakF64, neonRead, neonCopy}
+	probeSets["neon"] = probes{768, neonPeakF32, neonPeakF64, neonPeakI8, neonRead, neonCopy, cpu.ARM64.HasASIMDDP}
 }
 
 //go:noescape
@@ -11,6 +13,9 @@ func neonPeakF32(dst, src *byte, n int)
 
 //go:noescape
 func neonPeakF64(dst, src *byte, n int)
+
+//go:noescape
+func neonPeakI8(dst, src *byte, n int)
 
 //go:noescape
 func neonRead(dst, src *byte, n int)

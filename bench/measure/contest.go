@@ -196,7 +196,7 @@ func loadRequest(row *conformance.Case, dir string) (peer.Request, error) {
 				Strides: append([]int{}, in.Strides...), Offset: in.Offset, Constant: in.Constant,
 				File: filepath.Join(dir, fmt.Sprint("in", i)),
 			}
-			err = errors.Join(err, os.WriteFile(request.Inputs[i].File, in.View().Data, 0o600))
+			err = errors.Join(err, os.WriteFile(request.Inputs[i].File, in.PlainView().Data, 0o600))
 		}
 	}
 	return request, err

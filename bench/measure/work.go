@@ -15,6 +15,7 @@ const cacheLine = 64
 
 func workOf(row *conformance.Case, results []peer.Tensor) *report.Work {
 	w := &report.Work{Wide: len(row.Inputs) > 0 && row.Inputs[0].Present() && row.Inputs[0].DType.Size() == 8}
+	w.Integer = len(row.Inputs) > 1 && row.Inputs[0].Quant != nil && row.Inputs[1].Quant != nil
 	for _, r := range results {
 		w.Written += int(count(r.Shape)) * r.DType.Size()
 	}
@@ -38,6 +39,9 @@ func workOf(row *conformance.Case, results []peer.Tensor) *report.Work {
 func touched(in conformance.Operand) int {
 	if !in.Present() || in.Len() == 0 {
 		return 0
+	}
+	if in.Quant != nil {
+		return in.Quant.ByteSize()
 	}
 	low, high := in.Span()
 	elements, step := 1.0, cacheLine/in.DType.Size()

@@ -11,6 +11,8 @@ type Work struct {
 	Flops float64 `json:"flops"`
 	// Wide is set if the arithmetic is on 64-bit elements.
 	Wide bool `json:"wide,omitempty"`
+	// Integer is set if both factors are quantized.
+	Integer bool `json:"integer,omitempty"`
 	// Read and Written are in bytes.
 	Read    int `json:"read"`
 	Written int `json:"written"`
@@ -39,6 +41,8 @@ func (w Work) limit(limits *machine.Limits, backend string) *Limit {
 	arithmetic := w.Flops / peak.F32
 	if w.Wide {
 		arithmetic = w.Flops / peak.F64
+	} else if w.Integer && peak.I8 > 0 {
+		arithmetic = w.Flops / peak.I8
 	}
 	level, copied := limits.LevelFor(w.Read+w.Written), 2*min(w.Read, w.Written)
 	moving := float64(copied)/level.Copy + float64(w.Read+w.Written-copied)/max(level.Read, level.Copy)

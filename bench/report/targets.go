@@ -77,6 +77,14 @@ func (r *Report) targets() table {
 	add("f32 and f64 matmul from 256 up, share of the peak", 0.85, percent,
 		least(filter(all, Row.isLargeMatMul), func(row Row) figure { return figure{row.share(peer.Kiln), row.Name} }))
 	add("a 16-element add against pytorch", 10, times, worst(filter(all, func(row Row) bool { return row.Name == "elementwise/add-16" }), peer.PyTorch))
+	add("the 8-bit product, share of the integer peak", 0.7, percent,
+		least(named("quantized/int-q8-1024", "quantized/int-q8-512x4096"), func(row Row) figure { return figure{row.share(peer.Kiln), row.Name} }))
+	add("one row by a 4-bit weight against f32", 4, times, least(named("quantized/f32-1x4096"), func(plain Row) figure {
+		if i := slices.IndexFunc(r.Rows, func(row Row) bool { return row.Name == "quantized/q4-1x4096" }); i >= 0 && r.Rows[i].ratio(peer.Kiln) > 0 {
+			return figure{plain.ns(peer.Kiln) / r.Rows[i].ns(peer.Kiln), r.Rows[i].Name}
+		}
+		return figure{}
+	}))
 	f32, quantized := named("model/minilm-", "model/resnet50-"), named("model/int8-minilm-")
 	add("f32 models against onnxruntime", 1, times, worst(f32, peer.ONNXRuntime))
 	add("f32 models against pytorch", 2, times, worst(f32, peer.PyTorch))

@@ -22,7 +22,7 @@ import (
 	"github.com/kiln/kiln/tensor"
 )
 
-const usage = `usage: embed [-model DIR] [-json] SENTENCE...
+const usage = `usage: embed [-model DIR] [-int8] [-json] SENTENCE...
 
 Prints the cosine similarity of each pair of sentences.
 Put -- before the sentences if one of them starts with a dash.
@@ -49,6 +49,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := flag.NewFlagSet("embed", flag.ContinueOnError)
 	dir := flags.String("model", "", "read the model from `DIR` instead of fetching "+minilm.Repository)
 	asJSON := flags.Bool("json", false, "print the vectors, as an array of arrays")
+	quantized := flags.Bool("int8", false, "multiply in 8 bits, which is faster and nearly as exact")
 	flags.SetOutput(stderr)
 	flags.Usage = func() {
 		fmt.Fprint(stderr, usage)
@@ -64,7 +65,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 			return fmt.Errorf("%w\n(-model DIR uses a copy that you have)", err)
 		}
 	}
-	model, err := minilm.Load(*dir)
+	load := minilm.Load
+	if *quantized {
+		load = minilm.LoadInt8
+	}
+	model, err := load(*dir)
 	if err != nil {
 		return err
 	}

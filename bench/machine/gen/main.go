@@ -24,22 +24,26 @@ func main() {
 		var assembly, table, declarations strings.Builder
 		for _, target := range targets {
 			fmt.Fprintf(&table, "\tprobeSets[%q] = probes{%d", target.Name, 2*chains(len(target.Registers[ir.Vector]))*target.Width)
+			var features []string
 			for _, probe := range []struct {
 				name string
 				body func(*vec.Func)
-			}{{"PeakF32", peak(api.F32)}, {"PeakF64", peak(api.F64)}, {"Read", read}, {"Copy", move}} {
+			}{{"PeakF32", peak(api.F32)}, {"PeakF64", peak(api.F64)}, {"PeakI8", bytePeak(target)}, {"Read", read}, {"Copy", move}} {
 				compiled, err := vec.Compile(target, &pool, target.Name+probe.name, signature, probe.body)
 				if err != nil {
 					log.Fatal(err)
+				}
+				for _, feature := range compiled.Features {
+					features = append(features, string(feature))
 				}
 				assembly.WriteString("\n" + compiled.Text)
 				fmt.Fprint(&table, ", ", target.Name, probe.name)
 				fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s(dst, src *byte, n int)\n", target.Name, probe.name)
 			}
-			fmt.Fprintln(&table, "}")
+			fmt.Fprintf(&table, ", %s}\n", strings.Join(features, " && "))
 		}
 		write("probes_"+arch+".s", "#include \"textflag.h\"\n\n"+pool.Text()+assembly.String())
-		write("probes_"+arch+".go", "package machine\n\nfunc init() {\n"+table.String()+"}\n"+declarations.String())
+		write("probes_"+arch+".go", "package machine\n\nimport \"golang.org/x/sys/cpu\"\n\nfunc init() {\n"+table.String()+"}\n"+declarations.String())
 	}
 }
 
@@ -58,6 +62,20 @@ func peak(t api.DType) func(*vec.Func) {
 		factor := f.Const(t, 1e-3).Var(f.Lanes(t)).Spread()
 		sums := f.Const(t, 0).Var(chains(f.Registers()) * f.Lanes(t))
 		f.Times(f.Arg("n"), func() { sums.Set(factor.MulAdd(factor, sums)) })
+		sums.Store(f.Arg("dst").At(0))
+	}
+}
+
+// bytePeak is peak for the dot product of four bytes.
+func bytePeak(target *vec.Target) func(*vec.Func) {
+	t := api.U8
+	if target.Arch == "arm64" {
+		t = api.I8
+	}
+	return func(f *vec.Func) {
+		ones := f.Const(t, 1).Var(f.Lanes(t)).Spread()
+		sums := f.Const(api.I32, 0).Var(chains(f.Registers()) * f.Lanes(api.I32))
+		f.Times(f.Arg("n"), func() { sums.Set(ones.MulAddQuads(ones, sums)) })
 		sums.Store(f.Arg("dst").At(0))
 	}
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnxruntime as ort
@@ -41,15 +42,25 @@ def prepare(op: str, attrs: Attrs, inputs: list[Operand | None]) -> Call:
     return Call(session.run_with_iobinding, (binding,), lambda _, held=graph: binding.copy_outputs_to_cpu())  # type: ignore[misc]
 
 
-def _minilm(file: str) -> Callable[[Array], Call]:
-    """Fetches one of the model's published ONNX exports."""
+def _with_int8(path: str) -> bytes:
+    """A model with 8-bit weights, whose activations are quantized as it runs."""
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    with TemporaryDirectory() as directory:
+        quantized = Path(directory, "model.onnx")
+        quantize_dynamic(path, quantized, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8)
+        return quantized.read_bytes()
+
+
+def _minilm(convert: Callable[[str], bytes | str]) -> Callable[[Array], Call]:
+    """Fetches the model's published ONNX export."""
     from huggingface_hub import hf_hub_download
 
     revision = "751bff37182d3f1213fa05d7196b954e230abad9"
-    path = hf_hub_download("Xenova/all-MiniLM-L6-v2", file, revision=revision)
+    model = convert(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", revision=revision))
 
     def load(ids: Array) -> Call:
-        session = _session(path)
+        session = _session(model)
         feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
 
         def embed() -> list[Array]:
@@ -71,4 +82,8 @@ def _resnet50(attrs: Attrs) -> Callable[[Array], Call]:
     return load
 
 
-MODELS: Models = {"minilm": lambda _: _minilm("onnx/model.onnx"), "resnet50": _resnet50}
+MODELS: Models = {
+    "minilm": lambda _: _minilm(str),
+    "int8-minilm": lambda _: _minilm(_with_int8),
+    "resnet50": _resnet50,
+}

@@ -1,6 +1,10 @@
 package minilm
 
-import "github.com/kiln/kiln/tensor"
+import (
+	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/tensor"
+)
 
 // bert is transformers' BertModel without its pooler, for single sentences.
 type bert struct {
@@ -54,19 +58,34 @@ func (l *layer) attend(x, mask *tensor.Tensor) *tensor.Tensor {
 	return attended.Transpose(1, 2).View(batch, length, -1)
 }
 
-// linear is torch.nn.Linear with a prepared weight.
-type linear struct{ weight, bias *tensor.Tensor }
+// activations has several scales to a token, since a few of BERT's channels dwarf the rest.
+var activations = quant.Scheme{Encoding: api.Q8S, Granularity: api.PerBlock, Block: [2]int{1, 128}}
 
-func (l linear) forward(x *tensor.Tensor) *tensor.Tensor { return x.Linear(l.weight, l.bias) }
+// linear is torch.nn.Linear with a prepared weight.
+type linear struct {
+	weight, bias *tensor.Tensor
+	// quantized says that the weight has 8 bits. With inputs of 8 bits, the product runs in integers.
+	quantized bool
+}
+
+func (l linear) with(x *tensor.Tensor, options tensor.LinearOptions) *tensor.Tensor {
+	if l.quantized {
+		x = x.Quantize(activations)
+		defer x.Release()
+	}
+	return x.LinearWith(l.weight, l.bias, options)
+}
+
+func (l linear) forward(x *tensor.Tensor) *tensor.Tensor { return l.with(x, tensor.LinearOptions{}) }
 
 // plus is forward(x) + residual in one pass.
 func (l linear) plus(x, residual *tensor.Tensor) *tensor.Tensor {
-	return x.LinearWith(l.weight, l.bias, tensor.LinearOptions{Residual: residual})
+	return l.with(x, tensor.LinearOptions{Residual: residual})
 }
 
 // gelu is gelu(forward(x)) in one pass.
 func (l linear) gelu(x *tensor.Tensor) *tensor.Tensor {
-	return x.LinearWith(l.weight, l.bias, tensor.LinearOptions{Activation: tensor.Gelu})
+	return l.with(x, tensor.LinearOptions{Activation: tensor.Gelu})
 }
 
 // layerNorm is torch.nn.LayerNorm.

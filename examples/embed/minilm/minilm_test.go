@@ -169,3 +169,18 @@ func BenchmarkEmbedBatch(b *testing.B) {
 		})
 	}
 }
+
+func TestInt8KeepsTheDirectionOfEachVector(t *testing.T) {
+	model, err := minilm.LoadInt8(reference.ModelDir(t))
+	require.NoError(t, err)
+	for _, c := range embeddedCases(t) {
+		got, err := model.Embed(t.Context(), []string{c.Text})
+		require.NoError(t, err)
+		var cosine float64
+		for i, want := range c.Embedding {
+			cosine += float64(want) * float64(got[0][i])
+		}
+		t.Logf("%.5f for %.40q", cosine, c.Text)
+		assert.InDelta(t, 1, cosine, 0.01, "%.40q", c.Text)
+	}
+}

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/formats/safetensors"
+	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
 
-func loadBERT(path string, c *config, options []tensor.Option) (*bert, error) {
+func loadBERT(path string, c *config, quantized bool, options []tensor.Option) (*bert, error) {
 	scope := tensor.NewScope(context.Background(), options...)
 	defer scope.Close()
 	if err := scope.Err(); err != nil {
@@ -22,7 +23,7 @@ func loadBERT(path string, c *config, options []tensor.Option) (*bert, error) {
 	}
 	defer file.Close()
 
-	l := &loader{config: c, file: file, scope: scope}
+	l := &loader{config: c, file: file, scope: scope, quantized: quantized}
 	positions := l.read("embeddings.position_embeddings.weight", c.Positions, c.Hidden)
 	tokenTypes := l.read("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
 	b := &bert{
@@ -42,9 +43,10 @@ func loadBERT(path string, c *config, options []tensor.Option) (*bert, error) {
 // loader builds modules from a file, and remembers the first error.
 type loader struct {
 	*config
-	file  *safetensors.File
-	scope *tensor.Scope
-	err   error
+	file      *safetensors.File
+	scope     *tensor.Scope
+	quantized bool
+	err       error
 }
 
 func (l *loader) layer(prefix string) layer {
@@ -69,7 +71,11 @@ func (l *loader) linear(in, out int, names ...string) linear {
 	}
 	stacked := tensor.Cat(0, weights...)
 	defer stacked.Release()
-	return linear{l.keep(stacked.PrepareLinear()), l.keep(tensor.Cat(0, biases...))}
+	if l.quantized {
+		stacked = stacked.Quantize(quant.Q8Channel)
+		defer stacked.Release()
+	}
+	return linear{l.keep(stacked.PrepareLinear()), l.keep(tensor.Cat(0, biases...)), l.quantized}
 }
 
 func (l *loader) layerNorm(name string) layerNorm {

@@ -93,11 +93,15 @@ func widenCodes(bits int, wide api.DType) func(*vec.Func) {
 	}
 }
 
+// splitAhead is how many bytes ahead blocks are fetched.
+const splitAhead = 2048
+
 func splitBlocks(encoding api.Encoding) func(*vec.Func) {
 	return func(f *vec.Func) {
 		codes, scales, src := f.Arg("codes"), f.Arg("scales"), f.Arg("src")
 		length, bytes := encoding.GGUFBlock()
 		f.Times(f.Arg("blocks"), func() {
+			f.Prefetch(src.At(splitAhead))
 			f.Load(api.F16, 2, src.At(0)).To(api.F32).First(1).Store(scales.At(0))
 			if stored := f.Load(api.U8, bytes-2, src.At(2)); encoding == api.GGUFQ80 {
 				stored.Store(codes.At(0))
@@ -115,67 +119,82 @@ func splitBlocks(encoding api.Encoding) func(*vec.Func) {
 // leastScale is the least normal f32.
 const leastScale = 0x1p-126
 
-// groupEncoder quantizes groups of f32 to 8 bits. worst has the bits of the largest magnitude so far.
-type groupEncoder struct {
-	src   vec.Int
-	worst vec.Vec
-}
+func larger(a, b vec.Vec) vec.Vec { return a.Max(b) }
 
-func newGroupEncoder(f *vec.Func) groupEncoder {
-	return groupEncoder{f.Arg("src"), f.Const(api.I32, 0).Var(1)}
-}
-
-// peak returns a group's largest magnitude, in every lane.
-func (g groupEncoder) peak(sweep func(func(vec.Step))) vec.Vec {
-	f, larger := g.worst.Func(), func(a, b vec.Vec) vec.Vec { return a.Max(b) }
+// groupPeak returns the bits of a group's largest magnitude, which order NaN above all.
+func groupPeak(f *vec.Func, sweep func(func(vec.Step)), src vec.Int) vec.Vec {
 	peaks := f.Const(api.I32, 0).Var(f.Lanes(api.I32))
-	sweep(func(s vec.Step) { foldInto(peaks, s.Load(api.F32, g.src).Abs().As(api.I32), larger) })
-	peak := peaks.Reduce(larger)
-	g.worst.Set(g.worst.Max(peak))
-	return peak.As(api.F32).Spread()
+	sweep(func(s vec.Step) { foldInto(peaks, s.Load(api.F32, src).Abs().As(api.I32), larger) })
+	return peaks.Reduce(larger)
 }
 
-// round writes a group's codes, with ties away from zero.
-func (g groupEncoder) round(sweep func(func(vec.Step)), codes vec.Int, factor vec.Vec) {
+// roundGroup writes a group's codes, with ties away from zero.
+func roundGroup(sweep func(func(vec.Step)), codes, src vec.Int, factor vec.Vec) {
 	// With a whole half, the sum would round up for the number just below a tie.
 	nearlyHalf := float64(math.Nextafter32(0.5, 0))
 	sweep(func(s vec.Step) {
-		x := s.Load(api.F32, g.src).Mul(factor)
+		x := s.Load(api.F32, src).Mul(factor)
 		s.Store(codes, x.Add(x.And(vec.SignBit(api.F32)).Or(nearlyHalf)).To(api.I32).Min(math.MaxInt8).To(api.I8))
 	})
 }
 
-// succeedBelow makes the kernel's result whether every magnitude was below limit.
-func (g groupEncoder) succeedBelow(limit float32) {
-	f := g.worst.Func()
+// succeedBelow makes the kernel's result whether the bits of a peak are below those of limit.
+func succeedBelow(peak vec.Vec, limit float32) {
+	f := peak.Func()
 	ok := f.Int(0)
-	f.If(g.worst.Int().Is(vec.Less, int(math.Float32bits(limit))), func() { ok.Advance(1) })
+	f.If(peak.Int().Is(vec.Less, int(math.Float32bits(limit))), func() { ok.Advance(1) })
 	f.Result(ok)
 }
 
+// encodeQ8 takes three passes, so that short groups wait for no long chain of instructions.
 func encodeQ8(f *vec.Func) {
-	g, codes, scales := newGroupEncoder(f), f.Arg("codes"), f.Arg("scales")
+	eachScale := func(body func(sweep func(func(vec.Step)), src, scale vec.Int)) {
+		src, scale := f.Arg("src"), f.Arg("scales")
+		eachGroup(f, func(sweep func(func(vec.Step))) {
+			body(sweep, src, scale)
+			src.Advance(f.Arg("length").Mul(4))
+			scale.Advance(4)
+		})
+	}
+	eachScale(func(sweep func(func(vec.Step)), src, scale vec.Int) { groupPeak(f, sweep, src).Store(scale.At(0)) })
+
+	worst, scales := f.Const(api.I32, 0).Var(f.Lanes(api.I32)), f.Arg("scales")
 	halfSpan := f.Arg("span").Splat(api.I32).To(api.F32).Mul(0.5)
-	eachGroup(f, func(sweep func(func(vec.Step))) {
-		scale := g.peak(sweep).Div(halfSpan).Max(leastScale)
-		scale.First(1).Store(scales.At(0))
-		g.round(sweep, codes, scale.Like(1).Div(scale))
-		g.src.Advance(f.Arg("length").Mul(4))
-		codes.Advance(f.Arg("length"))
-		scales.Advance(4)
+	f.SweepBy(1, f.Arg("groups"), api.F32, func(s vec.Step) {
+		peaks := s.Load(api.I32, scales)
+		worst.Set(worst.Max(peaks))
+		s.Store(scales, peaks.As(api.F32).Div(halfSpan).Max(leastScale))
 	})
-	g.succeedBelow(0x1p126)
+
+	codes := f.Arg("codes")
+	eachScale(func(sweep func(func(vec.Step)), src, scale vec.Int) {
+		roundGroup(sweep, codes, src, f.Const(api.F32, 1).Div(f.Broadcast(api.F32, scale.At(0))))
+		codes.Advance(f.Arg("length"))
+	})
+	succeedBelow(worst.Reduce(larger), 0x1p126)
 }
 
+// encodeQ80 keeps each block's f32 scale in the place of its codes from one pass to the next.
 func encodeQ80(f *vec.Func) {
-	g, dst := newGroupEncoder(f), f.Arg("dst")
 	length, bytes := api.GGUFQ80.GGUFBlock()
-	f.Times(f.Arg("blocks"), func() {
-		scale := g.peak(usualSweep(f)).Div(math.MaxInt8)
-		scale.First(1).To(api.F16).Store(dst.At(0))
-		g.round(usualSweep(f), dst.Add(2), scale.Ge(leastScale).Keep(scale.Like(1).Div(scale)))
-		g.src.Advance(4 * length)
-		dst.Advance(bytes)
+	eachBlock := func(body func(dst, src vec.Int)) {
+		dst, src := f.Arg("dst"), f.Arg("src")
+		f.Times(f.Arg("blocks"), func() {
+			body(dst, src)
+			src.Advance(4 * length)
+			dst.Advance(bytes)
+		})
+	}
+	worst := f.Const(api.I32, 0).Var(1)
+	eachBlock(func(dst, src vec.Int) {
+		peak := groupPeak(f, usualSweep(f), src)
+		worst.Set(worst.Max(peak))
+		peak.As(api.F32).Spread().Div(math.MaxInt8).First(1).Store(dst.At(4))
 	})
-	g.succeedBelow(0x1p22)
+	eachBlock(func(dst, src vec.Int) {
+		scale := f.Broadcast(api.F32, dst.At(4))
+		scale.First(1).To(api.F16).Store(dst.At(0))
+		roundGroup(usualSweep(f), dst.Add(2), src, scale.Ge(leastScale).Keep(scale.Like(1).Div(scale)))
+	})
+	succeedBelow(worst, 0x1p22)
 }
