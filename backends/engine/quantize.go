@@ -57,7 +57,8 @@ var errExtreme = errors.New("a value is too large for the kernel")
 
 // run encodes the blocks from first up to last.
 func (n encoding) run(first, last int) error {
-	src, ok := addressOf(n.values[first*n.length:]), false
+	var ok bool
+	src := addressOf(n.values[first*n.length:])
 	if low, high := n.scheme.Range(); n.scales != nil {
 		ok = n.kernels.EncodeQ8(addressOf(n.codes[first*n.length:]), addressOf(n.scales[4*first:]), src, last-first, n.length, high-low)
 	} else {
