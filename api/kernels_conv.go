@@ -47,12 +47,15 @@ type Stencil struct {
 
 	Rows, N, Taps               int
 	XRow, WStep, OutRow, AddRow int
+	// A plane kernel may prefetch AheadBytes from Ahead on.
+	Ahead      unsafe.Pointer
+	AheadBytes int
 }
 
 // Transform is the arguments of a kernel that computes Dst = L Src Lᵀ for a fixed
 // matrix L, in each of N contiguous channels.
 //
-// Only [WinogradOutput] uses Bias, Add, Rows and Cols. It stores just the first
+// Only a last stage uses Bias, Add, Rows and Cols. It stores just the first
 // Rows by Cols results, and adds Bias and Add, which may be nil, to them. It reports
 // false if a result is Inf or NaN before that. The other stages report true.
 type Transform struct {
@@ -70,8 +73,16 @@ const (
 	WinogradFilter = iota
 	WinogradInput
 	WinogradOutput
+	// The gradient of a filter has the roles of filter and outputs exchanged, and so their matrices transposed.
+	WinogradOutputGradient
+	WinogradFilterGradient
 	WinogradStages
 )
+
+// IsLastWinogradStage reports whether a stage makes results.
+func IsLastWinogradStage(stage int) bool {
+	return stage == WinogradOutput || stage == WinogradFilterGradient
+}
 
 // WinogradForm is the matrix of each stage, for a 3x3 filter and one size of tile.
 type WinogradForm [WinogradStages][][]float64
@@ -100,7 +111,18 @@ func winogradAt(points ...float64) (form WinogradForm) {
 		form[WinogradOutput] = append(form[WinogradOutput], row)
 	}
 	form[WinogradOutput][n-2][n] = 1
+	form[WinogradOutputGradient], form[WinogradFilterGradient] = transposed(form[WinogradOutput]), transposed(form[WinogradFilter])
 	return form
+}
+
+func transposed(matrix [][]float64) [][]float64 {
+	columns := make([][]float64, len(matrix[0]))
+	for _, row := range matrix {
+		for j, entry := range row {
+			columns[j] = append(columns[j], entry)
+		}
+	}
+	return columns
 }
 
 // polynomialWithRoots returns coefficients, the lowest power first.

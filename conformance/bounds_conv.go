@@ -11,7 +11,7 @@ func init() {
 	const winogradText = ". A 3x3 kernel at stride 1 may instead be within 2e-5 of the largest `f32` result"
 	bounds[api.Conv] = bound{sumText + "; twice that with an activation" + winogradText, convBound(1, 0)}
 	bounds[api.ConvTranspose] = bound{sumText + winogradText, convBound(1, 1)}
-	bounds[api.ConvBackward] = bound{sumText + winogradText + " for `x`", convBackwardBound}
+	bounds[api.ConvBackward] = bound{sumText + winogradText + ", for `x` and `weight`", convBackwardBound}
 	bounds[api.ConvTransposeBackward] = bounds[api.ConvBackward]
 	bounds[api.DeformConv2D] = bound{sumText, sumBound(func(call *api.Call) int { return corners * filterTerms(&call.In[2], 0) })}
 	bounds[api.DeformConv2DBackward] = bound{
@@ -31,7 +31,10 @@ func convBackwardBound(call *api.Call, want *api.View, precision floatFormat) (a
 	if call.Op == api.ConvTransposeBackward {
 		positions, kept = &call.In[1], 0
 	}
-	return gradientBounds(convBound(2, kept), sumOf(filterTerms(positions, 1)), sumOf(filterTerms(grad, 1)))(call, want, precision)
+	ofWeight := func(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {
+		return winogradBound(call, want.Shape[2:], sumOf(filterTerms(positions, 1)), want, precision)
+	}
+	return gradientBounds(convBound(2, kept), ofWeight, sumOf(filterTerms(grad, 1)))(call, want, precision)
 }
 
 func deformBackwardBound(call *api.Call, want *api.View, precision floatFormat) (allowance, error) {

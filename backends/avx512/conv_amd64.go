@@ -17,9 +17,13 @@ func init() {
 		k.Winograd[0][api.WinogradFilter] = winogradFilter2F32
 		k.Winograd[0][api.WinogradInput] = winogradInput2F32
 		k.Winograd[0][api.WinogradOutput] = winogradOutput2F32
+		k.Winograd[0][api.WinogradOutputGradient] = winogradOutputGradient2F32
+		k.Winograd[0][api.WinogradFilterGradient] = winogradFilterGradient2F32
 		k.Winograd[1][api.WinogradFilter] = winogradFilter4F32
 		k.Winograd[1][api.WinogradInput] = winogradInput4F32
 		k.Winograd[1][api.WinogradOutput] = winogradOutput4F32
+		k.Winograd[1][api.WinogradOutputGradient] = winogradOutputGradient4F32
+		k.Winograd[1][api.WinogradFilterGradient] = winogradFilterGradient4F32
 	})
 }
 
@@ -45,6 +49,12 @@ func winogradInput2F32(s *api.Transform) (ok bool)
 func winogradOutput2F32(s *api.Transform) (ok bool)
 
 //go:noescape
+func winogradOutputGradient2F32(s *api.Transform) (ok bool)
+
+//go:noescape
+func winogradFilterGradient2F32(s *api.Transform) (ok bool)
+
+//go:noescape
 func winogradFilter4F32(s *api.Transform) (ok bool)
 
 //go:noescape
@@ -52,3 +62,9 @@ func winogradInput4F32(s *api.Transform) (ok bool)
 
 //go:noescape
 func winogradOutput4F32(s *api.Transform) (ok bool)
+
+//go:noescape
+func winogradOutputGradient4F32(s *api.Transform) (ok bool)
+
+//go:noescape
+func winogradFilterGradient4F32(s *api.Transform) (ok bool)

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"unsafe"
-
 	"github.com/kiln/kiln/api"
 )
 
@@ -23,7 +21,7 @@ func (e *engine) im2col(c *api.Call) error {
 	const tileElements = 8 << 10
 	x, out := imageOf(&c.In[0], 4), &c.Out[0]
 	window := c.ColumnWindow(c.In[0].Shape[2:])
-	height, width := patchAxis{WindowAxis: window[heightAxis], segmented: true}, patchAxis{WindowAxis: window[widthAxis], segmented: true}
+	height, width := &window[heightAxis], &window[widthAxis]
 	positions, taps, together := window.Positions(), window.Taps(), 1
 	if c.In[0].Shape[1] > 1 && magnitude(x.channel) < magnitude(x.step[widthAxis]) {
 		together = 16 // enough to transpose by whole vectors
@@ -35,14 +33,20 @@ func (e *engine) im2col(c *api.Call) error {
 	return inShares(c, tiles.count()*channels.parts*taps, pixels*channels.largest(), lightGrain, func(w *workspace, i int) {
 		tap, r := i%taps, tiles.region(i/taps/channels.parts)
 		channel, count := channels.part(i / taps % channels.parts)
-		rows, cols := height.rangeOf(tap/width.Kernel, r.first[heightAxis], r.rows), width.rangeOf(tap%width.Kernel, r.first[widthAxis], r.cols)
-		r.first[depthAxis] = tap
-		if dst := columns.plane(r.sample, r.first, channel); rows.inside == 0 || cols.inside == 0 {
-			e.clearPlane(w, dst, r.rows, r.cols, count)
-		} else {
-			e.copyPadded(w, dst, x.plane(r.sample, point{0, rows.first, cols.first}, channel), &rows, &cols, count)
-		}
+		dst := columns.plane(r.sample, point{tap, r.first[heightAxis], r.first[widthAxis]}, channel)
+		e.unfoldTap(w, dst, x.plane(r.sample, point{}, channel), &window, &r, tap, count)
 	})
+}
+
+// unfoldTap copies what one tap of a 2-D window reads of x for each position of a region.
+func (e *engine) unfoldTap(w *workspace, dst, x plane, window *api.Window, r *region, tap, channels int) {
+	height, width := patchAxis{WindowAxis: window[heightAxis], segmented: true}, patchAxis{WindowAxis: window[widthAxis], segmented: true}
+	rows, cols := height.rangeOf(tap/width.Kernel, r.first[heightAxis], r.rows), width.rangeOf(tap%width.Kernel, r.first[widthAxis], r.cols)
+	if rows.inside == 0 || cols.inside == 0 {
+		e.clearPlane(w, dst, r.rows, r.cols, channels)
+	} else {
+		e.copyPadded(w, dst, x.from(rows.first, cols.first, 0), &rows, &cols, channels)
+	}
 }
 
 // col2im gathers each phase of the image from the taps that reach it, so tasks share no sum.
@@ -85,9 +89,8 @@ func (e *engine) foldPhase(w *workspace, dst, taps, positions block, down, acros
 	dst = dst.from(down.first, across.first)
 	dst.row, dst.col = dst.row*down.step, dst.col*across.step
 	dst = dst.from(top, left)
-	sums, one := w.sums.matrix(dtype, r.rows, r.cols), w.vector.matrix(dtype, 1, 1)
+	sums, one := w.sums.matrix(dtype, r.rows, r.cols), e.ones(&w.vector, dtype, 1)
 	e.copyBlock(sums, zeros(dtype), r.rows, r.cols)
-	e.copyBlock(one, block{data: unsafe.Pointer(&unitFactor), dtype: api.F32}, 1, 1)
 	w.offsets = append(w.offsets[:0], 0)
 	height, width := patchAxis{WindowAxis: down.WindowAxis, segmented: true}, patchAxis{WindowAxis: across.WindowAxis, segmented: true}
 	for i := range down.Kernel {

@@ -117,6 +117,8 @@ func (v *convolution) run(allowWinograd bool) error {
 		return v.runPointwise()
 	case v.hasFewOutputs():
 		return v.runByPlanes()
+	case v.isPlanarStem():
+		return v.runStem()
 	default:
 		return v.runDirect()
 	}

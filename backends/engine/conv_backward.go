@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/kiln/kiln/api"
 )
@@ -63,7 +64,7 @@ type filterSums struct {
 
 func (p *passes) filterGradient(dst, x, grad *api.View, window *api.Window, groups int) {
 	// A block has about blockCols columns, in whole vectors of channels, and blockRows rows.
-	const regionPixels, blockCols, blockRows, vector, wantedTasks = 192, 640, 128, 16, 64
+	const regionPixels, blockCols, blockRows, vector = 192, 640, 128, 16
 	rank, taps := x.Rank(), window.Taps()
 	f := filterSums{
 		engine: p.engine, call: p.call, dtype: x.DType.Compute(), x: imageOf(x, rank), grad: imageOf(grad, rank), window: window,
@@ -75,14 +76,27 @@ func (p *passes) filterGradient(dst, x, grad *api.View, window *api.Window, grou
 	if groups > 1 && dst.Shape[0] == groups && dst.Shape[1] == 1 {
 		f.depthwise, f.groups, f.outputs, work = true, 1, partsOfAtMost(groups, blockRows/2), work*stencilWork
 	}
-	// Each span adds a copy of the weight to sum up, so their number grows slowly. A power of two shares out evenly.
-	blocks := f.groups * f.inputs.parts * f.outputs.parts
-	spans := max(min(int(min(math.Sqrt(work/float64(blocks)/(4*taskWork)), wantedTasks)), wantedTasks/blocks), 1)
+	if g := newWinogradSums(&f); g != nil {
+		if g.run(p, dst, work, g.runBlock); !g.spoiled.Load() {
+			return
+		}
+	}
+	f.run(p, dst, work, f.runBlock)
+}
+
+// run cuts the regions into spans, and sums each block of each into dst. work counts multiply-adds.
+func (f *filterSums) run(p *passes, dst *api.View, work float64, runBlock func(w *workspace, task int)) {
+	// Each span adds a copy of the weight to sum up, which takes spanPixels to pay for.
+	const wantedTasks, spanPixels = 64, 512
+	blocks, pixels := f.groups*f.inputs.parts*f.outputs.parts, f.regions.samples*f.window.Positions()
+	worthwhile := int(min(math.Sqrt(work/(4*taskWork)), wantedTasks))
+	spans := max(min(worthwhile, max(pixels/spanPixels, 2))/blocks, 1)
+	// A power of two shares out evenly.
 	f.spans = partition{f.regions.count(), min(1<<(bits.Len(uint(spans))-1), f.regions.count())}
 	f.partial = p.partialFilters(f.spans.parts, dst)
 	tasks := blocks * f.spans.parts
 	p.run(func() error {
-		return inShares(p.call, tasks, int(min(work/float64(tasks), 1<<30)), 4*taskWork, f.runBlock)
+		return inShares(p.call, tasks, int(min(work/float64(tasks), 1<<30)), 4*taskWork, runBlock)
 	})
 	p.run(p.call.Err) // A task may have stopped half-way.
 	p.sumFilters(dst, f.partial)
@@ -90,45 +104,52 @@ func (p *passes) filterGradient(dst, x, grad *api.View, window *api.Window, grou
 
 // filterBlock is the part of a weight that a task sums.
 type filterBlock struct {
-	// channel is the first channel of x, and output that of grad.
-	channel, channels, output, outputs int
-	patch                              patch
-	outputStep, tapStep                point
+	// channel is the first channel of x, input that of the weight, and output that of grad.
+	span, channel, input, channels, output, outputs int
+	outputStep, tapStep                             point
 	// add is absent until sums holds something.
 	sums, add block
 }
 
-func (f *filterSums) runBlock(w *workspace, task int) {
-	var b filterBlock
-	var input int
+func (f *filterSums) block(task int) (b filterBlock) {
 	b.output, b.outputs = f.outputs.part(task % f.outputs.parts)
 	task /= f.outputs.parts
-	input, b.channels = f.inputs.part(task % f.inputs.parts)
+	b.input, b.channels = f.inputs.part(task % f.inputs.parts)
 	task /= f.inputs.parts
-	group, span, taps, inputs := task%f.groups, task/f.groups, f.window.Taps(), b.channels
-	b.channel, b.output = group*f.inputs.size+input, group*f.outputs.size+b.output
-	b.sums = w.sums.matrix(f.dtype, b.outputs, taps*inputs)
-	addRegion, sums := f.addProducts, plane{b.sums.data, f.dtype, taps * inputs, inputs, 1}
-	if f.depthwise {
-		addRegion, b.channel, b.channels = f.addStencils, b.output, b.outputs
-		b.sums.row, sums.row, sums.col = b.outputs, 1, b.outputs
-	}
-	b.patch = newPatch(f.window, f.regions.largest(), b.channels, f.dtype, false)
-	b.outputStep, b.tapStep = b.patch.steps()
-	first, count := f.spans.part(span)
-	for i := first; i < first+count && f.call.Err() == nil; i++ {
-		r := f.regions.region(i)
-		filled := f.fillPatch(w, &b.patch, &f.x, &r, b.channel, b.channels)
-		addRegion(w, &b, plane{filled.data, f.dtype, b.outputStep[heightAxis], b.outputStep[widthAxis], 1}, r)
-		b.add = b.sums
-	}
-	step := f.partial.Strides
-	dst := plane{f.partial.Pointer(), f.dtype, step[1], step[2], 1}.shifted(span * step[0])
-	f.copyPlane(w, dst.from(b.output, 0, input), sums, b.outputs, taps, inputs)
+	group := task % f.groups
+	b.span, b.channel, b.output = task/f.groups, group*f.inputs.size+b.input, group*f.outputs.size+b.output
+	return b
 }
 
-func (f *filterSums) kernel() point {
-	return point{f.window[depthAxis].Kernel, f.window[heightAxis].Kernel, f.window[widthAxis].Kernel}
+// partialOf returns b's part of the partial sums, with a row for each output and a column for each tap.
+func (f *filterSums) partialOf(b *filterBlock) plane {
+	step := f.partial.Strides
+	return plane{f.partial.Pointer(), f.dtype, step[1], step[2], 1}.shifted(b.span*step[0]).from(b.output, 0, b.input)
+}
+
+func (f *filterSums) runBlock(w *workspace, task int) {
+	b := f.block(task)
+	taps, inputs := f.window.Taps(), b.channels
+	b.sums = w.sums.matrix(f.dtype, b.outputs, taps*inputs)
+	sums := plane{b.sums.data, f.dtype, taps * inputs, inputs, 1}
+	if f.depthwise {
+		b.channel, b.channels = b.output, b.outputs
+		b.sums.row, sums.row, sums.col = b.outputs, 1, b.outputs
+	}
+	patch := newPatch(f.window, f.regions.largest(), b.channels, f.dtype, false)
+	b.outputStep, b.tapStep = patch.steps()
+	first, count := f.spans.part(b.span)
+	for i := first; i < first+count && f.call.Err() == nil; i++ {
+		r := f.regions.region(i)
+		windows := plane{f.fillPatch(w, &patch, &f.x, &r, b.channel, b.channels).data, f.dtype, b.outputStep[heightAxis], b.outputStep[widthAxis], 1}
+		if f.depthwise {
+			f.addStencils(w, &b, windows, r)
+		} else {
+			f.addProducts(w, &b, windows, r)
+		}
+		b.add = b.sums
+	}
+	f.copyPlane(w, f.partialOf(&b), sums, b.outputs, taps, inputs)
 }
 
 // addProducts lays out a region's windows one panel at a time, and runs the output channels over each.
@@ -140,14 +161,17 @@ func (f *filterSums) addProducts(w *workspace, b *filterBlock, windows plane, r 
 		f.copyPlane(w, planar, grad, r.rows, r.cols, b.outputs)
 		grad = planar
 	}
-	runs, length := joinTaps(f.kernel(), b.tapStep, b.channels)
-	panel := w.right.plane(f.dtype, r.rows, r.cols, width)
+	runs, length := joinTaps(kernelOf(f.window), b.tapStep, b.channels)
+	panel, copyRows, size := w.right.plane(f.dtype, r.rows, r.cols, width), f.kernels.CopyRows[f.dtype], f.dtype.Size()
 	for first := 0; first < b.sums.row; first += width {
 		cols := min(width, b.sums.row-first)
 		for done := 0; done < cols; {
 			run, within := (first+done)/length, (first+done)%length
 			piece := min(length-within, cols-done)
-			f.copyPlaneRows(panel.shifted(done), windows.shifted(runs.index(run).dot(b.tapStep)+within), r.rows, r.cols, piece)
+			src := windows.shifted(runs.index(run).dot(b.tapStep) + within)
+			for row := range r.rows {
+				copyRows(unsafe.Add(panel.data, (row*panel.row+done)*size), unsafe.Add(src.data, row*src.row*size), r.cols, piece, width, src.col)
+			}
 			done += piece
 		}
 		f.multiplyRows(w, b.sums.shifted(first), grad.pixels().transposed(), panel.pixels(), b.add.shifted(first), b.outputs, cols, pixels)
@@ -157,7 +181,7 @@ func (f *filterSums) addProducts(w *workspace, b *filterBlock, windows plane, r 
 // addStencils runs the depthwise kernel with the roles exchanged: its taps are the region's pixels, and its weights their gradients.
 func (f *filterSums) addStencils(w *workspace, b *filterBlock, windows plane, r region) {
 	const tapsPerCall = 32
-	grad, kernel := w.scores.plane(f.dtype, r.rows, r.cols, b.channels), f.kernel()
+	grad, kernel := w.scores.plane(f.dtype, r.rows, r.cols, b.channels), kernelOf(f.window)
 	f.copyPlane(w, grad, f.grad.plane(r.sample, r.first, b.output), r.rows, r.cols, b.channels)
 	w.offsets = appendOffsets(w.offsets[:0], point{1, r.rows, r.cols}, b.outputStep)
 	s := &w.stencil

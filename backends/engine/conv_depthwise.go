@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/kiln/kiln/api"
+import (
+	"unsafe"
+
+	"github.com/kiln/kiln/api"
+)
 
 const (
 	// stencilWork is the multiply-adds of a product that take as long as one of a
@@ -107,6 +111,7 @@ func (v *convolution) makePlane(w *workspace, x *image, r *region, output int) {
 		X: x.data, W: weights.data, Out: sums.data, Bias: v.biasOf(w, output, 1).data, Add: add.data, Offsets: &d.runs[0],
 		Rows: r.rows, N: r.cols, Taps: len(d.runs), XRow: d.outputStep[heightAxis], WStep: weights.step, OutRow: sums.row, AddRow: add.row,
 	}
+	w.stencil.Ahead, w.stencil.AheadBytes = v.nextPlane(r, output)
 	e.kernels.DepthwisePlane[v.dtype](&w.stencil)
 	if v.activation != nil {
 		v.activate(sums, r.rows, r.cols)
@@ -114,4 +119,18 @@ func (v *convolution) makePlane(w *workspace, x *image, r *region, output int) {
 	if sums != out {
 		e.copyBlock(out, sums, r.rows, r.cols)
 	}
+}
+
+// nextPlane returns the rows that r reads of the next channel of a depthwise layer, if they are one run of memory.
+func (v *convolution) nextPlane(r *region, output int) (start unsafe.Pointer, bytes int) {
+	height, width := &v.window[heightAxis], &v.window[widthAxis]
+	if v.filters.inputs > 1 || v.filters.outputs > v.groups || output+1 == v.groups || v.window[depthAxis].In != 1 ||
+		r.cols < width.Out || v.x.step[widthAxis] != 1 || height.In > 1 && v.x.step[heightAxis] != width.In {
+		return nil, 0
+	}
+	rows := (&patchAxis{WindowAxis: *height}).rangeOf(0, r.first[heightAxis], r.rows)
+	if rows.inside == 0 {
+		return nil, 0
+	}
+	return v.x.plane(r.sample, point{0, rows.first, 0}, output+1).data, rows.inside * width.In * v.x.dtype.Size()
 }

@@ -36,6 +36,9 @@ func newPatch(window *api.Window, tile point, channels int, dtype api.DType, pla
 			a.segmented, a.phased = true, planar && i == widthAxis && a.Dilation == 1 && a.Stride < a.Kernel
 			a.length = tile[i] + a.shared(0)
 		}
+		if line := lineBytes / dtype.Size(); planar && i == widthAxis && a.length > 2*line {
+			a.length = (a.length + line - 1) / line * line // so that fewer loads straddle two cache lines
+		}
 		p.axes[i], p.layout.step[i] = a, p.elements
 		p.elements *= a.segments() * a.length
 	}

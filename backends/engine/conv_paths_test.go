@@ -48,20 +48,58 @@ func TestWinogradConv(t *testing.T) {
 			c.Attrs.SetText(api.AttrActivation, api.None)
 			setNumber(x, x.Offset+x.Strides[1]+3*x.Strides[2]+4*x.Strides[3], oneOf(s, math.NaN(), math.Inf(1)))
 		}
-		want, largest := plainConv(c, g), 0.0
-		for _, sum := range want {
-			if math.Abs(sum) < math.Inf(1) {
-				largest = max(largest, math.Abs(sum))
-			}
-		}
+		want := plainConv(c, g)
 		s.maybePrepare(t, backend, c)
 		for range 2 { // The second run finds the filters transformed.
-			require.NoError(t, backend.Run(c))
-			for i, got := range numbersAs(&c.Out[0], c.Out[0].Shape) {
-				if got != want[i] && !(math.Abs(got-want[i]) <= 2e-5*largest) && !(math.IsNaN(got) && math.IsNaN(want[i])) {
-					require.Failf(t, "wrong element", "%v on %s: element %d is %v, want %v", c, backend.Info().Name, i, got, want[i])
-				}
-			}
+			requireWinogradClose(t, backend, c, want)
 		}
+	})
+}
+
+func TestWinogradFilterGradient(t *testing.T) {
+	forSamples(t, 20, func(t *testing.T, s sampler) {
+		sizes := s.sizes(2500, []int{1, 2, 5}, []int{16, 19, 70}, []int{16, 21, 70})
+		g := &convSample{samples: sizes[0], groups: 1, inputs: sizes[1], outputs: sizes[2]}
+		for _, size := range s.sizes(400, []int{2, 9, 16, 23}, []int{7, 12, 18, 75}) {
+			g.addAxis(size, 3, 1, 1, s.IntN(3), s.IntN(3))
+		}
+		out, _ := g.positions()
+		x, grad := s.reals(api.F32, append([]int{g.samples, g.inputs}, g.size...), 1), s.reals(api.F32, append([]int{g.samples, g.outputs}, out...), 1)
+		if s.IntN(3) == 0 {
+			setNumber(&x, x.Offset, oneOf(s, math.NaN(), math.Inf(1)))
+		}
+		c := &api.Call{Op: api.ConvBackward, In: []api.View{grad, x, s.source(api.F32, []int{g.outputs, g.inputs, 3, 3}, 0, 1)}}
+		g.setWindow(c)
+		c.Attrs.SetInts(api.AttrPaddingEnd, g.end)
+		c.Attrs.SetInts(api.AttrOnly, []int{1})
+		pixels, grads, want := numbersAs(&x, x.Shape), numbersAs(&grad, grad.Shape), make([]float64, planCall(t, c).Len())
+		g.eachTerm(out, func(pixel, filter, position int) { want[filter] += pixels[pixel] * grads[position] })
+		requireWinogradClose(t, oneOf(s, allBackends...), c, want)
+	})
+}
+
+func requireWinogradClose(t *testing.T, backend api.Backend, c *api.Call, want []float64) {
+	t.Helper()
+	largest := 0.0
+	for _, sum := range want {
+		if math.Abs(sum) < math.Inf(1) {
+			largest = max(largest, math.Abs(sum))
+		}
+	}
+	require.NoError(t, backend.Run(c))
+	for i, got := range numbersAs(&c.Out[0], c.Out[0].Shape) {
+		if got != want[i] && !(math.Abs(got-want[i]) <= 2e-5*largest) && !(math.IsNaN(got) && math.IsNaN(want[i])) {
+			require.Failf(t, "wrong element", "%v on %s: element %d is %v, want %v", c, backend.Info().Name, i, got, want[i])
+		}
+	}
+}
+
+func TestStemConv(t *testing.T) {
+	forSamples(t, 25, func(t *testing.T, s sampler) {
+		g := &convSample{samples: oneOf(s, 1, 2), groups: 1, inputs: oneOf(s, 1, 3), outputs: oneOf(s, 14, 14, 70)}
+		sizes := s.sizes(1200, []int{1, 8, 17}, []int{75, 100, 1100})
+		g.addAxis(sizes[0], oneOf(s, 1, 3), oneOf(s, 1, 2), 1, s.IntN(2), s.IntN(2))
+		g.addAxis(sizes[1], oneOf(s, 2, 3), oneOf(s, 1, 1, 2), oneOf(s, 1, 1, 2), s.IntN(4), s.IntN(4))
+		s.checkConv(t, g)
 	})
 }

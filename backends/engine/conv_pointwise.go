@@ -9,6 +9,13 @@ import (
 
 var unitFactor float32 = 1
 
+// ones returns a row of ones in buffer.
+func (e *engine) ones(buffer *area, dtype api.DType, cols int) block {
+	row := buffer.matrix(dtype, 1, cols)
+	e.copyBlock(row, block{data: unsafe.Pointer(&unitFactor), dtype: api.F32}, 1, cols)
+	return row
+}
+
 // pointwiseConv is a 1x1 convolution of channels-first data, as the product of the
 // filters and a matrix with a row for each channel. Nothing is transposed.
 type pointwiseConv struct {
@@ -19,15 +26,20 @@ type pointwiseConv struct {
 }
 
 func (v *convolution) isPlanarPointwise() bool {
-	// With fewer pixels, too much of the last vector is idle.
-	const fewestPixels = 96
 	for i := range v.window {
 		if a := &v.window[i]; a.Kernel > 1 || a.Stride > 1 || a.ReadsPadding() || a.Padding != 0 {
 			return false
 		}
 	}
+	return v.makesPlanes() && v.isFlat(&v.x)
+}
+
+// makesPlanes reports whether strips can write rows of pixels straight into the output.
+func (v *convolution) makesPlanes() bool {
+	// With fewer pixels, too much of the last vector is idle.
+	const fewestPixels = 96
 	return v.groups == 1 && v.window.Positions() >= fewestPixels && v.filters.stack.dtype == v.dtype && v.out.dtype == v.dtype &&
-		v.isFlat(&v.x) && v.isFlat(&v.out) && (v.add.data == nil || v.isFlat(&v.add))
+		v.isFlat(&v.out) && (v.add.data == nil || v.isFlat(&v.add))
 }
 
 // isFlat reports whether the pixels of each of m's channels are one run.
@@ -47,10 +59,9 @@ func (v *convolution) runPointwise() error {
 	p, f, panel := &v.pointwise, &v.filters, v.kernels.Panel
 	pixels := min(blockBytes()/2/(min(f.inputs, maxDepth)*v.dtype.Size()), mostPixels)
 	p.pixels = partsOfAtMost((v.window.Positions()-1)/panel+1, max(pixels/panel, 1))
-	w, one := newWorkspace(), block{data: unsafe.Pointer(&unitFactor), dtype: api.F32}
+	w := newWorkspace()
 	defer w.release()
-	p.ones = w.vector.matrix(v.dtype, 1, panel)
-	v.engine.copyBlock(p.ones, one, 1, panel)
+	p.ones = v.engine.ones(&w.vector, v.dtype, panel)
 	p.panels = v.cutPanels(v.samples*p.pixels.parts, maxTileRows/f.width())
 	return v.parallel(v.samples*p.pixels.parts*p.panels.parts, v.work(), (*convolution).runPointwiseTiles)
 }

@@ -25,6 +25,13 @@ type winogradConv struct {
 	spoiled atomic.Bool
 }
 
+// suitsWinograd takes the fewer of the input and output channels.
+func suitsWinograd(window *api.Window, dtype api.DType, groups, channels int) bool {
+	height, width := &window[heightAxis], &window[widthAxis]
+	return dtype == api.F32 && groups == 1 && channels >= 16 && kernelOf(window) == point{1, 3, 3} &&
+		max(height.Stride, height.Dilation, width.Stride, width.Dilation) == 1
+}
+
 // winogradForm returns the entry of [api.WinogradForms] that beats a direct convolution by most, if any does.
 func (v *convolution) winogradForm() (best int, ok bool) {
 	// Costs are in multiply-adds for each pair of channels, and those of a point are:
@@ -34,8 +41,7 @@ func (v *convolution) winogradForm() (best int, ok bool) {
 		tileCost   = 16. // to transform one channel of a tile
 	)
 	f, height, width := &v.filters, &v.window[heightAxis], &v.window[widthAxis]
-	if v.dtype != api.F32 || v.groups > 1 || f.kernel != (point{1, 3, 3}) || min(f.inputs, f.outputs) < 16 ||
-		max(height.Stride, height.Dilation, width.Stride, width.Dilation) > 1 {
+	if !suitsWinograd(&v.window, v.dtype, v.groups, min(f.inputs, f.outputs)) {
 		return 0, false
 	}
 	planes := float64(v.samples * v.window[depthAxis].Out)
@@ -147,31 +153,36 @@ func (v *convolution) runWinogradRegions(w *workspace, first, count int) {
 	}
 }
 
-// points returns an area with a row for each point and a column for each tile. A
+// winogradPoints returns an area with a row for each point and a column for each tile. A
 // spare cache line in each row keeps a tile's points out of one set of the cache.
-func (g *winogradConv) points(a *area, tiles, channels int) plane {
-	rows := a.matrix(api.F32, g.span*g.span, tiles*channels+lineBytes/api.F32.Size())
+func winogradPoints(a *area, span, tiles, channels int) plane {
+	rows := a.matrix(api.F32, span*span, tiles*channels+lineBytes/api.F32.Size())
 	return plane{rows.data, rows.dtype, rows.row, channels, 1}
 }
 
 func (v *convolution) transformInputs(w *workspace, r *region, tiles int) plane {
-	g, t, channels := &v.winograd, &w.transform, v.filters.inputs
-	filled := v.engine.fillPatch(w, &g.patch, &v.x, r, 0, channels)
-	x, points := filled.plane(0, point{}, 0), g.points(&w.right, tiles, channels)
-	*t = api.Transform{N: channels, SrcRow: x.row, SrcCol: x.col, DstRow: g.span * points.row, DstCol: points.row}
-	for row, tile := 0, 0; row < r.rows; row += g.side {
-		for col := 0; col < r.cols; col, tile = col+g.side, tile+1 {
-			t.Src, t.Dst = x.from(row, col, 0).data, points.from(0, tile, 0).data
-			g.kernels[api.WinogradInput](t)
+	g, channels := &v.winograd, v.filters.inputs
+	filled, points := v.engine.fillPatch(w, &g.patch, &v.x, r, 0, channels), winogradPoints(&w.right, g.span, tiles, channels)
+	transformTiles(w, g.kernels[api.WinogradInput], points, filled.plane(0, point{}, 0), r, g.side)
+	return points
+}
+
+// transformTiles fills a column of points for each tile of a region, whose pixels src holds.
+func transformTiles(w *workspace, kernel func(*api.Transform) bool, points, src plane, r *region, side int) {
+	t := &w.transform
+	*t = api.Transform{N: points.col, SrcRow: src.row, SrcCol: src.col, DstRow: (side + 2) * points.row, DstCol: points.row}
+	for row, tile := 0, 0; row < r.rows; row += side {
+		for col := 0; col < r.cols; col, tile = col+side, tile+1 {
+			t.Src, t.Dst = src.from(row, col, 0).data, points.from(0, tile, 0).data
+			kernel(t)
 		}
 	}
-	return points
 }
 
 // multiplyPoints makes the products for some output channels, which start a panel.
 func (v *convolution) multiplyPoints(w *workspace, inputs plane, tiles, output, cols int) plane {
 	g, f, s := &v.winograd, &v.winograd.filters, &w.strip
-	products := g.points(&w.scores, tiles, cols)
+	products := winogradPoints(&w.scores, g.span, tiles, cols)
 	strips, depths := partsOfAtMost(tiles, len(v.kernels.Strips)), partsOfAtMost(f.inputs, maxDepth/4)
 	*s = api.Strip{N: cols, ARow: inputs.col, AStep: 1, BStep: f.width(), CRow: cols, AddRow: cols}
 	size, low, higher := v.dtype.Size(), tiles/strips.parts, tiles%strips.parts

@@ -126,3 +126,7 @@ func (e *engine) clearPlane(w *workspace, dst plane, rows, cols, channels int) {
 func (p point) dot(step point) int {
 	return p[depthAxis]*step[depthAxis] + p[heightAxis]*step[heightAxis] + p[widthAxis]*step[widthAxis]
 }
+
+func kernelOf(window *api.Window) point {
+	return point{window[depthAxis].Kernel, window[heightAxis].Kernel, window[widthAxis].Kernel}
+}

@@ -15,7 +15,7 @@ func addConvKernels(k *api.Kernels) {
 	k.CornerDots[api.F64], k.SpreadCorners[api.F64] = cornerDots[float64], spreadCorners[float64]
 	for i, form := range api.WinogradForms {
 		for stage, matrix := range form {
-			k.Winograd[i][stage] = winogradTransform(matrix, stage == api.WinogradOutput)
+			k.Winograd[i][stage] = winogradTransform(matrix, api.IsLastWinogradStage(stage))
 		}
 	}
 }

@@ -67,7 +67,7 @@ func TestWinogradTransforms(t *testing.T) {
 			for stage, matrix := range form {
 				for n := 1; n <= 35; n++ {
 					side, rows, cols := len(matrix[0]), len(matrix), len(matrix)
-					if stage == api.WinogradOutput {
+					if api.IsLastWinogradStage(stage) {
 						rows, cols = 1+t.random.IntN(rows), 1+t.random.IntN(cols)
 					}
 					src, bias := t.matrix(api.F32, side*side, n, moderate), t.operand(api.F32, n, moderate)

@@ -1741,17 +1741,18 @@ skip107:
 TEXT ·depthwisePlaneF64(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $8, R1, R1
-	CMP R1, R0
+	MOVD $0, R1
+	MOVD s+0(FP), R2
+	MOVD 48(R2), R2
+	SUB $8, R2, R2
+	CMP R2, R0
 	BGT skip1
 loop2:
-	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $4, R2, R4
-	CMP R4, R3
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
 	BGT skip3
 loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
@@ -1770,86 +1771,102 @@ loop4:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $3, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
+	MOVD 8(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
 loop5:
-	WORD $0x4d40ccd1 // ld1r {v17.2d}, [x6]
-	MOVD 0(R7), R10
-	LSL $3, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip6
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip6:
+	WORD $0x4d40ccf1 // ld1r {v17.2d}, [x7]
+	MOVD 0(R8), R11
+	LSL $3, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce41 // fmla v1.2d, v18.2d, v17.2d
 	WORD $0x4e71ce62 // fmla v2.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce43 // fmla v3.2d, v18.2d, v17.2d
 	WORD $0x4e71ce64 // fmla v4.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce45 // fmla v5.2d, v18.2d, v17.2d
 	WORD $0x4e71ce66 // fmla v6.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce47 // fmla v7.2d, v18.2d, v17.2d
 	WORD $0x4e71ce68 // fmla v8.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce49 // fmla v9.2d, v18.2d, v17.2d
 	WORD $0x4e71ce6a // fmla v10.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce4b // fmla v11.2d, v18.2d, v17.2d
 	WORD $0x4e71ce6c // fmla v12.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e71ce4d // fmla v13.2d, v18.2d, v17.2d
 	WORD $0x4e71ce6e // fmla v14.2d, v19.2d, v17.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc00152 // ldr q18, [x10, #0]
-	WORD $0x3dc00553 // ldr q19, [x10, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
 	WORD $0x4e71ce4f // fmla v15.2d, v18.2d, v17.2d
 	WORD $0x4e71ce70 // fmla v16.2d, v19.2d, v17.2d
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40ccb1 // ld1r {v17.2d}, [x5]
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip7
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccd1 // ld1r {v17.2d}, [x6]
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
 	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
 	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
@@ -1866,112 +1883,289 @@ loop5:
 	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
+skip7:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	CMP $0, R6
+	BEQ skip8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
 	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
 	WORD $0x4e72d484 // fadd v4.2d, v4.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
 	WORD $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
 	WORD $0x4e72d58c // fadd v12.2d, v12.2d, v18.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $3, R5, R5
+skip8:
 	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	WORD $0x3d8004c8 // str q8, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c9 // str q9, [x6, #0]
-	WORD $0x3d8004ca // str q10, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000cb // str q11, [x6, #0]
-	WORD $0x3d8004cc // str q12, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000cd // str q13, [x6, #0]
-	WORD $0x3d8004ce // str q14, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000af // str q15, [x5, #0]
-	WORD $0x3d8004b0 // str q16, [x5, #16]
-	ADD $4, R3, R3
-	CMP R4, R3
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	WORD $0x3d8004e8 // str q8, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e9 // str q9, [x7, #0]
+	WORD $0x3d8004ea // str q10, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000ed // str q13, [x7, #0]
+	WORD $0x3d8004ee // str q14, [x7, #16]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000cf // str q15, [x6, #0]
+	WORD $0x3d8004d0 // str q16, [x6, #16]
+	ADD $4, R4, R4
+	CMP R5, R4
 	BLE loop4
 skip3:
-	SUB $2, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip9
+loop10:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop11:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip12
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip12:
+	WORD $0x4d40cce9 // ld1r {v9.2d}, [x7]
+	MOVD 0(R8), R11
+	LSL $3, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop11
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip13
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccc9 // ld1r {v9.2d}, [x6]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip13:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip14
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+skip14:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop10
+skip9:
+	CMP R3, R4
+	BGE skip15
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1993,41 +2187,169 @@ loop9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop10:
+loop16:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip17
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip17:
 	WORD $0x4d40ccc9 // ld1r {v9.2d}, [x6]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
 	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip18
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip18:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip19
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip19:
 	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip20
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip20:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip21
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip21:
 	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip22
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip22:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip23
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip23:
 	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip24
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip24:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip25
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip25:
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip26
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip26:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip27
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip27:
 	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip28
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip28:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip29
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip29:
 	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip30
+	AND $-2, R3, R12
+	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
+skip30:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip31
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip31:
 	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R10
+	AND $1, R3, R11
+	CMP $0, R11
+	BEQ skip32
+	AND $-2, R3, R11
+	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
+skip32:
+	AND $2, R3, R11
+	CMP $0, R11
+	BEQ skip33
+	AND $-4, R3, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip33:
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -2036,11 +2358,11 @@ loop10:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop10
+	BNE loop16
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip11
+	BEQ skip34
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
@@ -2052,11 +2374,11 @@ loop10:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip11:
+skip34:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip12
+	BEQ skip35
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -2064,38 +2386,150 @@ skip11:
 	MOVD 32(R6), R6
 	MUL R0, R5, R7
 	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip36
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip36:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip37
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip37:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip38
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip38:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip39
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip39:
 	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip40
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip40:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip41
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip41:
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip42
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip42:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip43
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip43:
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip44
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip44:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip45
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip45:
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip46
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip46:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip47
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip47:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip48
+	AND $-2, R3, R8
+	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
+skip48:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip49
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip49:
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip50
+	AND $-2, R3, R6
+	WORD $0xfc6678a9 // ldr d9, [x5, x6, lsl #3]
+skip50:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip51
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip51:
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip12:
+skip35:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -2103,630 +2537,373 @@ skip12:
 	MOVD 16(R6), R6
 	MUL R0, R5, R7
 	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a8 // str q8, [x5, #0]
-	ADD $2, R3, R3
-	CMP R4, R3
-	BLE loop9
-skip8:
-	CMP R2, R3
-	BGE skip13
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R8
-	ADD R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop14:
-	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
-	MOVD 0(R6), R9
-	LSL $3, R9, R9
-	ADD R8, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip15
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip15:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip16
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip16:
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip17
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip17:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip18
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip18:
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip19
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip19:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip20
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip20:
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip21
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip21:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip22
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip22:
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip23
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip23:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip24
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip24:
-	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip25
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip25:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip26
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip26:
-	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip27
-	AND $-2, R2, R11
-	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip27:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip28
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip28:
-	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip29
-	AND $-2, R2, R10
-	WORD $0xfc6a792a // ldr d10, [x9, x10, lsl #3]
-skip29:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip30
-	AND $-4, R2, R10
-	ADD R10<<3, R9, R10
-	WORD $0x3dc0014a // ldr q10, [x10, #0]
-skip30:
-	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $3, R9, R9
-	ADD R9, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop14
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip31
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40cc89 // ld1r {v9.2d}, [x4]
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip31:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip32
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip33
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip33:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip34
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip34:
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip35
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip35:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip36
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip36:
-	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip37
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip37:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip38
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip38:
-	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip39
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip39:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip40
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip40:
-	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip41
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip41:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip42
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip42:
-	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip43
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip43:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip44
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip44:
-	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip45
-	AND $-2, R2, R7
-	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip45:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip46
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip46:
-	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	ADD R4, R6, R4
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip47
-	AND $-2, R2, R5
-	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
-skip47:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip48
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip48:
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip32:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip49
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip49:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip50
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip50:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip51
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip51:
-	AND $1, R2, R7
-	CMP $0, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip52
-	WORD $0xfd0000a2 // str d2, [x5, #0]
+	WORD $0x3d8000c1 // str q1, [x6, #0]
 skip52:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip53
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0xfd0000c1 // str d1, [x6, #0]
 skip53:
-	AND $1, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip54
-	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x3d8000c2 // str q2, [x6, #0]
 skip54:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip55
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0xfd0000c2 // str d2, [x6, #0]
 skip55:
-	AND $1, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip56
-	WORD $0xfd0000a4 // str d4, [x5, #0]
+	WORD $0x3d8000c3 // str q3, [x6, #0]
 skip56:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip57
-	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0xfd0000c3 // str d3, [x6, #0]
 skip57:
-	AND $1, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip58
-	WORD $0xfd0000a5 // str d5, [x5, #0]
+	WORD $0x3d8000c4 // str q4, [x6, #0]
 skip58:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip59
-	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0xfd0000c4 // str d4, [x6, #0]
 skip59:
-	AND $1, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip60
-	WORD $0xfd0000a6 // str d6, [x5, #0]
+	WORD $0x3d8000c5 // str q5, [x6, #0]
 skip60:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip61
-	WORD $0x3d8000a7 // str q7, [x5, #0]
+	WORD $0xfd0000c5 // str d5, [x6, #0]
 skip61:
-	AND $1, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip62
-	WORD $0xfd0000a7 // str d7, [x5, #0]
+	WORD $0x3d8000c6 // str q6, [x6, #0]
 skip62:
-	ADD R4, R6, R4
-	LSL $3, R3, R3
-	ADD R4, R3, R4
-	AND $2, R2, R3
-	CMP $0, R3
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip63
-	WORD $0x3d800088 // str q8, [x4, #0]
+	WORD $0xfd0000c6 // str d6, [x6, #0]
 skip63:
-	AND $1, R2, R2
-	CMP $0, R2
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip64
-	WORD $0xfd000088 // str d8, [x4, #0]
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 skip64:
-skip13:
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip65
+	WORD $0xfd0000c7 // str d7, [x6, #0]
+skip65:
+	ADD R5, R7, R5
+	LSL $3, R4, R4
+	ADD R5, R4, R5
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip66
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip66:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip67
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+skip67:
+skip15:
 	ADD $8, R0, R0
-	CMP R1, R0
+	CMP R2, R0
 	BLE loop2
 skip1:
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $3, R1, R1
-	CMP R1, R0
-	BGT skip65
-loop66:
 	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip67
-loop68:
+	MOVD 48(R2), R2
+	SUB $3, R2, R2
+	CMP R2, R0
+	BGT skip68
+loop69:
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip70
+loop71:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $3, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
+	MOVD 8(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop69:
-	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
-	MOVD 0(R7), R10
-	LSL $3, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00168 // ldr q8, [x11, #0]
-	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop72:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip73
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip73:
+	WORD $0x4d40cce7 // ld1r {v7.2d}, [x7]
+	MOVD 0(R8), R11
+	LSL $3, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00188 // ldr q8, [x12, #0]
+	WORD $0x3dc00589 // ldr q9, [x12, #16]
 	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
 	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00168 // ldr q8, [x11, #0]
-	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00188 // ldr q8, [x12, #0]
+	WORD $0x3dc00589 // ldr q9, [x12, #16]
 	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
 	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
-	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
 	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
 	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $3, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop69
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip70
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40cca7 // ld1r {v7.2d}, [x5]
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop72
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip74
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-skip70:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip71
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
+skip74:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	CMP $0, R6
+	BEQ skip75
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-skip71:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $3, R5, R5
+skip75:
 	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop71
+skip70:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip76
+loop77:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop78:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip79
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip79:
+	WORD $0x4d40cce4 // ld1r {v4.2d}, [x7]
+	MOVD 0(R8), R11
+	LSL $3, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
+	ADD R6, R11, R11
+	ADD R4<<3, R11, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $3, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop78
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip80
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip80:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip81
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip81:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<3, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD R6, R8, R6
+	ADD R4<<3, R6, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a5 // str q5, [x5, #0]
-	WORD $0x3d8004a6 // str q6, [x5, #16]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop68
-skip67:
-	SUB $2, R2, R4
-	CMP R4, R3
-	BGT skip72
-loop73:
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop77
+skip76:
+	CMP R3, R4
+	BGE skip82
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2743,21 +2920,79 @@ loop73:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop74:
+loop83:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip84
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip84:
 	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
 	ADD R9, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip85
+	AND $-2, R3, R12
+	WORD $0xfc6c7965 // ldr d5, [x11, x12, lsl #3]
+skip85:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip86
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+skip86:
 	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip87
+	AND $-2, R3, R12
+	WORD $0xfc6c7965 // ldr d5, [x11, x12, lsl #3]
+skip87:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip88
+	AND $-4, R3, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+skip88:
 	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
 	ADD R5, R10, R10
-	ADD R3<<3, R10, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R4, R11
+	ADD R10, R11, R10
+	AND $1, R3, R11
+	CMP $0, R11
+	BEQ skip89
+	AND $-2, R3, R11
+	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
+skip89:
+	AND $2, R3, R11
+	CMP $0, R11
+	BEQ skip90
+	AND $-4, R3, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip90:
 	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -2766,362 +3001,326 @@ loop74:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop74
+	BNE loop83
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip75
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip75:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip76
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip76:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<3, R7, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R5, R7, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-	ADD $2, R3, R3
-	CMP R4, R3
-	BLE loop73
-skip72:
-	CMP R2, R3
-	BGE skip77
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R8
-	ADD R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop78:
-	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
-	MOVD 0(R6), R9
-	LSL $3, R9, R9
-	ADD R8, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip79
-	AND $-2, R2, R11
-	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
-skip79:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip80
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip80:
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip81
-	AND $-2, R2, R11
-	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
-skip81:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip82
-	AND $-4, R2, R11
-	ADD R11<<3, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip82:
-	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
-	ADD R4, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $3, R3, R10
-	ADD R9, R10, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip83
-	AND $-2, R2, R10
-	WORD $0xfc6a7925 // ldr d5, [x9, x10, lsl #3]
-skip83:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip84
-	AND $-4, R2, R10
-	ADD R10<<3, R9, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-skip84:
-	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $3, R9, R9
-	ADD R9, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop78
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip85
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40cc84 // ld1r {v4.2d}, [x4]
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip85:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip86
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip87
-	AND $-2, R2, R7
-	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
-skip87:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip88
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip88:
-	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	ADD R4, R6, R6
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip89
-	AND $-2, R2, R7
-	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
-skip89:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip90
-	AND $-4, R2, R7
-	ADD R7<<3, R5, R7
-	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip90:
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	ADD R4, R6, R4
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
 	CMP $0, R5
 	BEQ skip91
-	AND $-2, R2, R5
-	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
-skip91:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip92
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip92:
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip86:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip93
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip93:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip94
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip94:
-	ADD R4, R6, R6
-	LSL $3, R3, R5
-	ADD R6, R5, R5
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip95
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip95:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip96
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip96:
-	ADD R4, R6, R4
-	LSL $3, R3, R3
-	ADD R4, R3, R4
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip97
-	WORD $0x3d800083 // str q3, [x4, #0]
-skip97:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip98
-	WORD $0xfd000083 // str d3, [x4, #0]
-skip98:
-skip77:
-	ADD $3, R0, R0
-	CMP R1, R0
-	BLE loop66
-skip65:
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $1, R1, R1
-	CMP R1, R0
-	BGT skip99
-loop100:
-	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip101
-loop102:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $3, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R5
-	ADD R5, R8, R5
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop103:
-	WORD $0x4d40ccc3 // ld1r {v3.2d}, [x6]
-	MOVD 0(R7), R9
-	LSL $3, R9, R9
-	ADD R5, R9, R9
-	ADD R3<<3, R9, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
-	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $3, R9, R9
-	ADD R9, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop103
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip104
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40cca3 // ld1r {v3.2d}, [x5]
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip104:
+skip91:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip105
+	BEQ skip92
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
-	MUL R0, R5, R5
-	ADD R5, R6, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a3 // ldr q3, [x5, #0]
-	WORD $0x3dc004a4 // ldr q4, [x5, #16]
-	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip93
+	AND $-2, R3, R8
+	WORD $0xfc6878c4 // ldr d4, [x6, x8, lsl #3]
+skip93:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip94
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip94:
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	ADD R5, R7, R7
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip95
+	AND $-2, R3, R8
+	WORD $0xfc6878c4 // ldr d4, [x6, x8, lsl #3]
+skip95:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip96
+	AND $-4, R3, R8
+	ADD R8<<3, R6, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip96:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip105:
+	ADD R5, R7, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip97
+	AND $-2, R3, R6
+	WORD $0xfc6678a4 // ldr d4, [x5, x6, lsl #3]
+skip97:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip98
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip98:
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+skip92:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
 	MOVD s+0(FP), R6
 	MOVD 16(R6), R6
-	MUL R0, R5, R5
-	ADD R5, R6, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-	WORD $0x3d8004a2 // str q2, [x5, #16]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop102
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip99
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+skip99:
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip100
+	WORD $0xfd0000c1 // str d1, [x6, #0]
+skip100:
+	ADD R5, R7, R7
+	LSL $3, R4, R6
+	ADD R7, R6, R6
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip101
+	WORD $0x3d8000c2 // str q2, [x6, #0]
 skip101:
-	SUB $2, R2, R4
-	CMP R4, R3
-	BGT skip106
-loop107:
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip102
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+skip102:
+	ADD R5, R7, R5
+	LSL $3, R4, R4
+	ADD R5, R4, R5
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip103
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip103:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip104
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+skip104:
+skip82:
+	ADD $3, R0, R0
+	CMP R2, R0
+	BLE loop69
+skip68:
+	MOVD s+0(FP), R2
+	MOVD 48(R2), R2
+	SUB $1, R2, R2
+	CMP R2, R0
+	BGT skip105
+loop106:
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip107
+loop108:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R6
+	ADD R6, R9, R6
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop109:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip110
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip110:
+	WORD $0x4d40cce3 // ld1r {v3.2d}, [x7]
+	MOVD 0(R8), R10
+	LSL $3, R10, R10
+	ADD R6, R10, R10
+	ADD R4<<3, R10, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	WORD $0x3dc00545 // ldr q5, [x10, #16]
+	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop109
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip111
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccc3 // ld1r {v3.2d}, [x6]
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+skip111:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip112
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+skip112:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop108
+skip107:
+	SUB $2, R3, R5
+	CMP R5, R4
+	BGT skip113
+loop114:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R6
+	ADD R6, R9, R6
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop115:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip116
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip116:
+	WORD $0x4d40cce2 // ld1r {v2.2d}, [x7]
+	MOVD 0(R8), R10
+	LSL $3, R10, R10
+	ADD R6, R10, R10
+	ADD R4<<3, R10, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop115
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip117
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip117:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip118
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+skip118:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $2, R4, R4
+	CMP R5, R4
+	BLE loop114
+skip113:
+	CMP R3, R4
+	BGE skip119
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -3136,13 +3335,43 @@ loop107:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop108:
+loop120:
+	MOVD s+0(FP), R9
+	MOVD 112(R9), R9
+	CMP R9, R1
+	BGE skip121
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R1, R9, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $64, R9, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $128, R9, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $256, R1, R1
+skip121:
 	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
 	MOVD 0(R7), R9
 	LSL $3, R9, R9
 	ADD R5, R9, R9
-	ADD R3<<3, R9, R9
-	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R4, R10
+	ADD R9, R10, R9
+	AND $1, R3, R10
+	CMP $0, R10
+	BEQ skip122
+	AND $-2, R3, R10
+	WORD $0xfc6a7923 // ldr d3, [x9, x10, lsl #3]
+skip122:
+	AND $2, R3, R10
+	CMP $0, R10
+	BEQ skip123
+	AND $-4, R3, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+skip123:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -3151,20 +3380,20 @@ loop108:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop108
+	BNE loop120
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip109
+	BEQ skip124
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip109:
+skip124:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip110
+	BEQ skip125
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -3172,10 +3401,24 @@ skip109:
 	MOVD 32(R6), R6
 	MUL R0, R5, R5
 	ADD R5, R6, R5
-	ADD R3<<3, R5, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip126
+	AND $-2, R3, R6
+	WORD $0xfc6678a2 // ldr d2, [x5, x6, lsl #3]
+skip126:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip127
+	AND $-4, R3, R6
+	ADD R6<<3, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip127:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip110:
+skip125:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -3183,121 +3426,23 @@ skip110:
 	MOVD 16(R6), R6
 	MUL R0, R5, R5
 	ADD R5, R6, R5
-	ADD R3<<3, R5, R5
+	LSL $3, R4, R4
+	ADD R5, R4, R5
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip128
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-	ADD $2, R3, R3
-	CMP R4, R3
-	BLE loop107
-skip106:
-	CMP R2, R3
-	BGE skip111
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R4
-	ADD R4, R7, R4
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop112:
-	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
-	MOVD 0(R6), R8
-	LSL $3, R8, R8
-	ADD R4, R8, R8
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $3, R3, R9
-	ADD R8, R9, R8
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip113
-	AND $-2, R2, R9
-	WORD $0xfc697903 // ldr d3, [x8, x9, lsl #3]
-skip113:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip114
-	AND $-4, R2, R9
-	ADD R9<<3, R8, R9
-	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip114:
-	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $3, R8, R8
-	ADD R8, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop112
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip115
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40cc82 // ld1r {v2.2d}, [x4]
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip115:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip116
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R4
-	ADD R4, R5, R4
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $3, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip117
-	AND $-2, R2, R5
-	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip117:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip118
-	AND $-4, R2, R5
-	ADD R5<<3, R4, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip118:
-	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip116:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $3, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R4
-	ADD R4, R5, R4
-	LSL $3, R3, R3
-	ADD R4, R3, R4
-	AND $2, R2, R3
+skip128:
+	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip119
-	WORD $0x3d800081 // str q1, [x4, #0]
+	BEQ skip129
+	WORD $0xfd0000a1 // str d1, [x5, #0]
+skip129:
 skip119:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip120
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip120:
-skip111:
 	ADD $1, R0, R0
-	CMP R1, R0
-	BLE loop100
-skip99:
+	CMP R2, R0
+	BLE loop106
+skip105:
 	RET
 
 TEXT ·depthwisePixelsF32(SB), 0, $0-8
@@ -5327,17 +5472,18 @@ skip144:
 TEXT ·depthwisePlaneF32(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD $0, R0
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $8, R1, R1
-	CMP R1, R0
+	MOVD $0, R1
+	MOVD s+0(FP), R2
+	MOVD 48(R2), R2
+	SUB $8, R2, R2
+	CMP R2, R0
 	BGT skip1
 loop2:
-	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $8, R2, R4
-	CMP R4, R3
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
 	BGT skip3
 loop4:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
@@ -5356,86 +5502,102 @@ loop4:
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
 	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
+	MOVD 8(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
 loop5:
-	WORD $0x4d40c8d1 // ld1r {v17.4s}, [x6]
-	MOVD 0(R7), R10
-	LSL $2, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip6
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip6:
+	WORD $0x4d40c8f1 // ld1r {v17.4s}, [x7]
+	MOVD 0(R8), R11
+	LSL $2, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce41 // fmla v1.4s, v18.4s, v17.4s
 	WORD $0x4e31ce62 // fmla v2.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce43 // fmla v3.4s, v18.4s, v17.4s
 	WORD $0x4e31ce64 // fmla v4.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce45 // fmla v5.4s, v18.4s, v17.4s
 	WORD $0x4e31ce66 // fmla v6.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce47 // fmla v7.4s, v18.4s, v17.4s
 	WORD $0x4e31ce68 // fmla v8.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce49 // fmla v9.4s, v18.4s, v17.4s
 	WORD $0x4e31ce6a // fmla v10.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce4b // fmla v11.4s, v18.4s, v17.4s
 	WORD $0x4e31ce6c // fmla v12.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00172 // ldr q18, [x11, #0]
-	WORD $0x3dc00573 // ldr q19, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00192 // ldr q18, [x12, #0]
+	WORD $0x3dc00593 // ldr q19, [x12, #16]
 	WORD $0x4e31ce4d // fmla v13.4s, v18.4s, v17.4s
 	WORD $0x4e31ce6e // fmla v14.4s, v19.4s, v17.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc00152 // ldr q18, [x10, #0]
-	WORD $0x3dc00553 // ldr q19, [x10, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R11
+	WORD $0x3dc00172 // ldr q18, [x11, #0]
+	WORD $0x3dc00573 // ldr q19, [x11, #16]
 	WORD $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD $0x4e31ce70 // fmla v16.4s, v19.4s, v17.4s
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop5
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip6
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40c8b1 // ld1r {v17.4s}, [x5]
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip7
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8d1 // ld1r {v17.4s}, [x6]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
@@ -5452,112 +5614,289 @@ loop5:
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-skip6:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip7
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
+skip7:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	CMP $0, R6
+	BEQ skip8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
 	WORD $0x4e32d484 // fadd v4.4s, v4.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
 	WORD $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	WORD $0x4e32d58c // fadd v12.4s, v12.4s, v18.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000d1 // ldr q17, [x6, #0]
-	WORD $0x3dc004d2 // ldr q18, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000f1 // ldr q17, [x7, #0]
+	WORD $0x3dc004f2 // ldr q18, [x7, #16]
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000b1 // ldr q17, [x5, #0]
-	WORD $0x3dc004b2 // ldr q18, [x5, #16]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000d1 // ldr q17, [x6, #0]
+	WORD $0x3dc004d2 // ldr q18, [x6, #16]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-skip7:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $2, R5, R5
+skip8:
 	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	WORD $0x3d8004c6 // str q6, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	WORD $0x3d8004c8 // str q8, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c9 // str q9, [x6, #0]
-	WORD $0x3d8004ca // str q10, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000cb // str q11, [x6, #0]
-	WORD $0x3d8004cc // str q12, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000cd // str q13, [x6, #0]
-	WORD $0x3d8004ce // str q14, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000af // str q15, [x5, #0]
-	WORD $0x3d8004b0 // str q16, [x5, #16]
-	ADD $8, R3, R3
-	CMP R4, R3
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	WORD $0x3d8004e6 // str q6, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	WORD $0x3d8004e8 // str q8, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e9 // str q9, [x7, #0]
+	WORD $0x3d8004ea // str q10, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	WORD $0x3d8004ec // str q12, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000ed // str q13, [x7, #0]
+	WORD $0x3d8004ee // str q14, [x7, #16]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000cf // str q15, [x6, #0]
+	WORD $0x3d8004d0 // str q16, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
 	BLE loop4
 skip3:
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip8
-loop9:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip9
+loop10:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop11:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip12
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip12:
+	WORD $0x4d40c8e9 // ld1r {v9.4s}, [x7]
+	MOVD 0(R8), R11
+	LSL $2, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop11
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip13
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8c9 // ld1r {v9.4s}, [x6]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip13:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip14
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e9 // ldr q9, [x7, #0]
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+skip14:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e6 // str q6, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e7 // str q7, [x7, #0]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop10
+skip9:
+	CMP R3, R4
+	BGE skip15
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -5579,41 +5918,241 @@ loop9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop10:
+loop16:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip17
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip17:
 	WORD $0x4d40c8c9 // ld1r {v9.4s}, [x6]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
 	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip18
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip18:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip19
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip19:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip20
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip20:
 	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip21
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip21:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip22
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip22:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip23
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip23:
 	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip24
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip24:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip25
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip25:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip26
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip26:
 	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip27
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip27:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip28
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip28:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip29
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip29:
 	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip30
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip30:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip31
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip31:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip32
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip32:
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip33
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip33:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip34
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip34:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip35
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip35:
 	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip36
+	AND $-2, R3, R12
+	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
+skip36:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip37
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018b // ldr d11, [x12, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip37:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip38
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018a // ldr q10, [x12, #0]
+skip38:
 	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc0014a // ldr q10, [x10, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R10
+	AND $1, R3, R11
+	CMP $0, R11
+	BEQ skip39
+	AND $-2, R3, R11
+	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
+skip39:
+	AND $2, R3, R11
+	CMP $0, R11
+	BEQ skip40
+	AND $-4, R3, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016b // ldr d11, [x11, #0]
+	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+skip40:
+	AND $4, R3, R11
+	CMP $0, R11
+	BEQ skip41
+	AND $-8, R3, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016a // ldr q10, [x11, #0]
+skip41:
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -5622,11 +6161,11 @@ loop10:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop10
+	BNE loop16
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip11
+	BEQ skip42
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
@@ -5638,11 +6177,11 @@ loop10:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip11:
+skip42:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip12
+	BEQ skip43
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -5650,38 +6189,222 @@ skip11:
 	MOVD 32(R6), R6
 	MUL R0, R5, R7
 	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip44
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip44:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip45
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip45:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip46
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip46:
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip47
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip47:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip48
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip48:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip49
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip49:
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip50
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip50:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip51
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip51:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip52
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip52:
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip53
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip53:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip54
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip54:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip55
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip55:
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip56
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip56:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip57
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip57:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip58
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip58:
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip59
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip59:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip60
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip60:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip61
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip61:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip62
+	AND $-2, R3, R8
+	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
+skip62:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip63
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip63:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip64
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+skip64:
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip65
+	AND $-2, R3, R6
+	WORD $0xbc6678a9 // ldr s9, [x5, x6, lsl #2]
+skip65:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip66
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000ca // ldr d10, [x6, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip66:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip67
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip67:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip12:
+skip43:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -5689,830 +6412,429 @@ skip12:
 	MOVD 16(R6), R6
 	MUL R0, R5, R7
 	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c3 // str q3, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c4 // str q4, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c5 // str q5, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c7 // str q7, [x6, #0]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a8 // str q8, [x5, #0]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop9
-skip8:
-	CMP R2, R3
-	BGE skip13
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R8
-	ADD R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop14:
-	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
-	MOVD 0(R6), R9
-	LSL $2, R9, R9
-	ADD R8, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip15
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip15:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip16
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip16:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip17
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip17:
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip18
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip18:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip19
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip19:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip20
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip20:
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip21
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip21:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip22
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip22:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip23
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip23:
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip24
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip24:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip25
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip25:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip26
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip26:
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip27
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip27:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip28
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip28:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip29
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip29:
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip30
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip30:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip31
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip31:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip32
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip32:
-	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip33
-	AND $-2, R2, R11
-	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip33:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip34
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd40016b // ldr d11, [x11, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip34:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip35
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip35:
-	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip36
-	AND $-2, R2, R10
-	WORD $0xbc6a792a // ldr s10, [x9, x10, lsl #2]
-skip36:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip37
-	AND $-4, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0xfd40014b // ldr d11, [x10, #0]
-	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip37:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip38
-	AND $-8, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0x3dc0014a // ldr q10, [x10, #0]
-skip38:
-	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	ADD R9, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop14
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip39
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40c889 // ld1r {v9.4s}, [x4]
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip39:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip40
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip41
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip41:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip42
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip42:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip43
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip43:
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip44
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip44:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip45
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip45:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip46
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip46:
-	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip47
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip47:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip48
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip48:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip49
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip49:
-	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip50
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip50:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip51
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip51:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip52
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip52:
-	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip53
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip53:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip54
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip54:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip55
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip55:
-	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip56
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip56:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip57
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip57:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip58
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip58:
-	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip59
-	AND $-2, R2, R7
-	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip59:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip60
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000ea // ldr d10, [x7, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip60:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip61
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip61:
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	ADD R4, R6, R4
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip62
-	AND $-2, R2, R5
-	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
-skip62:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip63
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000aa // ldr d10, [x5, #0]
-	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
-	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip63:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip64
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip64:
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip40:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip65
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip65:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip66
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip66:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip67
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip67:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip68
-	WORD $0x3d8000a2 // str q2, [x5, #0]
+	WORD $0x3d8000c1 // str q1, [x6, #0]
 skip68:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip69
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c1 // str d1, [x6, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
 skip69:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip70
-	WORD $0xbd0000a2 // str s2, [x5, #0]
+	WORD $0xbd0000c1 // str s1, [x6, #0]
 skip70:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip71
-	WORD $0x3d8000a3 // str q3, [x5, #0]
+	WORD $0x3d8000c2 // str q2, [x6, #0]
 skip71:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip72
-	WORD $0xfd0000a3 // str d3, [x5, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
 skip72:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip73
-	WORD $0xbd0000a3 // str s3, [x5, #0]
+	WORD $0xbd0000c2 // str s2, [x6, #0]
 skip73:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip74
-	WORD $0x3d8000a4 // str q4, [x5, #0]
+	WORD $0x3d8000c3 // str q3, [x6, #0]
 skip74:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip75
-	WORD $0xfd0000a4 // str d4, [x5, #0]
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c3 // str d3, [x6, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R6, R6
 skip75:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip76
-	WORD $0xbd0000a4 // str s4, [x5, #0]
+	WORD $0xbd0000c3 // str s3, [x6, #0]
 skip76:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip77
-	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8000c4 // str q4, [x6, #0]
 skip77:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip78
-	WORD $0xfd0000a5 // str d5, [x5, #0]
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c4 // str d4, [x6, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R6, R6
 skip78:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip79
-	WORD $0xbd0000a5 // str s5, [x5, #0]
+	WORD $0xbd0000c4 // str s4, [x6, #0]
 skip79:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip80
-	WORD $0x3d8000a6 // str q6, [x5, #0]
+	WORD $0x3d8000c5 // str q5, [x6, #0]
 skip80:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip81
-	WORD $0xfd0000a6 // str d6, [x5, #0]
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
 skip81:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip82
-	WORD $0xbd0000a6 // str s6, [x5, #0]
+	WORD $0xbd0000c5 // str s5, [x6, #0]
 skip82:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip83
-	WORD $0x3d8000a7 // str q7, [x5, #0]
+	WORD $0x3d8000c6 // str q6, [x6, #0]
 skip83:
-	AND $2, R2, R7
-	CMP $0, R7
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip84
-	WORD $0xfd0000a7 // str d7, [x5, #0]
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R5, R5
+	WORD $0xfd0000c6 // str d6, [x6, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R6, R6
 skip84:
-	AND $1, R2, R7
-	CMP $0, R7
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip85
-	WORD $0xbd0000a7 // str s7, [x5, #0]
+	WORD $0xbd0000c6 // str s6, [x6, #0]
 skip85:
-	ADD R4, R6, R4
-	LSL $2, R3, R3
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
 	BEQ skip86
-	WORD $0x3d800088 // str q8, [x4, #0]
+	WORD $0x3d8000c7 // str q7, [x6, #0]
 skip86:
-	AND $2, R2, R3
-	CMP $0, R3
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip87
-	WORD $0xfd000088 // str d8, [x4, #0]
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R4, R4
+	WORD $0xfd0000c7 // str d7, [x6, #0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R6, R6
 skip87:
-	AND $1, R2, R2
-	CMP $0, R2
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip88
-	WORD $0xbd000088 // str s8, [x4, #0]
+	WORD $0xbd0000c7 // str s7, [x6, #0]
 skip88:
-skip13:
+	ADD R5, R7, R5
+	LSL $2, R4, R4
+	ADD R5, R4, R5
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip89
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip89:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip90
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+skip90:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip91
+	WORD $0xbd0000a8 // str s8, [x5, #0]
+skip91:
+skip15:
 	ADD $8, R0, R0
-	CMP R1, R0
+	CMP R2, R0
 	BLE loop2
 skip1:
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $3, R1, R1
-	CMP R1, R0
-	BGT skip89
-loop90:
 	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $8, R2, R4
-	CMP R4, R3
-	BGT skip91
-loop92:
+	MOVD 48(R2), R2
+	SUB $3, R2, R2
+	CMP R2, R0
+	BGT skip92
+loop93:
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip94
+loop95:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
 	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $2, R5, R5
 	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
 	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
+	MOVD 8(R7), R7
 	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R9
-	ADD R9, R8, R9
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop93:
-	WORD $0x4d40c8c7 // ld1r {v7.4s}, [x6]
-	MOVD 0(R7), R10
-	LSL $2, R10, R10
-	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00168 // ldr q8, [x11, #0]
-	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop96:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip97
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip97:
+	WORD $0x4d40c8e7 // ld1r {v7.4s}, [x7]
+	MOVD 0(R8), R11
+	LSL $2, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00188 // ldr q8, [x12, #0]
+	WORD $0x3dc00589 // ldr q9, [x12, #16]
 	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
 	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00168 // ldr q8, [x11, #0]
-	WORD $0x3dc00569 // ldr q9, [x11, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00188 // ldr q8, [x12, #0]
+	WORD $0x3dc00589 // ldr q9, [x12, #16]
 	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
 	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
-	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc00148 // ldr q8, [x10, #0]
-	WORD $0x3dc00549 // ldr q9, [x10, #16]
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R11
+	WORD $0x3dc00168 // ldr q8, [x11, #0]
+	WORD $0x3dc00569 // ldr q9, [x11, #16]
 	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
 	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	MOVD s+0(FP), R10
-	MOVD 80(R10), R10
-	LSL $2, R10, R10
-	ADD R10, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BNE loop93
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip94
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40c8a7 // ld1r {v7.4s}, [x5]
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop96
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip98
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8c7 // ld1r {v7.4s}, [x6]
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-skip94:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip95
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
+skip98:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	CMP $0, R6
+	BEQ skip99
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
-	WORD $0x3dc004a8 // ldr q8, [x5, #16]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip95:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $2, R5, R5
+skip99:
 	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	WORD $0x3d8004c2 // str q2, [x6, #16]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	WORD $0x3d8004e2 // str q2, [x7, #16]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	WORD $0x3d8004e4 // str q4, [x7, #16]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	WORD $0x3d8004c6 // str q6, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop95
+skip94:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip100
+loop101:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R10
+	ADD R10, R9, R10
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop102:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R1
+	BGE skip103
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R1, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R1, R1
+skip103:
+	WORD $0x4d40c8e4 // ld1r {v4.4s}, [x7]
+	MOVD 0(R8), R11
+	LSL $2, R11, R11
+	ADD R10, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	ADD R6, R11, R11
+	ADD R4<<2, R11, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	MOVD s+0(FP), R11
+	MOVD 80(R11), R11
+	LSL $2, R11, R11
+	ADD R11, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop102
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip104
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip104:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip105
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip105:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R8
+	ADD R8, R7, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e1 // str q1, [x7, #0]
+	ADD R6, R8, R8
+	ADD R4<<2, R8, R7
+	WORD $0x3d8000e2 // str q2, [x7, #0]
+	ADD R6, R8, R6
+	ADD R4<<2, R6, R6
 	WORD $0x3d8000c3 // str q3, [x6, #0]
-	WORD $0x3d8004c4 // str q4, [x6, #16]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a5 // str q5, [x5, #0]
-	WORD $0x3d8004a6 // str q6, [x5, #16]
-	ADD $8, R3, R3
-	CMP R4, R3
-	BLE loop92
-skip91:
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip96
-loop97:
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop101
+skip100:
+	CMP R3, R4
+	BGE skip106
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -6529,21 +6851,106 @@ loop97:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop98:
+loop107:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip108
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip108:
 	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
 	ADD R9, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip109
+	AND $-2, R3, R12
+	WORD $0xbc6c7965 // ldr s5, [x11, x12, lsl #2]
+skip109:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip110
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd400186 // ldr d6, [x12, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip110:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip111
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+skip111:
 	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R11
+	AND $1, R3, R12
+	CMP $0, R12
+	BEQ skip112
+	AND $-2, R3, R12
+	WORD $0xbc6c7965 // ldr s5, [x11, x12, lsl #2]
+skip112:
+	AND $2, R3, R12
+	CMP $0, R12
+	BEQ skip113
+	AND $-4, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd400186 // ldr d6, [x12, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip113:
+	AND $4, R3, R12
+	CMP $0, R12
+	BEQ skip114
+	AND $-8, R3, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc00185 // ldr q5, [x12, #0]
+skip114:
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
 	ADD R5, R10, R10
-	ADD R3<<2, R10, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R4, R11
+	ADD R10, R11, R10
+	AND $1, R3, R11
+	CMP $0, R11
+	BEQ skip115
+	AND $-2, R3, R11
+	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
+skip115:
+	AND $2, R3, R11
+	CMP $0, R11
+	BEQ skip116
+	AND $-4, R3, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400166 // ldr d6, [x11, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip116:
+	AND $4, R3, R11
+	CMP $0, R11
+	BEQ skip117
+	AND $-8, R3, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc00165 // ldr q5, [x11, #0]
+skip117:
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -6552,22 +6959,22 @@ loop98:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop98
+	BNE loop107
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip99
+	BEQ skip118
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip99:
+skip118:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip100
+	BEQ skip119
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -6575,414 +6982,351 @@ skip99:
 	MOVD 32(R6), R6
 	MUL R0, R5, R7
 	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip100:
-	MOVD s+0(FP), R5
-	MOVD 88(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 16(R6), R6
-	MUL R0, R5, R7
-	ADD R7, R6, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c1 // str q1, [x6, #0]
-	ADD R5, R7, R7
-	ADD R3<<2, R7, R6
-	WORD $0x3d8000c2 // str q2, [x6, #0]
-	ADD R5, R7, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a3 // str q3, [x5, #0]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop97
-skip96:
-	CMP R2, R3
-	BGE skip101
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R8
-	ADD R8, R7, R8
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop102:
-	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
-	MOVD 0(R6), R9
-	LSL $2, R9, R9
-	ADD R8, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip103
-	AND $-2, R2, R11
-	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
-skip103:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip104
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd400166 // ldr d6, [x11, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip104:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip105
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip105:
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R10
-	AND $1, R2, R11
-	CMP $0, R11
-	BEQ skip106
-	AND $-2, R2, R11
-	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
-skip106:
-	AND $2, R2, R11
-	CMP $0, R11
-	BEQ skip107
-	AND $-4, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0xfd400166 // ldr d6, [x11, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip107:
-	AND $4, R2, R11
-	CMP $0, R11
-	BEQ skip108
-	AND $-8, R2, R11
-	ADD R11<<2, R10, R11
-	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip108:
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	ADD R4, R9, R9
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	LSL $2, R3, R10
-	ADD R9, R10, R9
-	AND $1, R2, R10
-	CMP $0, R10
-	BEQ skip109
-	AND $-2, R2, R10
-	WORD $0xbc6a7925 // ldr s5, [x9, x10, lsl #2]
-skip109:
-	AND $2, R2, R10
-	CMP $0, R10
-	BEQ skip110
-	AND $-4, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0xfd400146 // ldr d6, [x10, #0]
-	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
-	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip110:
-	AND $4, R2, R10
-	CMP $0, R10
-	BEQ skip111
-	AND $-8, R2, R10
-	ADD R10<<2, R9, R10
-	WORD $0x3dc00145 // ldr q5, [x10, #0]
-skip111:
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	ADD R9, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop102
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	CMP $0, R4
-	BEQ skip112
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40c884 // ld1r {v4.4s}, [x4]
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip112:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip113
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip114
-	AND $-2, R2, R7
-	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
-skip114:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip115
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000e5 // ldr d5, [x7, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip115:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip116
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip116:
-	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
-	ADD R4, R6, R6
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip117
-	AND $-2, R2, R7
-	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
-skip117:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip118
-	AND $-4, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0xfd4000e5 // ldr d5, [x7, #0]
-	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip118:
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip119
-	AND $-8, R2, R7
-	ADD R7<<2, R5, R7
-	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip119:
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	ADD R4, R6, R4
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
-	CMP $0, R5
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
 	BEQ skip120
-	AND $-2, R2, R5
-	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
+	AND $-2, R3, R8
+	WORD $0xbc6878c4 // ldr s4, [x6, x8, lsl #2]
 skip120:
-	AND $2, R2, R5
-	CMP $0, R5
+	AND $2, R3, R8
+	CMP $0, R8
 	BEQ skip121
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a5 // ldr d5, [x5, #0]
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip121:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip122
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip122:
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip113:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R6
-	ADD R6, R5, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip123
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip123:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip124
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R5, R5
-skip124:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip125
-	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip125:
-	ADD R4, R6, R6
-	LSL $2, R3, R5
-	ADD R6, R5, R5
-	AND $4, R2, R7
-	CMP $0, R7
-	BEQ skip126
-	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip126:
-	AND $2, R2, R7
-	CMP $0, R7
-	BEQ skip127
-	WORD $0xfd0000a2 // str d2, [x5, #0]
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R5, R5
-skip127:
-	AND $1, R2, R7
-	CMP $0, R7
-	BEQ skip128
-	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip128:
-	ADD R4, R6, R4
-	LSL $2, R3, R3
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip129
-	WORD $0x3d800083 // str q3, [x4, #0]
-skip129:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip130
-	WORD $0xfd000083 // str d3, [x4, #0]
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R4, R4
-skip130:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip131
-	WORD $0xbd000083 // str s3, [x4, #0]
-skip131:
-skip101:
-	ADD $3, R0, R0
-	CMP R1, R0
-	BLE loop90
-skip89:
-	MOVD s+0(FP), R1
-	MOVD 48(R1), R1
-	SUB $1, R1, R1
-	CMP R1, R0
-	BGT skip132
-loop133:
-	MOVD s+0(FP), R2
-	MOVD 56(R2), R2
-	MOVD $0, R3
-	SUB $8, R2, R4
-	CMP R4, R3
-	BGT skip134
-loop135:
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R5
-	MOVD 72(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 8(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 40(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 0(R8), R8
-	MUL R0, R5, R5
-	ADD R5, R8, R5
-	MOVD s+0(FP), R8
-	MOVD 64(R8), R8
-loop136:
-	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
-	MOVD 0(R7), R9
-	LSL $2, R9, R9
-	ADD R5, R9, R9
-	ADD R3<<2, R9, R9
-	WORD $0x3dc00124 // ldr q4, [x9, #0]
-	WORD $0x3dc00525 // ldr q5, [x9, #16]
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	MOVD s+0(FP), R9
-	MOVD 80(R9), R9
-	LSL $2, R9, R9
-	ADD R9, R6, R6
-	ADD $8, R7, R7
-	ADD $-1, R8, R8
+	AND $4, R3, R8
 	CMP $0, R8
-	BNE loop136
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	CMP $0, R5
-	BEQ skip137
-	MOVD s+0(FP), R5
-	MOVD 24(R5), R5
-	WORD $0x4d40c8a3 // ld1r {v3.4s}, [x5]
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip137:
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	CMP $0, R5
-	BEQ skip138
-	MOVD s+0(FP), R5
-	MOVD 96(R5), R5
-	LSL $2, R5, R5
-	MOVD s+0(FP), R6
-	MOVD 32(R6), R6
-	MUL R0, R5, R5
-	ADD R5, R6, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a3 // ldr q3, [x5, #0]
-	WORD $0x3dc004a4 // ldr q4, [x5, #16]
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	BEQ skip122
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip122:
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	ADD R5, R7, R7
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip123
+	AND $-2, R3, R8
+	WORD $0xbc6878c4 // ldr s4, [x6, x8, lsl #2]
+skip123:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip124
+	AND $-4, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0xfd400105 // ldr d5, [x8, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip124:
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip125
+	AND $-8, R3, R8
+	ADD R8<<2, R6, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+skip125:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip138:
+	ADD R5, R7, R5
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip126
+	AND $-2, R3, R6
+	WORD $0xbc6678a4 // ldr s4, [x5, x6, lsl #2]
+skip126:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip127
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c5 // ldr d5, [x6, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip127:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip128
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+skip128:
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+skip119:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
 	MOVD s+0(FP), R6
 	MOVD 16(R6), R6
-	MUL R0, R5, R5
-	ADD R5, R6, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3d8000a1 // str q1, [x5, #0]
-	WORD $0x3d8004a2 // str q2, [x5, #16]
-	ADD $8, R3, R3
-	CMP R4, R3
-	BLE loop135
+	MUL R0, R5, R7
+	ADD R7, R6, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip129
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+skip129:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip130
+	WORD $0xfd0000c1 // str d1, [x6, #0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R6, R6
+skip130:
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip131
+	WORD $0xbd0000c1 // str s1, [x6, #0]
+skip131:
+	ADD R5, R7, R7
+	LSL $2, R4, R6
+	ADD R7, R6, R6
+	AND $4, R3, R8
+	CMP $0, R8
+	BEQ skip132
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip132:
+	AND $2, R3, R8
+	CMP $0, R8
+	BEQ skip133
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip133:
+	AND $1, R3, R8
+	CMP $0, R8
+	BEQ skip134
+	WORD $0xbd0000c2 // str s2, [x6, #0]
 skip134:
-	SUB $4, R2, R4
-	CMP R4, R3
-	BGT skip139
-loop140:
+	ADD R5, R7, R5
+	LSL $2, R4, R4
+	ADD R5, R4, R5
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip135
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip135:
+	AND $2, R3, R4
+	CMP $0, R4
+	BEQ skip136
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip136:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip137
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip137:
+skip106:
+	ADD $3, R0, R0
+	CMP R2, R0
+	BLE loop93
+skip92:
+	MOVD s+0(FP), R2
+	MOVD 48(R2), R2
+	SUB $1, R2, R2
+	CMP R2, R0
+	BGT skip138
+loop139:
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	MOVD $0, R4
+	SUB $8, R3, R5
+	CMP R5, R4
+	BGT skip140
+loop141:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R6
+	ADD R6, R9, R6
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop142:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip143
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip143:
+	WORD $0x4d40c8e3 // ld1r {v3.4s}, [x7]
+	MOVD 0(R8), R10
+	LSL $2, R10, R10
+	ADD R6, R10, R10
+	ADD R4<<2, R10, R10
+	WORD $0x3dc00144 // ldr q4, [x10, #0]
+	WORD $0x3dc00545 // ldr q5, [x10, #16]
+	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop142
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip144
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+skip144:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip145
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+skip145:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	WORD $0x3d8004c2 // str q2, [x6, #16]
+	ADD $8, R4, R4
+	CMP R5, R4
+	BLE loop141
+skip140:
+	SUB $4, R3, R5
+	CMP R5, R4
+	BGT skip146
+loop147:
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 72(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 40(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 0(R9), R9
+	MUL R0, R6, R6
+	ADD R6, R9, R6
+	MOVD s+0(FP), R9
+	MOVD 64(R9), R9
+loop148:
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R1
+	BGE skip149
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R1, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R1, R1
+skip149:
+	WORD $0x4d40c8e2 // ld1r {v2.4s}, [x7]
+	MOVD 0(R8), R10
+	LSL $2, R10, R10
+	ADD R6, R10, R10
+	ADD R4<<2, R10, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
+	MOVD s+0(FP), R10
+	MOVD 80(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R7, R7
+	ADD $8, R8, R8
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop148
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip150
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip150:
+	MOVD s+0(FP), R6
+	MOVD 32(R6), R6
+	CMP $0, R6
+	BEQ skip151
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 32(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+skip151:
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MUL R0, R6, R6
+	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
+	WORD $0x3d8000c1 // str q1, [x6, #0]
+	ADD $4, R4, R4
+	CMP R5, R4
+	BLE loop147
+skip146:
+	CMP R3, R4
+	BGE skip152
+	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -6997,13 +7341,52 @@ loop140:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop141:
+loop153:
+	MOVD s+0(FP), R9
+	MOVD 112(R9), R9
+	CMP R9, R1
+	BGE skip154
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R1, R9, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $64, R9, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $128, R9, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $192, R9, R9
+	PRFM (R9), PLDL1KEEP
+	ADD $256, R1, R1
+skip154:
 	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
 	MOVD 0(R7), R9
 	LSL $2, R9, R9
 	ADD R5, R9, R9
-	ADD R3<<2, R9, R9
-	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R4, R10
+	ADD R9, R10, R9
+	AND $1, R3, R10
+	CMP $0, R10
+	BEQ skip155
+	AND $-2, R3, R10
+	WORD $0xbc6a7923 // ldr s3, [x9, x10, lsl #2]
+skip155:
+	AND $2, R3, R10
+	CMP $0, R10
+	BEQ skip156
+	AND $-4, R3, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd400144 // ldr d4, [x10, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip156:
+	AND $4, R3, R10
+	CMP $0, R10
+	BEQ skip157
+	AND $-8, R3, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc00143 // ldr q3, [x10, #0]
+skip157:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -7012,20 +7395,20 @@ loop141:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop141
+	BNE loop153
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip142
+	BEQ skip158
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip142:
+skip158:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip143
+	BEQ skip159
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -7033,10 +7416,33 @@ skip142:
 	MOVD 32(R6), R6
 	MUL R0, R5, R5
 	ADD R5, R6, R5
-	ADD R3<<2, R5, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R4, R6
+	ADD R5, R6, R5
+	AND $1, R3, R6
+	CMP $0, R6
+	BEQ skip160
+	AND $-2, R3, R6
+	WORD $0xbc6678a2 // ldr s2, [x5, x6, lsl #2]
+skip160:
+	AND $2, R3, R6
+	CMP $0, R6
+	BEQ skip161
+	AND $-4, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0xfd4000c3 // ldr d3, [x6, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip161:
+	AND $4, R3, R6
+	CMP $0, R6
+	BEQ skip162
+	AND $-8, R3, R6
+	ADD R6<<2, R5, R6
+	WORD $0x3dc000c2 // ldr q2, [x6, #0]
+skip162:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip143:
+skip159:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -7044,146 +7450,30 @@ skip143:
 	MOVD 16(R6), R6
 	MUL R0, R5, R5
 	ADD R5, R6, R5
-	ADD R3<<2, R5, R5
+	LSL $2, R4, R4
+	ADD R5, R4, R5
+	AND $4, R3, R4
+	CMP $0, R4
+	BEQ skip163
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-	ADD $4, R3, R3
-	CMP R4, R3
-	BLE loop140
-skip139:
-	CMP R2, R3
-	BGE skip144
-	SUB R3, R2, R2
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	MOVD s+0(FP), R4
-	MOVD 72(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 8(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 40(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 0(R7), R7
-	MUL R0, R4, R4
-	ADD R4, R7, R4
-	MOVD s+0(FP), R7
-	MOVD 64(R7), R7
-loop145:
-	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
-	MOVD 0(R6), R8
-	LSL $2, R8, R8
-	ADD R4, R8, R8
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	LSL $2, R3, R9
-	ADD R8, R9, R8
-	AND $1, R2, R9
-	CMP $0, R9
-	BEQ skip146
-	AND $-2, R2, R9
-	WORD $0xbc697903 // ldr s3, [x8, x9, lsl #2]
-skip146:
-	AND $2, R2, R9
-	CMP $0, R9
-	BEQ skip147
-	AND $-4, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0xfd400124 // ldr d4, [x9, #0]
-	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
-	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip147:
-	AND $4, R2, R9
-	CMP $0, R9
-	BEQ skip148
-	AND $-8, R2, R9
-	ADD R9<<2, R8, R9
-	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip148:
-	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
-	MOVD s+0(FP), R8
-	MOVD 80(R8), R8
-	LSL $2, R8, R8
-	ADD R8, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BNE loop145
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
+skip163:
+	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip149
-	MOVD s+0(FP), R4
-	MOVD 24(R4), R4
-	WORD $0x4d40c882 // ld1r {v2.4s}, [x4]
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip149:
-	MOVD s+0(FP), R4
-	MOVD 32(R4), R4
-	CMP $0, R4
-	BEQ skip150
-	MOVD s+0(FP), R4
-	MOVD 96(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 32(R5), R5
-	MUL R0, R4, R4
-	ADD R4, R5, R4
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	LSL $2, R3, R5
-	ADD R4, R5, R4
-	AND $1, R2, R5
-	CMP $0, R5
-	BEQ skip151
-	AND $-2, R2, R5
-	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip151:
-	AND $2, R2, R5
-	CMP $0, R5
-	BEQ skip152
-	AND $-4, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0xfd4000a3 // ldr d3, [x5, #0]
-	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
-	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip152:
-	AND $4, R2, R5
-	CMP $0, R5
-	BEQ skip153
-	AND $-8, R2, R5
-	ADD R5<<2, R4, R5
-	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip153:
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip150:
-	MOVD s+0(FP), R4
-	MOVD 88(R4), R4
-	LSL $2, R4, R4
-	MOVD s+0(FP), R5
-	MOVD 16(R5), R5
-	MUL R0, R4, R4
-	ADD R4, R5, R4
-	LSL $2, R3, R3
-	ADD R4, R3, R4
-	AND $4, R2, R3
-	CMP $0, R3
-	BEQ skip154
-	WORD $0x3d800081 // str q1, [x4, #0]
-skip154:
-	AND $2, R2, R3
-	CMP $0, R3
-	BEQ skip155
-	WORD $0xfd000081 // str d1, [x4, #0]
+	BEQ skip164
+	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R4, R4
-skip155:
-	AND $1, R2, R2
-	CMP $0, R2
-	BEQ skip156
-	WORD $0xbd000081 // str s1, [x4, #0]
-skip156:
-skip144:
+	ADD $8, R5, R5
+skip164:
+	AND $1, R3, R3
+	CMP $0, R3
+	BEQ skip165
+	WORD $0xbd0000a1 // str s1, [x5, #0]
+skip165:
+skip152:
 	ADD $1, R0, R0
-	CMP R1, R0
-	BLE loop133
-skip132:
+	CMP R2, R0
+	BLE loop139
+skip138:
 	RET
 
 TEXT ·winogradFilter2F32(SB), 0, $208-9
@@ -10292,6 +10582,2623 @@ skip17:
 	BEQ skip116
 	MOVD $0, R0
 skip116:
+	MOVB R0, ok+8(FP)
+	RET
+
+TEXT ·winogradOutputGradient2F32(SB), 0, $144-9
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x3dc00401 // ldr q1, [x0, #16]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	ADD $23, RSP, R0
+	AND $-16, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+	WORD $0x3d800003 // str q3, [x0, #0]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x3d800805 // str q5, [x0, #32]
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x3d801003 // str q3, [x0, #64]
+	WORD $0x3d801804 // str q4, [x0, #96]
+	ADD R6, R5, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000a3 // ldr q3, [x5, #0]
+	ADD R4, R6, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+	WORD $0x3d800403 // str q3, [x0, #16]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x3d800c05 // str q5, [x0, #48]
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x3d801403 // str q3, [x0, #80]
+	WORD $0x3d801c04 // str q4, [x0, #112]
+	MOVD s+0(FP), R4
+	MOVD 8(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00003 // ldr q3, [x0, #0]
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	WORD $0x3dc00c04 // ldr q4, [x0, #48]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc01404 // ldr q4, [x0, #80]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e3 // str q3, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800105 // str q5, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000c4 // str q4, [x6, #0]
+	ADD R5, R4, R5
+	WORD $0x3dc01803 // ldr q3, [x0, #96]
+	WORD $0x3dc01c04 // ldr q4, [x0, #112]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	WORD $0x4e21cc86 // fmla v6.4s, v4.4s, v1.4s
+	MOVD s+0(FP), R4
+	MOVD 80(R4), R4
+	LSL $2, R4, R4
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000c3 // str q3, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000c6 // str q6, [x6, #0]
+	ADD R4, R5, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3d800084 // str q4, [x4, #0]
+	ADD $4, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	CMP R1, R2
+	BGE skip3
+	SUB R2, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip4
+	AND $-2, R1, R7
+	WORD $0xbc6778c3 // ldr s3, [x6, x7, lsl #2]
+skip4:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip5
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e4 // ldr d4, [x7, #0]
+	WORD $0x6e034045 // ext v5.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip5:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip6
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e3 // ldr q3, [x7, #0]
+skip6:
+	ADD R3, R4, R6
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip7
+	AND $-2, R1, R7
+	WORD $0xbc6778c4 // ldr s4, [x6, x7, lsl #2]
+skip7:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip8
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x6e044046 // ext v6.16b, v2.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip8:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip9
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e4 // ldr q4, [x7, #0]
+skip9:
+	WORD $0x3d800003 // str q3, [x0, #0]
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
+	WORD $0x3d800805 // str q5, [x0, #32]
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x3d801003 // str q3, [x0, #64]
+	WORD $0x3d801804 // str q4, [x0, #96]
+	ADD R5, R4, R5
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip10
+	AND $-2, R1, R6
+	WORD $0xbc667883 // ldr s3, [x4, x6, lsl #2]
+skip10:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip11
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x6e034045 // ext v5.16b, v2.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip11:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip12
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+skip12:
+	ADD R3, R5, R3
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip13
+	AND $-2, R1, R4
+	WORD $0xbc647864 // ldr s4, [x3, x4, lsl #2]
+skip13:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip14
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400085 // ldr d5, [x4, #0]
+	WORD $0x6e044042 // ext v2.16b, v2.16b, v4.16b, #8
+	WORD $0x4ea21ca4 // orr v4.16b, v5.16b, v2.16b
+skip14:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip15
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00084 // ldr q4, [x4, #0]
+skip15:
+	WORD $0x3d800403 // str q3, [x0, #16]
+	WORD $0x4ea31c62 // orr v2.16b, v3.16b, v3.16b
+	WORD $0x4e20cc82 // fmla v2.4s, v4.4s, v0.4s
+	WORD $0x3d800c02 // str q2, [x0, #48]
+	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	WORD $0x3d801403 // str q3, [x0, #80]
+	WORD $0x3d801c04 // str q4, [x0, #112]
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip16
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip16:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip17
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip17:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip18
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip18:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip19
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+skip19:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip20
+	WORD $0xfd0000e4 // str d4, [x7, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R7, R7
+skip20:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip21
+	WORD $0xbd0000e4 // str s4, [x7, #0]
+skip21:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip22
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+skip22:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip23
+	WORD $0xfd0000e5 // str d5, [x7, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R7, R7
+skip23:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip24
+	WORD $0xbd0000e5 // str s5, [x7, #0]
+skip24:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip25
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip25:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip26
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip26:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip27
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip27:
+	ADD R4, R3, R3
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
+	WORD $0x3dc00c03 // ldr q3, [x0, #48]
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip28
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip28:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip29
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip29:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip30
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip30:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip31
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+skip31:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip32
+	WORD $0xfd0000e4 // str d4, [x7, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R7, R7
+skip32:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip33
+	WORD $0xbd0000e4 // str s4, [x7, #0]
+skip33:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip34
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+skip34:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip35
+	WORD $0xfd0000e5 // str d5, [x7, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R7, R7
+skip35:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip36
+	WORD $0xbd0000e5 // str s5, [x7, #0]
+skip36:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip37
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip37:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip38
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip38:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip39
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip39:
+	ADD R4, R3, R3
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	WORD $0x4e21cc65 // fmla v5.4s, v3.4s, v1.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip40
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip40:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip41
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip41:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip42
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip42:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip43
+	WORD $0x3d8000e4 // str q4, [x7, #0]
+skip43:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip44
+	WORD $0xfd0000e4 // str d4, [x7, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R7, R7
+skip44:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip45
+	WORD $0xbd0000e4 // str s4, [x7, #0]
+skip45:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip46
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+skip46:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip47
+	WORD $0xfd0000e5 // str d5, [x7, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R7, R7
+skip47:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip48
+	WORD $0xbd0000e5 // str s5, [x7, #0]
+skip48:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip49
+	WORD $0x3d8000a3 // str q3, [x5, #0]
+skip49:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip50
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+skip50:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip51
+	WORD $0xbd0000a3 // str s3, [x5, #0]
+skip51:
+	ADD R4, R3, R4
+	WORD $0x3dc01802 // ldr q2, [x0, #96]
+	WORD $0x3dc01c03 // ldr q3, [x0, #112]
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	MOVD s+0(FP), R0
+	MOVD 80(R0), R0
+	LSL $2, R0, R0
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip52
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip52:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip53
+	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R3, R3
+skip53:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip54
+	WORD $0xbd000062 // str s2, [x3, #0]
+skip54:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip55
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip55:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip56
+	WORD $0xfd000064 // str d4, [x3, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R3, R3
+skip56:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip57
+	WORD $0xbd000064 // str s4, [x3, #0]
+skip57:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip58
+	WORD $0x3d800060 // str q0, [x3, #0]
+skip58:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip59
+	WORD $0xfd000060 // str d0, [x3, #0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R3, R3
+skip59:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip60
+	WORD $0xbd000060 // str s0, [x3, #0]
+skip60:
+	ADD R0, R4, R0
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip61
+	WORD $0x3d800003 // str q3, [x0, #0]
+skip61:
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip62
+	WORD $0xfd000003 // str d3, [x0, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R0, R0
+skip62:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip63
+	WORD $0xbd000003 // str s3, [x0, #0]
+skip63:
+skip3:
+	MOVD $1, R0
+	MOVB R0, ok+8(FP)
+	RET
+
+TEXT ·winogradFilterGradient2F32(SB), 0, $208-9
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00402 // ldr q2, [x0, #16]
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	ADD $23, RSP, R0
+	AND $-16, R0, R0
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800005 // str q5, [x0, #0]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801005 // str q5, [x0, #64]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802008 // str q8, [x0, #128]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801405 // str q5, [x0, #80]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802408 // str q8, [x0, #144]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800805 // str q5, [x0, #32]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801805 // str q5, [x0, #96]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802808 // str q8, [x0, #160]
+	ADD R6, R5, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000a6 // ldr q6, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	ADD R4, R6, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800c05 // str q5, [x0, #48]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801c05 // str q5, [x0, #112]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802c08 // str q8, [x0, #176]
+	MOVD s+0(FP), R4
+	MOVD 8(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc9 // fmul v9.4s, v6.4s, v1.4s
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	CMP $0, R6
+	BLE skip3
+	WORD $0x4e29d4a6 // fadd v6.4s, v5.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e20ccc4 // fmla v4.4s, v6.4s, v0.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $0, R7
+	BLE skip4
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip5
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip5:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip6
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R9, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip6:
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+skip4:
+	ADD R6, R4, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	CMP $1, R8
+	BLE skip7
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	CMP $0, R8
+	BEQ skip8
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip8:
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	CMP $0, R8
+	BEQ skip9
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $2, R9, R9
+	MOVD $0, R10
+	MUL R10, R9, R10
+	ADD R10, R8, R10
+	MOVD s+0(FP), R8
+	MOVD 96(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R10, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip9:
+	ADD R2<<2, R7, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+skip7:
+	ADD R6, R7, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $2, R7
+	BLE skip10
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip11
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip11:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip12
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R9, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip12:
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+skip10:
+skip3:
+	ADD R5, R4, R4
+	WORD $0x3dc01005 // ldr q5, [x0, #64]
+	WORD $0x3dc01406 // ldr q6, [x0, #80]
+	WORD $0x3dc01807 // ldr q7, [x0, #96]
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc9 // fmul v9.4s, v6.4s, v1.4s
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	CMP $1, R6
+	BLE skip13
+	WORD $0x4e29d4a6 // fadd v6.4s, v5.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e20ccc4 // fmla v4.4s, v6.4s, v0.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $0, R7
+	BLE skip14
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip15
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip15:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip16
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R9
+	MUL R9, R7, R9
+	ADD R9, R8, R9
+	ADD R2<<2, R9, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip16:
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000e5 // str q5, [x7, #0]
+skip14:
+	ADD R6, R4, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	CMP $1, R8
+	BLE skip17
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	CMP $0, R8
+	BEQ skip18
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip18:
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	CMP $0, R8
+	BEQ skip19
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 96(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R9, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip19:
+	ADD R2<<2, R7, R8
+	WORD $0x3d800109 // str q9, [x8, #0]
+skip17:
+	ADD R6, R7, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $2, R7
+	BLE skip20
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip21
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip21:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip22
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R8, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip22:
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+skip20:
+skip13:
+	ADD R5, R4, R5
+	WORD $0x3dc02005 // ldr q5, [x0, #128]
+	WORD $0x3dc02406 // ldr q6, [x0, #144]
+	WORD $0x3dc02807 // ldr q7, [x0, #160]
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc9 // fmul v9.4s, v6.4s, v1.4s
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	CMP $2, R4
+	BLE skip23
+	WORD $0x4e29d4a6 // fadd v6.4s, v5.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e20ccc4 // fmla v4.4s, v6.4s, v0.4s
+	MOVD s+0(FP), R4
+	MOVD 80(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip24
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip25
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip25:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip26
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R8
+	MUL R8, R6, R8
+	ADD R8, R7, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip26:
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip24:
+	ADD R4, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $1, R6
+	BLE skip27
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip28
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip28:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip29
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip29:
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000c9 // str q9, [x6, #0]
+skip27:
+	ADD R4, R5, R4
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	CMP $2, R5
+	BLE skip30
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	CMP $0, R5
+	BEQ skip31
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	ADD R2<<2, R5, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip31:
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip32
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R6, R5
+	ADD R2<<2, R5, R5
+	WORD $0x3dc000a5 // ldr q5, [x5, #0]
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip32:
+	ADD R2<<2, R4, R4
+	WORD $0x3d800088 // str q8, [x4, #0]
+skip30:
+skip23:
+	ADD $4, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	CMP R1, R2
+	BGE skip33
+	SUB R2, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip34
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip34:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip35
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip35:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip36
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip36:
+	ADD R3, R4, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip37
+	AND $-2, R1, R8
+	WORD $0xbc6878e6 // ldr s6, [x7, x8, lsl #2]
+skip37:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip38
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip38:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip39
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip39:
+	ADD R3, R6, R6
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip40
+	AND $-2, R1, R8
+	WORD $0xbc6878e7 // ldr s7, [x7, x8, lsl #2]
+skip40:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip41
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400108 // ldr d8, [x8, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip41:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip42
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+skip42:
+	ADD R3, R6, R6
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip43
+	AND $-2, R1, R7
+	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+skip43:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip44
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip44:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip45
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+skip45:
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800005 // str q5, [x0, #0]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801005 // str q5, [x0, #64]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802008 // str q8, [x0, #128]
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip46
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip46:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip47
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip47:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip48
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip48:
+	ADD R3, R4, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip49
+	AND $-2, R1, R8
+	WORD $0xbc6878e6 // ldr s6, [x7, x8, lsl #2]
+skip49:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip50
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip50:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip51
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip51:
+	ADD R3, R6, R6
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip52
+	AND $-2, R1, R8
+	WORD $0xbc6878e7 // ldr s7, [x7, x8, lsl #2]
+skip52:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip53
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400108 // ldr d8, [x8, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip53:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip54
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+skip54:
+	ADD R3, R6, R6
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip55
+	AND $-2, R1, R7
+	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+skip55:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip56
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip56:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip57
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+skip57:
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801405 // str q5, [x0, #80]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802408 // str q8, [x0, #144]
+	ADD R5, R4, R4
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip58
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip58:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip59
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip59:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip60
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip60:
+	ADD R3, R4, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip61
+	AND $-2, R1, R8
+	WORD $0xbc6878e6 // ldr s6, [x7, x8, lsl #2]
+skip61:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip62
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400107 // ldr d7, [x8, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip62:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip63
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00106 // ldr q6, [x8, #0]
+skip63:
+	ADD R3, R6, R6
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip64
+	AND $-2, R1, R8
+	WORD $0xbc6878e7 // ldr s7, [x7, x8, lsl #2]
+skip64:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip65
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400108 // ldr d8, [x8, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip65:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip66
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00107 // ldr q7, [x8, #0]
+skip66:
+	ADD R3, R6, R6
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip67
+	AND $-2, R1, R7
+	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+skip67:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip68
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip68:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip69
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+skip69:
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800805 // str q5, [x0, #32]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801805 // str q5, [x0, #96]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802808 // str q8, [x0, #160]
+	ADD R5, R4, R5
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip70
+	AND $-2, R1, R6
+	WORD $0xbc667885 // ldr s5, [x4, x6, lsl #2]
+skip70:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip71
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c6 // ldr d6, [x6, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip71:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip72
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c5 // ldr q5, [x6, #0]
+skip72:
+	ADD R3, R5, R5
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip73
+	AND $-2, R1, R6
+	WORD $0xbc667886 // ldr s6, [x4, x6, lsl #2]
+skip73:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip74
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip74:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip75
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip75:
+	ADD R3, R5, R5
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip76
+	AND $-2, R1, R6
+	WORD $0xbc667887 // ldr s7, [x4, x6, lsl #2]
+skip76:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip77
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip77:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip78
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+skip78:
+	ADD R3, R5, R3
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip79
+	AND $-2, R1, R4
+	WORD $0xbc647868 // ldr s8, [x3, x4, lsl #2]
+skip79:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip80
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400089 // ldr d9, [x4, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip80:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip81
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+skip81:
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x3d800c05 // str q5, [x0, #48]
+	WORD $0x6e21dcc5 // fmul v5.4s, v6.4s, v1.4s
+	WORD $0x4e23cce5 // fmla v5.4s, v7.4s, v3.4s
+	WORD $0x3d801c05 // str q5, [x0, #112]
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD $0x3d802c08 // str q8, [x0, #176]
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
+	WORD $0x3dc00406 // ldr q6, [x0, #16]
+	WORD $0x3dc00807 // ldr q7, [x0, #32]
+	WORD $0x3dc00c08 // ldr q8, [x0, #48]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc9 // fmul v9.4s, v6.4s, v1.4s
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	CMP $0, R5
+	BLE skip82
+	WORD $0x4e29d4a6 // fadd v6.4s, v5.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e20ccc4 // fmla v4.4s, v6.4s, v0.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip83
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip84
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip85
+	AND $-2, R1, R7
+	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
+skip85:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip86
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e7 // ldr d7, [x7, #0]
+	WORD $0x6e06400a // ext v10.16b, v0.16b, v6.16b, #8
+	WORD $0x4eaa1ce6 // orr v6.16b, v7.16b, v10.16b
+skip86:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip87
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip87:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip84:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip88
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R6, R8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R7
+	MUL R7, R6, R7
+	ADD R7, R8, R7
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R7, R6, R7
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip89
+	AND $-2, R1, R6
+	WORD $0xbc6678e6 // ldr s6, [x7, x6, lsl #2]
+skip89:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip90
+	AND $-4, R1, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x6e06400a // ext v10.16b, v0.16b, v6.16b, #8
+	WORD $0x4eaa1ce6 // orr v6.16b, v7.16b, v10.16b
+skip90:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip91
+	AND $-8, R1, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip91:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip88:
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip92
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip92:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip93
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+skip93:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip94
+	WORD $0xbd0000c5 // str s5, [x6, #0]
+skip94:
+skip83:
+	ADD R5, R3, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $1, R7
+	BLE skip95
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip96
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip97
+	AND $-2, R1, R8
+	WORD $0xbc6878e5 // ldr s5, [x7, x8, lsl #2]
+skip97:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip98
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip98:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip99
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+skip99:
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip96:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip100
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R9, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip101
+	AND $-2, R1, R8
+	WORD $0xbc6878e5 // ldr s5, [x7, x8, lsl #2]
+skip101:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip102
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip102:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip103
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+skip103:
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip100:
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip104
+	WORD $0x3d8000e9 // str q9, [x7, #0]
+skip104:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip105
+	WORD $0xfd0000e9 // str d9, [x7, #0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R7, R7
+skip105:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip106
+	WORD $0xbd0000e9 // str s9, [x7, #0]
+skip106:
+skip95:
+	ADD R5, R6, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $2, R6
+	BLE skip107
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip108
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip109
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip109:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip110
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip110:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip111
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip111:
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip108:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip112
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R6, R8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R8, R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip113
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip113:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip114
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip114:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip115
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip115:
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip112:
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip116
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip116:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip117
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+skip117:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip118
+	WORD $0xbd0000a8 // str s8, [x5, #0]
+skip118:
+skip107:
+skip82:
+	ADD R4, R3, R3
+	WORD $0x3dc01005 // ldr q5, [x0, #64]
+	WORD $0x3dc01406 // ldr q6, [x0, #80]
+	WORD $0x3dc01807 // ldr q7, [x0, #96]
+	WORD $0x3dc01c08 // ldr q8, [x0, #112]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc9 // fmul v9.4s, v6.4s, v1.4s
+	WORD $0x4e23cce9 // fmla v9.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	CMP $1, R5
+	BLE skip119
+	WORD $0x4e29d4a6 // fadd v6.4s, v5.4s, v9.4s
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD $0x4e20ccc4 // fmla v4.4s, v6.4s, v0.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip120
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip121
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip122
+	AND $-2, R1, R7
+	WORD $0xbc6778c6 // ldr s6, [x6, x7, lsl #2]
+skip122:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip123
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e7 // ldr d7, [x7, #0]
+	WORD $0x6e06400a // ext v10.16b, v0.16b, v6.16b, #8
+	WORD $0x4eaa1ce6 // orr v6.16b, v7.16b, v10.16b
+skip123:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip124
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+skip124:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip121:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip125
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R8
+	MUL R8, R6, R8
+	ADD R8, R7, R8
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R8, R6, R8
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip126
+	AND $-2, R1, R6
+	WORD $0xbc667906 // ldr s6, [x8, x6, lsl #2]
+skip126:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip127
+	AND $-4, R1, R6
+	ADD R6<<2, R8, R6
+	WORD $0xfd4000c7 // ldr d7, [x6, #0]
+	WORD $0x6e06400a // ext v10.16b, v0.16b, v6.16b, #8
+	WORD $0x4eaa1ce6 // orr v6.16b, v7.16b, v10.16b
+skip127:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip128
+	AND $-8, R1, R6
+	ADD R6<<2, R8, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+skip128:
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+skip125:
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip129
+	WORD $0x3d8000c5 // str q5, [x6, #0]
+skip129:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip130
+	WORD $0xfd0000c5 // str d5, [x6, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R6, R6
+skip130:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip131
+	WORD $0xbd0000c5 // str s5, [x6, #0]
+skip131:
+skip120:
+	ADD R5, R3, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $1, R7
+	BLE skip132
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip133
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip134
+	AND $-2, R1, R8
+	WORD $0xbc6878e5 // ldr s5, [x7, x8, lsl #2]
+skip134:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip135
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip135:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip136
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+skip136:
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip133:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip137
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R8, R7
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip138
+	AND $-2, R1, R8
+	WORD $0xbc6878e5 // ldr s5, [x7, x8, lsl #2]
+skip138:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip139
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip139:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip140
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+skip140:
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+skip137:
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip141
+	WORD $0x3d8000e9 // str q9, [x7, #0]
+skip141:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip142
+	WORD $0xfd0000e9 // str d9, [x7, #0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R7, R7
+skip142:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip143
+	WORD $0xbd0000e9 // str s9, [x7, #0]
+skip143:
+skip132:
+	ADD R5, R6, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $2, R6
+	BLE skip144
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip145
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip146
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip146:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip147
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip147:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip148
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip148:
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip145:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip149
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R7, R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip150
+	AND $-2, R1, R7
+	WORD $0xbc6778c5 // ldr s5, [x6, x7, lsl #2]
+skip150:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip151
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000e6 // ldr d6, [x7, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip151:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip152
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000e5 // ldr q5, [x7, #0]
+skip152:
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+skip149:
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip153
+	WORD $0x3d8000a8 // str q8, [x5, #0]
+skip153:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip154
+	WORD $0xfd0000a8 // str d8, [x5, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R5, R5
+skip154:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip155
+	WORD $0xbd0000a8 // str s8, [x5, #0]
+skip155:
+skip144:
+skip119:
+	ADD R4, R3, R4
+	WORD $0x3dc02005 // ldr q5, [x0, #128]
+	WORD $0x3dc02406 // ldr q6, [x0, #144]
+	WORD $0x3dc02807 // ldr q7, [x0, #160]
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	WORD $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	WORD $0x6e21dcc2 // fmul v2.4s, v6.4s, v1.4s
+	WORD $0x4e23cce2 // fmla v2.4s, v7.4s, v3.4s
+	WORD $0x4e21ccc8 // fmla v8.4s, v6.4s, v1.4s
+	WORD $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	CMP $2, R0
+	BLE skip156
+	WORD $0x4e22d4a1 // fadd v1.4s, v5.4s, v2.4s
+	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	WORD $0x4e20cc24 // fmla v4.4s, v1.4s, v0.4s
+	MOVD s+0(FP), R0
+	MOVD 80(R0), R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $0, R3
+	BLE skip157
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip158
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip159
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip159:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip160
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
+	WORD $0x6e014006 // ext v6.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea61c61 // orr v1.16b, v3.16b, v6.16b
+skip160:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip161
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip161:
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+skip158:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip162
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R3, R5
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	MOVD $0, R6
+	MUL R6, R3, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R3
+	ADD R6, R3, R6
+	AND $1, R1, R3
+	CMP $0, R3
+	BEQ skip163
+	AND $-2, R1, R3
+	WORD $0xbc6378c1 // ldr s1, [x6, x3, lsl #2]
+skip163:
+	AND $2, R1, R3
+	CMP $0, R3
+	BEQ skip164
+	AND $-4, R1, R3
+	ADD R3<<2, R6, R3
+	WORD $0xfd400063 // ldr d3, [x3, #0]
+	WORD $0x6e014006 // ext v6.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea61c61 // orr v1.16b, v3.16b, v6.16b
+skip164:
+	AND $4, R1, R3
+	CMP $0, R3
+	BEQ skip165
+	AND $-8, R1, R3
+	ADD R3<<2, R6, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip165:
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+skip162:
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip166
+	WORD $0x3d800065 // str q5, [x3, #0]
+skip166:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip167
+	WORD $0xfd000065 // str d5, [x3, #0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R3, R3
+skip167:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip168
+	WORD $0xbd000065 // str s5, [x3, #0]
+skip168:
+skip157:
+	ADD R0, R4, R4
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $1, R3
+	BLE skip169
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip170
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip171
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip171:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip172
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
+	WORD $0x6e014005 // ext v5.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea51c61 // orr v1.16b, v3.16b, v5.16b
+skip172:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip173
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip173:
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+skip170:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip174
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R3, R5
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R5, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip175
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip175:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip176
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a3 // ldr d3, [x5, #0]
+	WORD $0x6e014005 // ext v5.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea51c61 // orr v1.16b, v3.16b, v5.16b
+skip176:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip177
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip177:
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+skip174:
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip178
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip178:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip179
+	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R3, R3
+skip179:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip180
+	WORD $0xbd000062 // str s2, [x3, #0]
+skip180:
+skip169:
+	ADD R0, R4, R0
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $2, R3
+	BLE skip181
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip182
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip183
+	AND $-2, R1, R4
+	WORD $0xbc647861 // ldr s1, [x3, x4, lsl #2]
+skip183:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip184
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip184:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip185
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+skip185:
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+skip182:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip186
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	LSL $1, R4, R4
+	ADD R4, R3, R4
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	LSL $1, R3, R3
+	ADD R3, R4, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip187
+	AND $-2, R1, R4
+	WORD $0xbc647861 // ldr s1, [x3, x4, lsl #2]
+skip187:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip188
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip188:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip189
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+skip189:
+	WORD $0x4e21d508 // fadd v8.4s, v8.4s, v1.4s
+skip186:
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip190
+	WORD $0x3d800008 // str q8, [x0, #0]
+skip190:
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip191
+	WORD $0xfd000008 // str d8, [x0, #0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R0, R0
+skip191:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip192
+	WORD $0xbd000008 // str s8, [x0, #0]
+skip192:
+skip181:
+skip156:
+skip33:
+	MOVD $1, R0
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // not v4.16b, v4.16b
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	WORD $0x9e660081 // fmov x1, d4
+	CMP $0, R1
+	BEQ skip193
+	MOVD $0, R0
+skip193:
 	MOVB R0, ok+8(FP)
 	RET
 
@@ -18230,5 +21137,4528 @@ skip55:
 	BEQ skip360
 	MOVD $0, R0
 skip360:
+	MOVB R0, ok+8(FP)
+	RET
+
+TEXT ·winogradOutputGradient4F32(SB), 0, $400-9
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc06400 // ldr q0, [x0, #400]
+	WORD $0x3dc06801 // ldr q1, [x0, #416]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc04803 // ldr q3, [x0, #288]
+	WORD $0x3dc06c04 // ldr q4, [x0, #432]
+	WORD $0x3dc05005 // ldr q5, [x0, #320]
+	WORD $0x3dc07006 // ldr q6, [x0, #448]
+	WORD $0x3dc05807 // ldr q7, [x0, #352]
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x3dc06009 // ldr q9, [x0, #384]
+	WORD $0x3dc0780a // ldr q10, [x0, #480]
+	ADD $23, RSP, R0
+	AND $-16, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d80000b // str q11, [x0, #0]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80100f // str q15, [x0, #64]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80200f // str q15, [x0, #128]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80300f // str q15, [x0, #192]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80400b // str q11, [x0, #256]
+	WORD $0x3d80500e // str q14, [x0, #320]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d80040b // str q11, [x0, #16]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80140f // str q15, [x0, #80]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80240f // str q15, [x0, #144]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80340f // str q15, [x0, #208]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80440b // str q11, [x0, #272]
+	WORD $0x3d80540e // str q14, [x0, #336]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d80080b // str q11, [x0, #32]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80180f // str q15, [x0, #96]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80280f // str q15, [x0, #160]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80380f // str q15, [x0, #224]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80480b // str q11, [x0, #288]
+	WORD $0x3d80580e // str q14, [x0, #352]
+	ADD R6, R5, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ac // ldr q12, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R6, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc0008e // ldr q14, [x4, #0]
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d801c0f // str q15, [x0, #112]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d802c0f // str q15, [x0, #176]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d803c0f // str q15, [x0, #240]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d804c0b // str q11, [x0, #304]
+	WORD $0x3d805c0e // str q14, [x0, #368]
+	MOVD s+0(FP), R4
+	MOVD 8(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc0000b // ldr q11, [x0, #0]
+	WORD $0x3dc0040c // ldr q12, [x0, #16]
+	WORD $0x3dc0080d // ldr q13, [x0, #32]
+	WORD $0x3dc00c0e // ldr q14, [x0, #48]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800112 // str q18, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc0100b // ldr q11, [x0, #64]
+	WORD $0x3dc0140c // ldr q12, [x0, #80]
+	WORD $0x3dc0180d // ldr q13, [x0, #96]
+	WORD $0x3dc01c0e // ldr q14, [x0, #112]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800112 // str q18, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc0200b // ldr q11, [x0, #128]
+	WORD $0x3dc0240c // ldr q12, [x0, #144]
+	WORD $0x3dc0280d // ldr q13, [x0, #160]
+	WORD $0x3dc02c0e // ldr q14, [x0, #176]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800112 // str q18, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	WORD $0x3dc03c0e // ldr q14, [x0, #240]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800112 // str q18, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD R5, R4, R4
+	WORD $0x3dc0400b // ldr q11, [x0, #256]
+	WORD $0x3dc0440c // ldr q12, [x0, #272]
+	WORD $0x3dc0480d // ldr q13, [x0, #288]
+	WORD $0x3dc04c0e // ldr q14, [x0, #304]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+	ADD R6, R4, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d80010f // str q15, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+	ADD R6, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3d800112 // str q18, [x8, #0]
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	ADD R5, R4, R5
+	WORD $0x3dc0500b // ldr q11, [x0, #320]
+	WORD $0x3dc0540c // ldr q12, [x0, #336]
+	WORD $0x3dc0580d // ldr q13, [x0, #352]
+	WORD $0x3dc05c0e // ldr q14, [x0, #368]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x4eab1d70 // orr v16.16b, v11.16b, v11.16b
+	WORD $0x4e25cd90 // fmla v16.4s, v12.4s, v5.4s
+	WORD $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD $0x4e26cdd0 // fmla v16.4s, v14.4s, v6.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e27cd91 // fmla v17.4s, v12.4s, v7.4s
+	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e29cd92 // fmla v18.4s, v12.4s, v9.4s
+	WORD $0x4e21cdb2 // fmla v18.4s, v13.4s, v1.4s
+	WORD $0x4e2acdd2 // fmla v18.4s, v14.4s, v10.4s
+	MOVD s+0(FP), R4
+	MOVD 80(R4), R4
+	LSL $2, R4, R4
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000cf // str q15, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000d0 // str q16, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000d1 // str q17, [x6, #0]
+	ADD R4, R5, R5
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000d2 // str q18, [x6, #0]
+	ADD R4, R5, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3d80008e // str q14, [x4, #0]
+	ADD $4, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	CMP R1, R2
+	BGE skip3
+	SUB R2, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip4
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip4:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip5
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b404d // ext v13.16b, v2.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip5:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip6
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip6:
+	ADD R3, R4, R6
+	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip7
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip7:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip8
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c404e // ext v14.16b, v2.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip8:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip9
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip9:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip10
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip10:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip11
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d404f // ext v15.16b, v2.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip11:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip12
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip12:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip13
+	AND $-2, R1, R7
+	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+skip13:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip14
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ef // ldr d15, [x7, #0]
+	WORD $0x6e0e4050 // ext v16.16b, v2.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip14:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip15
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+skip15:
+	WORD $0x3d80000b // str q11, [x0, #0]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80100f // str q15, [x0, #64]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80200f // str q15, [x0, #128]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80300f // str q15, [x0, #192]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80400b // str q11, [x0, #256]
+	WORD $0x3d80500e // str q14, [x0, #320]
+	ADD R5, R4, R4
+	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip16
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip16:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip17
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b404d // ext v13.16b, v2.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip17:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip18
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip18:
+	ADD R3, R4, R6
+	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip19
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip19:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip20
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c404e // ext v14.16b, v2.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip20:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip21
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip21:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip22
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip22:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip23
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d404f // ext v15.16b, v2.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip23:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip24
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip24:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip25
+	AND $-2, R1, R7
+	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+skip25:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip26
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ef // ldr d15, [x7, #0]
+	WORD $0x6e0e4050 // ext v16.16b, v2.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip26:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip27
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+skip27:
+	WORD $0x3d80040b // str q11, [x0, #16]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80140f // str q15, [x0, #80]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80240f // str q15, [x0, #144]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80340f // str q15, [x0, #208]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80440b // str q11, [x0, #272]
+	WORD $0x3d80540e // str q14, [x0, #336]
+	ADD R5, R4, R4
+	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip28
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip28:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip29
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b404d // ext v13.16b, v2.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip29:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip30
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip30:
+	ADD R3, R4, R6
+	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip31
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip31:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip32
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c404e // ext v14.16b, v2.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip32:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip33
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip33:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip34
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip34:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip35
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d404f // ext v15.16b, v2.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip35:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip36
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip36:
+	ADD R3, R6, R6
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip37
+	AND $-2, R1, R7
+	WORD $0xbc6778ce // ldr s14, [x6, x7, lsl #2]
+skip37:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip38
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ef // ldr d15, [x7, #0]
+	WORD $0x6e0e4050 // ext v16.16b, v2.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip38:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip39
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ee // ldr q14, [x7, #0]
+skip39:
+	WORD $0x3d80080b // str q11, [x0, #32]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e23cd8f // fmla v15.4s, v12.4s, v3.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
+	WORD $0x3d80180f // str q15, [x0, #96]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e25cd8f // fmla v15.4s, v12.4s, v5.4s
+	WORD $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
+	WORD $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
+	WORD $0x3d80280f // str q15, [x0, #160]
+	WORD $0x4eab1d6f // orr v15.16b, v11.16b, v11.16b
+	WORD $0x4e27cd8f // fmla v15.4s, v12.4s, v7.4s
+	WORD $0x4e21cdaf // fmla v15.4s, v13.4s, v1.4s
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x3d80380f // str q15, [x0, #224]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d80480b // str q11, [x0, #288]
+	WORD $0x3d80580e // str q14, [x0, #352]
+	ADD R5, R4, R5
+	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip40
+	AND $-2, R1, R6
+	WORD $0xbc66788b // ldr s11, [x4, x6, lsl #2]
+skip40:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip41
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x6e0b404d // ext v13.16b, v2.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip41:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip42
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+skip42:
+	ADD R3, R5, R5
+	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip43
+	AND $-2, R1, R6
+	WORD $0xbc66788c // ldr s12, [x4, x6, lsl #2]
+skip43:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip44
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0x6e0c404e // ext v14.16b, v2.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip44:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip45
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cc // ldr q12, [x6, #0]
+skip45:
+	ADD R3, R5, R5
+	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip46
+	AND $-2, R1, R6
+	WORD $0xbc66788d // ldr s13, [x4, x6, lsl #2]
+skip46:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip47
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000ce // ldr d14, [x6, #0]
+	WORD $0x6e0d404f // ext v15.16b, v2.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip47:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip48
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cd // ldr q13, [x6, #0]
+skip48:
+	ADD R3, R5, R3
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip49
+	AND $-2, R1, R4
+	WORD $0xbc64786e // ldr s14, [x3, x4, lsl #2]
+skip49:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip50
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd40008f // ldr d15, [x4, #0]
+	WORD $0x6e0e4042 // ext v2.16b, v2.16b, v14.16b, #8
+	WORD $0x4ea21dee // orr v14.16b, v15.16b, v2.16b
+skip50:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip51
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc0008e // ldr q14, [x4, #0]
+skip51:
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x4e23cd82 // fmla v2.4s, v12.4s, v3.4s
+	WORD $0x4e20cda2 // fmla v2.4s, v13.4s, v0.4s
+	WORD $0x4e24cdc2 // fmla v2.4s, v14.4s, v4.4s
+	WORD $0x3d801c02 // str q2, [x0, #112]
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x4e25cd82 // fmla v2.4s, v12.4s, v5.4s
+	WORD $0x4e20cda2 // fmla v2.4s, v13.4s, v0.4s
+	WORD $0x4e26cdc2 // fmla v2.4s, v14.4s, v6.4s
+	WORD $0x3d802c02 // str q2, [x0, #176]
+	WORD $0x4eab1d62 // orr v2.16b, v11.16b, v11.16b
+	WORD $0x4e27cd82 // fmla v2.4s, v12.4s, v7.4s
+	WORD $0x4e21cda2 // fmla v2.4s, v13.4s, v1.4s
+	WORD $0x4e28cdc2 // fmla v2.4s, v14.4s, v8.4s
+	WORD $0x3d803c02 // str q2, [x0, #240]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x3d804c0b // str q11, [x0, #304]
+	WORD $0x3d805c0e // str q14, [x0, #368]
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	WORD $0x3dc0040b // ldr q11, [x0, #16]
+	WORD $0x3dc0080c // ldr q12, [x0, #32]
+	WORD $0x3dc00c0d // ldr q13, [x0, #48]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e25cd6f // fmla v15.4s, v11.4s, v5.4s
+	WORD $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	WORD $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e27cd70 // fmla v16.4s, v11.4s, v7.4s
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e29cd71 // fmla v17.4s, v11.4s, v9.4s
+	WORD $0x4e21cd91 // fmla v17.4s, v12.4s, v1.4s
+	WORD $0x4e2acdb1 // fmla v17.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip52
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip52:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip53
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip53:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip54
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip54:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip55
+	WORD $0x3d8000ee // str q14, [x7, #0]
+skip55:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip56
+	WORD $0xfd0000ee // str d14, [x7, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+skip56:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip57
+	WORD $0xbd0000ee // str s14, [x7, #0]
+skip57:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip58
+	WORD $0x3d8000ef // str q15, [x7, #0]
+skip58:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip59
+	WORD $0xfd0000ef // str d15, [x7, #0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+skip59:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip60
+	WORD $0xbd0000ef // str s15, [x7, #0]
+skip60:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip61
+	WORD $0x3d8000f0 // str q16, [x7, #0]
+skip61:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip62
+	WORD $0xfd0000f0 // str d16, [x7, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R7, R7
+skip62:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip63
+	WORD $0xbd0000f0 // str s16, [x7, #0]
+skip63:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip64
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip64:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip65
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip65:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip66
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip66:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip67
+	WORD $0x3d8000ad // str q13, [x5, #0]
+skip67:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip68
+	WORD $0xfd0000ad // str d13, [x5, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R5, R5
+skip68:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip69
+	WORD $0xbd0000ad // str s13, [x5, #0]
+skip69:
+	ADD R4, R3, R3
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x3dc0140b // ldr q11, [x0, #80]
+	WORD $0x3dc0180c // ldr q12, [x0, #96]
+	WORD $0x3dc01c0d // ldr q13, [x0, #112]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e25cd6f // fmla v15.4s, v11.4s, v5.4s
+	WORD $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	WORD $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e27cd70 // fmla v16.4s, v11.4s, v7.4s
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e29cd71 // fmla v17.4s, v11.4s, v9.4s
+	WORD $0x4e21cd91 // fmla v17.4s, v12.4s, v1.4s
+	WORD $0x4e2acdb1 // fmla v17.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip70
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip70:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip71
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip71:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip72
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip72:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip73
+	WORD $0x3d8000ee // str q14, [x7, #0]
+skip73:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip74
+	WORD $0xfd0000ee // str d14, [x7, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+skip74:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip75
+	WORD $0xbd0000ee // str s14, [x7, #0]
+skip75:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip76
+	WORD $0x3d8000ef // str q15, [x7, #0]
+skip76:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip77
+	WORD $0xfd0000ef // str d15, [x7, #0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+skip77:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip78
+	WORD $0xbd0000ef // str s15, [x7, #0]
+skip78:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip79
+	WORD $0x3d8000f0 // str q16, [x7, #0]
+skip79:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip80
+	WORD $0xfd0000f0 // str d16, [x7, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R7, R7
+skip80:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip81
+	WORD $0xbd0000f0 // str s16, [x7, #0]
+skip81:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip82
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip82:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip83
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip83:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip84
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip84:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip85
+	WORD $0x3d8000ad // str q13, [x5, #0]
+skip85:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip86
+	WORD $0xfd0000ad // str d13, [x5, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R5, R5
+skip86:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip87
+	WORD $0xbd0000ad // str s13, [x5, #0]
+skip87:
+	ADD R4, R3, R3
+	WORD $0x3dc02002 // ldr q2, [x0, #128]
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x3dc02c0d // ldr q13, [x0, #176]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e25cd6f // fmla v15.4s, v11.4s, v5.4s
+	WORD $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	WORD $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e27cd70 // fmla v16.4s, v11.4s, v7.4s
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e29cd71 // fmla v17.4s, v11.4s, v9.4s
+	WORD $0x4e21cd91 // fmla v17.4s, v12.4s, v1.4s
+	WORD $0x4e2acdb1 // fmla v17.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip88
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip88:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip89
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip89:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip90
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip90:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip91
+	WORD $0x3d8000ee // str q14, [x7, #0]
+skip91:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip92
+	WORD $0xfd0000ee // str d14, [x7, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+skip92:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip93
+	WORD $0xbd0000ee // str s14, [x7, #0]
+skip93:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip94
+	WORD $0x3d8000ef // str q15, [x7, #0]
+skip94:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip95
+	WORD $0xfd0000ef // str d15, [x7, #0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+skip95:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip96
+	WORD $0xbd0000ef // str s15, [x7, #0]
+skip96:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip97
+	WORD $0x3d8000f0 // str q16, [x7, #0]
+skip97:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip98
+	WORD $0xfd0000f0 // str d16, [x7, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R7, R7
+skip98:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip99
+	WORD $0xbd0000f0 // str s16, [x7, #0]
+skip99:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip100
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip100:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip101
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip101:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip102
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip102:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip103
+	WORD $0x3d8000ad // str q13, [x5, #0]
+skip103:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip104
+	WORD $0xfd0000ad // str d13, [x5, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R5, R5
+skip104:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip105
+	WORD $0xbd0000ad // str s13, [x5, #0]
+skip105:
+	ADD R4, R3, R3
+	WORD $0x3dc03002 // ldr q2, [x0, #192]
+	WORD $0x3dc0340b // ldr q11, [x0, #208]
+	WORD $0x3dc0380c // ldr q12, [x0, #224]
+	WORD $0x3dc03c0d // ldr q13, [x0, #240]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e25cd6f // fmla v15.4s, v11.4s, v5.4s
+	WORD $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	WORD $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e27cd70 // fmla v16.4s, v11.4s, v7.4s
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e29cd71 // fmla v17.4s, v11.4s, v9.4s
+	WORD $0x4e21cd91 // fmla v17.4s, v12.4s, v1.4s
+	WORD $0x4e2acdb1 // fmla v17.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip106
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip106:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip107
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip107:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip108
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip108:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip109
+	WORD $0x3d8000ee // str q14, [x7, #0]
+skip109:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip110
+	WORD $0xfd0000ee // str d14, [x7, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+skip110:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip111
+	WORD $0xbd0000ee // str s14, [x7, #0]
+skip111:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip112
+	WORD $0x3d8000ef // str q15, [x7, #0]
+skip112:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip113
+	WORD $0xfd0000ef // str d15, [x7, #0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+skip113:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip114
+	WORD $0xbd0000ef // str s15, [x7, #0]
+skip114:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip115
+	WORD $0x3d8000f0 // str q16, [x7, #0]
+skip115:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip116
+	WORD $0xfd0000f0 // str d16, [x7, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R7, R7
+skip116:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip117
+	WORD $0xbd0000f0 // str s16, [x7, #0]
+skip117:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip118
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip118:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip119
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip119:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip120
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip120:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip121
+	WORD $0x3d8000ad // str q13, [x5, #0]
+skip121:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip122
+	WORD $0xfd0000ad // str d13, [x5, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R5, R5
+skip122:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip123
+	WORD $0xbd0000ad // str s13, [x5, #0]
+skip123:
+	ADD R4, R3, R3
+	WORD $0x3dc04002 // ldr q2, [x0, #256]
+	WORD $0x3dc0440b // ldr q11, [x0, #272]
+	WORD $0x3dc0480c // ldr q12, [x0, #288]
+	WORD $0x3dc04c0d // ldr q13, [x0, #304]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e25cd6f // fmla v15.4s, v11.4s, v5.4s
+	WORD $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	WORD $0x4e26cdaf // fmla v15.4s, v13.4s, v6.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e27cd70 // fmla v16.4s, v11.4s, v7.4s
+	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
+	WORD $0x4e28cdb0 // fmla v16.4s, v13.4s, v8.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e29cd71 // fmla v17.4s, v11.4s, v9.4s
+	WORD $0x4e21cd91 // fmla v17.4s, v12.4s, v1.4s
+	WORD $0x4e2acdb1 // fmla v17.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip124
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+skip124:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip125
+	WORD $0xfd0000c2 // str d2, [x6, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R6, R6
+skip125:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip126
+	WORD $0xbd0000c2 // str s2, [x6, #0]
+skip126:
+	ADD R5, R3, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip127
+	WORD $0x3d8000ee // str q14, [x7, #0]
+skip127:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip128
+	WORD $0xfd0000ee // str d14, [x7, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R7, R7
+skip128:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip129
+	WORD $0xbd0000ee // str s14, [x7, #0]
+skip129:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip130
+	WORD $0x3d8000ef // str q15, [x7, #0]
+skip130:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip131
+	WORD $0xfd0000ef // str d15, [x7, #0]
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+skip131:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip132
+	WORD $0xbd0000ef // str s15, [x7, #0]
+skip132:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip133
+	WORD $0x3d8000f0 // str q16, [x7, #0]
+skip133:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip134
+	WORD $0xfd0000f0 // str d16, [x7, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R7, R7
+skip134:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip135
+	WORD $0xbd0000f0 // str s16, [x7, #0]
+skip135:
+	ADD R5, R6, R6
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip136
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip136:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip137
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip137:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip138
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip138:
+	ADD R5, R6, R5
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip139
+	WORD $0x3d8000ad // str q13, [x5, #0]
+skip139:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip140
+	WORD $0xfd0000ad // str d13, [x5, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R5, R5
+skip140:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip141
+	WORD $0xbd0000ad // str s13, [x5, #0]
+skip141:
+	ADD R4, R3, R4
+	WORD $0x3dc05002 // ldr q2, [x0, #320]
+	WORD $0x3dc0540b // ldr q11, [x0, #336]
+	WORD $0x3dc0580c // ldr q12, [x0, #352]
+	WORD $0x3dc05c0d // ldr q13, [x0, #368]
+	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4e23cd6e // fmla v14.4s, v11.4s, v3.4s
+	WORD $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	WORD $0x4e25cd63 // fmla v3.4s, v11.4s, v5.4s
+	WORD $0x4e20cd83 // fmla v3.4s, v12.4s, v0.4s
+	WORD $0x4e26cda3 // fmla v3.4s, v13.4s, v6.4s
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	WORD $0x4e27cd60 // fmla v0.4s, v11.4s, v7.4s
+	WORD $0x4e21cd80 // fmla v0.4s, v12.4s, v1.4s
+	WORD $0x4e28cda0 // fmla v0.4s, v13.4s, v8.4s
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e29cd64 // fmla v4.4s, v11.4s, v9.4s
+	WORD $0x4e21cd84 // fmla v4.4s, v12.4s, v1.4s
+	WORD $0x4e2acda4 // fmla v4.4s, v13.4s, v10.4s
+	MOVD s+0(FP), R0
+	MOVD 80(R0), R0
+	LSL $2, R0, R0
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip142
+	WORD $0x3d800062 // str q2, [x3, #0]
+skip142:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip143
+	WORD $0xfd000062 // str d2, [x3, #0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R3, R3
+skip143:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip144
+	WORD $0xbd000062 // str s2, [x3, #0]
+skip144:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip145
+	WORD $0x3d80006e // str q14, [x3, #0]
+skip145:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip146
+	WORD $0xfd00006e // str d14, [x3, #0]
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R3, R3
+skip146:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip147
+	WORD $0xbd00006e // str s14, [x3, #0]
+skip147:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip148
+	WORD $0x3d800063 // str q3, [x3, #0]
+skip148:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip149
+	WORD $0xfd000063 // str d3, [x3, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R3, R3
+skip149:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip150
+	WORD $0xbd000063 // str s3, [x3, #0]
+skip150:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip151
+	WORD $0x3d800060 // str q0, [x3, #0]
+skip151:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip152
+	WORD $0xfd000060 // str d0, [x3, #0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R3, R3
+skip152:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip153
+	WORD $0xbd000060 // str s0, [x3, #0]
+skip153:
+	ADD R0, R4, R4
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip154
+	WORD $0x3d800064 // str q4, [x3, #0]
+skip154:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip155
+	WORD $0xfd000064 // str d4, [x3, #0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R3, R3
+skip155:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip156
+	WORD $0xbd000064 // str s4, [x3, #0]
+skip156:
+	ADD R0, R4, R0
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip157
+	WORD $0x3d80000d // str q13, [x0, #0]
+skip157:
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip158
+	WORD $0xfd00000d // str d13, [x0, #0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R0, R0
+skip158:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip159
+	WORD $0xbd00000d // str s13, [x0, #0]
+skip159:
+skip3:
+	MOVD $1, R0
+	MOVB R0, ok+8(FP)
+	RET
+
+TEXT ·winogradFilterGradient4F32(SB), 0, $304-9
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc01001 // ldr q1, [x0, #64]
+	WORD $0x3dc01802 // ldr q2, [x0, #96]
+	WORD $0x3dc01403 // ldr q3, [x0, #80]
+	WORD $0x3dc01c04 // ldr q4, [x0, #112]
+	WORD $0x3dc02005 // ldr q5, [x0, #128]
+	WORD $0x3dc02406 // ldr q6, [x0, #144]
+	WORD $0x3dc02807 // ldr q7, [x0, #160]
+	WORD $0x3dc02c08 // ldr q8, [x0, #176]
+	WORD $0x3dc03009 // ldr q9, [x0, #192]
+	ADD $23, RSP, R0
+	AND $-16, R0, R0
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	MOVD $0, R2
+	SUB $4, R1, R3
+	CMP R3, R2
+	BGT skip1
+loop2:
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 64(R6), R6
+	LSL $2, R6, R6
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80000b // str q11, [x0, #0]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80180b // str q11, [x0, #96]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803010 // str q16, [x0, #192]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80040b // str q11, [x0, #16]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d801c0b // str q11, [x0, #112]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803410 // str q16, [x0, #208]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80080b // str q11, [x0, #32]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80200b // str q11, [x0, #128]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803810 // str q16, [x0, #224]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80240b // str q11, [x0, #144]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803c10 // str q16, [x0, #240]
+	ADD R6, R5, R5
+	ADD R2<<2, R5, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	ADD R4, R5, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+	ADD R4, R7, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80100b // str q11, [x0, #64]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80280b // str q11, [x0, #160]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d804010 // str q16, [x0, #256]
+	ADD R6, R5, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ac // ldr q12, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
+	ADD R4, R6, R6
+	ADD R2<<2, R6, R5
+	WORD $0x3dc000af // ldr q15, [x5, #0]
+	ADD R4, R6, R4
+	ADD R2<<2, R4, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80140b // str q11, [x0, #80]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d802c0b // str q11, [x0, #176]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d804410 // str q16, [x0, #272]
+	MOVD s+0(FP), R4
+	MOVD 8(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 72(R5), R5
+	LSL $2, R5, R5
+	WORD $0x3dc0000b // ldr q11, [x0, #0]
+	WORD $0x3dc0040c // ldr q12, [x0, #16]
+	WORD $0x3dc0080d // ldr q13, [x0, #32]
+	WORD $0x3dc00c0e // ldr q14, [x0, #48]
+	WORD $0x3dc0100f // ldr q15, [x0, #64]
+	WORD $0x3dc01410 // ldr q16, [x0, #80]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd91 // fmul v17.4s, v12.4s, v6.4s
+	WORD $0x4e27cdb1 // fmla v17.4s, v13.4s, v7.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	CMP $0, R6
+	BLE skip3
+	WORD $0x4e31d56c // fadd v12.4s, v11.4s, v17.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e20cd8a // fmla v10.4s, v12.4s, v0.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $0, R7
+	BLE skip4
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip5
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip5:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip6
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R9, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip6:
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+skip4:
+	ADD R6, R4, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	CMP $1, R8
+	BLE skip7
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	CMP $0, R8
+	BEQ skip8
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip8:
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	CMP $0, R8
+	BEQ skip9
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $2, R9, R9
+	MOVD $0, R10
+	MUL R10, R9, R10
+	ADD R10, R8, R10
+	MOVD s+0(FP), R8
+	MOVD 96(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R10, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip9:
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+skip7:
+	ADD R6, R7, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $2, R7
+	BLE skip10
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip11
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip11:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip12
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R9, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip12:
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000d0 // str q16, [x6, #0]
+skip10:
+skip3:
+	ADD R5, R4, R4
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x3dc01c0c // ldr q12, [x0, #112]
+	WORD $0x3dc0200d // ldr q13, [x0, #128]
+	WORD $0x3dc0240e // ldr q14, [x0, #144]
+	WORD $0x3dc0280f // ldr q15, [x0, #160]
+	WORD $0x3dc02c10 // ldr q16, [x0, #176]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd91 // fmul v17.4s, v12.4s, v6.4s
+	WORD $0x4e27cdb1 // fmla v17.4s, v13.4s, v7.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	CMP $1, R6
+	BLE skip13
+	WORD $0x4e31d56c // fadd v12.4s, v11.4s, v17.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e20cd8a // fmla v10.4s, v12.4s, v0.4s
+	MOVD s+0(FP), R6
+	MOVD 80(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $0, R7
+	BLE skip14
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip15
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000ec // ldr q12, [x7, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip15:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip16
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R9
+	MUL R9, R7, R9
+	ADD R9, R8, R9
+	ADD R2<<2, R9, R9
+	WORD $0x3dc0012c // ldr q12, [x9, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip16:
+	ADD R2<<2, R4, R7
+	WORD $0x3d8000eb // str q11, [x7, #0]
+skip14:
+	ADD R6, R4, R7
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+	CMP $1, R8
+	BLE skip17
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	CMP $0, R8
+	BEQ skip18
+	MOVD s+0(FP), R8
+	MOVD 16(R8), R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip18:
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	CMP $0, R8
+	BEQ skip19
+	MOVD s+0(FP), R8
+	MOVD 24(R8), R8
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R8, R9
+	MOVD s+0(FP), R8
+	MOVD 96(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R9, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip19:
+	ADD R2<<2, R7, R8
+	WORD $0x3d800111 // str q17, [x8, #0]
+skip17:
+	ADD R6, R7, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $2, R7
+	BLE skip20
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip21
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip21:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip22
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R8, R7
+	ADD R2<<2, R7, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip22:
+	ADD R2<<2, R6, R6
+	WORD $0x3d8000d0 // str q16, [x6, #0]
+skip20:
+skip13:
+	ADD R5, R4, R5
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	WORD $0x3dc03c0e // ldr q14, [x0, #240]
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
+	WORD $0x3dc04410 // ldr q16, [x0, #272]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd91 // fmul v17.4s, v12.4s, v6.4s
+	WORD $0x4e27cdb1 // fmla v17.4s, v13.4s, v7.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	CMP $2, R4
+	BLE skip23
+	WORD $0x4e31d56c // fadd v12.4s, v11.4s, v17.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e20cd8a // fmla v10.4s, v12.4s, v0.4s
+	MOVD s+0(FP), R4
+	MOVD 80(R4), R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip24
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip25
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000cc // ldr q12, [x6, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip25:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip26
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R8
+	MUL R8, R6, R8
+	ADD R8, R7, R8
+	ADD R2<<2, R8, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip26:
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000cb // str q11, [x6, #0]
+skip24:
+	ADD R4, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $1, R6
+	BLE skip27
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip28
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip28:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip29
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	LSL $1, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	ADD R6, R7, R6
+	ADD R2<<2, R6, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip29:
+	ADD R2<<2, R5, R6
+	WORD $0x3d8000d1 // str q17, [x6, #0]
+skip27:
+	ADD R4, R5, R4
+	MOVD s+0(FP), R5
+	MOVD 48(R5), R5
+	CMP $2, R5
+	BLE skip30
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	CMP $0, R5
+	BEQ skip31
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	ADD R2<<2, R5, R5
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip31:
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	CMP $0, R5
+	BEQ skip32
+	MOVD s+0(FP), R5
+	MOVD 24(R5), R5
+	MOVD s+0(FP), R6
+	MOVD 88(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R5
+	MOVD 96(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R6, R5
+	ADD R2<<2, R5, R5
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip32:
+	ADD R2<<2, R4, R4
+	WORD $0x3d800090 // str q16, [x4, #0]
+skip30:
+skip23:
+	ADD $4, R2, R2
+	CMP R3, R2
+	BLE loop2
+skip1:
+	CMP R1, R2
+	BGE skip33
+	SUB R2, R1, R1
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R4
+	MOVD 0(R4), R4
+	MOVD s+0(FP), R5
+	MOVD 64(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip34
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip34:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip35
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip35:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip36
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip36:
+	ADD R3, R4, R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip37
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip37:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip38
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip38:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip39
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip39:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip40
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip40:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip41
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip41:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip42
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip42:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip43
+	AND $-2, R1, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip43:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip44
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip44:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip45
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip45:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip46
+	AND $-2, R1, R8
+	WORD $0xbc6878ef // ldr s15, [x7, x8, lsl #2]
+skip46:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip47
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip47:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip48
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+skip48:
+	ADD R3, R6, R6
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip49
+	AND $-2, R1, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip49:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip50
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip50:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip51
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip51:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80000b // str q11, [x0, #0]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80180b // str q11, [x0, #96]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803010 // str q16, [x0, #192]
+	ADD R5, R4, R4
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip52
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip52:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip53
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip53:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip54
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip54:
+	ADD R3, R4, R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip55
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip55:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip56
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip56:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip57
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip57:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip58
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip58:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip59
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip59:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip60
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip60:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip61
+	AND $-2, R1, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip61:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip62
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip62:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip63
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip63:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip64
+	AND $-2, R1, R8
+	WORD $0xbc6878ef // ldr s15, [x7, x8, lsl #2]
+skip64:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip65
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip65:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip66
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+skip66:
+	ADD R3, R6, R6
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip67
+	AND $-2, R1, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip67:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip68
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip68:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip69
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip69:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80040b // str q11, [x0, #16]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d801c0b // str q11, [x0, #112]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803410 // str q16, [x0, #208]
+	ADD R5, R4, R4
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip70
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip70:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip71
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip71:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip72
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip72:
+	ADD R3, R4, R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip73
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip73:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip74
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip74:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip75
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip75:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip76
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip76:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip77
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip77:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip78
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip78:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip79
+	AND $-2, R1, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip79:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip80
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip80:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip81
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip81:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip82
+	AND $-2, R1, R8
+	WORD $0xbc6878ef // ldr s15, [x7, x8, lsl #2]
+skip82:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip83
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip83:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip84
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+skip84:
+	ADD R3, R6, R6
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip85
+	AND $-2, R1, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip85:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip86
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip86:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip87
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip87:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80080b // str q11, [x0, #32]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80200b // str q11, [x0, #128]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803810 // str q16, [x0, #224]
+	ADD R5, R4, R4
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip88
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip88:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip89
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip89:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip90
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip90:
+	ADD R3, R4, R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip91
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip91:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip92
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip92:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip93
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip93:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip94
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip94:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip95
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip95:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip96
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip96:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip97
+	AND $-2, R1, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip97:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip98
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip98:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip99
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip99:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip100
+	AND $-2, R1, R8
+	WORD $0xbc6878ef // ldr s15, [x7, x8, lsl #2]
+skip100:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip101
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip101:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip102
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+skip102:
+	ADD R3, R6, R6
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip103
+	AND $-2, R1, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip103:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip104
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip104:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip105
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip105:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80240b // str q11, [x0, #144]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d803c10 // str q16, [x0, #240]
+	ADD R5, R4, R4
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R4, R6, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip106
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip106:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip107
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip107:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip108
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip108:
+	ADD R3, R4, R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip109
+	AND $-2, R1, R8
+	WORD $0xbc6878ec // ldr s12, [x7, x8, lsl #2]
+skip109:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip110
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010d // ldr d13, [x8, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip110:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip111
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010c // ldr q12, [x8, #0]
+skip111:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip112
+	AND $-2, R1, R8
+	WORD $0xbc6878ed // ldr s13, [x7, x8, lsl #2]
+skip112:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip113
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip113:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip114
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010d // ldr q13, [x8, #0]
+skip114:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip115
+	AND $-2, R1, R8
+	WORD $0xbc6878ee // ldr s14, [x7, x8, lsl #2]
+skip115:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip116
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010f // ldr d15, [x8, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip116:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip117
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010e // ldr q14, [x8, #0]
+skip117:
+	ADD R3, R6, R6
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip118
+	AND $-2, R1, R8
+	WORD $0xbc6878ef // ldr s15, [x7, x8, lsl #2]
+skip118:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip119
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd400110 // ldr d16, [x8, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip119:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip120
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010f // ldr q15, [x8, #0]
+skip120:
+	ADD R3, R6, R6
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip121
+	AND $-2, R1, R7
+	WORD $0xbc6778d0 // ldr s16, [x6, x7, lsl #2]
+skip121:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip122
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip122:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip123
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000f0 // ldr q16, [x7, #0]
+skip123:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80100b // str q11, [x0, #64]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d80280b // str q11, [x0, #160]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d804010 // str q16, [x0, #256]
+	ADD R5, R4, R5
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip124
+	AND $-2, R1, R6
+	WORD $0xbc66788b // ldr s11, [x4, x6, lsl #2]
+skip124:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip125
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip125:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip126
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
+skip126:
+	ADD R3, R5, R5
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip127
+	AND $-2, R1, R6
+	WORD $0xbc66788c // ldr s12, [x4, x6, lsl #2]
+skip127:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip128
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip128:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip129
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cc // ldr q12, [x6, #0]
+skip129:
+	ADD R3, R5, R5
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip130
+	AND $-2, R1, R6
+	WORD $0xbc66788d // ldr s13, [x4, x6, lsl #2]
+skip130:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip131
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000ce // ldr d14, [x6, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip131:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip132
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cd // ldr q13, [x6, #0]
+skip132:
+	ADD R3, R5, R5
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip133
+	AND $-2, R1, R6
+	WORD $0xbc66788e // ldr s14, [x4, x6, lsl #2]
+skip133:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip134
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000cf // ldr d15, [x6, #0]
+	WORD $0x6e0e4010 // ext v16.16b, v0.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+skip134:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip135
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
+skip135:
+	ADD R3, R5, R5
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R5, R4, R4
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip136
+	AND $-2, R1, R6
+	WORD $0xbc66788f // ldr s15, [x4, x6, lsl #2]
+skip136:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip137
+	AND $-4, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x6e0f4011 // ext v17.16b, v0.16b, v15.16b, #8
+	WORD $0x4eb11e0f // orr v15.16b, v16.16b, v17.16b
+skip137:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip138
+	AND $-8, R1, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000cf // ldr q15, [x6, #0]
+skip138:
+	ADD R3, R5, R3
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip139
+	AND $-2, R1, R4
+	WORD $0xbc647870 // ldr s16, [x3, x4, lsl #2]
+skip139:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip140
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400091 // ldr d17, [x4, #0]
+	WORD $0x6e104012 // ext v18.16b, v0.16b, v16.16b, #8
+	WORD $0x4eb21e30 // orr v16.16b, v17.16b, v18.16b
+skip140:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip141
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+skip141:
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x3d80140b // str q11, [x0, #80]
+	WORD $0x6e26dd8b // fmul v11.4s, v12.4s, v6.4s
+	WORD $0x4e27cdab // fmla v11.4s, v13.4s, v7.4s
+	WORD $0x4e28cdcb // fmla v11.4s, v14.4s, v8.4s
+	WORD $0x4e29cdeb // fmla v11.4s, v15.4s, v9.4s
+	WORD $0x3d802c0b // str q11, [x0, #176]
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	WORD $0x3d804410 // str q16, [x0, #272]
+	MOVD s+0(FP), R3
+	MOVD 8(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 72(R4), R4
+	LSL $2, R4, R4
+	WORD $0x3dc0000b // ldr q11, [x0, #0]
+	WORD $0x3dc0040c // ldr q12, [x0, #16]
+	WORD $0x3dc0080d // ldr q13, [x0, #32]
+	WORD $0x3dc00c0e // ldr q14, [x0, #48]
+	WORD $0x3dc0100f // ldr q15, [x0, #64]
+	WORD $0x3dc01410 // ldr q16, [x0, #80]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd91 // fmul v17.4s, v12.4s, v6.4s
+	WORD $0x4e27cdb1 // fmla v17.4s, v13.4s, v7.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	CMP $0, R5
+	BLE skip142
+	WORD $0x4e31d56c // fadd v12.4s, v11.4s, v17.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e20cd8a // fmla v10.4s, v12.4s, v0.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip143
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip144
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip145
+	AND $-2, R1, R7
+	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+skip145:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip146
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip146:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip147
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ec // ldr q12, [x7, #0]
+skip147:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip144:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip148
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R6, R8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R7
+	MUL R7, R6, R7
+	ADD R7, R8, R7
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R7, R6, R7
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip149
+	AND $-2, R1, R6
+	WORD $0xbc6678ec // ldr s12, [x7, x6, lsl #2]
+skip149:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip150
+	AND $-4, R1, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip150:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip151
+	AND $-8, R1, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000cc // ldr q12, [x6, #0]
+skip151:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip148:
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip152
+	WORD $0x3d8000cb // str q11, [x6, #0]
+skip152:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip153
+	WORD $0xfd0000cb // str d11, [x6, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R6, R6
+skip153:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip154
+	WORD $0xbd0000cb // str s11, [x6, #0]
+skip154:
+skip143:
+	ADD R5, R3, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $1, R7
+	BLE skip155
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip156
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip157
+	AND $-2, R1, R8
+	WORD $0xbc6878eb // ldr s11, [x7, x8, lsl #2]
+skip157:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip158
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010c // ldr d12, [x8, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip158:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip159
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip159:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip156:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip160
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	MOVD $0, R9
+	MUL R9, R8, R9
+	ADD R9, R7, R9
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R9, R7
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip161
+	AND $-2, R1, R8
+	WORD $0xbc6878eb // ldr s11, [x7, x8, lsl #2]
+skip161:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip162
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010c // ldr d12, [x8, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip162:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip163
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip163:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip160:
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip164
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip164:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip165
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip165:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip166
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip166:
+skip155:
+	ADD R5, R6, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $2, R6
+	BLE skip167
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip168
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip169
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip169:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip170
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip170:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip171
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip171:
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip168:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip172
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+	MUL R8, R7, R8
+	ADD R8, R6, R8
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R8, R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip173
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip173:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip174
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip174:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip175
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip175:
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip172:
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip176
+	WORD $0x3d8000b0 // str q16, [x5, #0]
+skip176:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip177
+	WORD $0xfd0000b0 // str d16, [x5, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R5, R5
+skip177:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip178
+	WORD $0xbd0000b0 // str s16, [x5, #0]
+skip178:
+skip167:
+skip142:
+	ADD R4, R3, R3
+	WORD $0x3dc0180b // ldr q11, [x0, #96]
+	WORD $0x3dc01c0c // ldr q12, [x0, #112]
+	WORD $0x3dc0200d // ldr q13, [x0, #128]
+	WORD $0x3dc0240e // ldr q14, [x0, #144]
+	WORD $0x3dc0280f // ldr q15, [x0, #160]
+	WORD $0x3dc02c10 // ldr q16, [x0, #176]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd91 // fmul v17.4s, v12.4s, v6.4s
+	WORD $0x4e27cdb1 // fmla v17.4s, v13.4s, v7.4s
+	WORD $0x4e28cdd1 // fmla v17.4s, v14.4s, v8.4s
+	WORD $0x4e29cdf1 // fmla v17.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	CMP $1, R5
+	BLE skip179
+	WORD $0x4e31d56c // fadd v12.4s, v11.4s, v17.4s
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e20cd8a // fmla v10.4s, v12.4s, v0.4s
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $0, R6
+	BLE skip180
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip181
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip182
+	AND $-2, R1, R7
+	WORD $0xbc6778cc // ldr s12, [x6, x7, lsl #2]
+skip182:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip183
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip183:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip184
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000ec // ldr q12, [x7, #0]
+skip184:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip181:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip185
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	MOVD $0, R8
+	MUL R8, R6, R8
+	ADD R8, R7, R8
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	LSL $2, R2, R6
+	ADD R8, R6, R8
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip186
+	AND $-2, R1, R6
+	WORD $0xbc66790c // ldr s12, [x8, x6, lsl #2]
+skip186:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip187
+	AND $-4, R1, R6
+	ADD R6<<2, R8, R6
+	WORD $0xfd4000cd // ldr d13, [x6, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip187:
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip188
+	AND $-8, R1, R6
+	ADD R6<<2, R8, R6
+	WORD $0x3dc000cc // ldr q12, [x6, #0]
+skip188:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+skip185:
+	LSL $2, R2, R6
+	ADD R3, R6, R6
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip189
+	WORD $0x3d8000cb // str q11, [x6, #0]
+skip189:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip190
+	WORD $0xfd0000cb // str d11, [x6, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R6, R6
+skip190:
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip191
+	WORD $0xbd0000cb // str s11, [x6, #0]
+skip191:
+skip180:
+	ADD R5, R3, R6
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+	CMP $1, R7
+	BLE skip192
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	CMP $0, R7
+	BEQ skip193
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip194
+	AND $-2, R1, R8
+	WORD $0xbc6878eb // ldr s11, [x7, x8, lsl #2]
+skip194:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip195
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010c // ldr d12, [x8, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip195:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip196
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip196:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip193:
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip197
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 96(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R8, R7
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R8
+	ADD R7, R8, R7
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip198
+	AND $-2, R1, R8
+	WORD $0xbc6878eb // ldr s11, [x7, x8, lsl #2]
+skip198:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip199
+	AND $-4, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0xfd40010c // ldr d12, [x8, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip199:
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip200
+	AND $-8, R1, R8
+	ADD R8<<2, R7, R8
+	WORD $0x3dc0010b // ldr q11, [x8, #0]
+skip200:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+skip197:
+	LSL $2, R2, R7
+	ADD R6, R7, R7
+	AND $4, R1, R8
+	CMP $0, R8
+	BEQ skip201
+	WORD $0x3d8000f1 // str q17, [x7, #0]
+skip201:
+	AND $2, R1, R8
+	CMP $0, R8
+	BEQ skip202
+	WORD $0xfd0000f1 // str d17, [x7, #0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R7, R7
+skip202:
+	AND $1, R1, R8
+	CMP $0, R8
+	BEQ skip203
+	WORD $0xbd0000f1 // str s17, [x7, #0]
+skip203:
+skip192:
+	ADD R5, R6, R5
+	MOVD s+0(FP), R6
+	MOVD 48(R6), R6
+	CMP $2, R6
+	BLE skip204
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	CMP $0, R6
+	BEQ skip205
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip206
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip206:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip207
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip207:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip208
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip208:
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip205:
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip209
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 88(R7), R7
+	LSL $2, R7, R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 96(R6), R6
+	LSL $2, R6, R6
+	LSL $1, R6, R6
+	ADD R6, R7, R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R2, R7
+	ADD R6, R7, R6
+	AND $1, R1, R7
+	CMP $0, R7
+	BEQ skip210
+	AND $-2, R1, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip210:
+	AND $2, R1, R7
+	CMP $0, R7
+	BEQ skip211
+	AND $-4, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip211:
+	AND $4, R1, R7
+	CMP $0, R7
+	BEQ skip212
+	AND $-8, R1, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip212:
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+skip209:
+	LSL $2, R2, R6
+	ADD R5, R6, R5
+	AND $4, R1, R6
+	CMP $0, R6
+	BEQ skip213
+	WORD $0x3d8000b0 // str q16, [x5, #0]
+skip213:
+	AND $2, R1, R6
+	CMP $0, R6
+	BEQ skip214
+	WORD $0xfd0000b0 // str d16, [x5, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R5, R5
+skip214:
+	AND $1, R1, R6
+	CMP $0, R6
+	BEQ skip215
+	WORD $0xbd0000b0 // str s16, [x5, #0]
+skip215:
+skip204:
+skip179:
+	ADD R4, R3, R4
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	WORD $0x3dc03c0e // ldr q14, [x0, #240]
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
+	WORD $0x3dc04410 // ldr q16, [x0, #272]
+	WORD $0x6e25dd6b // fmul v11.4s, v11.4s, v5.4s
+	WORD $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD $0x4e21cdab // fmla v11.4s, v13.4s, v1.4s
+	WORD $0x4e22cdcb // fmla v11.4s, v14.4s, v2.4s
+	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
+	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	WORD $0x4e27cda6 // fmla v6.4s, v13.4s, v7.4s
+	WORD $0x4e28cdc6 // fmla v6.4s, v14.4s, v8.4s
+	WORD $0x4e29cde6 // fmla v6.4s, v15.4s, v9.4s
+	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	WORD $0x4e23cdb0 // fmla v16.4s, v13.4s, v3.4s
+	WORD $0x4e24cdd0 // fmla v16.4s, v14.4s, v4.4s
+	WORD $0x4e24cdf0 // fmla v16.4s, v15.4s, v4.4s
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	CMP $2, R0
+	BLE skip216
+	WORD $0x4e26d561 // fadd v1.4s, v11.4s, v6.4s
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	WORD $0x4e20cc2a // fmla v10.4s, v1.4s, v0.4s
+	MOVD s+0(FP), R0
+	MOVD 80(R0), R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $0, R3
+	BLE skip217
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip218
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip219
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip219:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip220
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a2 // ldr d2, [x5, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip220:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip221
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip221:
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+skip218:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip222
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R3, R5
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	MOVD $0, R6
+	MUL R6, R3, R6
+	ADD R6, R5, R6
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R3
+	ADD R6, R3, R6
+	AND $1, R1, R3
+	CMP $0, R3
+	BEQ skip223
+	AND $-2, R1, R3
+	WORD $0xbc6378c1 // ldr s1, [x6, x3, lsl #2]
+skip223:
+	AND $2, R1, R3
+	CMP $0, R3
+	BEQ skip224
+	AND $-4, R1, R3
+	ADD R3<<2, R6, R3
+	WORD $0xfd400062 // ldr d2, [x3, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip224:
+	AND $4, R1, R3
+	CMP $0, R3
+	BEQ skip225
+	AND $-8, R1, R3
+	ADD R3<<2, R6, R3
+	WORD $0x3dc00061 // ldr q1, [x3, #0]
+skip225:
+	WORD $0x4e21d56b // fadd v11.4s, v11.4s, v1.4s
+skip222:
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip226
+	WORD $0x3d80006b // str q11, [x3, #0]
+skip226:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip227
+	WORD $0xfd00006b // str d11, [x3, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R3, R3
+skip227:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip228
+	WORD $0xbd00006b // str s11, [x3, #0]
+skip228:
+skip217:
+	ADD R0, R4, R4
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $1, R3
+	BLE skip229
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip230
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip231
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip231:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip232
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a2 // ldr d2, [x5, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip232:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip233
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip233:
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+skip230:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip234
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R5
+	MOVD 88(R5), R5
+	LSL $2, R5, R5
+	LSL $1, R5, R5
+	ADD R5, R3, R5
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	ADD R3, R5, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R5
+	ADD R3, R5, R3
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip235
+	AND $-2, R1, R5
+	WORD $0xbc657861 // ldr s1, [x3, x5, lsl #2]
+skip235:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip236
+	AND $-4, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0xfd4000a2 // ldr d2, [x5, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip236:
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip237
+	AND $-8, R1, R5
+	ADD R5<<2, R3, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+skip237:
+	WORD $0x4e21d4c6 // fadd v6.4s, v6.4s, v1.4s
+skip234:
+	LSL $2, R2, R3
+	ADD R4, R3, R3
+	AND $4, R1, R5
+	CMP $0, R5
+	BEQ skip238
+	WORD $0x3d800066 // str q6, [x3, #0]
+skip238:
+	AND $2, R1, R5
+	CMP $0, R5
+	BEQ skip239
+	WORD $0xfd000066 // str d6, [x3, #0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R3, R3
+skip239:
+	AND $1, R1, R5
+	CMP $0, R5
+	BEQ skip240
+	WORD $0xbd000066 // str s6, [x3, #0]
+skip240:
+skip229:
+	ADD R0, R4, R0
+	MOVD s+0(FP), R3
+	MOVD 48(R3), R3
+	CMP $2, R3
+	BLE skip241
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	CMP $0, R3
+	BEQ skip242
+	MOVD s+0(FP), R3
+	MOVD 16(R3), R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip243
+	AND $-2, R1, R4
+	WORD $0xbc647861 // ldr s1, [x3, x4, lsl #2]
+skip243:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip244
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip244:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip245
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+skip245:
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip242:
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	CMP $0, R3
+	BEQ skip246
+	MOVD s+0(FP), R3
+	MOVD 24(R3), R3
+	MOVD s+0(FP), R4
+	MOVD 88(R4), R4
+	LSL $2, R4, R4
+	LSL $1, R4, R4
+	ADD R4, R3, R4
+	MOVD s+0(FP), R3
+	MOVD 96(R3), R3
+	LSL $2, R3, R3
+	LSL $1, R3, R3
+	ADD R3, R4, R3
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R2, R4
+	ADD R3, R4, R3
+	AND $1, R1, R4
+	CMP $0, R4
+	BEQ skip247
+	AND $-2, R1, R4
+	WORD $0xbc647861 // ldr s1, [x3, x4, lsl #2]
+skip247:
+	AND $2, R1, R4
+	CMP $0, R4
+	BEQ skip248
+	AND $-4, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0xfd400082 // ldr d2, [x4, #0]
+	WORD $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea01c41 // orr v1.16b, v2.16b, v0.16b
+skip248:
+	AND $4, R1, R4
+	CMP $0, R4
+	BEQ skip249
+	AND $-8, R1, R4
+	ADD R4<<2, R3, R4
+	WORD $0x3dc00081 // ldr q1, [x4, #0]
+skip249:
+	WORD $0x4e21d610 // fadd v16.4s, v16.4s, v1.4s
+skip246:
+	LSL $2, R2, R2
+	ADD R0, R2, R0
+	AND $4, R1, R2
+	CMP $0, R2
+	BEQ skip250
+	WORD $0x3d800010 // str q16, [x0, #0]
+skip250:
+	AND $2, R1, R2
+	CMP $0, R2
+	BEQ skip251
+	WORD $0xfd000010 // str d16, [x0, #0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R0, R0
+skip251:
+	AND $1, R1, R1
+	CMP $0, R1
+	BEQ skip252
+	WORD $0xbd000010 // str s16, [x0, #0]
+skip252:
+skip241:
+skip216:
+skip33:
+	MOVD $1, R0
+	WORD $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660141 // fmov x1, d10
+	CMP $0, R1
+	BEQ skip253
+	MOVD $0, R0
+skip253:
 	MOVB R0, ok+8(FP)
 	RET

@@ -21,9 +21,9 @@ func init() {
 		checked := signature("s *api.Transform")
 		checked.Checked = true
 		for i, form := range api.WinogradForms {
-			for stage, name := range [api.WinogradStages]string{"Filter", "Input", "Output"} {
+			for stage, name := range [api.WinogradStages]string{"Filter", "Input", "Output", "OutputGradient", "FilterGradient"} {
 				s.add(fmt.Sprint("winograd", name, len(form[api.WinogradOutput])), api.F32, checked, func(f *vec.Func) {
-					transform{record[api.Transform]{f, api.F32}, form[stage]}.emit(stage == api.WinogradOutput)
+					transform{record[api.Transform]{f, api.F32}, form[stage]}.emit(api.IsLastWinogradStage(stage))
 				}, fmt.Sprintf("Winograd[%d][api.Winograd%s]", i, name))
 			}
 		}
@@ -65,16 +65,16 @@ type stencil struct {
 }
 
 func (k stencil) emit() {
-	row := k.f.Int(0)
+	row, fetched := k.f.Int(0), k.f.Int(0)
 	for _, rows := range []int{8, 3, 1} {
 		k.f.While(row.Is(vec.LessOrEqual, k.field("Rows").Sub(rows)), func() {
-			k.f.SweepBy(k.f.Registers()/15, k.field("N"), k.t, func(s vec.Step) { k.tile(s, row, rows) })
+			k.f.SweepBy(k.f.Registers()/15, k.field("N"), k.t, func(s vec.Step) { k.tile(s, row, fetched, rows) })
 			row.Advance(rows)
 		})
 	}
 }
 
-func (k stencil) tile(s vec.Step, row vec.Int, rows int) {
+func (k stencil) tile(s vec.Step, row, fetched vec.Int, rows int) {
 	f, sums := k.f, make([]vec.Vec, rows)
 	for r := range sums {
 		sums[r] = f.Const(k.t, 0).Var(s.Lanes)
@@ -92,6 +92,9 @@ func (k stencil) tile(s vec.Step, row vec.Int, rows int) {
 	xRow, weights, offsets := k.stride("XRow"), k.field("W"), k.field("Offsets")
 	x := k.field("X").Add(xRow.Mul(row))
 	f.Times(k.field("Taps"), func() {
+		if k.onePlane {
+			k.fetchAhead(fetched)
+		}
 		weight := factor(weights)
 		stepping(f.LoadInt(offsets.At(0)).Mul(k.t.Size()).Add(x), xRow, rows, func(r int, at vec.Int) {
 			sums[r].Set(s.Load(k.t, at).MulAdd(weight, sums[r]))
@@ -107,6 +110,18 @@ func (k stencil) tile(s vec.Step, row vec.Int, rows int) {
 	})
 	k.ifGiven("Add", func() { down("Add", func(r int, at vec.Int) { sums[r].Set(sums[r].Add(s.Load(k.t, at))) }) })
 	down("Out", func(r int, at vec.Int) { s.Store(at, sums[r]) })
+}
+
+// fetchAhead asks for the next few cache lines, so that memory works while the sums are made.
+func (k stencil) fetchAhead(fetched vec.Int) {
+	const lines, line = 4, 64
+	k.f.If(fetched.Is(vec.Less, k.field("AheadBytes")), func() {
+		at := k.field("Ahead").Add(fetched)
+		for i := range lines {
+			k.f.Prefetch(at.At(i * line))
+		}
+		fetched.Advance(lines * line)
+	})
 }
 
 // transform emits the kernel that [api.Transform] describes: down the columns into

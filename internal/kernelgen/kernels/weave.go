@@ -63,9 +63,23 @@ func (w weave) step(f *vec.Func) {
 	cols, early := f.Arg("cols"), w.ways-1
 	eachRow(f, w.t, func(dst, src vec.Int) {
 		cover(f, cols, f.Lanes(w.t), func(col vec.Int) {
-			w.unweave(w.loadWoven(f, src, col, early), 0, early).Store(dst.Index(col, w.t.Size()))
+			if at := dst.Index(col, w.t.Size()); w.ways == 2 && w.t.Size() >= 4 && f.Pieces() > 1 {
+				w.evenLanes(f, src.Add(col.Mul(2*w.t.Size()))).Store(at)
+			} else {
+				w.unweave(w.loadWoven(f, src, col, early), 0, early).Store(at)
+			}
 		})
 	})
+}
+
+// evenLanes is a step of 2 from whole registers, which takes fewer loads than pieces do.
+func (w weave) evenLanes(f *vec.Func, src vec.Int) vec.Vec {
+	lanes := f.Lanes(w.t)
+	half := func(first, early int) vec.Vec {
+		return f.Load(w.t, lanes, src.At((first-early)*w.t.Size())).Shuffle(func(lane int) int { return 2*lane%lanes + early })
+	}
+	isLow := f.Table(w.t, func(lane int) any { return 2 * lane / lanes }).Eq(0)
+	return isLow.Select(half(0, 0), half(lanes, 1))
 }
 
 func (w weave) separateRows(first, stride vec.Int) []vec.Int {

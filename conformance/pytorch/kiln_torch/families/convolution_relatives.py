@@ -38,6 +38,7 @@ _WRONG_TRANSPOSED: Layers = {
     "large-padding": ((1, 1, 4), (1, 1, 2), {"padding": [3]}),
     "uneven-groups": ((1, 3, 4), (3, 1, 2), {"groups": 2}),
     "other-channels": ((1, 4, 4), (2, 4, 2), {}),
+    "no-pixels": ((1, 1, 0), (1, 1, 2), {}),
 }
 # An image, a kernel's size and the other attributes.
 _COLUMNS: Layers = {
