@@ -29,9 +29,10 @@ func (e *engine) readGroups(g *codeGroups, s *quant.Storage, position int) []int
 func (e *engine) readGGUF(g *codeGroups, s *quant.Storage, position int) {
 	length, bytes := s.Scheme.Encoding.GGUFBlock()
 	var split func(codes, scales, src unsafe.Pointer, blocks int)
-	if s.Scheme.Encoding == api.GGUFQ80 {
+	switch s.Scheme.Encoding {
+	case api.GGUFQ80:
 		split = e.kernels.SplitQ80
-	} else if s.Scheme.Encoding == api.GGUFQ40 {
+	case api.GGUFQ40:
 		split = e.kernels.SplitQ40
 	}
 	if split != nil && g.length == length {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,14 @@ func failed(err error) error {
 		return nil
 	}
 	return failure{err}
+}
+
+// version is the module's, which go build takes from the git checkout.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
