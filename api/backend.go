@@ -92,7 +92,7 @@ func (s *Support) Lacks(c *Call) string {
 type Preparer interface {
 	// Prepare returns weight in the form that suits it best as the second input
 	// of op, or an error that matches ErrUnsupported. It does not keep weight's
-	// memory.
+	// memory, which holds codes only if op's Support takes quantized inputs.
 	Prepare(op Op, weight *View) (Prepared, error)
 }
 

@@ -101,7 +101,7 @@ func (t *target) runAdapted(c *api.Call) error {
 // prepare returns nil if the backend has no form of its own for the weight.
 func (t *target) prepare(op api.Op, weight *api.View) (prepared api.Prepared, err error) {
 	preparer, ok := t.backend.(api.Preparer)
-	if !ok || int(op) >= api.NumOps {
+	if !ok || int(op) >= api.NumOps || weight.Quant != nil && !t.support[op].Quantized {
 		return nil, nil
 	}
 	defer catchPanic(t.name, &err)

@@ -47,7 +47,8 @@ func (c *call) withGroups(groups int) *call {
 }
 
 // PrepareConv returns a read-only copy of a weight, rearranged so that
-// [Tensor.Conv] is faster with it, whatever the options. See [Tensor.Prepare].
+// [Tensor.Conv] is faster with it, whatever the options. A quantized weight
+// stays as it is, and is dequantized for each call. See [Tensor.Prepare].
 func (t *Tensor) PrepareConv() *Tensor { return t.Prepare(api.Conv) }
 
 // ConvTransposeOptions is the geometry of [Tensor.ConvTranspose]: that of the

@@ -9,6 +9,7 @@ import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/generic"
 	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,6 +34,39 @@ func TestAPreparedWeightIsAValidOperandEverywhere(t *testing.T) {
 	}
 	prepared.Release()
 	assert.ErrorIs(t, prepared.Err(), tensor.ErrReleased)
+}
+
+func TestPreparingForAnyOperationKeepsAQuantizedWeightsValues(t *testing.T) {
+	for _, backend := range dispatch.Usable() {
+		s := tensor.NewScope(t.Context(), tensor.WithBackend(backend))
+		for _, shape := range [][]int{{32}, {3, 32}, {3, 2, 32}, {3, 2, 2, 32}, {3, 2, 1, 2, 32}} {
+			q := s.Use(counting(shape...)).Quantize(quant.Q4Block)
+			want := valuesOf[float32](t, q)
+			for op := range api.Op(api.NumOps) {
+				require.Equal(t, want, valuesOf[float32](t, q.Prepare(op)), "%s: %v of %v", backend, op, shape)
+			}
+		}
+		// These are whole multiples of their scales, 1 and 2.
+		w := tensor.FromSliceIn(s, []float32{127, 3, -254, 8}, 2, 1, 2).Quantize(quant.Q8Channel).PrepareConv()
+		holds(t, vector(1, 2).Reshape(1, 1, 2).Conv(w, nil, tensor.ConvOptions{}), []int{1, 2, 1}, 133, -238)
+	}
+}
+
+// plainOnly takes no quantized input.
+type plainOnly struct{ remote }
+
+func (p plainOnly) Supports(op api.Op) api.Support {
+	support := p.remote.Supports(op)
+	support.Quantized = false
+	return support
+}
+
+func TestABackendIsNotAskedToPrepareCodesThatItCannotRead(t *testing.T) {
+	backend := plainOnly{remote{generic.New(), new(atomic.Int32)}}
+	w := tensor.NewScope(t.Context(), through(t, backend)).Use(counting(2, 32).Quantize(quant.Q4Block)).PrepareLinear()
+	assert.Equal(t, quant.Q4Block, w.Scheme())
+	w.Release()
+	assert.Zero(t, backend.releases.Load())
 }
 
 func TestAPackedWeightKeepsNoPlainCopy(t *testing.T) {

@@ -24,10 +24,10 @@ var (
 
 // Prepare packs a weight of linear or conv.
 func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
-	if op == api.Conv {
+	switch {
+	case op == api.Conv && weight.Quant == nil:
 		return e.prepareFilters(weight)
-	}
-	if op == api.Linear && weight.Quant != nil {
+	case op == api.Linear && weight.Quant != nil:
 		return e.prepareCoded(weight)
 	}
 	if op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil {
