@@ -51,6 +51,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "kiln",
 		Short:         "Show, check and time Kiln's backends, and work on weight files",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -178,3 +178,12 @@ $`, text)
 	text, _ = kiln(t, exitOK, "bench", "--run", "^matmul/64$", "--time", "1ms", "--format", "json")
 	assert.Regexp(t, `^{"name":"matmul/64","ns":`, text)
 }
+
+func TestVersionAndCompletion(t *testing.T) {
+	text, _ := kiln(t, exitOK, "--version")
+	assert.Regexp(t, `^kiln version \S+\n$`, text)
+	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
+		text, _ = kiln(t, exitOK, "completion", shell)
+		assert.Contains(t, text, "__complete", shell)
+	}
+}
