@@ -31,8 +31,10 @@ func (s *server) keep(id uint64, c *api.Call) (err error) {
 		view.Data = bufpool.Get(len(values)).Bytes
 		copy(view.Data, values)
 	}
-	if earlier, ok := s.weights.Swap(id, &keptWeight{view: view}); ok {
-		earlier.(*keptWeight).release()
+	// A weight comes twice if the host cancelled its first sending. Calls may be using the first by now.
+	kept := &keptWeight{view: view}
+	if _, duplicate := s.weights.LoadOrStore(id, kept); duplicate {
+		kept.release()
 	}
 	return nil
 }

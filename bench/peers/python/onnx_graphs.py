@@ -125,7 +125,12 @@ def _node(op: str) -> Entry:
 
 
 def _reduction(op: str) -> Entry:
-    return lambda g, x, dims=(), keepdim=False: g(op, x, g.constant(dims), keepdims=int(keepdim))
+    def reduce(g: Graph, x: str, dims: tuple[int, ...] = (), keepdim: bool = False) -> str:
+        if op in ("ReduceSum", "ReduceProd") and g.operands[x].dtype.kind in "iub":
+            x = g("Cast", x, to=helper.np_dtype_to_tensor_dtype(DTYPES["i64"]))
+        return g(op, x, g.constant(dims), keepdims=int(keepdim))
+
+    return reduce
 
 
 def _var(g: Graph, x: str, dims: tuple[int, ...] = (), keepdim: bool = False, correction: float = 1) -> str:
@@ -246,7 +251,10 @@ def _attention(
     if mask and bias:
         raise LacksError("no mask together with a bias")
     is_causal = causal == "top_left" or (causal == "bottom_right" and g.operands[q].shape[2] > 1)
-    return g("Attention", q, k, v, mask or bias, scale=scale and float(scale), is_causal=int(is_causal))
+    given = mask or bias
+    if given and g.operands[given].shape[-2] == 1:  # It does not broadcast over the queries.
+        given = g("Expand", given, g.constant([g.operands[q].shape[2], 1]))
+    return g("Attention", q, k, v, given, scale=scale and float(scale), is_causal=int(is_causal))
 
 
 _ENTRIES: dict[str, Entry] = {
