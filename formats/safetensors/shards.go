@@ -121,8 +121,8 @@ func SaveShards(ctx context.Context, indexPath string, source store.Source, meta
 		return store.InFile(indexPath, api.Errorf(api.ErrArgument,
 			"an index must end in .json, and the shard size must be above 0 and give at most %d shards", maxShards))
 	}
-	stem := strings.TrimSuffix(filepath.Base(indexPath), filepath.Ext(indexPath))
-	stem = strings.TrimSuffix(strings.TrimSuffix(stem, ".index"), ".safetensors")
+	// An index of any other name keeps all of it, lest it overwrite the shards of this one.
+	stem := strings.TrimSuffix(filepath.Base(indexPath), ".safetensors.index.json")
 	x := index{map[string]int64{"total_size": total}, map[string]string{}}
 	var outputs []store.Output
 	for i, members := range groups {

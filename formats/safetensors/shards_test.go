@@ -35,6 +35,18 @@ func TestShards(t *testing.T) {
 	holds[int32](t, tensors["c"], []int{3}, 3, 4, 5)
 }
 
+func TestIndexesOfSimilarNamesShareNoShard(t *testing.T) {
+	dir, names := t.TempDir(), []string{"m.safetensors.index.json", "m.index.json", "m.safetensors.json", "m.json"}
+	for i, name := range names {
+		require.NoError(t, safetensors.Save(filepath.Join(dir, name), store.Map{"a": tensor.Scalar(int32(i))}, nil))
+	}
+	for i, name := range names {
+		tensors, err := safetensors.Load(filepath.Join(dir, name))
+		require.NoError(t, err)
+		holds(t, tensors["a"], nil, int32(i))
+	}
+}
+
 func TestAFailedLastShardHarmsNoEarlierOne(t *testing.T) {
 	index := saveShards(t)
 	tensors := store.Map{"A": tensor.Scalar[int64](9), "__metadata__": tensor.Scalar[int64](9)}
