@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -56,4 +57,13 @@ func TestScratchSpaceForExpandedInputsHeedsTheLimit(t *testing.T) {
 		assert.ErrorIs(t, result.Err(), api.ErrTooLarge, name)
 	}
 	assert.NoError(t, tensor.NewGenerator(1).Multinomial(one.Expand(0, long), 1, true).Err())
+}
+
+func TestAQuantizedWeightIsPreparedWhereItsFloatsWouldNotFit(t *testing.T) {
+	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
+	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })
+	const outputs, inputs = 2100, 4096
+	w := tensor.WrapQuantized(quant.GGUFQ40, make([]byte, outputs*inputs/32*18), outputs, inputs)
+	assert.ErrorIs(t, w.Dequantize().Err(), api.ErrTooLarge)
+	assert.NoError(t, tensor.Ones(tensor.F32, inputs).Linear(w.PrepareLinear(), nil).Err())
 }

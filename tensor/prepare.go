@@ -40,7 +40,11 @@ func (s *Scope) prepare(op api.Op, plain *api.View) (*Tensor, error) {
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	if _, err := checkShape(plain.DType, plain.Shape); err != nil {
+	stored := plain.DType
+	if plain.Quant != nil {
+		stored = U8 // The packed form takes about a byte for each code, or less.
+	}
+	if _, err := checkShape(stored, plain.Shape); err != nil {
 		return nil, err
 	}
 	dispatcher, err := s.chooseDispatcher()

@@ -150,7 +150,7 @@ func (t *Tensor) selectQuantizedRows(index *Tensor) *Tensor {
 	}
 	c := begin(api.IndexSelect, t, index).withInt(api.AttrDim, 0)
 	defer c.end()
-	if c.plan() != nil {
+	if c.plan() != nil || c.scope.Err() != nil {
 		return nil
 	}
 	wide := index.Cast(I64)

@@ -1,6 +1,7 @@
 package tensor_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -95,6 +96,18 @@ func TestRowsAndViewsStayQuantized(t *testing.T) {
 	assert.NoError(t, tensor.Zeros(tensor.F16, 0, 3).Quantize(quant.Scheme{Encoding: api.Q4S, TwoLevel: true}).Dequantize().Err())
 	q.Release()
 	assert.ErrorIs(t, q.Dequantize().Err(), tensor.ErrReleased)
+}
+
+func TestQuantizedOperationsFailOnceTheContextIsDone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	q := tensor.NewScope(ctx).Use(counting(4, 32).Quantize(quant.Q4Block))
+	index := tensor.FromSlice([]int64{1})
+	for i, result := range []*tensor.Tensor{
+		q.IndexSelect(0, index), q.IndexSelect(1, index), q.Embedding(index), q.Dequantize(), q.Quantize(quant.Q8Row), q.PrepareLinear(), q.Linear(q, nil),
+	} {
+		assert.ErrorIs(t, result.Err(), context.Canceled, i)
+	}
 }
 
 func TestQuantizeRefusesWhatNoCodeHolds(t *testing.T) {
