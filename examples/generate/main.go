@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/kiln/kiln/examples/generate/llama"
@@ -124,6 +125,8 @@ func parse(args []string, stderr io.Writer) (*options, error) {
 	case (o.prompt == "") == (o.save == ""):
 		flags.Usage()
 		err = errors.New("give either a prompt or -save")
+	case o.save != "" && !strings.EqualFold(filepath.Ext(o.save), ".gguf"):
+		err = errors.New("-save writes GGUF, so the name must end in .gguf")
 	case *quantize != "" && o.save == "":
 		err = errors.New("-quantize needs -save; then pass that file to -model")
 	case *quantize != "":

@@ -33,7 +33,7 @@ func TestWrongCalls(t *testing.T) {
 	t.Setenv("HF_HUB_CACHE", t.TempDir())
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	call := func(args ...string) error { return run(t.Context(), args, io.Discard, io.Discard) }
-	for _, args := range []string{"", "a -sed 1", "a -temperature NaN", "a -save b", "a -quantize q4_0", "-save b -quantize q3"} {
+	for _, args := range []string{"", "a -sed 1", "a -temperature NaN", "a -save b", "a -quantize q4_0", "-save b.gguf -quantize q3", "-save model.safetensors"} {
 		assert.ErrorIs(t, call(strings.Fields(args)...), errUsage, args)
 	}
 	assert.ErrorIs(t, call("-h"), flag.ErrHelp)
