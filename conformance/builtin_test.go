@@ -30,7 +30,7 @@ func TestBuiltinCasesPassOnEveryUsableBackend(t *testing.T) {
 			t.Parallel()
 			backend, err := dispatch.Open(name)
 			require.NoError(t, err)
-			runner := Runner{Backend: backend, Require: regexp.MustCompile("")}
+			runner := Runner{Backend: backend, Require: regexp.MustCompile(""), Quick: testing.Short()}
 			for _, c := range cases {
 				if result := runner.Run(c); result.Status != Passed {
 					t.Errorf("%s\n%s", c.Name, result.details())

@@ -39,6 +39,8 @@ type Runner struct {
 	Backend api.Backend
 	// Require, if not nil, matches the operations that the backend may not decline.
 	Require *regexp.Regexp
+	// Quick runs the longest replays once for each operation, and not for each of its dtypes.
+	Quick bool
 	// Plugin is the backend's program, if it is one, for the command that reruns a case.
 	Plugin string
 
@@ -65,7 +67,7 @@ func (r *Runner) Run(c *Case) Result {
 // firstOfKind is true once for each operation and dtype. It rations the slow
 // replays, which test loops that do not depend on the values.
 func (r *Runner) firstOfKind(op api.Op, dtype api.DType) bool {
-	first := !r.seen[op].Has(dtype)
+	first := r.seen[op] == 0 || !r.Quick && !r.seen[op].Has(dtype)
 	r.seen[op] |= api.DTypesOf(dtype)
 	return first
 }

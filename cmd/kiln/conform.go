@@ -34,6 +34,7 @@ func conformCommand() *cobra.Command {
 	backend := flags.String("backend", "", "check only the backend with this `NAME`")
 	program := addPlugin(command, "check")
 	files := flags.StringArray("cases", nil, "run this `FILE` instead of the built-in cases; may be repeated")
+	quick := flags.Bool("quick", false, "run the longest replays once for each operation, not for each dtype")
 	flags.Var(&names, "run", "run only the cases whose names match")
 	flags.Var(&required, "require", "fail a declined case if its operation matches")
 
@@ -51,13 +52,14 @@ func conformCommand() *cobra.Command {
 			return err
 		}
 		var report conformance.Report
+		settings := conformance.Runner{Require: required.regexp, Quick: *quick}
 		switch {
 		case flags.Changed("plugin"):
-			report, err = conformPlugin(*program, cases, required.regexp)
+			report, err = conformPlugin(*program, cases, settings)
 		case flags.Changed("backend"):
-			report, err = conform([]string{*backend}, cases, required.regexp)
+			report, err = conform([]string{*backend}, cases, settings)
 		default:
-			report, err = conform(dispatch.Usable(), cases, required.regexp)
+			report, err = conform(dispatch.Usable(), cases, settings)
 		}
 		if err != nil {
 			return err
@@ -70,13 +72,14 @@ func conformCommand() *cobra.Command {
 	return command
 }
 
-func conform(backends []string, cases []*conformance.Case, required *regexp.Regexp) (report conformance.Report, _ error) {
+func conform(backends []string, cases []*conformance.Case, settings conformance.Runner) (report conformance.Report, _ error) {
 	for _, name := range backends {
 		backend, err := dispatch.Open(name)
 		if err != nil {
 			return nil, err
 		}
-		runner := conformance.Runner{Backend: backend, Require: required}
+		runner := settings
+		runner.Backend = backend
 		if dispatch.IsBuiltin(name) {
 			runner.Require = everyOperation
 		}
@@ -87,12 +90,13 @@ func conform(backends []string, cases []*conformance.Case, required *regexp.Rege
 	return report, nil
 }
 
-func conformPlugin(program string, cases []*conformance.Case, required *regexp.Regexp) (report conformance.Report, _ error) {
+func conformPlugin(program string, cases []*conformance.Case, settings conformance.Runner) (report conformance.Report, _ error) {
 	backend, err := plugin.Open(plugin.Config{Path: program})
 	if err != nil {
 		return nil, err
 	}
-	runner := conformance.Runner{Backend: backend, Require: required, Plugin: program}
+	runner := settings
+	runner.Backend, runner.Plugin = backend, program
 	for _, c := range cases {
 		report = append(report, runner.Run(c))
 	}
