@@ -56,12 +56,14 @@ func (s *Scope) prepare(op api.Op, plain *api.View) (*Tensor, error) {
 		return nil, err
 	}
 	var weight *Tensor
-	if form == nil && plain.Quant != nil {
-		return copyOfQuantized(plain)
-	}
 	if _, lossless := form.(api.Restorer); lossless {
 		weight = rowMajor(new(storage), plain.DType, plain.Shape)
-	} else if weight, err = s.copyOf(plain); err != nil {
+	} else if plain.Quant != nil {
+		weight, err = copyOfQuantized(plain)
+	} else {
+		weight, err = s.copyOf(plain)
+	}
+	if err != nil {
 		if form != nil {
 			form.Release()
 		}

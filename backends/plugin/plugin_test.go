@@ -19,6 +19,7 @@ import (
 	pb "github.com/kiln/kiln/backends/plugin/pluginpb"
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -89,6 +90,16 @@ func TestWeightsAreSentOnceToEachProcess(t *testing.T) {
 		require.NoError(t, p.child.command.Process.Kill())
 		<-p.gone
 	}
+}
+
+func TestAKeptQuantizedWeightServesEveryUse(t *testing.T) {
+	s := scopeOn(t.Context(), opened(t, playing("builtin"), platformTransport))
+	defer s.Close()
+	values := []float32{127, 1, -127, 2}
+	weight := tensor.FromSliceIn(s, values, 2, 2).Quantize(quant.Q8Channel).PrepareLinear()
+	assert.Equal(t, values[2:], must(tensor.Values[float32](weight.IndexSelect(0, tensor.FromSlice([]int64{1})))))
+	assert.Equal(t, values, must(tensor.Values[float32](weight.Neg().Neg())))
+	assert.Equal(t, []float32{128, -125}, must(tensor.Values[float32](s.Ones(tensor.F16, 1, 2).Linear(weight, nil).Cast(tensor.F32))))
 }
 
 func TestAReleasedWeightIsForgotten(t *testing.T) {

@@ -25,11 +25,11 @@ func (s *server) keep(id uint64, c *api.Call) (err error) {
 	if view.Prepared, err = s.dispatcher.Prepare(c.Op, &view); err != nil {
 		return err
 	}
-	values := view.Data
-	view.Data = nil
-	if _, restores := view.Prepared.(api.Restorer); !restores {
-		view.Data = bufpool.Get(len(values)).Bytes
-		copy(view.Data, values)
+	if _, restores := view.Prepared.(api.Restorer); restores {
+		view.Data, view.Quant = nil, nil
+	} else {
+		view.Data = bufpool.Allocate(len(view.Data))
+		copy(view.Data, c.In[0].Data)
 	}
 	// A weight comes twice if the host cancelled its first sending. Calls may be using the first by now.
 	kept := &keptWeight{view: view}
