@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiln/kiln/bench/report"
-	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 func main() {
@@ -22,7 +22,7 @@ func main() {
 	err := rootCommand(moduleDir()).ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", conformance.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "bench:", printable.Text(err.Error()))
 		os.Exit(1)
 	}
 }

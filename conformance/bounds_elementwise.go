@@ -7,8 +7,8 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-// MaxULPs is the largest error of exp, log, sin and their kin, in units in the last place.
-const MaxULPs = 2
+// maxULPs is the largest error of exp, log, sin and their kin, in units in the last place.
+const maxULPs = 2
 
 func init() {
 	for _, op := range []api.Op{
@@ -16,7 +16,7 @@ func init() {
 		api.Sinh, api.Cosh, api.Tanh, api.Asin, api.Acos, api.Atan, api.Asinh, api.Acosh, api.Atanh, api.Erf,
 		api.Pow, api.Atan2, api.Hypot,
 	} {
-		bounds[op] = withinULPs(MaxULPs)
+		bounds[op] = withinULPs(maxULPs)
 	}
 	for _, op := range []api.Op{api.Elu, api.Sigmoid, api.LogSigmoid, api.Silu, api.HardSwish, api.Softplus} {
 		bounds[op] = withinULPs(4)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 func (o *Operand) parseQuantized(fields *operandJSON) error {
@@ -35,21 +35,21 @@ func (o *Operand) quantizedView() api.View {
 		copy(view.Data, o.data)
 		return view
 	}
-	storage, source := quant.NewStorage(o.Quant, view.Data), rand.New(rand.NewPCG(o.seed[0], o.seed[1]))
+	storage, source := codec.NewStorage(o.Quant, view.Data), rand.New(rand.NewPCG(o.seed[0], o.seed[1]))
 	if o.Quant.Scheme.Encoding.IsGGUF() {
 		fillGGUF(&storage, source)
 		return view
 	}
 	values := api.ViewOf(make([]float32, o.storage), o.storage)
 	fillUniform(&values, -1, 1, source)
-	encoder := quant.Encoder{Parallel: new(api.Call).Parallel}
+	encoder := codec.Encoder{Parallel: new(api.Call).Parallel}
 	_ = encoder.Encode(&storage, api.Elements[float32](&values)) // Every scheme holds values up to 1.
 	return view
 }
 
 // fillGGUF draws random bytes, since most of GGUF's encodings have no encoder,
 // and keeps the blocks whose values come near 1 but not beyond.
-func fillGGUF(s *quant.Storage, source *rand.Rand) {
+func fillGGUF(s *codec.Storage, source *rand.Rand) {
 	const distinct = 251
 	length, bytes := s.Scheme.Encoding.GGUFBlock()
 	blocks, values := min(s.Blocks(), distinct), make([]float32, length)
@@ -78,7 +78,7 @@ func plainOf(v *api.View) *api.View {
 	if v.Quant == nil {
 		return v
 	}
-	values, storage := make([]float32, v.Quant.Len()), quant.NewStorage(v.Quant, v.Data)
+	values, storage := make([]float32, v.Quant.Len()), codec.NewStorage(v.Quant, v.Data)
 	storage.Decode(values, 0)
 	plain := &api.View{DType: v.DType, Layout: v.Layout, Data: allocate(len(values) * v.DType.Size())}
 	for i, x := range values {

@@ -3,31 +3,15 @@ package conformance
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/kiln/kiln/internal/printable"
 )
-
-// Printable escapes whatever in a case's name, or in a message, would control a terminal.
-func Printable(text string) string {
-	return escapeControls(text, func(r rune) string { return strings.Trim(strconv.QuoteRune(r), "'") })
-}
-
-func escapeControls(text string, escape func(rune) string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if strconv.IsPrint(r) {
-			escaped.WriteRune(r)
-		} else {
-			escaped.WriteString(escape(r))
-		}
-	}
-	return escaped.String()
-}
 
 // matchOnly returns a printable regular expression that matches text alone.
 func matchOnly(text string) string {
-	return "^" + escapeControls(regexp.QuoteMeta(text), func(r rune) string { return fmt.Sprintf(`\x{%x}`, r) }) + "$"
+	return "^" + printable.Escape(regexp.QuoteMeta(text), func(r rune) string { return fmt.Sprintf(`\x{%x}`, r) }) + "$"
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@+,-]+$`)
@@ -39,7 +23,7 @@ func shellCommand(words ...string) string {
 		switch {
 		case plainWord.MatchString(word):
 			quoted[i] = word
-		case utf8.ValidString(word) && Printable(word) == word:
+		case utf8.ValidString(word) && printable.Text(word) == word:
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		default:
 			var escaped strings.Builder

@@ -17,11 +17,11 @@ import (
 
 // The limits of a case file.
 const (
-	// MaxLineBytes is the length of the longest line.
-	MaxLineBytes = 64 << 20
-	// MaxElements is the most elements in a case's inputs together, and in its
+	// maxLineBytes is the length of the longest line.
+	maxLineBytes = 64 << 20
+	// maxElements is the most elements in a case's inputs together, and in its
 	// results together. A tensor counts as its shape or its storage, whichever is larger.
-	MaxElements = 250_000_000
+	maxElements = 250_000_000
 )
 
 // ReadCases reads a file of conformance cases.
@@ -48,7 +48,7 @@ func readFile(path string, parse lineParser) ([]*Case, error) {
 func readLines(name string, r io.Reader, parse lineParser) ([]*Case, error) {
 	var cases []*Case
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxLineBytes+len("\r\n"))
+	lines.Buffer(nil, maxLineBytes+len("\r\n"))
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
@@ -62,7 +62,7 @@ func readLines(name string, r io.Reader, parse lineParser) ([]*Case, error) {
 		cases = append(cases, c)
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, api.Errorf(api.ErrTooLarge, "%s:%d: the line is longer than the limit of %d bytes", name, number, MaxLineBytes)
+		return nil, api.Errorf(api.ErrTooLarge, "%s:%d: the line is longer than the limit of %d bytes", name, number, maxLineBytes)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", name, number, err)
 	}
@@ -157,7 +157,7 @@ func (c *Case) checkCall() error {
 			return api.Errorf(api.ErrArgument, "%s has no attribute %q", c.Op.Signature(), attr)
 		}
 	}
-	if call, err := c.planShapes(); err == nil && countElements(call.Out) > MaxElements {
+	if call, err := c.planShapes(); err == nil && countElements(call.Out) > maxElements {
 		return tooManyElements("the results")
 	}
 	return nil
@@ -173,13 +173,13 @@ func countElements(views []api.View) (n int) {
 }
 
 func tooManyElements(what string) error {
-	return api.Errorf(api.ErrTooLarge, "%s have more than the limit of %d elements", what, MaxElements)
+	return api.Errorf(api.ErrTooLarge, "%s have more than the limit of %d elements", what, maxElements)
 }
 
 func parseOperands(key, caseName string, list []*operandJSON) ([]Operand, error) {
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(caseName)) // a hash never fails
-	operands, room := make([]Operand, len(list)), MaxElements
+	operands, room := make([]Operand, len(list)), maxElements
 	for i, fields := range list {
 		if fields == nil {
 			continue
@@ -226,10 +226,10 @@ func (o *Operand) parseRandom(fields *operandJSON) error {
 	if len(fields.Random) != 2 || fields.Repeat != nil {
 		return errors.New(`"random" is [low, high], and takes no "repeat"`)
 	}
-	if o.Len() > MaxElements {
+	if o.Len() > maxElements {
 		return tooManyElements("its axes")
 	}
-	if err := o.Check(MaxElements); err != nil {
+	if err := o.Check(maxElements); err != nil {
 		return err
 	}
 	_, o.storage = o.Span()
@@ -242,7 +242,7 @@ func (o *Operand) parseData(fields *operandJSON) error {
 	if repeat < 0 {
 		return errors.New(`"repeat" cannot be negative`)
 	}
-	if repeat > MaxElements/max(len(fields.Data), 1) {
+	if repeat > maxElements/max(len(fields.Data), 1) {
 		return tooManyElements(`"data" and "repeat"`)
 	}
 	o.storage = len(fields.Data) * repeat

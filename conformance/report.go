@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/kiln/kiln/internal/printable"
 )
 
 // Report is the results of a run, backend by backend.
@@ -54,7 +56,7 @@ func (r *Result) details() string {
 	if r.Variant != "" {
 		lines = append(lines, "variant: "+r.Variant)
 	}
-	return strings.Join(append(lines, Printable(r.Message), "rerun: "+r.Rerun), "\n")
+	return strings.Join(append(lines, printable.Text(r.Message), "rerun: "+r.Rerun), "\n")
 }
 
 // WriteText writes each failure, each backend's counts, and last the total counts.
@@ -63,12 +65,12 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, result := range r {
 		if result.Status == Failed {
 			fmt.Fprintf(&text, "FAIL %s on %s\n    %s\n",
-				Printable(result.Name), Printable(result.Backend), strings.ReplaceAll(result.details(), "\n", "\n    "))
+				printable.Text(result.Name), printable.Text(result.Backend), strings.ReplaceAll(result.details(), "\n", "\n    "))
 		}
 	}
 	if groups := r.byBackend(); len(groups) > 1 {
 		for _, group := range groups {
-			fmt.Fprintf(&text, "%s: %v\n", Printable(group[0].Backend), group.Counts())
+			fmt.Fprintf(&text, "%s: %v\n", printable.Text(group[0].Backend), group.Counts())
 		}
 	}
 	_, err := fmt.Fprintf(w, "%s%v\n", &text, r.Counts())
@@ -125,17 +127,17 @@ func (r Report) junitCounts() junitCounts {
 func (r Report) WriteJUnit(w io.Writer) error {
 	root := junitSuites{junitCounts: r.junitCounts()}
 	for _, group := range r.byBackend() {
-		suite := junitSuite{Name: Printable(group[0].Backend), junitCounts: group.junitCounts()}
+		suite := junitSuite{Name: printable.Text(group[0].Backend), junitCounts: group.junitCounts()}
 		for _, result := range group {
 			c := junitCase{
-				Name: Printable(result.Name), Class: suite.Name + "." + result.Op.String(),
+				Name: printable.Text(result.Name), Class: suite.Name + "." + result.Op.String(),
 				Seconds: fmt.Sprintf("%.6f", result.Duration.Seconds()),
 			}
 			switch result.Status {
 			case Failed:
-				c.Failure = &junitNote{Printable(result.Message), result.details()}
+				c.Failure = &junitNote{printable.Text(result.Message), result.details()}
 			case Skipped:
-				c.Skipped = &junitNote{Message: Printable(result.Message)}
+				c.Skipped = &junitNote{Message: printable.Text(result.Message)}
 			case Passed:
 			}
 			suite.Cases = append(suite.Cases, c)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/generic"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 func TestFailureShowsWhereAndHowToRerun(t *testing.T) {
@@ -45,7 +46,7 @@ func TestRerunCommandSurvivesTheShell(t *testing.T) {
 		assert.Regexp(t, pattern, name)
 		assert.NotRegexp(t, pattern, name+"x")
 		command := shellCommand("printf", "%s|", name, pattern)
-		assert.Equal(t, Printable(command), command)
+		assert.Equal(t, printable.Text(command), command)
 		echoed, err := exec.Command(shell, "-c", command).Output()
 		require.NoError(t, err)
 		assert.Equal(t, name+"|"+pattern+"|", string(echoed))

@@ -19,10 +19,10 @@ import (
 
 // The environment variables.
 const (
-	EnvBackend     = "KILN_BACKEND"
-	EnvThreads     = "KILN_THREADS"
-	EnvMemoryLimit = "KILN_MEMORY_LIMIT"
-	EnvConfig      = "KILN_CONFIG"
+	envBackend     = "KILN_BACKEND"
+	envThreads     = "KILN_THREADS"
+	envMemoryLimit = "KILN_MEMORY_LIMIT"
+	envConfig      = "KILN_CONFIG"
 )
 
 // ErrConfig is the cause when a setting or the configuration file is wrong.
@@ -136,26 +136,26 @@ func (s *settings) open() (*Dispatcher, error) {
 func resolve(code Config) *settings {
 	s := new(settings)
 	s.fill(code, "dispatch.Configure", "dispatch.Configure")
-	env := Config{Backend: os.Getenv(EnvBackend)}
-	if text := strings.TrimSpace(os.Getenv(EnvThreads)); text != "" && s.Threads == 0 {
+	env := Config{Backend: os.Getenv(envBackend)}
+	if text := strings.TrimSpace(os.Getenv(envThreads)); text != "" && s.Threads == 0 {
 		var err error
 		if env.Threads, err = strconv.Atoi(text); err != nil || env.Threads < 0 {
-			s.err = api.Errorf(ErrConfig, "%s is %q but must be a number of threads, or 0", EnvThreads, text)
+			s.err = api.Errorf(ErrConfig, "%s is %q but must be a number of threads, or 0", envThreads, text)
 			return s
 		}
 	}
-	if text := os.Getenv(EnvMemoryLimit); strings.TrimSpace(text) != "" && s.MemoryLimit == 0 {
+	if text := os.Getenv(envMemoryLimit); strings.TrimSpace(text) != "" && s.MemoryLimit == 0 {
 		var err error
 		if env.MemoryLimit, err = parseMemoryLimit(text); err != nil {
-			s.err = api.Errorf(ErrConfig, "%s: %v", EnvMemoryLimit, err)
+			s.err = api.Errorf(ErrConfig, "%s: %v", envMemoryLimit, err)
 			return s
 		}
 	}
-	s.fill(env, EnvBackend, EnvThreads)
-	if path := os.Getenv(EnvConfig); path != "" {
+	s.fill(env, envBackend, envThreads)
+	if path := os.Getenv(envConfig); path != "" {
 		file, err := readConfig(path)
 		if err != nil {
-			s.err = fmt.Errorf("%w: %s: %w", ErrConfig, EnvConfig, err)
+			s.err = fmt.Errorf("%w: %s: %w", ErrConfig, envConfig, err)
 			return s
 		}
 		source := fmt.Sprintf("the file %q", path)

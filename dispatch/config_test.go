@@ -33,9 +33,9 @@ func setUp(t *testing.T, backend, threads, file string) (path string) {
 		path = filepath.Join(t.TempDir(), "kiln.toml")
 		require.NoError(t, os.WriteFile(path, []byte(file), 0o600))
 	}
-	t.Setenv(dispatch.EnvBackend, backend)
-	t.Setenv(dispatch.EnvThreads, threads)
-	t.Setenv(dispatch.EnvConfig, path)
+	t.Setenv("KILN_BACKEND", backend)
+	t.Setenv("KILN_THREADS", threads)
+	t.Setenv("KILN_CONFIG", path)
 	dispatch.Forget()
 	t.Cleanup(dispatch.Forget)
 	return path
@@ -169,9 +169,9 @@ func FuzzConfigFile(f *testing.F) {
 
 func TestTheMemoryLimit(t *testing.T) {
 	setUp(t, "", "", "Memory_Limit = '1.5 gib'")
-	t.Setenv(dispatch.EnvMemoryLimit, "")
+	t.Setenv("KILN_MEMORY_LIMIT", "")
 	assert.EqualValues(t, min(3<<29, math.MaxInt/2), dispatch.MemoryLimit())
-	t.Setenv(dispatch.EnvMemoryLimit, " 200MB ")
+	t.Setenv("KILN_MEMORY_LIMIT", " 200MB ")
 	require.NoError(t, dispatch.Configure(dispatch.Config{}))
 	assert.EqualValues(t, 200e6, dispatch.MemoryLimit())
 	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 1 << 28}))
@@ -179,7 +179,7 @@ func TestTheMemoryLimit(t *testing.T) {
 
 	assert.ErrorIs(t, dispatch.Configure(dispatch.Config{MemoryLimit: 512}), dispatch.ErrConfig)
 	for _, wrong := range []string{"512", "-1GB", "1,5GB", "much", "99EB"} {
-		t.Setenv(dispatch.EnvMemoryLimit, wrong)
+		t.Setenv("KILN_MEMORY_LIMIT", wrong)
 		assert.ErrorContains(t, dispatch.Configure(dispatch.Config{}), "is not a size", wrong)
 	}
 }

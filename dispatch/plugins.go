@@ -55,13 +55,13 @@ func (s *settings) registerPlugins() error {
 		plugin, open := s.plugins[name], filePlugins.open
 		if open == nil {
 			return api.Errorf(ErrConfig, "%s names the plugin %q, but this program was built without plugins; it must import _ %q",
-				EnvConfig, name, "github.com/kiln/kiln/backends/plugin")
+				envConfig, name, "github.com/kiln/kiln/backends/plugin")
 		}
 		if reflect.DeepEqual(filePlugins.registered[name], plugin) {
 			continue
 		}
 		if err := Register(name, func() (api.Backend, error) { return open(*plugin) }); err != nil {
-			return api.Errorf(ErrConfig, "%s: %v", EnvConfig, err)
+			return api.Errorf(ErrConfig, "%s: %v", envConfig, err)
 		}
 		filePlugins.registered[name] = plugin
 	}

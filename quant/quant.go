@@ -1,6 +1,5 @@
-// Package quant holds the arithmetic and the byte layouts of quantization
-// schemes. Most programs need only its names, to pass to tensor.Tensor.Quantize.
-// docs/quantization.md defines the layouts.
+// Package quant names the quantization schemes that tensor.Tensor.Quantize takes.
+// docs/quantization.md defines them, and package codec holds their arithmetic.
 package quant
 
 import "github.com/kiln/kiln/api"
@@ -27,16 +26,3 @@ var (
 	GGUFQ40 = Scheme{Encoding: api.GGUFQ40}
 )
 
-// Storage is the bytes of a quantized tensor. Positions count its elements in row-major order.
-type Storage struct {
-	api.Quantized
-	Data []byte
-
-	grid      grid
-	codeBytes int
-}
-
-// NewStorage reads and writes data, which has q.ByteSize() bytes. q must have passed its Check.
-func NewStorage(q *api.Quantized, data []byte) Storage {
-	return Storage{Quantized: *q, Data: data, grid: newGrid(q), codeBytes: q.CodeBytes()}
-}

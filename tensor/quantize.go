@@ -5,6 +5,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 // QuantizeOptions says where a symmetric scheme's scales come from. By default,
@@ -107,7 +108,7 @@ func (t *Tensor) isRowsOf(q *api.Quantized) bool {
 	if !t.IsContiguous() || slices.Equal(t.shape(), q.Shape) {
 		return t.IsContiguous()
 	}
-	return quant.HasSeparableRows(q) && t.Len() > 0 && t.Rank() > 0 && slices.Equal(t.shape()[1:], q.Shape[1:]) &&
+	return codec.HasSeparableRows(q) && t.Len() > 0 && t.Rank() > 0 && slices.Equal(t.shape()[1:], q.Shape[1:]) &&
 		t.offset%(t.Len()/t.dims[0]) == 0
 }
 
@@ -138,14 +139,14 @@ func copyRows(dst *api.Quantized, data []byte, src *api.View, rows []int64) {
 			rows[i] += int64(src.Offset / (src.Len() / src.Shape[0]))
 		}
 	}
-	to, from := quant.NewStorage(dst, data), quant.NewStorage(src.Quant, src.Data)
+	to, from := codec.NewStorage(dst, data), codec.NewStorage(src.Quant, src.Data)
 	to.CopyRows(&from, rows)
 }
 
 // selectQuantizedRows is IndexSelect along axis 0 that copies codes. It returns
 // nil where that cannot be done, and for bad input, which the plain call reports.
 func (t *Tensor) selectQuantizedRows(index *Tensor) *Tensor {
-	if q := t.quantized(); q == nil || !quant.HasSeparableRows(q) || !t.isRowsOf(q) {
+	if q := t.quantized(); q == nil || !codec.HasSeparableRows(q) || !t.isRowsOf(q) {
 		return nil
 	}
 	c := begin(api.IndexSelect, t, index).withInt(api.AttrDim, 0)

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 func init() {
@@ -42,7 +42,7 @@ func (w *codedWeight) groupWith(x *api.View) int {
 	if x.Quant == nil || x.DType != api.F32 || !isStoredRows(x) {
 		return 0
 	}
-	s, group := quant.NewStorage(x.Quant, x.Data), w.length
+	s, group := codec.NewStorage(x.Quant, x.Data), w.length
 	if shared := s.GroupLength(); shared < w.inputs {
 		group = commonDivisor(group, shared)
 	}

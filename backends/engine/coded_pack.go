@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 // packDepth is the most inputs of a panel that are packed at once.
@@ -14,7 +14,7 @@ const packDepth = 4096
 
 // codedSource is the storage that a codedWeight is packed from.
 type codedSource struct {
-	quant.Storage
+	codec.Storage
 	// start is the position of the first element.
 	start int
 	// transposed says that the storage has a row for each input.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/workers"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 const (
@@ -28,7 +28,7 @@ type codedProduct struct {
 	m, group        int
 	a, c, bias, add block
 	terms           []api.GroupTerm
-	source          quant.Storage
+	source          codec.Storage
 	activation      api.MapKernel
 
 	kernels []func(*api.CodedStrip)
@@ -105,7 +105,7 @@ func (p *codedProduct) setFloats(x *api.View) {
 func (p *codedProduct) setCodes(x *api.View) {
 	const taskElements = 1 << 15
 	p.setKernels(p.weight.kernelsOn(p.engine).Integer)
-	p.source = quant.NewStorage(x.Quant, x.Data)
+	p.source = codec.NewStorage(x.Quant, x.Data)
 	terms := p.m * (p.depth() / p.group)
 	p.terms = unsafe.Slice((*api.GroupTerm)(p.memory(terms*int(unsafe.Sizeof(api.GroupTerm{})))), terms)
 	if encoding := x.Quant.Scheme.Encoding; encoding.Bits() == 8 && !encoding.IsGGUF() && p.weight.inputs == p.depth() {

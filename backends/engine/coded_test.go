@@ -13,6 +13,7 @@ import (
 	"github.com/kiln/kiln/backends/avx512"
 	"github.com/kiln/kiln/backends/neon"
 	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/cpu"
 )
@@ -35,7 +36,7 @@ func schemeOf(t *testing.T, name string) quant.Scheme {
 func encode(scheme quant.Scheme, values []float32, shape ...int) (api.View, error) {
 	v := api.View{DType: api.F32, Layout: api.RowMajor(shape...), Quant: &api.Quantized{Scheme: scheme, Shape: shape}}
 	v.Data = make([]byte, v.Quant.ByteSize())
-	storage, encoder := quant.NewStorage(v.Quant, v.Data), quant.Encoder{Parallel: new(api.Call).Parallel}
+	storage, encoder := codec.NewStorage(v.Quant, v.Data), codec.Encoder{Parallel: new(api.Call).Parallel}
 	return v, encoder.Encode(&storage, values)
 }
 
@@ -51,7 +52,7 @@ func (s sampler) quantized(scheme quant.Scheme, rows, cols int) api.View {
 		return v
 	}
 	// Most of GGUF's encodings have no encoder, so random blocks are tried.
-	block := quant.NewStorage(&api.Quantized{Scheme: scheme, Shape: []int{length}}, make([]byte, size))
+	block := codec.NewStorage(&api.Quantized{Scheme: scheme, Shape: []int{length}}, make([]byte, size))
 	var good [][]byte
 	for len(good) < 7 {
 		for i := range block.Data {
@@ -72,7 +73,7 @@ func (s sampler) quantized(scheme quant.Scheme, rows, cols int) api.View {
 // decoded is v over the values that package quant gives its storage.
 func decoded(v api.View) api.View {
 	if v.Quant != nil {
-		values, storage := make([]float32, v.Quant.Len()), quant.NewStorage(v.Quant, v.Data)
+		values, storage := make([]float32, v.Quant.Len()), codec.NewStorage(v.Quant, v.Data)
 		storage.Decode(values, 0)
 		v.Data, v.Quant = api.Bytes(values), nil
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/internal/workers"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 // codedWeight is a quantized weight of linear as the panels of [api.CodedKernels].
@@ -28,7 +28,7 @@ func (e *engine) codedWeightOf(v *api.View) *codedWeight {
 	if v.Quant == nil || v.Rank() != 2 || v.Len() == 0 || len(v.Quant.Shape) == 0 {
 		return nil
 	}
-	source := &codedSource{Storage: quant.NewStorage(v.Quant, v.Data), start: v.Offset}
+	source := &codedSource{Storage: codec.NewStorage(v.Quant, v.Data), start: v.Offset}
 	w := &codedWeight{engine: e, outputs: v.Shape[0], inputs: v.Shape[1], width: e.kernels.Coded[0].Panel, bits: 8, header: 4, source: source}
 	var shared int
 	switch stored := v.Quant.Shape; {

@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 // codeGroups is neighbouring elements of a storage, with a byte for each code.
@@ -17,7 +17,7 @@ type codeGroups struct {
 
 // readGroups fills g from a position on. Each group must lie within one of the
 // storage's. The result is g.codes, or the same codes where the storage has them.
-func (e *engine) readGroups(g *codeGroups, s *quant.Storage, position int) []int8 {
+func (e *engine) readGroups(g *codeGroups, s *codec.Storage, position int) []int8 {
 	if s.Scheme.Encoding.IsGGUF() {
 		e.readGGUF(g, s, position)
 		return g.codes
@@ -26,7 +26,7 @@ func (e *engine) readGroups(g *codeGroups, s *quant.Storage, position int) []int
 	return e.readSymmetric(g.codes, s, position)
 }
 
-func (e *engine) readGGUF(g *codeGroups, s *quant.Storage, position int) {
+func (e *engine) readGGUF(g *codeGroups, s *codec.Storage, position int) {
 	length, bytes := s.Scheme.Encoding.GGUFBlock()
 	var split func(codes, scales, src unsafe.Pointer, blocks int)
 	switch s.Scheme.Encoding {
@@ -52,7 +52,7 @@ func (e *engine) readGGUF(g *codeGroups, s *quant.Storage, position int) {
 // scaleDTypes holds the dtype of each format of scales that has one.
 var scaleDTypes = [...]api.DType{api.ScaleF32: api.F32, api.ScaleF16: api.F16, api.ScaleBF16: api.BF16, api.ScaleE4M3: 0}
 
-func (e *engine) readScales(g *codeGroups, s *quant.Storage, position int) {
+func (e *engine) readScales(g *codeGroups, s *codec.Storage, position int) {
 	n, stored := len(g.codes), scaleDTypes[s.Scheme.Scale]
 	block, run := s.Locate(position)
 	if run == g.length && n > run && stored != 0 && !s.Scheme.TwoLevel && s.GroupLength() == run {
@@ -74,7 +74,7 @@ func (e *engine) readScales(g *codeGroups, s *quant.Storage, position int) {
 	}
 }
 
-func (e *engine) readSymmetric(codes []int8, s *quant.Storage, position int) []int8 {
+func (e *engine) readSymmetric(codes []int8, s *codec.Storage, position int) []int8 {
 	widen, perByte, done := e.kernels.Widen4, 2, 0
 	switch s.Scheme.Encoding.Bits() {
 	case 8:
@@ -92,8 +92,8 @@ func (e *engine) readSymmetric(codes []int8, s *quant.Storage, position int) []i
 	return codes
 }
 
-// decodeRun is quant.Storage.Decode by kernels. It uses w.spare and w.aside.
-func (e *engine) decodeRun(w *workspace, s *quant.Storage, dst []float32, position int) {
+// decodeRun is codec.Storage.Decode by kernels. It uses w.spare and w.aside.
+func (e *engine) decodeRun(w *workspace, s *codec.Storage, dst []float32, position int) {
 	if e.kernels.ScaleCodes == nil || len(s.Shape) == 0 || s.HasOffsets() {
 		s.Decode(dst, position)
 		return

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/quant"
+	"github.com/kiln/kiln/quant/codec"
 )
 
 func init() {
@@ -33,14 +33,14 @@ func (e *engine) quantize(c *api.Call) error {
 		scales = floats(&c.In[1])
 	}
 	if p.err == nil && (scales != nil || calibration == api.CalibrateMean || !e.encodeByKernel(c, values)) {
-		storage, encoder := resultStorage(c), quant.Encoder{Calibration: calibration, Scales: scales, Parallel: c.Parallel}
+		storage, encoder := resultStorage(c), codec.Encoder{Calibration: calibration, Scales: scales, Parallel: c.Parallel}
 		p.err = encoder.Encode(&storage, values)
 	}
 	return p.finish(&c.Out[0])
 }
 
-func resultStorage(c *api.Call) quant.Storage {
-	return quant.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
+func resultStorage(c *api.Call) codec.Storage {
+	return codec.NewStorage(&api.Quantized{Scheme: c.Attrs.Scheme(), Shape: c.In[0].Shape}, api.Elements[uint8](&c.Out[0]))
 }
 
 // encoding is values on their way to 8-bit codes, in blocks of the given length.
@@ -115,7 +115,7 @@ func (e *engine) selectQuantized(c *api.Call) error {
 	if err != nil {
 		return err
 	}
-	storage, values, length := quant.NewStorage(x.Quant, x.Data), api.Elements[float32](out), x.Len()/x.Shape[0]
+	storage, values, length := codec.NewStorage(x.Quant, x.Data), api.Elements[float32](out), x.Len()/x.Shape[0]
 	return inShares(c, len(rows), length, decodeLength, func(w *workspace, i int) {
 		e.decodeRun(w, &storage, values[i*length:][:length], x.Offset+rows[i]*length)
 	})
@@ -126,7 +126,7 @@ const decodeLength = nearBytes / 4
 
 // decode fills dst, which is contiguous, from a position of src's storage on.
 func (e *engine) decode(c *api.Call, dst, src *api.View, position int) error {
-	storage, n := quant.NewStorage(src.Quant, src.Data), dst.Len()
+	storage, n := codec.NewStorage(src.Quant, src.Data), dst.Len()
 	return inShares(c, (n+decodeLength-1)/decodeLength, 1, 1, func(w *workspace, i int) {
 		start := i * decodeLength
 		to, count := block{dst.Pointer(), dst.DType, 0, 1}.from(0, start), min(decodeLength, n-start)

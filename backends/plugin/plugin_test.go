@@ -150,7 +150,7 @@ func TestFromTheConfigurationFile(t *testing.T) {
 		name, must(filepath.Rel(directory, must(os.Executable()))), roleVariable)
 	require.NoError(t, os.WriteFile(filepath.Join(directory, "kiln.toml"), []byte(text), 0o600))
 	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })
-	t.Setenv(dispatch.EnvConfig, filepath.Join(directory, "kiln.toml"))
+	t.Setenv("KILN_CONFIG", filepath.Join(directory, "kiln.toml"))
 	for range 2 {
 		require.NoError(t, dispatch.Configure(dispatch.Config{}))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/kiln/kiln/bench/peer"
 	"github.com/kiln/kiln/bench/report"
 	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 // modelFactor is how many times longer a model is timed than an operation.
@@ -86,7 +87,7 @@ func (c *Contest) Run(ctx context.Context, rows []*conformance.Case, r *report.R
 	started.Wait()
 	start := time.Now()
 	for i, row := range rows {
-		fmt.Fprintf(c.Progress, "[%d/%d, %.0f s] %s\n", i+1, len(rows), time.Since(start).Seconds(), conformance.Printable(row.Name))
+		fmt.Fprintf(c.Progress, "[%d/%d, %.0f s] %s\n", i+1, len(rows), time.Since(start).Seconds(), printable.Text(row.Name))
 		result, err := c.runRow(ctx, row, all, r)
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 type bar struct {
@@ -43,7 +43,7 @@ func (r *Report) Chart() string {
 
 	var svg strings.Builder
 	text := func(x float64, y int, style, words string) {
-		fmt.Fprintf(&svg, `<text x="%.1f" y="%d" %s>%s</text>`+"\n", x, y, style, html.EscapeString(conformance.Printable(words)))
+		fmt.Fprintf(&svg, `<text x="%.1f" y="%d" %s>%s</text>`+"\n", x, y, style, html.EscapeString(printable.Text(words)))
 	}
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="13">`+"\n", width, bottom+32)
 	fmt.Fprintln(&svg, `<rect width="100%" height="100%" fill="white"/>`)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 // Text returns the report for a terminal, without the targets that the run did not measure.
@@ -18,12 +18,12 @@ func (r *Report) Text() string {
 	rows := rowTable("Rows, worst first (above 1x, Kiln is faster)", r.Rows, r.peers())
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, conformance.Printable(r.setting()))
+	fmt.Fprintln(columns, printable.Text(r.setting()))
 	for _, t := range []table{r.limitTable(), rows, r.modelTable(), r.meanTable(), targets, r.failureTable()} {
 		if len(t.lines) > 0 {
 			fmt.Fprintf(columns, "\n%s\n", t.title)
 			for _, cells := range append([][]string{t.head}, t.lines...) {
-				fmt.Fprintln(columns, join(cells, "\t", conformance.Printable))
+				fmt.Fprintln(columns, join(cells, "\t", printable.Text))
 			}
 		}
 	}
@@ -35,7 +35,7 @@ func (r *Report) Text() string {
 func (r *Report) Markdown() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\n%s. Measured by:\n\n    %s\n\n![Kiln's speed against each peer](benchmarks.svg)\n\n",
-		escapeMarkdown(r.setting()), conformance.Printable(r.Command))
+		escapeMarkdown(r.setting()), printable.Text(r.Command))
 	for _, t := range []table{r.targets(), r.meanTable(), r.modelTable(), r.failureTable(), r.lossTable(), r.limitTable(), r.versionTable()} {
 		if len(t.lines) > 0 {
 			fmt.Fprintf(&text, "### %s\n\n%s\n", t.title, t.markdown())
@@ -47,7 +47,7 @@ func (r *Report) Markdown() string {
 			return !slices.ContainsFunc(f.rows, func(row Row) bool { return row.Outcomes[name] != nil && row.Outcomes[name].Status != Lacking })
 		})
 		t := rowTable(fmt.Sprintf("%s (%d)", f.name, len(f.rows)), f.rows, peers)
-		fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n\n", html.EscapeString(conformance.Printable(t.title)), t.markdown())
+		fmt.Fprintf(&text, "<details><summary>%s</summary>\n\n%s\n</details>\n\n", html.EscapeString(printable.Text(t.title)), t.markdown())
 	}
 	return text.String()
 }
@@ -71,7 +71,7 @@ func join(cells []string, separator string, escape func(string) string) string {
 var markup = regexp.MustCompile("[\\\\|*_`<>&~$\\[\\]]")
 
 func escapeMarkdown(text string) string {
-	return markup.ReplaceAllString(conformance.Printable(text), `\$0`)
+	return markup.ReplaceAllString(printable.Text(text), `\$0`)
 }
 
 const startMarker, endMarker = "<!-- begin generated -->", "<!-- end generated -->"

@@ -12,6 +12,7 @@ import (
 	"github.com/kiln/kiln/backends/plugin"
 	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 func benchCommand() *cobra.Command {
@@ -93,7 +94,7 @@ func startTable(out io.Writer, rows []*conformance.Case) (func(conformance.Timin
 		width = min(max(width, len(row.Name)), widestName)
 	}
 	line := func(name, rest string) error {
-		_, err := fmt.Fprintf(out, "%-*s  %s\n", width, conformance.Printable(name), conformance.Printable(rest))
+		_, err := fmt.Fprintf(out, "%-*s  %s\n", width, printable.Text(name), printable.Text(rest))
 		return err
 	}
 	columns := func(released, collected string) string { return fmt.Sprintf("%10s  %10s", released, collected) }

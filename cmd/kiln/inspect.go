@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/formats"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 // contents is what inspect reports.
@@ -65,17 +65,17 @@ func contentsOf(file formats.File) *contents {
 func (c *contents) writeText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	for _, key := range slices.Sorted(maps.Keys(c.Metadata)) {
-		fmt.Fprintf(out, "%s = %s\n", conformance.Printable(key), summary(c.Metadata[key]))
+		fmt.Fprintf(out, "%s = %s\n", printable.Text(key), summary(c.Metadata[key]))
 	}
 	if len(c.Metadata) > 0 {
 		fmt.Fprintln(out)
 	}
 	width := nameWidth(c.Tensors)
 	for _, p := range c.Tensors {
-		fmt.Fprintf(out, "%-*s  %-24v  %9s\n", width, conformance.Printable(p.Name), p.Descriptor, formatSize(int64(p.ByteSize())))
+		fmt.Fprintf(out, "%-*s  %-24v  %9s\n", width, printable.Text(p.Name), p.Descriptor, formatSize(int64(p.ByteSize())))
 	}
 	for _, u := range c.Unsupported {
-		fmt.Fprintf(out, "%-*s  %-24s  unsupported\n", width, conformance.Printable(u.Name), conformance.Printable(u.DType)+api.FormatShape(u.Shape))
+		fmt.Fprintf(out, "%-*s  %-24s  unsupported\n", width, printable.Text(u.Name), printable.Text(u.DType)+api.FormatShape(u.Shape))
 	}
 	fmt.Fprintf(out, "%s, %s, %s (%s)\n", count(int64(len(c.Tensors)), "tensor"), count(c.Elements, "element"), count(c.Bytes, "byte"), formatSize(c.Bytes))
 	return out.Flush()
@@ -137,7 +137,7 @@ func jsonValue(value any) any {
 // nameWidth fits a column to all but absurdly long names.
 func nameWidth(parameters []api.Parameter) (width int) {
 	for _, p := range parameters {
-		width = max(width, min(len([]rune(conformance.Printable(p.Name))), 80))
+		width = max(width, min(len([]rune(printable.Text(p.Name))), 80))
 	}
 	return width
 }

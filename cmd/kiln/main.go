@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kiln/kiln/conformance"
+	"github.com/kiln/kiln/internal/printable"
 )
 
 // The exit statuses.
@@ -59,7 +59,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	root.DisableSuggestions = true // they span lines, which Printable would escape
+	root.DisableSuggestions = true // they span lines, which printable.Text would escape
 
 	command, err := root.ExecuteC()
 	if err == nil {
@@ -69,7 +69,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		// The lines that a plugin printed are indented.
 		lines := strings.Split(err.Error(), "\n    ")
 		for i, line := range lines {
-			lines[i] = conformance.Printable(line)
+			lines[i] = printable.Text(line)
 		}
 		fmt.Fprintln(stderr, "kiln:", strings.Join(lines, "\n    "))
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/conformance"
 	"github.com/kiln/kiln/formats"
+	"github.com/kiln/kiln/internal/printable"
 	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
@@ -128,7 +128,7 @@ func (q *quantization) Tensor(name string) (*tensor.Tensor, error) {
 	}
 	q.done++
 	fmt.Fprintf(q.out, "[%*d/%d] %-*s  %-24v  %9s -> %9s  %s\n", len(fmt.Sprint(q.total)), q.done, q.total, q.width,
-		conformance.Printable(name), after, formatSize(int64(before.ByteSize())), formatSize(int64(after.ByteSize())), note)
+		printable.Text(name), after, formatSize(int64(before.ByteSize())), formatSize(int64(after.ByteSize())), note)
 	return t, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kiln/kiln/formats"
 	"github.com/kiln/kiln/formats/safetensors"
 )
 
@@ -66,7 +67,7 @@ var badFiles = []struct {
 func TestBadFilesAreNamed(t *testing.T) {
 	for _, c := range badFiles {
 		_, err := parse(c.file)
-		assert.ErrorIs(t, err, safetensors.ErrFormat, "%q", c.file)
+		assert.ErrorIs(t, err, formats.ErrFormat, "%q", c.file)
 		assert.ErrorContains(t, err, c.message, "%q", c.file)
 	}
 }
@@ -110,7 +111,7 @@ func FuzzHeader(f *testing.F) {
 func checkReader(t *testing.T, file []byte) {
 	reader, err := parse(file)
 	if err != nil {
-		require.ErrorIs(t, err, safetensors.ErrFormat)
+		require.ErrorIs(t, err, formats.ErrFormat)
 		require.NotContains(t, err.Error(), "\x1b")
 		return
 	}

@@ -12,14 +12,6 @@ import (
 	"github.com/kiln/kiln/tensor"
 )
 
-// The causes of errors, for [errors.Is]. They are the same as package formats'.
-var (
-	// ErrFormat means that a file is truncated, inconsistent or in another format.
-	ErrFormat = store.ErrFormat
-	// ErrNotFound means that a file has no tensor of the name asked for.
-	ErrNotFound = store.ErrNotFound
-)
-
 // File is an open file. Many goroutines may use it at once.
 type File struct {
 	*store.Set

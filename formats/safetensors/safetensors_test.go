@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/formats"
 	"github.com/kiln/kiln/formats/internal/store"
 	"github.com/kiln/kiln/formats/safetensors"
 	"github.com/kiln/kiln/tensor"
@@ -67,7 +68,7 @@ func TestDescribesAFile(t *testing.T) {
 	_, err = file.Tensor("fp8")
 	require.ErrorIs(t, err, errors.ErrUnsupported)
 	_, err = file.Tensor("absent\x1b")
-	require.ErrorIs(t, err, safetensors.ErrNotFound)
+	require.ErrorIs(t, err, formats.ErrNotFound)
 	require.ErrorContains(t, err, `"absent\x1b"`)
 
 	scalar, err := file.Tensor("scalar")
