@@ -74,3 +74,24 @@ func TestBuiltinRowsAreValidCalls(t *testing.T) {
 		assert.True(t, strings.Contains(row.Name, "/"), "%s names no family", row.Name)
 	}
 }
+
+func TestEveryOperationHasASmallAndALargeRow(t *testing.T) {
+	const apart = 32
+	rows, err := BuiltinRows()
+	require.NoError(t, err)
+	var sizes [api.NumOps][]int
+	for _, row := range slices.DeleteFunc(rows, (*Case).Lacking) {
+		call, err := row.planShapes()
+		require.NoError(t, err, row.Name)
+		elements := 0
+		for _, operand := range slices.Concat(call.In, call.Out) {
+			elements += operand.Len()
+		}
+		sizes[row.Op] = append(sizes[row.Op], elements)
+	}
+	for op := range api.Ops() {
+		if assert.NotEmpty(t, sizes[op], "%v has no row", op) {
+			assert.GreaterOrEqual(t, slices.Max(sizes[op]), apart*slices.Min(sizes[op]), "elements in the rows of %v", op)
+		}
+	}
+}

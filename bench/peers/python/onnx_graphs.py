@@ -201,6 +201,15 @@ def _conv_backward(g: Graph, grad: str, x: str, weight: str, padding: Sizes = No
     return [g("ConvTranspose", grad, weight, pads=pads), g("Transpose", swapped, perm=swap)]
 
 
+def _deform_conv(g: Graph, x: str, offset: str, weight: str, mask: str = "", padding: Sizes = None) -> str:
+    return g("DeformConv", x, weight, offset, "", mask, pads=padding and padding * 2)
+
+
+def _col2im(g: Graph, x: str, output_size: Sizes, kernel_size: Sizes, stride: Sizes = None, padding: Sizes = None) -> str:
+    sizes = g.constant(output_size), g.constant(kernel_size)
+    return g("Col2Im", x, *sizes, strides=stride, pads=padding and padding * 2)
+
+
 def _atan2(g: Graph, y: str, x: str) -> str:
     zero, pi, minus_pi = (g.constant(value, g.operands[x].dtype) for value in (0, math.pi, -math.pi))
     turn = g("Where", g("Less", x, zero), g("Where", g("Less", y, zero), minus_pi, pi), zero)
@@ -278,12 +287,16 @@ _ENTRIES: dict[str, Entry] = {
     "linear": _linear,
     "layer_norm": lambda g, x, w, b="", axes=1, eps=1e-5: g("LayerNormalization", x, w, b, axis=-axes, epsilon=eps),
     "rms_norm": lambda g, x, w, eps, axes=1: g("RMSNormalization", x, w, axis=-axes, epsilon=eps),
+    "batch_norm": lambda g, x, mean, var, w, b, eps=1e-5: g("BatchNormalization", x, w, b, mean, var, epsilon=eps),
+    "group_norm": lambda g, *xs, groups, eps=1e-5: g("GroupNormalization", *xs, num_groups=groups, epsilon=eps),
     "attention": _attention,
     "rfft": _rfft,
     "conv": _conv,
     "conv_backward": _conv_backward,
     "atan2": _atan2,
     "conv_transpose": _conv_transpose,
+    "deform_conv2d": _deform_conv,
+    "col2im": _col2im,
     "max_pool": lambda g, x, kernel_size, stride=None, padding=None: _pool(
         g, "MaxPool", x, kernel_size, stride, padding
     ),

@@ -61,6 +61,20 @@ def _rms(x: Array, eps: float) -> Array:
     return np.asarray(x / np.sqrt(np.vecdot(x, x)[..., None] / x.shape[-1] + eps))
 
 
+def _per_channel(x: Array, *vectors: Array) -> list[Array]:
+    return [v.reshape(-1, *[1] * (x.ndim - 2)) for v in vectors]
+
+
+def _batch_norm(x: Array, mean: Array, var: Array, weight: Array, bias: Array, eps: float) -> Array:
+    mean, scale, bias = _per_channel(x, mean, weight / np.sqrt(var + eps), bias)
+    return _affine(x - mean, scale, bias)
+
+
+def _group_norm(x: Array, weight: Array, bias: Array, groups: int, eps: float) -> Array:
+    rows = x.reshape(len(x), groups, -1)
+    return _affine(_rms(rows - rows.mean(-1, keepdims=True), eps).reshape(x.shape), *_per_channel(x, weight, bias))
+
+
 def _parts(z: Array) -> tuple[Array, Array]:
     return z.real, z.imag
 
@@ -92,6 +106,8 @@ _CONFIGURED: dict[str, Function] = {
     "linear": lambda: lambda x, w, bias=None, residual=None: _affine(_affine(x @ w.T, None, bias), None, residual),
     "layer_norm": lambda eps=1e-5: lambda x, w=None, b=None: _affine(_rms(x - x.mean(-1, keepdims=True), eps), w, b),
     "rms_norm": lambda eps: lambda x, w=None: _affine(_rms(x, eps), w, None),
+    "batch_norm": lambda eps=1e-5: lambda x, mean, var, w, b: _batch_norm(x, mean, var, w, b, eps),
+    "group_norm": lambda groups, eps=1e-5: lambda x, w, b: _group_norm(x, w, b, groups, eps),
     "rfft": lambda dim=-1, n=None: lambda x: _parts(np.fft.rfft(x, n, dim)),
     "irfft": lambda dim=-1, n=None: lambda re, im: np.fft.irfft(re + 1j * im, n, dim),
 }

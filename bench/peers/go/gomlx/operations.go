@@ -105,6 +105,7 @@ var general = map[string]func(args) *node{
 	"gather":       gather, "scatter": scatter, "index_assign": indexAssign, "pad": pad,
 
 	"matmul": matmul, "linear": linear, "attention": attend, "layer_norm": layerNorm, "rms_norm": rmsNorm,
+	"batch_norm": batchNorm, "group_norm": groupNorm,
 	"conv": conv, "conv_transpose": convTranspose, "interpolate": interpolate,
 	"max_pool": maxPool, "avg_pool": avgPool, "adaptive_avg_pool": adaptiveAvgPool,
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors/images"
 	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/nn"
 
 	"github.com/kiln/kiln/bench/peers/go/internal/peer"
 )
@@ -52,9 +53,27 @@ func convolve(a args, builder *graph.ConvolutionBuilder) *node {
 	if bias == nil {
 		return y
 	}
-	perChannel := slices.Repeat([]int{1}, y.Rank())
-	perChannel[1] = bias.Shape().Size()
-	return graph.Add(y, graph.Reshape(bias, perChannel...))
+	return graph.Add(y, a.perChannel(bias))
+}
+
+// perChannel lets a vector broadcast along the channels of the first operand.
+func (a args) perChannel(vector *node) *node {
+	shape := slices.Repeat([]int{1}, a.in[0].Rank())
+	shape[1] = vector.Shape().Size()
+	return graph.Reshape(vector, shape...)
+}
+
+func batchNorm(a args) *node {
+	x, mean, variance, weight, bias := a.in[0], a.in[1], a.in[2], a.in[3], a.in[4]
+	scale := graph.Mul(weight, graph.Rsqrt(graph.AddScalar(variance, peer.Attr(a.Row, "eps", 1e-5))))
+	return graph.Add(graph.Mul(graph.Sub(x, a.perChannel(mean)), a.perChannel(scale)), a.perChannel(bias))
+}
+
+func groupNorm(a args) *node {
+	x, weight, bias := a.in[0], a.in[1], a.in[2]
+	rows := graph.Reshape(x, x.Shape().Dim(0)*peer.Attr(a.Row, "groups", 1), -1)
+	normal := nn.LayerNorm(rows, []int{1}, peer.Attr(a.Row, "eps", 1e-5), nil, nil, nil)
+	return graph.Add(graph.Mul(graph.ReshapeWithShape(normal, x.Shape()), a.perChannel(weight)), a.perChannel(bias))
 }
 
 func pool(a args, builder *graph.PoolBuilder) *node {
