@@ -48,6 +48,7 @@ func prepare(row peer.Row) (peer.Call, error) {
 		return nil, peer.Lacks("GoMLX's Go backend has no " + row.Op)
 	}
 	defer unimplementedAsLacking()
+	requireRightResult(row)
 	c := &call{graph: graph.NewGraph(gobackend.GetBackend(), row.Op)}
 	nodes := make([]*node, len(row.Inputs))
 	for i := range row.Inputs {
