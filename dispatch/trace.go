@@ -62,8 +62,10 @@ func describe(views []api.View) []api.Descriptor {
 // empty, and safe for concurrent use.
 type Profile struct {
 	mutex  sync.Mutex
-	totals map[profileKey]profileTotal
+	totals profileTotals
 }
+
+type profileTotals map[profileKey]profileTotal
 
 type profileKey struct{ call, backend, fallback string }
 
@@ -87,29 +89,43 @@ func (p *Profile) Record(e Event) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.totals == nil {
-		p.totals = map[profileKey]profileTotal{}
+		p.totals = profileTotals{}
 	}
 	if _, known := p.totals[key]; !known && len(p.totals) >= maxProfileRows {
 		key.call = e.Op.String() + "(other shapes)"
 	}
-	p.totals[key] = profileTotal{p.totals[key].calls + 1, p.totals[key].time + e.Duration}
+	p.totals.add(key, profileTotal{1, e.Duration})
 }
 
-// String is a table with the costliest calls first.
+// String is two tables with the costliest rows first. One has the operations,
+// which shows those whose shapes keep changing. The other tells their inputs apart.
 func (p *Profile) String() string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	operations := profileTotals{}
+	for key, total := range p.totals {
+		name, _, _ := strings.Cut(key.call, "(")
+		operations.add(profileKey{call: name, backend: key.backend}, total)
+	}
+	return operations.table("operation") + "\n" + p.totals.table("call")
+}
+
+func (totals profileTotals) add(key profileKey, more profileTotal) {
+	totals[key] = profileTotal{totals[key].calls + more.calls, totals[key].time + more.time}
+}
+
+func (totals profileTotals) table(heading string) string {
 	var whole time.Duration
-	for _, total := range p.totals {
+	for _, total := range totals {
 		whole += total.time
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "share\ttime\tcalls\tbackend\tcall")
-	for _, key := range slices.SortedFunc(maps.Keys(p.totals), func(a, b profileKey) int {
-		return cmp.Or(cmp.Compare(p.totals[b].time, p.totals[a].time), cmp.Compare(a.call, b.call))
+	fmt.Fprintln(table, "share\ttime\tcalls\tbackend\t"+heading)
+	for _, key := range slices.SortedFunc(maps.Keys(totals), func(a, b profileKey) int {
+		return cmp.Or(cmp.Compare(totals[b].time, totals[a].time), cmp.Compare(a.call, b.call))
 	}) {
-		total, call := p.totals[key], key.call
+		total, call := totals[key], key.call
 		if key.fallback != "" {
 			call += ", since " + key.fallback
 		}

@@ -30,19 +30,44 @@ func (t *Tensor) Repeat(counts ...int) *Tensor {
 		for x.Rank() < len(counts) {
 			x = x.Unsqueeze(0)
 		}
-		// Each axis that repeats is split in two, so that one copy does it all.
-		var split, expanded, shape []int
-		for axis, size := range x.shape() {
-			if counts[axis] != 1 {
-				split, expanded = append(split, 1), append(expanded, counts[axis])
+		shape := x.Shape()
+		for axis, count := range counts {
+			if count > 0 && shape[axis] > api.MaxElements/count {
+				return Failed(api.Errorf(ErrTooLarge, "%d copies of axis %d have too many elements to address", count, axis))
 			}
-			if size != 1 {
-				split, expanded = append(split, size), append(expanded, size)
-			}
-			shape = append(shape, size*counts[axis])
+			shape[axis] *= count
 		}
-		return x.View(split...).Expand(expanded...).Clone().View(shape...)
+		if _, err := checkShape(x.dtype, shape); err != nil {
+			return Failed(err)
+		}
+		if slices.Contains(shape, 0) {
+			return x.Scope().Zeros(x.dtype, shape...)
+		}
+		return x.repeated(counts).View(shape...)
 	})
+}
+
+// repeated returns the elements of Repeat in row-major order, in any shape.
+func (t *Tensor) repeated(counts []int) *Tensor {
+	// Each axis that repeats is split in two, so that one copy does it all.
+	var split, expanded []int
+	last := 0
+	for axis, size := range t.shape() {
+		if counts[axis] != 1 {
+			split, expanded, last = append(split, 1), append(expanded, counts[axis]), axis
+		}
+		if size != 1 {
+			split, expanded = append(split, size), append(expanded, size)
+		}
+	}
+	if len(split) <= MaxRank {
+		return t.View(split...).Expand(expanded...).Clone()
+	}
+	// That takes too many axes, so the innermost that repeats gets a copy of its own.
+	shape, rest := t.Shape(), slices.Clone(counts)
+	run := (&api.Layout{Shape: shape[last:]}).Len()
+	shape[last], rest[last] = shape[last]*counts[last], 1
+	return t.Reshape(-1, 1, run).Expand(-1, counts[last], run).Clone().View(shape...).repeated(rest)
 }
 
 // Roll moves the elements shift places along dim. Those that leave one end come in at the other.

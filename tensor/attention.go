@@ -28,6 +28,7 @@ type AttentionOptions struct {
 
 // Attention returns softmax(q kᵀ * scale) v for operands of shape [batch, heads,
 // length, dim]. q may have a multiple of k's heads. A query that sees no key gives zeros.
+// The result keeps q's memory order, so heads that a view split off merge again by a view.
 func Attention(q, k, v *Tensor, o AttentionOptions) *Tensor {
 	return begin(api.Attention, q, k, v, o.Mask, o.Bias).withText(api.AttrCausal, string(o.Causal)).
 		withFloatOption(api.AttrScale, o.Scale).withFloatOption(api.AttrSoftcap, o.Softcap).result()

@@ -26,6 +26,44 @@ func TestArranging(t *testing.T) {
 	holds(t, x, []int{2, 3}, 0, 1, 2, 3, 4, 5)
 }
 
+func TestRepeatAtEveryRank(t *testing.T) {
+	source := rand.New(rand.NewPCG(1, 2))
+	for rank := 1; rank <= tensor.MaxRank; rank++ {
+		shape, counts := slices.Repeat([]int{2}, rank), slices.Repeat([]int{1}, rank)
+		for _, axis := range source.Perm(rank)[:min(rank, tensor.MaxRank+2-rank)] {
+			counts[axis] = 2
+		}
+		x := counting(shape...).Transpose(0, -1)
+		want := x
+		for axis, count := range counts {
+			want = tensor.Cat(axis, slices.Repeat([]*tensor.Tensor{want}, count)...)
+		}
+		got := x.Repeat(counts...)
+		require.Equal(t, want.Shape(), got.Shape(), got.Err())
+		require.True(t, slices.Equal(valuesOf[float32](t, want), valuesOf[float32](t, got)), "counts %v", counts)
+
+		counts[0] = 0
+		assert.Equal(t, append([]int{0}, want.Shape()[1:]...), x.Repeat(counts...).Shape())
+	}
+	assert.ErrorIs(t, counting(4).Repeat(math.MaxInt/2+1).Err(), tensor.ErrTooLarge)
+}
+
+func TestComposedOperationsTakeTheHighestRank(t *testing.T) {
+	shape := append(slices.Repeat([]int{1}, tensor.MaxRank-2), 2, 3)
+	x := counting(shape...)
+	lower, mask := x.Select(0, 0), x.GtScalar(2)
+	largest, _ := x.Max(-1)
+	spectrum, _ := lower.STFT(2, tensor.STFTOptions{Hop: 1})
+	for i, result := range []*tensor.Tensor{
+		x.Roll(1, -1), x.MaskedFill(mask, 0), x.MaskedSelect(mask), x.NonZero(), x.Cross(x, -1), x.Normalize(2, -1),
+		x.CosineSimilarity(x, -1), x.ArgSort(-1, true), x.ArgMaxAll(), x.Softmin(-1), x.SliceAssign(lower), largest, spectrum,
+		tensor.Stack(0, lower, lower), lower.Cast(tensor.I32).OneHot(tensor.F32, 6), counting(6, 2).Embedding(lower.Cast(tensor.I32)),
+		tensor.NewGenerator(1).Multinomial(x, 2, false),
+	} {
+		assert.NoError(t, result.Err(), i)
+	}
+}
+
 func TestMasks(t *testing.T) {
 	x, mask := counting(2, 3), tensor.FromSlice([]bool{true, false, true})
 	holds(t, x.MaskedFill(mask, -1), []int{2, 3}, -1, 1, -1, -1, 4, -1)

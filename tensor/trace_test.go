@@ -48,8 +48,14 @@ func TestAProfileAddsUpLikeCalls(t *testing.T) {
 	for range 3 {
 		profile.Record(dispatch.Event{Op: api.Clamp, Inputs: inputs, Backend: "b", Duration: time.Millisecond})
 	}
-	assert.Equal(t, `share  time  calls  backend  call
-75.0%  3ms   3      b        clamp(f32[2])
-25.0%  1ms   1      a        neg(f32[2]), since b has no neg
+	profile.Record(dispatch.Event{Op: api.Clamp, Inputs: []api.Descriptor{vector(1).Descriptor()}, Backend: "b", Duration: 4 * time.Millisecond})
+	assert.Equal(t, `share  time  calls  backend  operation
+87.5%  7ms   4      b        clamp
+12.5%  1ms   1      a        neg
+
+share  time  calls  backend  call
+50.0%  4ms   1      b        clamp(f32[1])
+37.5%  3ms   3      b        clamp(f32[2])
+12.5%  1ms   1      a        neg(f32[2]), since b has no neg
 `, profile.String())
 }
