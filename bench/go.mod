@@ -19,7 +19,7 @@ require (
 require (
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.2
-	github.com/kiln/kiln/examples/hub v0.0.0 // indirect
+	github.com/kiln/kiln/examples/internal v0.0.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 )
 
@@ -44,5 +44,5 @@ replace (
 	github.com/kiln/kiln/examples/classify => ../examples/classify
 	github.com/kiln/kiln/examples/embed => ../examples/embed
 	github.com/kiln/kiln/examples/generate => ../examples/generate
-	github.com/kiln/kiln/examples/hub => ../examples/hub
+	github.com/kiln/kiln/examples/internal => ../examples/internal
 )

@@ -4,7 +4,7 @@ go 1.26.0
 
 require (
 	github.com/kiln/kiln v0.0.0
-	github.com/kiln/kiln/examples/hub v0.0.0
+	github.com/kiln/kiln/examples/internal v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
 
@@ -25,5 +25,5 @@ require (
 
 replace (
 	github.com/kiln/kiln => ../..
-	github.com/kiln/kiln/examples/hub => ../hub
+	github.com/kiln/kiln/examples/internal => ../internal
 )

@@ -9,17 +9,15 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
-	"flag"
 	"fmt"
 	"image"
 	_ "image/jpeg"
 	_ "image/png"
 	"io"
 	"os"
-	"os/signal"
 
 	"github.com/kiln/kiln/examples/classify/resnet"
+	"github.com/kiln/kiln/examples/internal/command"
 )
 
 const usage = `usage: classify [-model DIR] IMAGE
@@ -34,46 +32,26 @@ const (
 	maxPixels = 1 << 26
 )
 
-var errUsage = errors.New("wrong usage")
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-	case errors.Is(err, errUsage):
-		os.Exit(2)
-	default:
-		fmt.Fprintln(os.Stderr, "classify:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Main("classify", run) }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := flag.NewFlagSet("classify", flag.ContinueOnError)
+	flags := command.Flags(usage, stderr)
 	dir := flags.String("model", "", "read the model from `DIR` instead of fetching "+resnet.Repository)
-	flags.SetOutput(stderr)
-	flags.Usage = func() {
-		fmt.Fprint(stderr, usage)
-		flags.PrintDefaults()
+	paths, err := command.Parse(flags, args)
+	if err != nil {
+		return err
 	}
-	if err := flags.Parse(args); err != nil {
-		return errors.Join(errUsage, err)
-	}
-	if flags.NArg() != 1 {
+	if len(paths) != 1 {
 		flags.Usage()
-		return errUsage
+		return command.ErrUsage
 	}
-	picture, err := readPicture(flags.Arg(0))
+	picture, err := readPicture(paths[0])
 	if err != nil {
 		return err
 	}
 
-	if *dir == "" {
-		if *dir, err = resnet.Fetch(ctx); err != nil {
-			return fmt.Errorf("%w\n(-model DIR uses a copy that you have)", err)
-		}
+	if *dir, err = command.Model(ctx, *dir, resnet.Fetch); err != nil {
+		return err
 	}
 	model, err := resnet.Load(*dir)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/classify/internal/reference"
+	"github.com/kiln/kiln/examples/internal/command"
 )
 
 func fileOf(t *testing.T, data []byte) string {
@@ -41,8 +42,8 @@ func TestWrongCalls(t *testing.T) {
 	huge := bytes.Replace(picture, []byte{8, 0, 16, 0, 16}, []byte{8, 255, 255, 255, 255}, 1)
 
 	call := func(args ...string) error { return run(t.Context(), args, io.Discard, io.Discard) }
-	assert.ErrorIs(t, call(), errUsage)
-	assert.ErrorIs(t, call("a", "b"), errUsage)
+	assert.ErrorIs(t, call(), command.ErrUsage)
+	assert.ErrorIs(t, call("a", "b"), command.ErrUsage)
 	assert.ErrorIs(t, call("-h"), flag.ErrHelp)
 	assert.ErrorIs(t, call(filepath.Join(t.TempDir(), "absent")), os.ErrNotExist)
 	assert.ErrorContains(t, call(fileOf(t, []byte("text"))), "JPEG or PNG")

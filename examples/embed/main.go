@@ -10,15 +10,12 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/examples/internal/command"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -29,41 +26,24 @@ Put -- before the sentences if one of them starts with a dash.
 
 `
 
-var errUsage = errors.New("wrong usage")
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-	case errors.Is(err, errUsage):
-		os.Exit(2)
-	default:
-		fmt.Fprintln(os.Stderr, "embed:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Main("embed", run) }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
-	flags := flag.NewFlagSet("embed", flag.ContinueOnError)
+	flags := command.Flags(usage, stderr)
 	dir := flags.String("model", "", "read the model from `DIR` instead of fetching "+minilm.Repository)
 	asJSON := flags.Bool("json", false, "print the vectors, as an array of arrays")
 	quantized := flags.Bool("int8", false, "multiply in 8 bits, which is faster and nearly as exact")
-	flags.SetOutput(stderr)
-	flags.Usage = func() {
-		fmt.Fprint(stderr, usage)
-		flags.PrintDefaults()
-	}
-	sentences, err := parse(flags, args)
+	sentences, err := command.Parse(flags, args)
 	if err != nil {
-		return errors.Join(errUsage, err)
+		return err
+	}
+	if len(sentences) == 0 {
+		flags.Usage()
+		return command.ErrUsage
 	}
 
-	if *dir == "" {
-		if *dir, err = minilm.Fetch(ctx); err != nil {
-			return fmt.Errorf("%w\n(-model DIR uses a copy that you have)", err)
-		}
+	if *dir, err = command.Model(ctx, *dir, minilm.Fetch); err != nil {
+		return err
 	}
 	load := minilm.Load
 	if *quantized {
@@ -86,27 +66,6 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return json.NewEncoder(stdout).Encode(vectors)
 	}
 	return printSimilarities(stdout, sentences, vectors)
-}
-
-// parse returns the sentences. It takes flags from among them too, where
-// package flag alone would embed a trailing "-json" as a sentence.
-func parse(flags *flag.FlagSet, args []string) (sentences []string, err error) {
-	for len(args) > 0 {
-		if err := flags.Parse(args); err != nil {
-			return nil, err
-		}
-		rest := flags.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
-			sentences = append(sentences, rest...)
-			break
-		}
-		sentences, args = append(sentences, rest[0]), rest[1:]
-	}
-	if len(sentences) == 0 {
-		flags.Usage()
-		return nil, errors.New("no sentences")
-	}
-	return sentences, nil
 }
 
 func printSimilarities(w io.Writer, sentences []string, vectors [][]float32) error {

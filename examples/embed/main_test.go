@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/embed/internal/reference"
+	"github.com/kiln/kiln/examples/internal/command"
 )
 
 func TestPrintsVectors(t *testing.T) {
@@ -36,18 +37,12 @@ func TestPrintsSimilarities(t *testing.T) {
 `, out.String())
 }
 
-func TestDashesEndTheFlags(t *testing.T) {
-	sentences, err := parse(flag.NewFlagSet("", flag.ContinueOnError), []string{"a", "--", "-b", "-c"})
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a", "-b", "-c"}, sentences)
-}
-
 func TestWrongCalls(t *testing.T) {
 	t.Setenv("HF_HUB_CACHE", t.TempDir())
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	call := func(args ...string) error { return run(t.Context(), args, io.Discard, io.Discard) }
-	assert.ErrorIs(t, call(), errUsage)
-	assert.ErrorIs(t, call("a", "-jsn"), errUsage)
+	assert.ErrorIs(t, call(), command.ErrUsage)
+	assert.ErrorIs(t, call("a", "-jsn"), command.ErrUsage)
 	assert.ErrorIs(t, call("-h"), flag.ErrHelp)
 	assert.ErrorContains(t, call("a"), "HF_HUB_OFFLINE")
 	assert.ErrorContains(t, call("-model", t.TempDir(), "a"), "config.json")

@@ -8,16 +8,14 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 
 	"github.com/kiln/kiln/examples/generate/llama"
+	"github.com/kiln/kiln/examples/internal/command"
 	"github.com/kiln/kiln/quant"
 )
 
@@ -29,21 +27,7 @@ Put -- before a prompt that starts with a dash.
 
 `
 
-var errUsage = errors.New("wrong usage")
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-	case errors.Is(err, errUsage):
-		os.Exit(2)
-	default:
-		fmt.Fprintln(os.Stderr, "generate:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Main("generate", run) }
 
 type options struct {
 	model, prompt, save string
@@ -56,12 +40,10 @@ type options struct {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	o, err := parse(args, stderr)
 	if err != nil {
-		return errors.Join(errUsage, err)
+		return errors.Join(command.ErrUsage, err)
 	}
-	if o.model == "" {
-		if o.model, err = llama.Fetch(ctx); err != nil {
-			return fmt.Errorf("%w\n(-model PATH uses a copy that you have)", err)
-		}
+	if o.model, err = command.Model(ctx, o.model, llama.Fetch); err != nil {
+		return err
 	}
 	if o.save != "" {
 		return llama.SaveGGUF(ctx, o.save, o.model, o.scheme)
@@ -90,9 +72,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	return err
 }
 
-// parse prints what is wrong. It takes flags from among the prompt's words too.
+// parse prints what is wrong.
 func parse(args []string, stderr io.Writer) (*options, error) {
-	o, flags := &options{scheme: quant.GGUFQ80}, flag.NewFlagSet("generate", flag.ContinueOnError)
+	o, flags := &options{scheme: quant.GGUFQ80}, command.Flags(usage, stderr)
 	flags.StringVar(&o.model, "model", "", "read the directory or GGUF file at `PATH` instead of fetching "+llama.Repository)
 	flags.BoolVar(&o.raw, "raw", false, "continue the prompt instead of answering it")
 	flags.IntVar(&o.limit, "tokens", 512, "stop after `N` tokens")
@@ -102,25 +84,12 @@ func parse(args []string, stderr io.Writer) (*options, error) {
 	flags.StringVar(&o.save, "save", "", "write the model to `FILE` as GGUF, which llama.cpp reads too")
 	quantize := flags.String("quantize", "", "with -save, the `SCHEME` of the weights: q8_0 (the default) or q4_0")
 	o.sampling.Seed = rand.Uint64()
-	flags.SetOutput(stderr)
-	flags.Usage = func() {
-		fmt.Fprint(stderr, usage)
-		flags.PrintDefaults()
-	}
-	var words []string
-	for len(args) > 0 {
-		if err := flags.Parse(args); err != nil {
-			return nil, err
-		}
-		rest := flags.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
-			words = append(words, rest...)
-			break
-		}
-		words, args = append(words, rest[0]), rest[1:]
+	words, err := command.Parse(flags, args)
+	if err != nil {
+		return nil, err
 	}
 	o.prompt = strings.Join(words, " ")
-	err := o.sampling.Check()
+	err = o.sampling.Check()
 	switch {
 	case (o.prompt == "") == (o.save == ""):
 		flags.Usage()

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/generate/internal/reference"
+	"github.com/kiln/kiln/examples/internal/command"
 )
 
 type writes []string
@@ -34,7 +35,7 @@ func TestWrongCalls(t *testing.T) {
 	t.Setenv("HF_HUB_OFFLINE", "1")
 	call := func(args ...string) error { return run(t.Context(), args, io.Discard, io.Discard) }
 	for _, args := range []string{"", "a -sed 1", "a -temperature NaN", "a -save b", "a -quantize q4_0", "-save b.gguf -quantize q3", "-save model.safetensors"} {
-		assert.ErrorIs(t, call(strings.Fields(args)...), errUsage, args)
+		assert.ErrorIs(t, call(strings.Fields(args)...), command.ErrUsage, args)
 	}
 	assert.ErrorIs(t, call("-h"), flag.ErrHelp)
 	assert.ErrorContains(t, call("--", "-a"), "HF_HUB_OFFLINE")

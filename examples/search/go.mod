@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/kiln/kiln v0.0.0
 	github.com/kiln/kiln/examples/embed v0.0.0
+	github.com/kiln/kiln/examples/internal v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
 
@@ -17,7 +18,6 @@ require (
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/schollz/progressbar/v3 v3.19.1 // indirect
-	github.com/kiln/kiln/examples/hub v0.0.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/sync v0.25.0 // indirect
@@ -29,5 +29,5 @@ require (
 replace (
 	github.com/kiln/kiln => ../..
 	github.com/kiln/kiln/examples/embed => ../embed
-	github.com/kiln/kiln/examples/hub => ../hub
+	github.com/kiln/kiln/examples/internal => ../internal
 )

@@ -10,40 +10,30 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/examples/internal/command"
 )
+
+const usage = `usage: search [FLAGS]
+
+Serves /search and /embed over HTTP.
+
+`
 
 var sampleTexts = []string{
 	"The cat sleeps on the sofa.", "Stocks fell sharply today.", "Knead the dough and let it rise.",
 	"The train to Lyon leaves at noon.", "A storm is coming from the west.",
 }
 
-var errUsage = errors.New("wrong usage")
-
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:], os.Stderr)
-	stop()
-	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-	case errors.Is(err, errUsage):
-		os.Exit(2)
-	default:
-		fmt.Fprintln(os.Stderr, "search:", err)
-		os.Exit(1)
-	}
-}
+func main() { command.Main("search", run) }
 
 type options struct {
 	address, modelDir, textsFile string
@@ -53,8 +43,7 @@ type options struct {
 }
 
 func parse(args []string, stderr io.Writer) (o options, err error) {
-	flags := flag.NewFlagSet("search", flag.ContinueOnError)
-	flags.SetOutput(stderr)
+	flags := command.Flags(usage, stderr)
 	flags.StringVar(&o.address, "listen", "127.0.0.1:8080", "serve on `HOST:PORT`; there is no authentication")
 	flags.StringVar(&o.modelDir, "model", "", "read the model from `DIR` instead of fetching "+minilm.Repository)
 	flags.StringVar(&o.textsFile, "texts", "", "search the lines of `FILE` instead of five samples")
@@ -66,12 +55,12 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 		fmt.Fprintln(stderr, err)
 	}
 	if err != nil {
-		return o, errors.Join(errUsage, err)
+		return o, errors.Join(command.ErrUsage, err)
 	}
 	return o, nil
 }
 
-func run(ctx context.Context, args []string, stderr io.Writer) error {
+func run(ctx context.Context, args []string, _, stderr io.Writer) error {
 	o, err := parse(args, stderr)
 	if err != nil {
 		return err
@@ -95,10 +84,8 @@ func load(ctx context.Context, o options) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.modelDir == "" {
-		if o.modelDir, err = minilm.Fetch(ctx); err != nil {
-			return nil, fmt.Errorf("%w\n(-model DIR uses a copy that you have)", err)
-		}
+	if o.modelDir, err = command.Model(ctx, o.modelDir, minilm.Fetch); err != nil {
+		return nil, err
 	}
 	model, err := minilm.Load(o.modelDir)
 	if err != nil {

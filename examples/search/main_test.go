@@ -19,16 +19,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/examples/internal/command"
+	"github.com/kiln/kiln/examples/internal/modeltest"
 )
+
+var modelDir = modeltest.Dir(minilm.Fetch)
 
 // start serves the real model on a free port until t ends, and returns a function that gets a path's JSON.
 func start(t testing.TB, o options) func(path string, result any) error {
-	var err error
-	if o.modelDir, err = minilm.Fetch(t.Context()); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
-	o.timeout = time.Minute
+	o.modelDir, o.timeout = modelDir(t), time.Minute
 	s, err := load(t.Context(), o)
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -66,9 +65,9 @@ func TestFlags(t *testing.T) {
 	assert.Equal(t, "127.0.0.1:8080", o.address)
 	for _, args := range [][]string{{"word"}, {"-vectors=-1"}, {"-timeout=0"}, {"-port=1"}} {
 		_, err := parse(args, io.Discard)
-		assert.ErrorIs(t, err, errUsage)
+		assert.ErrorIs(t, err, command.ErrUsage)
 	}
-	assert.ErrorContains(t, run(t.Context(), []string{"-listen=127.0.0.1:0", "-texts", os.DevNull}, io.Discard), "has no text")
+	assert.ErrorContains(t, run(t.Context(), []string{"-listen=127.0.0.1:0", "-texts", os.DevNull}, io.Discard, io.Discard), "has no text")
 }
 
 // BenchmarkShortRequests times /embed while other clients search a million vectors without pause.

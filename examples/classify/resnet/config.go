@@ -1,11 +1,10 @@
 package resnet
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
+
+	"github.com/kiln/kiln/examples/internal/weights"
 )
 
 const (
@@ -28,7 +27,7 @@ type config struct {
 
 func readConfig(dir string) (c config, err error) {
 	path := filepath.Join(dir, configFile)
-	if err := readJSON(path, &c); err != nil {
+	if err := weights.ReadJSON(path, &c); err != nil {
 		return c, err
 	}
 	if c.ModelType != "resnet" || c.LayerType != "bottleneck" || c.Activation != "relu" {
@@ -39,15 +38,4 @@ func readConfig(dir string) (c config, err error) {
 		return c, fmt.Errorf("%s: downsample_in_first_stage and downsample_in_bottleneck must be false", path)
 	}
 	return c, nil
-}
-
-func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }

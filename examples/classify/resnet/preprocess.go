@@ -6,6 +6,7 @@ import (
 	"image/draw"
 	"path/filepath"
 
+	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -29,7 +30,7 @@ type preprocessor struct {
 
 func readPreprocessor(dir string) (p preprocessor, err error) {
 	path := filepath.Join(dir, preprocessorFile)
-	if err := readJSON(path, &p); err != nil {
+	if err := weights.ReadJSON(path, &p); err != nil {
 		return p, err
 	}
 	if p.Size < 1 || p.Size >= leastUncroppedSize || p.Crop < 0.5 || p.Crop > 1 || p.Resample != pillowBicubic ||

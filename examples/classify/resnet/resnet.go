@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kiln/kiln/examples/hub"
+	"github.com/kiln/kiln/examples/internal/hub"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -19,11 +19,7 @@ const Repository = "microsoft/resnet-50"
 // Fetch returns the model's directory in Hugging Face's cache, after
 // downloading what is missing.
 func Fetch(ctx context.Context) (dir string, err error) {
-	client, err := hub.FromEnvironment()
-	if err != nil {
-		return "", err
-	}
-	return client.Snapshot(ctx, Repository, configFile, preprocessorFile, weightsFile)
+	return hub.Fetch(ctx, Repository, configFile, preprocessorFile, weightsFile)
 }
 
 // Model is a network and its labels. Many goroutines may use it at once.

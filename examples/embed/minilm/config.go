@@ -1,15 +1,14 @@
 package minilm
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/kiln/kiln/examples/internal/weights"
 )
 
 const (
@@ -51,11 +50,11 @@ var optionalConfigs = []string{"sentence_bert_config.json", "tokenizer_config.js
 
 func readConfig(dir string) (*config, error) {
 	c := &config{PositionType: "absolute", Eps: 1e-12, PoolsByMean: true, Pooling: "mean"}
-	if err := readJSON(filepath.Join(dir, configFile), c); err != nil {
+	if err := weights.ReadJSON(filepath.Join(dir, configFile), c); err != nil {
 		return nil, err
 	}
 	for _, name := range optionalConfigs {
-		if err := readJSON(filepath.Join(dir, name), c); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := weights.ReadJSON(filepath.Join(dir, name), c); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
@@ -73,7 +72,7 @@ func readConfig(dir string) (*config, error) {
 // checkModules refuses a model with a further step, such as a dense layer.
 func checkModules(path string) error {
 	var modules []struct{ Type string }
-	if err := readJSON(path, &modules); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := weights.ReadJSON(path, &modules); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	for _, m := range modules {
@@ -88,15 +87,4 @@ func checkModules(path string) error {
 func (c *config) maxTokens() int {
 	positions := float64(c.Positions)
 	return int(min(cmp.Or(float64(c.SentenceLimit), c.TokenizerLimit, positions), positions))
-}
-
-func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }

@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kiln/kiln/examples/embed/wordpiece"
-	"github.com/kiln/kiln/examples/hub"
+	"github.com/kiln/kiln/examples/internal/hub"
+	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -26,11 +27,7 @@ const passTokens = 512
 // Fetch returns the model's directory in Hugging Face's cache, after
 // downloading what is missing.
 func Fetch(ctx context.Context) (dir string, err error) {
-	client, err := hub.FromEnvironment()
-	if err != nil {
-		return "", err
-	}
-	return client.Snapshot(ctx, Repository, slices.Concat(optionalConfigs, []string{configFile, modulesFile, tokenizerFile, weightsFile})...)
+	return hub.Fetch(ctx, Repository, slices.Concat(optionalConfigs, []string{configFile, modulesFile, tokenizerFile, weightsFile})...)
 }
 
 // Model is a tokenizer and an encoder. Many goroutines may use it at once.
@@ -55,7 +52,7 @@ func load(dir string, quantized bool, options []tensor.Option) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{config: c, options: options}
-	if err := readJSON(filepath.Join(dir, tokenizerFile), &m.tokenizer); err != nil {
+	if err := weights.ReadJSON(filepath.Join(dir, tokenizerFile), &m.tokenizer); err != nil {
 		return nil, err
 	}
 	if m.bert, err = loadBERT(filepath.Join(dir, weightsFile), c, quantized, options); err != nil {

@@ -1,17 +1,15 @@
 package llama
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/kiln/kiln/examples/generate/bpe"
+	"github.com/kiln/kiln/examples/internal/weights"
+	"github.com/kiln/kiln/formats"
 	"github.com/kiln/kiln/formats/safetensors"
 	"github.com/kiln/kiln/tensor"
 )
@@ -29,11 +27,7 @@ type checkpoint struct {
 	config     config
 	vocabulary bpe.Vocabulary
 	isGGUF     bool
-	weights    interface {
-		Has(name string) bool
-		Tensor(name string) (*tensor.Tensor, error)
-		io.Closer
-	}
+	file       formats.File
 }
 
 // open takes a transformers directory or a GGUF file.
@@ -63,7 +57,7 @@ func openDirectory(dir string) (*checkpoint, error) {
 		RopeScaling *rope `json:"rope_scaling"`
 		Rope        rope  `json:"rope_parameters"`
 	}{config: config{Eps: 1e-6, StartToken: 1, EndToken: 2}, Activation: "silu", Rope: rope{Type: "default"}}
-	if err := readJSON(filepath.Join(dir, configFile), &file); err != nil {
+	if err := weights.ReadJSON(filepath.Join(dir, configFile), &file); err != nil {
 		return nil, err
 	}
 	if file.Type != "llama" || file.Activation != "silu" {
@@ -78,10 +72,10 @@ func openDirectory(dir string) (*checkpoint, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	if err := readJSON(filepath.Join(dir, tokenizerFile), &c.vocabulary); err != nil {
+	if err := weights.ReadJSON(filepath.Join(dir, tokenizerFile), &c.vocabulary); err != nil {
 		return nil, err
 	}
-	c.weights, err = safetensors.Map(filepath.Join(dir, weightsFile))
+	c.file, err = safetensors.Map(filepath.Join(dir, weightsFile))
 	return c, err
 }
 
@@ -94,24 +88,5 @@ func (c *checkpoint) nameOf(p parameter) string {
 
 // read returns a parameter as the file holds it, in mapped memory that releasing it gives back.
 func (c *checkpoint) read(p parameter) *tensor.Tensor {
-	name := c.nameOf(p)
-	t, err := c.weights.Tensor(name)
-	if err != nil {
-		return tensor.Failed(err)
-	}
-	if !slices.Equal(t.Shape(), p.shape) {
-		return tensor.Failed(fmt.Errorf("%v does not have the shape %d that the model's sizes imply", t.Descriptor().Named(name), p.shape))
-	}
-	return t
-}
-
-func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return weights.Read(c.file, c.nameOf(p), p.shape...)
 }

@@ -49,7 +49,7 @@ func openGGUF(path string) (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &checkpoint{isGGUF: true, weights: file.Set} // without the metadata, so that it can be collected
+	c := &checkpoint{isGGUF: true, file: file.Set} // without the metadata, so that it can be collected
 	if err := c.describe(file); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
@@ -119,7 +119,7 @@ func SaveGGUF(ctx context.Context, path, source string, scheme quant.Scheme) err
 	if err != nil {
 		return err
 	}
-	defer c.weights.Close()
+	defer c.file.Close()
 	if len(c.vocabulary.Tokens) != c.config.Vocabulary {
 		return fmt.Errorf("%s: GGUF needs a token for each of the %d embeddings, but there are %d", source, c.config.Vocabulary, len(c.vocabulary.Tokens))
 	}
@@ -178,7 +178,7 @@ func (x *export) add(p parameter, scheme quant.Scheme) {
 	if len(p.shape) == 2 {
 		d, err = api.DescribeQuantized(scheme, p.shape...)
 	}
-	if x.err == nil && (err != nil || !x.weights.Has(x.nameOf(p))) {
+	if x.err == nil && (err != nil || !x.file.Has(x.nameOf(p))) {
 		x.err = fmt.Errorf("%s: %w", x.nameOf(p), cmp.Or(err, errors.New("no such tensor")))
 	}
 	name := p.ggufName + ".weight"

@@ -13,7 +13,8 @@ import (
 	"runtime/debug"
 
 	"github.com/kiln/kiln/examples/generate/bpe"
-	"github.com/kiln/kiln/examples/hub"
+	"github.com/kiln/kiln/examples/internal/hub"
+	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -23,11 +24,7 @@ const Repository = "HuggingFaceTB/SmolLM2-135M-Instruct"
 // Fetch returns the model's directory in Hugging Face's cache, after
 // downloading what is missing.
 func Fetch(ctx context.Context) (dir string, err error) {
-	client, err := hub.FromEnvironment()
-	if err != nil {
-		return "", err
-	}
-	return client.Snapshot(ctx, Repository, configFile, tokenizerFile, weightsFile)
+	return hub.Fetch(ctx, Repository, configFile, tokenizerFile, weightsFile)
 }
 
 // Model is a tokenizer and a decoder. Many goroutines may use it at once.
@@ -51,8 +48,8 @@ func Load(ctx context.Context, path string, options ...tensor.Option) (*Model, e
 	if err != nil {
 		return nil, err
 	}
-	defer c.weights.Close()
-	m, l := &Model{config: c.config, cacheDType: tensor.F32, options: options}, loader{checkpoint: c, scope: scope}
+	defer c.file.Close()
+	m, l := &Model{config: c.config, cacheDType: tensor.F32, options: options}, loader{checkpoint: c, Loader: weights.Loader{Scope: scope}}
 	if m.Tokenizer, err = bpe.New(&c.vocabulary); err == nil {
 		// Reading the vocabulary leaves megabytes, which the weights can reuse.
 		c.vocabulary = bpe.Vocabulary{}

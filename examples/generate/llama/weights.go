@@ -2,18 +2,17 @@ package llama
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
+	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/tensor"
 )
 
-// loader builds modules from a checkpoint, and remembers the first error.
+// loader builds modules from a checkpoint.
 type loader struct {
 	*checkpoint
-	scope  *tensor.Scope
+	weights.Loader
 	joined bytes.Buffer
-	err    error
 }
 
 func (l *loader) network() (*network, error) {
@@ -22,10 +21,10 @@ func (l *loader) network() (*network, error) {
 	if n.embedTokens = n.lmHead.weight; !l.config.Tied {
 		n.lmHead = l.linear(head)
 	}
-	for i := 0; i < l.config.Layers && l.err == nil; i++ {
+	for i := 0; i < l.config.Layers && l.Err == nil; i++ {
 		n.layers = append(n.layers, l.layer(l.config.layerParameters(i)))
 	}
-	return n, l.err
+	return n, l.Err
 }
 
 func (l *loader) layer(p [perLayer]parameter) decoderLayer {
@@ -54,7 +53,7 @@ func (l *loader) linear(parameters ...parameter) linear {
 	}
 	stacked := l.stack(parts)
 	defer stacked.Release()
-	return linear{l.keep(l.scope.Use(stacked).PrepareLinear()), stacked.IsQuantized()}
+	return linear{l.Keep(l.Scope.Use(stacked).PrepareLinear()), stacked.IsQuantized()}
 }
 
 // stack is Cat along axis 0, which keeps the encoding that the parts share. The next call may overwrite its result.
@@ -81,11 +80,5 @@ func (l *loader) stack(parts []*tensor.Tensor) *tensor.Tensor {
 func (l *loader) rmsNorm(p parameter) rmsNorm {
 	stored := l.read(p)
 	defer stored.Release()
-	return rmsNorm{l.keep(l.scope.Use(stored).Cast(tensor.F32).Clone()), l.config.Eps}
-}
-
-// keep takes a finished weight out of the scope, so that all sessions can share it.
-func (l *loader) keep(t *tensor.Tensor) *tensor.Tensor {
-	l.err = cmp.Or(l.err, t.Err())
-	return l.scope.Keep(t)
+	return rmsNorm{l.Keep(l.Scope.Use(stored).Cast(tensor.F32).Clone()), l.config.Eps}
 }

@@ -2,18 +2,16 @@
 package reference
 
 import (
-	"context"
 	_ "embed"
 	"encoding/json"
 	"image"
 	"image/color"
-	"os"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/classify/resnet"
+	"github.com/kiln/kiln/examples/internal/modeltest"
 )
 
 //go:embed reference.json
@@ -39,15 +37,5 @@ func Pattern(height, width int) *image.RGBA {
 	return picture
 }
 
-var fetch = sync.OnceValues(func() (string, error) { return resnet.Fetch(context.Background()) })
-
-// ModelDir returns the model's directory. If the model cannot be had, it skips
-// the test, or fails it when CI is "true".
-func ModelDir(t testing.TB) string {
-	dir, err := fetch()
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
-	return dir
-}
+// ModelDir returns the model's directory.
+var ModelDir = modeltest.Dir(resnet.Fetch)

@@ -4,16 +4,14 @@ package reference
 
 import (
 	"bytes"
-	"context"
 	_ "embed"
 	"encoding/json"
-	"os"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/embed/minilm"
+	"github.com/kiln/kiln/examples/internal/modeltest"
 )
 
 // Case is one text. Only some have an embedding.
@@ -38,15 +36,5 @@ func Cases(t testing.TB) []Case {
 	return cases
 }
 
-var fetch = sync.OnceValues(func() (string, error) { return minilm.Fetch(context.Background()) })
-
-// ModelDir returns the model's directory. If the model cannot be had, it skips
-// the test, or fails it when CI is "true".
-func ModelDir(t testing.TB) string {
-	dir, err := fetch()
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
-	return dir
-}
+// ModelDir returns the model's directory.
+var ModelDir = modeltest.Dir(minilm.Fetch)

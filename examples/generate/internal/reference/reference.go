@@ -3,16 +3,14 @@
 package reference
 
 import (
-	"context"
 	_ "embed"
 	"encoding/json"
-	"os"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kiln/kiln/examples/generate/llama"
+	"github.com/kiln/kiln/examples/internal/modeltest"
 )
 
 // Recording is what record.py recorded.
@@ -51,15 +49,5 @@ func Read(t testing.TB) (r Recording) {
 	return r
 }
 
-var fetch = sync.OnceValues(func() (string, error) { return llama.Fetch(context.Background()) })
-
-// ModelDir returns the model's directory. If the model cannot be had, it skips
-// the test, or fails it when CI is "true".
-func ModelDir(t testing.TB) string {
-	dir, err := fetch()
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
-	return dir
-}
+// ModelDir returns the model's directory.
+var ModelDir = modeltest.Dir(llama.Fetch)

@@ -71,6 +71,15 @@ func FromEnvironment() (*Client, error) {
 	return c, nil
 }
 
+// Fetch is [Client.Snapshot] for the client that [FromEnvironment] returns.
+func Fetch(ctx context.Context, repo string, files ...string) (dir string, err error) {
+	client, err := FromEnvironment()
+	if err != nil {
+		return "", err
+	}
+	return client.Snapshot(ctx, repo, files...)
+}
+
 // savedToken returns the token that `hf auth login` left, if there is one.
 func savedToken(home string) string {
 	path, _ := expandHome(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token")))

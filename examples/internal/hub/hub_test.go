@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kiln/kiln/examples/hub"
+	"github.com/kiln/kiln/examples/internal/hub"
 )
 
 const (
