@@ -20,6 +20,36 @@ type ConvKernels struct {
 	SpreadCorners [NumDTypes]func(s *Corners)
 }
 
+// WindowStrip is the arguments of a product kernel whose rows of A lie anywhere, each
+// in a few runs. N is a panel at most. It computes
+//
+//	for r := range rows {
+//		for j := range N {
+//			sum := 0
+//			for i := range RunCount {
+//				for k := range K {
+//					sum += A[Starts[r]+Runs[i]+k] * B[(i*K+k)*BBytes/size+j]
+//				}
+//			}
+//			C[r*CRow+j] = sum + Bias[j] + Add[r*AddRow+j]
+//		}
+//	}
+type WindowStrip struct {
+	A, B, C unsafe.Pointer
+	// Bias and Add may be nil. Add may be C itself.
+	Bias, Add    unsafe.Pointer
+	Starts, Runs *int
+
+	N, K, RunCount       int
+	BBytes, CRow, AddRow int
+	// Rectify, unless it is 0, applies relu to the results.
+	Rectify int
+	// A kernel may prefetch from the address Ahead on, by AheadStep bytes for each
+	// row of B, and 8*K elements from the address Next on.
+	Ahead, Next uintptr
+	AheadStep   int
+}
+
 // Corners is the arguments of the kernels for the gradients of bilinear sampling.
 // Each of the Points has a row of N channels, and four entries in Index, of int64, and in Values.
 type Corners struct {

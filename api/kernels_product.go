@@ -18,6 +18,8 @@ type ProductKernels struct {
 	// Dots is Strips for a B whose columns are contiguous: as if Panel, AStep and
 	// BStep were 1.
 	Dots []func(s *Strip)
+	// Windows has the heights of Strips, for the windows of a convolution.
+	Windows []func(s *WindowStrip)
 	// Pairs, of bf16, is the Strips of f32, but each element of A and B is two
 	// bf16 that follow each other in depth. Subnormals may count as zero.
 	Pairs []func(s *Strip)

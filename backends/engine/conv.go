@@ -3,6 +3,7 @@ package engine
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -46,8 +47,12 @@ type convolution struct {
 	x, weight, add, out image
 	bias                block
 	activation          api.MapKernel
-	window              api.Window
-	samples, groups     int
+	// rectify is 1 if the activation is relu, which some kernels apply themselves.
+	rectify int
+	// serial tells this call from all others.
+	serial          uint64
+	window          api.Window
+	samples, groups int
 	// filters has no memory until packFilters, unless the weight is prepared.
 	filters             filters
 	prepared            *preparedFilters
@@ -71,6 +76,22 @@ var convolutions = sync.Pool{New: func() any {
 	return v
 }}
 
+var convolutionSerial atomic.Uint64
+
+// keptInputs names what a workspace keeps: the inputs of one region, as one path lays them out.
+type keptInputs struct {
+	serial   uint64
+	region   int
+	winograd bool
+}
+
+// keeps reports whether w has these inputs already. If not, the caller must put them there.
+func (w *workspace) keeps(inputs keptInputs) bool {
+	had := w.keptFor == inputs
+	w.keptFor = inputs
+	return had
+}
+
 // convolve computes a convolution for c, of which it uses only the context and the threads.
 func (e *engine) convolve(c *api.Call, o *convOperands) error {
 	v := convolutions.Get().(*convolution)
@@ -80,6 +101,9 @@ func (e *engine) convolve(c *api.Call, o *convOperands) error {
 	v.kernels, v.activation = &e.kernels.Product[v.dtype], e.activation(o.activation, v.dtype)
 	v.x, v.add, v.out = imageOf(o.x, rank), imageOf(o.residual, rank), imageOf(o.out, rank)
 	v.window, v.samples, v.groups = o.window, o.out.Shape[0], o.groups
+	if v.serial = convolutionSerial.Add(1); o.activation == api.ActivationRelu {
+		v.rectify = 1
+	}
 	if o.bias != nil {
 		v.bias = matrixOf(o.bias)
 	}

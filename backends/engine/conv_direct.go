@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
-	"github.com/kiln/kiln/internal/workers"
 )
 
 // directConv is a convolution as a product whose left operand, with a row for
@@ -77,6 +76,17 @@ func (v *convolution) cutPanels(tiles, limit int) partition {
 	return panels
 }
 
+// cutPanelsFinely is for tiles whose inputs a workspace keeps. More parts then cost
+// little, and let a quick thread take over from a slow one.
+func (v *convolution) cutPanelsFinely(tiles, limit int) partition {
+	panels := partsOfAtMost(v.filters.panelCount(), max(limit, 1))
+	if threads := v.threads(); threads > 1 {
+		enough := int(min(v.work()/(8*taskWork), float64(threads*tasksPerThread)))
+		panels.parts = min(max(panels.parts, enough/tiles), panels.size)
+	}
+	return v.cutPanels(tiles, panels.largest())
+}
+
 // channelsOf returns the output channels of one part of the panels.
 func (v *convolution) channelsOf(panels partition, part int) (first, count int) {
 	first, count = panels.part(part)
@@ -91,7 +101,7 @@ func (v *convolution) runDirect() error {
 	channels, wanted := f.inputs*v.groups, int(min(v.work()/(8*taskWork), wantedTiles))
 	if f.bytes() > blockBytes() {
 		// Each tile fetches large filters again, so threads had better share out those.
-		wanted /= f.panelCount()
+		wanted = min(wanted, v.threads()*tasksPerThread/2) / f.panelCount()
 	}
 	pixelBytes := float64(channels*size) * float64(v.window[depthAxis].Kernel)
 	for _, a := range v.window[heightAxis:] {
@@ -104,7 +114,7 @@ func (v *convolution) runDirect() error {
 	if !v.holds(&v.out, f.outputs) {
 		cols = min(cols, narrowCols)
 	}
-	d.panels = v.cutPanels(d.count(), cols/f.width())
+	d.panels = v.cutPanelsFinely(d.count(), cols/f.width())
 	return v.parallel(d.count()*d.panels.parts, v.work(), (*convolution).runDirectTiles)
 }
 
@@ -171,16 +181,25 @@ func (v *convolution) windows(w *workspace, r *region, channel, channels int) pl
 	return plane{data, v.dtype, d.outputStep[heightAxis], d.outputStep[widthAxis], 1}
 }
 
+// keptWindows is windows for all channels. It fills a patch only if w lacks it.
+func (v *convolution) keptWindows(w *workspace, r *region, index int) plane {
+	d, channels := &v.direct, v.filters.inputs*v.groups
+	if d.inPlace {
+		return v.windows(w, r, 0, channels)
+	}
+	filled := d.patch.in(&w.kept)
+	if !w.keeps(keptInputs{v.serial, index, false}) {
+		v.engine.copyToPatch(w, &filled, &d.patch, &v.x, r, 0, channels)
+	}
+	return plane{filled.data, v.dtype, d.outputStep[heightAxis], d.outputStep[widthAxis], 1}
+}
+
 func (v *convolution) runDirectTiles(w *workspace, first, count int) {
 	d, f := &v.direct, &v.filters
 	perGroup := f.outputs / v.groups
-	var r region
-	var windows plane
 	for i := first; i < first+count; i++ {
-		if i == first || i%d.panels.parts == 0 {
-			r = d.region(i / d.panels.parts)
-			windows = v.windows(w, &r, 0, f.inputs*v.groups)
-		}
+		r := d.region(i / d.panels.parts)
+		windows := v.keptWindows(w, &r, i/d.panels.parts)
 		start, channels := v.channelsOf(d.panels, i%d.panels.parts)
 		t := v.openTile(w, &r, start, channels)
 		for done := 0; done < channels; {
@@ -200,91 +219,4 @@ func (v *convolution) runDirectTiles(w *workspace, first, count int) {
 func (t outputTile) narrowed(first, channels int) outputTile {
 	t.sums, t.add, t.bias, t.channels = t.sums.shifted(first), t.add.shifted(first), t.bias.shifted(first), channels
 	return t
-}
-
-// multiplyWindows makes the sums of a tile whose channels, from output on, are in one group.
-func (v *convolution) multiplyWindows(w *workspace, t outputTile, windows plane, output int) {
-	d, s := &v.direct, &w.strip
-	// Strips run along rows, so make those long.
-	if windows.joinsRows(t.cols) && t.sums.joinsRows(t.cols) && t.add.joinsRows(t.cols) {
-		t.rows, t.cols = 1, t.rows*t.cols
-	} else if t.cols < len(v.kernels.Strips) && t.rows > t.cols {
-		t.rows, t.cols = t.cols, t.rows
-		windows, t.sums, t.add = windows.transposed(), t.sums.transposed(), t.add.transposed()
-	}
-	blocks := d.runBlocks.parts * d.pieces.parts
-	var turn workers.Turn
-	for i := range blocks {
-		if i > 0 && v.call.Err() != nil {
-			return
-		}
-		turn.Step()
-		run, runs := d.runBlocks.part(i / d.pieces.parts)
-		k, length := d.pieces.part(i % d.pieces.parts)
-		v.filters.read(v.engine, w, v.dtype, run*d.pieces.size+k, runs*length, output, t.channels).describe(s, length, t.channels)
-		v.multiplyBlock(w, &t, windows.shifted(k), d.runs[run:][:runs], i == blocks-1)
-		t.bias, t.add = block{}, t.sums
-	}
-}
-
-// multiplyBlock runs the tile's strips over the block of filters that w.strip describes.
-func (v *convolution) multiplyBlock(w *workspace, t *outputTile, windows plane, runs []int, last bool) {
-	s, size := &w.strip, v.dtype.Size()
-	strips, filters := partsOfAtMost(t.cols, len(v.kernels.Strips)), s.B
-	low, higher := strips.size/strips.parts, strips.size%strips.parts
-	s.ARow, s.AStep, s.CRow = windows.col, 1, t.sums.col
-	fetch := v.planFetch(s, t.rows*strips.parts, len(runs), last)
-	for row := range t.rows {
-		a, sums, add := windows.from(row, 0, 0).data, t.sums.from(row, 0, 0).pixels(), t.add.from(row, 0, 0).data
-		for i, col := 0, 0; i < strips.parts; i++ {
-			height := low
-			if i < higher {
-				height++
-			}
-			s.C, s.Bias, s.Add, s.AddRow = unsafe.Add(sums.data, col*sums.row*size), t.bias.data, nil, t.add.col
-			if add != nil {
-				s.Add = unsafe.Add(add, col*t.add.col*size)
-			}
-			fetch.next(s)
-			for j, run := range runs {
-				s.A, s.B = unsafe.Add(a, (col*windows.col+run)*size), unsafe.Add(filters, j*s.K*s.BStep*size)
-				v.kernels.Strips[height-1](s)
-				s.Bias, s.Add, s.AddRow = nil, s.C, s.CRow
-			}
-			if last && v.activation != nil {
-				v.activate(sums.from(col, 0), height, t.channels)
-			}
-			col += height
-		}
-	}
-}
-
-// filterFetch shares out, between the strips of one block of filters, the fetching
-// of the next. It counts bytes as [api.Strip] does.
-type filterFetch struct{ ahead, end, step int }
-
-func (v *convolution) planFetch(s *api.Strip, strips, runs int, last bool) filterFetch {
-	f := &v.filters
-	if f.stack.dtype != v.dtype || f.bytes() <= blockBytes() {
-		return filterFetch{}
-	}
-	row := f.width() * v.dtype.Size()
-	ahead := runs * s.K * row
-	if last {
-		ahead += (s.N - 1) / f.width() * f.depth() * row
-	}
-	return newFilterFetch(ahead, s.K, row, strips)
-}
-
-// newFilterFetch fetches rows of the given bytes, of which a kernel takes half at most.
-func newFilterFetch(ahead, rows, row, strips int) filterFetch {
-	return filterFetch{ahead, ahead + rows*row, min((row-1)/strips+1, row/2)}
-}
-
-func (f *filterFetch) next(s *api.Strip) {
-	s.Ahead, s.AheadStep = f.ahead, 0
-	if f.ahead < f.end {
-		s.AheadStep = f.step
-		f.ahead += s.K * f.step
-	}
 }

@@ -128,8 +128,19 @@ type region struct {
 
 // fillPatch copies what r reads of some channels of x into w.left.
 func (e *engine) fillPatch(w *workspace, p *patch, x *image, r *region, channel, channels int) image {
-	filled := p.layout
-	filled.data = w.left.matrix(filled.dtype, 1, p.elements).data
+	filled := p.in(&w.left)
+	e.copyToPatch(w, &filled, p, x, r, channel, channels)
+	return filled
+}
+
+// in returns the patch's layout over an area.
+func (p *patch) in(a *area) image {
+	m := p.layout
+	m.data = a.matrix(m.dtype, 1, p.elements).data
+	return m
+}
+
+func (e *engine) copyToPatch(w *workspace, filled *image, p *patch, x *image, r *region, channel, channels int) {
 	depth, height, width := &p.axes[depthAxis], &p.axes[heightAxis], &p.axes[widthAxis]
 	for d := range depth.Kernel {
 		z := r.first[depthAxis]*depth.Stride + d*depth.Dilation - depth.Padding
@@ -146,7 +157,6 @@ func (e *engine) fillPatch(w *workspace, p *patch, x *image, r *region, channel,
 			}
 		}
 	}
-	return filled
 }
 
 func (e *engine) copyPadded(w *workspace, dst, src plane, rows, cols *paddedRange, channels int) {

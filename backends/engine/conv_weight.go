@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/bufpool"
 )
 
 // filters is a convolution's weight as the right operand of a product: a column
@@ -108,7 +109,7 @@ func (e *engine) prepareFilters(weight *api.View) (api.Prepared, error) {
 		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, api.Conv)
 	}
 	f := &preparedFilters{engine: e, filters: e.filtersFor(weight, weight.DType)}
-	f.stack.data = unsafe.Pointer(&lineAligned(f.bytes())[0])
+	f.stack.data = unsafe.Pointer(&bufpool.Allocate(f.bytes())[0])
 	w, source := newWorkspace(), imageOf(weight, weight.Rank())
 	defer w.release()
 	for panel := range f.panelCount() {

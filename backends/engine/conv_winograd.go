@@ -10,12 +10,11 @@ import (
 )
 
 // winogradConv is a 3x3 convolution in f32 by Winograd's method. Each point of a
-// transformed tile is one product, with a row for each tile of a region.
+// transformed tile is one product, with a row for each tile of a batch.
 type winogradConv struct {
-	// regions counts tiles, not pixels.
-	regions
-	panels partition
-	patch  patch
+	// batches cuts the tiles of all planes, each of which has rows by cols of them.
+	batches, panels partition
+	rows, cols      int
 	// A tile has side by side outputs, and span by span points.
 	side, span int
 	kernels    *[api.WinogradStages]func(*api.Transform) bool
@@ -45,11 +44,11 @@ func (v *convolution) winogradForm() (best int, ok bool) {
 		return 0, false
 	}
 	planes := float64(v.samples * v.window[depthAxis].Out)
-	least := 9 * planes * (float64(height.Out*width.Out) + fetchCost)
+	least := 9 * (planes*float64(height.Out*width.Out) + fetchCost)
 	for i := range api.WinogradForms {
 		side := len(api.WinogradForms[i][api.WinogradOutput])
 		tiles := float64(((height.Out-1)/side + 1) * ((width.Out-1)/side + 1))
-		cost := planes * (tiles*(1+tileCost/float64(f.inputs)+tileCost/float64(f.outputs)) + 2*fetchCost)
+		cost := planes*tiles*(1+tileCost/float64(f.inputs)+tileCost/float64(f.outputs)) + 2*fetchCost
 		if v.prepared == nil {
 			cost += filterCost
 		}
@@ -62,24 +61,23 @@ func (v *convolution) winogradForm() (best int, ok bool) {
 
 // runWinograd leaves to the direct path any result that is not finite.
 func (v *convolution) runWinograd(form int) error {
-	// A region has enough tiles to pay for fetching the filters.
-	const fewestTiles, mostTiles = 24, 36
-	g := &v.winograd
+	// A batch has enough tiles to pay for fetching the filters.
+	const fewestTiles, mostTiles = 24, 64
+	g, f := &v.winograd, &v.filters
 	g.side, g.kernels = len(api.WinogradForms[form][api.WinogradOutput]), &v.engine.kernels.Winograd[form]
 	g.span = g.side + 2
 	if err := v.transformFilters(form); err != nil {
 		return err
 	}
-	tiles := min(max(blockBytes()/(g.span*g.span*v.filters.inputs*v.dtype.Size()), fewestTiles), mostTiles)
-	g.regions = regions{samples: v.samples, depth: v.window[depthAxis].Out}
-	g.cols = partsOfAtMost((v.window[widthAxis].Out-1)/g.side+1, tiles/2)
-	g.rows = partsOfAtMost((v.window[heightAxis].Out-1)/g.side+1, (tiles-1)/g.cols.largest()+1)
-	if g.count() > 1 && g.count()%2 == 1 && g.rows.parts < g.rows.size {
-		g.rows.parts++
+	g.rows, g.cols = (v.window[heightAxis].Out-1)/g.side+1, (v.window[widthAxis].Out-1)/g.side+1
+	tiles := v.samples * v.window[depthAxis].Out * g.rows * g.cols
+	cached := blockBytes() / (g.span * g.span * (f.inputs + f.width()) * v.dtype.Size())
+	g.batches = partition{tiles, max(tiles/min(max(cached, fewestTiles), mostTiles), 1)}
+	if g.batches.parts > 1 {
+		g.batches.parts += g.batches.parts % 2 // An even number shares out better.
 	}
-	g.patch = newPatch(&v.window, point{1, g.rows.largest() * g.side, g.cols.largest() * g.side}, v.filters.inputs, v.dtype, false)
-	g.panels = v.cutPanels(g.count(), maxTileCols/v.filters.width())
-	err := v.parallel(g.count()*g.panels.parts, v.work(), (*convolution).runWinogradRegions)
+	g.panels = v.cutPanels(g.batches.parts, maxTileCols/f.width())
+	err := v.parallel(g.batches.parts*g.panels.parts, v.work(), (*convolution).runWinogradBatches)
 	if err == nil && g.spoiled.Load() {
 		return v.runDirect()
 	}
@@ -98,7 +96,7 @@ func (v *convolution) transformFilters(form int) error {
 		g.filters.stack.data = unsafe.Pointer(kept)
 		return nil
 	} else {
-		g.filters.stack.data = unsafe.Pointer(&lineAligned(g.filters.bytes())[0])
+		g.filters.stack.data = unsafe.Pointer(&bufpool.Allocate(g.filters.bytes())[0])
 	}
 	err := v.parallel(g.filters.panelCount(), float64(g.filters.bytes())*moveWork, (*convolution).transformPanels)
 	if err == nil && v.prepared != nil {
@@ -122,19 +120,24 @@ func (v *convolution) transformPanels(w *workspace, first, count int) {
 	}
 }
 
-func (v *convolution) runWinogradRegions(w *workspace, first, count int) {
+// tileBox returns the largest region of whole tiles that starts at a tile and has at most count.
+func (v *convolution) tileBox(tile, count int) (r region, tiles int) {
+	g, depth := &v.winograd, v.window[depthAxis].Out
+	plane, row, col := tile/g.cols/g.rows, tile/g.cols%g.rows, tile%g.cols
+	rows, cols := 1, min(count, g.cols-col)
+	if cols == g.cols {
+		rows = min(count/cols, g.rows-row)
+	}
+	return region{plane / depth, point{plane % depth, row * g.side, col * g.side}, rows * g.side, cols * g.side}, rows * cols
+}
+
+func (v *convolution) runWinogradBatches(w *workspace, first, count int) {
 	g, width := &v.winograd, v.filters.width()
-	var r region
-	var inputs plane
-	var tiles int
 	for i := first; i < first+count; i++ {
-		if i == first || i%g.panels.parts == 0 {
-			r = g.region(i / g.panels.parts)
-			tiles = r.rows * r.cols
-			r.first[heightAxis], r.first[widthAxis] = r.first[heightAxis]*g.side, r.first[widthAxis]*g.side
-			r.rows, r.cols = r.rows*g.side, r.cols*g.side
-			inputs = v.transformInputs(w, &r, tiles)
-			r.rows, r.cols = min(r.rows, v.window[heightAxis].Out-r.first[heightAxis]), min(r.cols, v.window[widthAxis].Out-r.first[widthAxis])
+		tile, tiles := g.batches.part(i / g.panels.parts)
+		inputs := winogradPoints(&w.kept, g.span, tiles, v.filters.inputs)
+		if !w.keeps(keptInputs{v.serial, i / g.panels.parts, true}) {
+			v.transformInputs(w, inputs, tile, tiles)
 		}
 		start, channels := v.channelsOf(g.panels, i%g.panels.parts)
 		var turn workers.Turn
@@ -144,12 +147,21 @@ func (v *convolution) runWinogradRegions(w *workspace, first, count int) {
 				return
 			}
 			cols := min(width, start+channels-c)
-			products := v.multiplyPoints(w, inputs, tiles, c, cols)
-			t := v.openTile(w, &r, c, cols)
-			v.transformOutputs(w, &t, products)
-			v.activateTile(&t)
-			v.closeTile(w, &t)
+			v.finishTiles(w, v.multiplyPoints(w, inputs, tiles, c, cols), tile, tiles, c)
 		}
+	}
+}
+
+// finishTiles makes the outputs of a batch from its products, whose channels are those from output on.
+func (v *convolution) finishTiles(w *workspace, products plane, first, count, output int) {
+	for done := 0; done < count; {
+		r, tiles := v.tileBox(first+done, count-done)
+		r.rows, r.cols = min(r.rows, v.window[heightAxis].Out-r.first[heightAxis]), min(r.cols, v.window[widthAxis].Out-r.first[widthAxis])
+		t := v.openTile(w, &r, output, products.col)
+		v.transformOutputs(w, &t, products.from(0, done, 0))
+		v.activateTile(&t)
+		v.closeTile(w, &t)
+		done += tiles
 	}
 }
 
@@ -160,11 +172,15 @@ func winogradPoints(a *area, span, tiles, channels int) plane {
 	return plane{rows.data, rows.dtype, rows.row, channels, 1}
 }
 
-func (v *convolution) transformInputs(w *workspace, r *region, tiles int) plane {
+func (v *convolution) transformInputs(w *workspace, points plane, first, count int) {
 	g, channels := &v.winograd, v.filters.inputs
-	filled, points := v.engine.fillPatch(w, &g.patch, &v.x, r, 0, channels), winogradPoints(&w.right, g.span, tiles, channels)
-	transformTiles(w, g.kernels[api.WinogradInput], points, filled.plane(0, point{}, 0), r, g.side)
-	return points
+	for done := 0; done < count; {
+		r, tiles := v.tileBox(first+done, count-done)
+		patch := newPatch(&v.window, point{1, r.rows, r.cols}, channels, v.dtype, false)
+		filled := v.engine.fillPatch(w, &patch, &v.x, &r, 0, channels)
+		transformTiles(w, g.kernels[api.WinogradInput], points.from(0, done, 0), filled.plane(0, point{}, 0), &r, g.side)
+		done += tiles
+	}
 }
 
 // transformTiles fills a column of points for each tile of a region, whose pixels src holds.
@@ -224,5 +240,22 @@ func (v *convolution) transformOutputs(w *workspace, out *outputTile, products p
 				g.spoiled.Store(true)
 			}
 		}
+	}
+}
+
+// filterFetch shares out, between the strips of one block of filters, the fetching
+// of the next. It counts bytes as [api.Strip] does.
+type filterFetch struct{ ahead, end, step int }
+
+// newFilterFetch fetches rows of the given bytes, of which a kernel takes half at most.
+func newFilterFetch(ahead, rows, row, strips int) filterFetch {
+	return filterFetch{ahead, ahead + rows*row, min((row-1)/strips+1, row/2)}
+}
+
+func (f *filterFetch) next(s *api.Strip) {
+	s.Ahead, s.AheadStep = f.ahead, 0
+	if f.ahead < f.end {
+		s.AheadStep = f.step
+		f.ahead += s.K * f.step
 	}
 }

@@ -14,6 +14,7 @@ type workspace struct {
 	// These would escape to the heap as local variables.
 	strip          api.Strip
 	coded          api.CodedStrip
+	window         api.WindowStrip
 	stencil        api.Stencil
 	transform      api.Transform
 	corners        api.Corners
@@ -21,6 +22,9 @@ type workspace struct {
 
 	offsets                                               []int
 	left, right, sums, vector, scores, spare, aside, tile area
+	// kept outlasts a task, so that the next one of a convolution may find its inputs there.
+	kept    area
+	keptFor keptInputs
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -29,7 +33,7 @@ func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
 
 func (w *workspace) release() {
 	w.stencil, w.transform, w.corners = api.Stencil{}, api.Transform{}, api.Corners{}
-	w.strip, w.coded = api.Strip{}, api.CodedStrip{}
+	w.strip, w.coded, w.window = api.Strip{}, api.CodedStrip{}, api.WindowStrip{}
 	workspaces.Put(w)
 }
 

@@ -1,7 +1,9 @@
 package kerneltest
 
 import (
+	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/kiln/kiln/api"
 	"github.com/stretchr/testify/require"
@@ -35,6 +37,51 @@ func TestDepthwise(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWindowStrips(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		for _, d := range []api.DType{api.F32, api.F64} {
+			for r, kernel := range t.kernels.Product[d].Windows {
+				for n := 1; n <= t.kernels.Product[d].Panel; n++ {
+					t.checkWindowStrip(kernel, d, r+1, n)
+				}
+			}
+		}
+	})
+}
+
+// checkWindowStrip compares a kernel with the generic strip, which takes a run of a row at a time.
+func (t *trial) checkWindowStrip(kernel func(*api.WindowStrip), d api.DType, rows, n int) {
+	t.Helper()
+	depth, runs, starts, rectify := 1+t.random.IntN(5), []int{3, 0, 1}[t.random.IntN(3):], t.random.Perm(rows), t.random.IntN(2)
+	a, b := t.operand(d, rows-1+slices.Max(runs)+depth, moderate), t.matrix(d, len(runs)*depth, n, moderate)
+	c, size := t.matrix(d, rows, n, moderate), d.Size()
+	bias, add := []operand{{}, t.operand(d, n, moderate)}[t.random.IntN(2)], []matrix{{}, c, t.matrix(d, rows, n, moderate)}[t.random.IntN(3)]
+	t.both(func(k *api.Kernels, fenced bool) {
+		in := api.WindowStrip{
+			A: a.pointer(fenced), B: b.pointer(fenced), C: c.pointer(fenced), Bias: bias.pointer(fenced), Add: add.pointer(fenced),
+			Starts: &starts[0], Runs: &runs[0], N: n, K: depth, RunCount: len(runs),
+			BBytes: b.stride * size, CRow: c.stride, AddRow: add.stride, Rectify: rectify, AheadStep: 64,
+		}
+		if fenced {
+			kernel(&in)
+			return
+		}
+		for r, start := range starts {
+			s := api.Strip{C: unsafe.Add(in.C, r*c.stride*size), Bias: in.Bias, N: n, K: depth, AStep: 1, BPanel: k.Product[d].Panel, BStep: b.stride}
+			s.Add = unsafe.Add(in.Add, r*add.stride*size)
+			for i, run := range runs {
+				s.A, s.B = unsafe.Add(in.A, (start+run)*size), unsafe.Add(in.B, i*depth*in.BBytes)
+				k.Product[d].Strips[0](&s)
+				s.Bias, s.Add = nil, s.C
+			}
+			if rectify != 0 {
+				k.Map[api.Relu][d](s.C, s.C, nil, nil, n, 0)
+			}
+		}
+	})
+	t.agree(c.operand, tolerance{4, 32 * float64(len(runs)*depth)}, d, "rows", rows, "n", n)
 }
 
 func TestCorners(t *testing.T) {
