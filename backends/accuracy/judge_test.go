@@ -38,9 +38,11 @@ type judge[T float] struct {
 	call api.Call
 	// previous is what the backend before gave.
 	got, previous []T
-	// The true result is rounded + residue·ulp(rounded).
-	rounded []T
-	residue []float64
+	// The true result is wide + residue·ulp(rounded). In f32, wide is precise enough alone.
+	rounded       []T
+	wide, residue []float64
+	// second is the second input, widened.
+	second []float64
 	// worst has an entry for each backend.
 	worst []miss
 }
@@ -54,8 +56,8 @@ type miss struct {
 
 func newJudge[T float](f *function, n int) *judge[T] {
 	return &judge[T]{
-		function: f, got: make([]T, n), previous: make([]T, n),
-		rounded: make([]T, n), residue: make([]float64, n), worst: make([]miss, len(backends)),
+		function: f, got: make([]T, n), previous: make([]T, n), second: make([]float64, n),
+		rounded: make([]T, n), wide: make([]float64, n), residue: make([]float64, n), worst: make([]miss, len(backends)),
 	}
 }
 
@@ -105,10 +107,15 @@ func (j *judge[T]) try(x, y []T) error {
 
 func (j *judge[T]) consultReference(xs, ys []T) {
 	if api.DTypeOf[T]() == api.F32 {
+		// A conversion in the same loop would make each call wait for the one before.
 		for i, x := range xs {
-			want := j.plain(float64(x), float64(ys[i]))
+			j.wide[i], j.second[i] = float64(x), float64(ys[i])
+		}
+		for i, x := range j.wide {
+			j.wide[i] = j.plain(x, j.second[i])
+		}
+		for i, want := range j.wide {
 			j.rounded[i] = T(want)
-			j.residue[i] = (want - float64(T(want))) / ulp(T(want))
 		}
 		return
 	}
@@ -122,7 +129,7 @@ func (j *judge[T]) consultReference(xs, ys []T) {
 				residue = precise.sub(want).div(ulp(want)).float()
 			}
 		}
-		j.rounded[i], j.residue[i] = T(want), residue
+		j.rounded[i], j.wide[i], j.residue[i] = T(want), want, residue
 	}
 }
 
@@ -132,7 +139,7 @@ func (j *judge[T]) errorAt(i int, allowed func(i int, want float64) float64) (ul
 	if !isFinite(got) || !isFinite(want) || got == want {
 		return math.Inf(1), math.Inf(1)
 	}
-	ulps = math.Abs((got-want)/unit - j.residue[i])
+	ulps = math.Abs((got-j.wide[i])/unit - j.residue[i])
 	if allowed == nil {
 		return ulps, math.Inf(1)
 	}
