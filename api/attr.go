@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"math/bits"
 )
 
 // Attr names an attribute of an operation.
@@ -275,10 +276,19 @@ func (s *Attrs) Retain(kept AttrSet) { s.present &= kept }
 
 // CopyFrom makes s a copy of other that shares no memory with it.
 func (s *Attrs) CopyFrom(other *Attrs) {
-	s.present, s.scheme = other.present, other.scheme
-	for a := range other.present.All() {
-		from := &other.values[a]
-		s.values[a] = attrValue{from.bits, from.form, from.text, append(s.values[a].ints[:0], from.ints...)}
+	s.present = other.present
+	for rest := uint64(other.present); rest != 0; rest &= rest - 1 {
+		a := Attr(bits.TrailingZeros64(rest))
+		switch to, from := &s.values[a], &other.values[a]; attrTable[a].kind {
+		case textAttr:
+			to.text = from.text
+		case intsAttr, pairsAttr:
+			to.ints = append(to.ints[:0], from.ints...)
+		case schemeAttr:
+			s.scheme = other.scheme
+		default:
+			to.bits, to.form = from.bits, from.form
+		}
 	}
 }
 

@@ -16,8 +16,12 @@ func init() { drivers[api.ArgMax], drivers[api.ArgMin] = (*engine).argExtreme, (
 func (e *engine) argExtreme(c *api.Call) error {
 	w := newWorkspace()
 	defer w.release()
+	r := e.reducerFor(c, c.Op, c.DType())
+	if rows, found := r.findShortRows(r.searchRun()); found {
+		r.searchShort(w, rows)
+		return nil
+	}
 	x, dst := &c.In[0], withReducedAxes(c, w)
-	r := e.reducerFor(c, c.Op, x.DType)
 	if dst.Len() == 1 {
 		return r.searchAll(&dst, x)
 	}
@@ -82,11 +86,7 @@ func (r *reducer) search(n *nest, size, step int) error {
 	for ; axis > 0 && magnitude(step) < n.axes[axis-1].stride[reducedFrom]; axis-- {
 		n.axes[axis], n.axes[axis-1] = n.axes[axis-1], n.axes[axis]
 	}
-	along := 2 * rowRun
-	if r.dtype.Size() == 1 {
-		along = byteRun
-	}
-	p, pairs := planPass(n, axis, along, byteRun), *r
+	p, pairs := planPass(n, axis, r.searchRun(), byteRun), *r
 	buffer := p.prepare(n, r.dtype, 2)
 	defer buffer.Release()
 	pairs.second = n.elements()
@@ -113,6 +113,14 @@ func (r *reducer) search(n *nest, size, step int) error {
 		return inRanges(r.call, f.tiles, length, shared.decide)
 	}
 	return f.decide(0, f.tiles)
+}
+
+// searchRun is the longest run along memory that one kernel call searches.
+func (r *reducer) searchRun() int {
+	if r.dtype.Size() == 1 {
+		return byteRun
+	}
+	return 2 * rowRun
 }
 
 var positionDTypes = [...]api.DType{1: api.U8, 2: api.U16, 4: api.U32, 8: api.U64}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -161,7 +162,7 @@ func (e *engine) mapInputs(c *api.Call, kernel api.MapKernel, d api.DType, in []
 	m := uniformMapping(kernel, d, heavyGrain)
 	if lightOps[c.Op] {
 		// These go by bytes, so a task takes more of the narrow elements.
-		m.grain = lightGrain * max(api.F32.Size()/d.Size(), 1)
+		m.grain = lightGrain * max(api.F32.Size()>>bits.TrailingZeros(uint(d.Size())), 1)
 	}
 	if c.Out[0].DType == api.Bool {
 		m.takes[0] = api.Bool

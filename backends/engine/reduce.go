@@ -22,6 +22,10 @@ func init() {
 }
 
 func (e *engine) reduction(c *api.Call) error {
+	r := e.reducerFor(c, c.Op, c.DType())
+	if rows, found := r.findShortRows(rowRun); found {
+		return r.reduceShort(rows)
+	}
 	w := newWorkspace()
 	defer w.release()
 	dst := withReducedAxes(c, w)
@@ -74,6 +78,10 @@ func (e *engine) reduce(c *api.Call, op api.Op, dst, src *api.View) error {
 		return r.scale(api.Mul, dst, &totals, copies)
 	case api.Prod:
 		return r.raise(dst, &totals, copies)
+	}
+	if copies > 1 && !api.Floats.Has(r.dtype) {
+		// The sum must wrap as it would if the copies lay in memory.
+		return cmp.Or(r.scale(api.Mul, &totals, &totals, copies), r.scale(api.Div, dst, &totals, terms))
 	}
 	return r.scale(api.Div, dst, &totals, terms/copies)
 }

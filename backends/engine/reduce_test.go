@@ -125,6 +125,16 @@ func TestProductOfAnExpandedAxis(t *testing.T) {
 	requireResult(t, c, []float64{-1, 177147})
 }
 
+func TestAnIntegerMeanWrapsOnAnExpandedAxisToo(t *testing.T) {
+	// Five times 2^62 wraps to 2^62.
+	x := api.ViewOf([]int64{1 << 62}, 1)
+	x.Shape[0], x.Strides[0] = 5, 0
+	c := &api.Call{Op: api.Mean, In: []api.View{x}}
+	out := planCall(t, c)
+	require.NoError(t, genericBackend.Run(c))
+	assert.Equal(t, []int64{1 << 62 / 5}, api.Elements[int64](out))
+}
+
 func TestReductionsOfNothing(t *testing.T) {
 	for op, want := range map[api.Op]float64{api.Sum: 0, api.Mean: math.NaN()} {
 		c := &api.Call{Op: op, In: []api.View{api.ViewOf([]api.Float16{}, 2, 0)}}
