@@ -6,11 +6,15 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
+// directWork is the multiply-adds up to which a second thread, which must fetch
+// the operands and hand back its results, gains nothing.
+const directWork = 4 * taskWork
+
 // isDirect reports whether each matrix is so small and plain that the kernels
 // can take it as it is. The cost of tiles would outweigh its arithmetic.
 func (p *product) isDirect() bool {
 	b := &p.strided
-	return p.b == b && p.form == byPanels && p.k <= maxDepth && p.isNear(p.k, p.n) && p.m <= taskWork/(p.k*p.n) &&
+	return p.b == b && p.form == byPanels && p.k <= maxDepth && p.isNear(p.k, p.n) && p.m <= directWork/(p.k*p.n) &&
 		p.a.dtype == p.dtype && p.c.dtype == p.dtype && b.isPlain(p.factor, p.n) &&
 		p.add.data == nil && (p.bias.data == nil || p.bias.isPlain(p.dtype, p.n))
 }

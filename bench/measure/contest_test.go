@@ -63,7 +63,7 @@ func TestOnlyPeersThatAgreeAreTimed(t *testing.T) {
 
 func TestShortCallsAreTimedWarmAndHopelessOnesOnce(t *testing.T) {
 	outcomes := race(t, time.Minute, fake("hopeless", "1", "1000000000")).Rows[0].Outcomes
-	require.Equal(t, &report.Outcome{Status: report.Timed, NS: 10, Batches: mostBatches}, outcomes[peer.Kiln])
+	require.Equal(t, &report.Outcome{Status: report.Timed, NS: 10, Batches: usualBatches}, outcomes[peer.Kiln])
 	require.Equal(t, 1, outcomes["hopeless"].Batches)
 }
 

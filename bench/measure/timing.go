@@ -11,8 +11,11 @@ import (
 )
 
 const (
-	// A contestant has mostBatches, or fewer if single calls use up its time.
-	mostBatches, fewestBatches = 5, 3
+	// A contestant has at least usualBatches, or fewestBatches if single calls use up its time.
+	usualBatches, fewestBatches = 5, 3
+	// wantedBatch holds a garbage collection even of the smallest results. More time
+	// buys more batches, not longer ones, since a shared host's speed changes quickly.
+	wantedBatch = 10 * time.Millisecond
 	// A peer that is farBehind times as slow as Kiln on an operation, and whose call outlasts
 	// its whole time, is timed once. Such calls would be most of a run.
 	farBehind = 10
@@ -38,12 +41,13 @@ type stopwatch struct {
 // timeAll gives the contestants, Kiln first, their batches in turn, so that drift hits them alike.
 func timeAll(all []*contestant, each time.Duration) {
 	var watches []*stopwatch
+	batches := max(usualBatches, int(each/wantedBatch))
 	for _, one := range all {
-		watch := &stopwatch{contestant: one, length: float64(each) / mostBatches, best: math.Inf(1), batches: mostBatches}
+		watch := &stopwatch{contestant: one, length: float64(each) / float64(batches), best: math.Inf(1), batches: batches}
 		watches = append(watches, watch)
 		watch.calibrate(watches[0])
 	}
-	for range mostBatches {
+	for range batches {
 		for _, watch := range watches {
 			if len(watch.times) < watch.batches {
 				watch.times = append(watch.times, watch.batch())
@@ -61,7 +65,7 @@ func timeAll(all []*contestant, each time.Duration) {
 // calibrate finds about how long a call takes. A long one that outlasts the contestant's time counts as a batch.
 func (s *stopwatch) calibrate(kiln *stopwatch) {
 	perCall := s.ask(0, 1)
-	if perCall > max(s.length*mostBatches, longCall) {
+	if perCall > max(s.length*float64(s.batches), longCall) {
 		s.times, s.batches = []float64{perCall}, fewestBatches
 		if report.IsPeer(s.Name) && s.request.Op != peer.ModelOp && perCall > farBehind*kiln.best {
 			s.batches = 1
