@@ -17,9 +17,13 @@ func addCopyKernels(k *api.Kernels) {
 }
 
 func addCopies[T integer](k *api.Kernels) {
+	where := ternary(func(out []T, a []bool, b, c []T) {
+		each3(out, a, b, c, func(cond bool, yes, no T) T { return choose(cond, yes, no) })
+	})
 	for d := range api.AllDTypes.All() {
 		if d.Size() == api.DTypeOf[T]().Size() {
 			k.Cast[d][d] = copyOrFill[T]
+			k.Map[api.Where][d] = where
 			k.CopyRows[d] = copyRows[T]
 			k.FillRows[d] = fillRows[T]
 			k.Transpose[d] = api.BlockedKernel{Rows: 4, Cols: 1, Run: transpose[T]}

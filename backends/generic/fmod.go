@@ -8,13 +8,19 @@ import (
 )
 
 func init() {
-	addFunctionOfTwo(api.Fmod, fmod)
-	addFunctionOfTwo(api.Remainder, floatRemainder)
-	addFunctionOfTwo(api.FloorDivide, floatFloorDivide)
+	addFunctionOfTwo(api.Fmod, fmod, fmod)
+	addFunctionOfTwo(api.Remainder, floatRemainder, floatRemainder)
+	addFunctionOfTwo(api.FloorDivide, floatFloorDivide, floatFloorDivide)
 }
 
 // fmod is math.Mod, but takes 64 bits of the quotient at a step, and not one.
 func fmod(a, b float64) float64 {
+	// A divisor of 26 bits, as any f32 is, has exact multiples. With those, a quotient that was rounded up shows.
+	if whole := math.Trunc(a / b); math.Abs(whole) < 0x1p26 && math.Float64bits(b)<<37 == 0 {
+		if rest := math.Abs(a) - math.Abs(whole*b); rest >= 0 {
+			return math.Copysign(rest, a)
+		}
+	}
 	switch {
 	case math.Abs(a) < math.Abs(b):
 		return a
@@ -41,7 +47,7 @@ func fallsShort(rest, divisor float64) bool { return rest != 0 && (rest < 0) != 
 
 func floatRemainder(a, b float64) float64 {
 	rest := fmod(a, b)
-	return choose(fallsShort(rest, b), rest+b, rest)
+	return pick(fallsShort(rest, b), rest+b, rest)
 }
 
 // floatFloorDivide is not floor(a/b), since a/b can be rounded up to a whole number.

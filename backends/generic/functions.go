@@ -6,62 +6,72 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-func init() { families = append(families, addExponentials) }
-
-// addExponentials gives f32 the math package's functions, which have digits to
-// spare for it. For f64 most of them err by more than 2 ULP somewhere.
-func addExponentials(k *api.Kernels) {
-	for op, f := range map[api.Op]struct{ quick, careful func(float64) float64 }{
-		api.Exp:   {math.Exp, exponential},
-		api.Expm1: {math.Expm1, expm1},
-		api.Log:   {math.Log, logarithm},
-		api.Log1p: {math.Log1p, math.Log1p},
-		api.Log2:  {math.Log2, binaryLog},
-		api.Log10: {math.Log10, decimalLog},
-		api.Sinh:  {math.Sinh, sinh},
-		api.Cosh:  {math.Cosh, cosh},
-		api.Tanh:  {math.Tanh, tanh},
-		api.Asinh: {math.Asinh, asinh},
-		api.Acosh: {math.Acosh, acosh},
-		api.Atanh: {math.Atanh, atanh},
-	} {
-		k.Map[op][api.F32], k.Map[op][api.F64] = inFloat64[float32](f.quick), inFloat64[float64](f.careful)
-	}
+func init() {
+	addFunction(api.Exp, shortExp, exponential)
+	addFunction(api.Expm1, shortExpm1, expm1)
+	addFunction(api.Log, shortLog, logarithm)
+	addFunction(api.Log1p, shortLog1p, math.Log1p)
+	addFunction(api.Log2, func(x float64) float64 { return shortLog(x) * math.Log2E }, binaryLog)
+	addFunction(api.Log10, func(x float64) float64 { return shortLog(x) * math.Log10E }, decimalLog)
+	addFunction(api.Sinh, shortSinh, sinh)
+	addFunction(api.Cosh, shortCosh, cosh)
+	addFunction(api.Tanh, shortTanh, tanh)
+	addFunction(api.Asinh, shortAsinh, asinh)
+	addFunction(api.Acosh, shortAcosh, acosh)
+	addFunction(api.Atanh, shortAtanh, atanh)
 }
+
+// For f64, most of the math package's functions err by more than 2 ULP somewhere.
 
 // ln2 has trailing zeros in its high part, so that the multiples of that are exact.
 var ln2 = twofold{0x1.62e42feep-1, math.Ln2 - 0x1.62e42feep-1}
 
-// beyondExp is an argument whose exponential, or its negation's, is out of range even after a modest scaling.
-const beyondExp = 800
+const (
+	// beyondExp is an argument whose exponential, or its negation's, is out of range even after a modest scaling.
+	beyondExp = 800
+	// plainExp is one whose exponential and its negation's are normal numbers.
+	plainExp = 700
+	// expSteps is the entries of rootsOfTwo.
+	expSteps = 256
+)
 
-// expParts writes exp(x) as (1 + rest)·2^n, for |x| <= beyondExp. rest is within a fifth of a ULP.
-func expParts(x twofold) (rest twofold, n int) {
-	whole := math.RoundToEven(x.high * math.Log2E)
-	r := exactSum(x.high-whole*ln2.high, x.low-whole*ln2.low)
-	tail := 0.0
-	for i := len(inverseFactorials) - 1; i >= 2; i-- {
-		tail = tail*r.high + inverseFactorials[i]
+// rootsOfTwo[i] is 2^(i/expSteps).
+var rootsOfTwo = func() (roots [expSteps]twofold) {
+	step := twofold{2, 0}
+	for parts := 1; parts < expSteps; parts *= 2 {
+		step = step.sqrt()
 	}
-	return exactSum(r.high, r.low+r.high*(r.low+r.high*tail)), int(whole)
+	roots[0].high = 1
+	for i := 1; i < expSteps; i++ {
+		roots[i] = roots[i-1].times(step)
+	}
+	return roots
+}()
+
+// expParts writes exp(x) as root·(1 + rest.high + rest.low)·2^n, for |x| <= beyondExp. rest is below 1/700.
+func expParts(x twofold) (root, rest twofold, n int) {
+	rounded := x.high*(expSteps/math.Ln2) + rounder
+	steps, whole := int32(math.Float64bits(rounded)), (rounded-rounder)*(1.0/expSteps)
+	high, low := x.high-whole*ln2.high, x.low-whole*ln2.low
+	r := high + low
+	z := r * r
+	return rootsOfTwo[steps&(expSteps-1)], twofold{high, low + z*(1.0/2+r*(1.0/6)+z*(1.0/24+r*(1.0/120)))}, int(steps &^ (expSteps - 1) / expSteps)
 }
 
-var inverseFactorials = func() (all [15]float64) {
-	factorial := 1.0
-	for i := range all {
-		all[i] = 1 / factorial
-		factorial *= float64(i + 1)
-	}
-	return all
-}()
+// powerOfTwo is 2^n, which must be a normal number.
+func powerOfTwo(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
 
 // scaledExp is factor·exp(x), which is not rounded to a subnormal number or to infinity on the way.
 func scaledExp(factor float64, x twofold) float64 {
 	if !(math.Abs(x.high) <= beyondExp) {
 		return factor * math.Exp(x.high)
 	}
-	rest, n := expParts(x)
-	return math.Ldexp(factor*rest.plus(twofold{1, 0}).high, n)
+	root, rest, n := expParts(x)
+	y := factor * (root.high + (root.low + root.high*(rest.high+rest.low)))
+	if math.Abs(x.high) > plainExp {
+		return math.Ldexp(y, n)
+	}
+	return y * powerOfTwo(n)
 }
 
 func exponential(x float64) float64 { return scaledExp(1, twofold{x, 0}) }

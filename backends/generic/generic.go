@@ -1,5 +1,8 @@
 // Package generic is the kernel set in plain Go. It runs on every machine, and
 // the vector sets start from it.
+//
+// A function that returns a closure with a loop is marked go:noinline. Where Go
+// inlines such a function, it inlines nothing into its copy of the closure.
 package generic
 
 import (

@@ -11,11 +11,12 @@ const (
 	hugeArgument = 0x1p28
 )
 
-// longExpm1 is exp(x) - 1, for a moderate x.
+// longExpm1 is exp(x) - 1, for a moderate x that is not negative.
 func longExpm1(x float64) twofold {
-	rest, n := expParts(twofold{x, 0})
-	power := math.Ldexp(1, n)
-	return exactSum(power, -1).plus(twofold{power * rest.high, power * rest.low})
+	root, rest, n := expParts(twofold{x, 0})
+	high, low := root.high*powerOfTwo(n), root.low*powerOfTwo(n)
+	lead := exactSum(high-1, rest.high)
+	return exactSum(lead.high, lead.low+low+(high-1)*rest.high+high*rest.low)
 }
 
 func sinh(x float64) float64 {
@@ -41,7 +42,9 @@ func tanh(x float64) float64 {
 		return math.Tanh(x)
 	}
 	t := longExpm1(2 * size)
-	return math.Copysign(t.over(t.plus(twofold{2, 0})).high, x)
+	divisor := exactSum(t.high, 2)
+	rough := t.high / divisor.high
+	return math.Copysign(rough+(t.low-rough*(divisor.low+t.low))/divisor.high, x)
 }
 
 func asinh(x float64) float64 {

@@ -7,28 +7,32 @@ import (
 )
 
 func init() {
-	addFunction(api.Round, math.RoundToEven)
-	addFunction(api.Floor, math.Floor)
-	addFunction(api.Ceil, math.Ceil)
-	addFunction(api.Trunc, math.Trunc)
-	addFunction(api.Erf, math.Erf)
-	addFunction(api.Reciprocal, func(x float64) float64 { return 1 / x })
-	addFunction(api.Rsqrt, func(x float64) float64 { return 1 / math.Sqrt(x) })
-	addFunctionOfTwo(api.Hypot, hypotenuse)
+	families = append(families, addCheapFunctions[float32], addCheapFunctions[float64])
+	addFunction(api.Erf, shortErf, math.Erf)
+	addFunctionOfTwo(api.Hypot, hypotenuse, hypotenuse)
 }
 
-// addFunction makes f the operation's kernel for both float types.
-func addFunction(op api.Op, f func(float64) float64) {
+func addCheapFunctions[T float](k *api.Kernels) {
+	d := api.DTypeOf[T]()
+	k.Map[api.Round][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return T(math.RoundToEven(float64(x))) }) })
+	k.Map[api.Floor][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return T(math.Floor(float64(x))) }) })
+	k.Map[api.Ceil][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return T(math.Ceil(float64(x))) }) })
+	k.Map[api.Trunc][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return T(math.Trunc(float64(x))) }) })
+	k.Map[api.Reciprocal][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return 1 / x }) })
+	k.Map[api.Rsqrt][d] = unary(func(out, a []T) { each(out, a, func(x T) T { return T(1 / math.Sqrt(float64(x))) }) })
+}
+
+// addFunction gives the operation its kernels for f32 and f64.
+func addFunction(op api.Op, short, long func(float64) float64) {
 	families = append(families, func(k *api.Kernels) {
-		k.Map[op][api.F64], k.Map[op][api.F32] = unary(f), inFloat64[float32](f)
+		k.Map[op][api.F32], k.Map[op][api.F64] = inFloat64[float32](short), inFloat64[float64](long)
 	})
 }
 
 // addFunctionOfTwo is addFunction for two inputs.
-func addFunctionOfTwo(op api.Op, f func(x, y float64) float64) {
+func addFunctionOfTwo(op api.Op, short, long func(x, y float64) float64) {
 	families = append(families, func(k *api.Kernels) {
-		k.Map[op][api.F64] = binary(f)
-		k.Map[op][api.F32] = binary(func(x, y float32) float32 { return float32(f(float64(x), float64(y))) })
+		k.Map[op][api.F32], k.Map[op][api.F64] = twoInFloat64[float32](short), twoInFloat64[float64](long)
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 
 func init() {
 	families = append(families, func(k *api.Kernels) {
-		addPowers[float32](k, func(x, y float64) float64 { return math.Exp(y * math.Log(x)) })
+		addPowers[float32](k, func(x, y float64) float64 { return shortExp(y * shortLog(x)) })
 		addPowers[float64](k, positivePower)
 	})
 }
@@ -17,28 +17,27 @@ func init() {
 // special values, since it squares repeatedly and its error grows with the exponent.
 func addPowers[T float](k *api.Kernels, ofPositive func(x, y float64) float64) {
 	d := api.DTypeOf[T]()
-	k.Map[api.Pow][d] = binary(func(base, exponent T) T {
-		x, y := float64(base), float64(exponent)
+	k.Map[api.Pow][d] = twoInFloat64[T](func(x, y float64) float64 {
 		switch {
 		case x == 0 || !(math.Abs(x) <= math.MaxFloat64 && math.Abs(y) <= math.MaxFloat64):
-			return T(math.Pow(x, y))
+			return math.Pow(x, y)
 		case x > 0:
-			return T(ofPositive(x, y))
+			return ofPositive(x, y)
 		case y != math.Trunc(y):
-			return T(math.NaN())
+			return math.NaN()
 		case y/2 != math.Trunc(y/2):
-			return -T(ofPositive(-x, y))
+			return -ofPositive(-x, y)
 		}
-		return T(ofPositive(-x, y))
+		return ofPositive(-x, y)
 	})
 
-	fixed := map[float64]func(x T) T{
-		2:    func(x T) T { return x * x },
-		3:    func(x T) T { return x * x * x },
-		0.5:  powRoot[T],
-		-0.5: func(x T) T { return 1 / powRoot(x) },
-		-1:   func(x T) T { return 1 / x },
-		-2:   func(x T) T { return 1 / x / x },
+	fixed := map[float64]func(out, a []T){
+		2:    func(out, a []T) { each(out, a, func(x T) T { return x * x }) },
+		3:    func(out, a []T) { each(out, a, func(x T) T { return x * x * x }) },
+		0.5:  func(out, a []T) { each(out, a, func(x T) T { return powRoot(x) }) },
+		-0.5: func(out, a []T) { each(out, a, func(x T) T { return 1 / powRoot(x) }) },
+		-1:   func(out, a []T) { each(out, a, func(x T) T { return 1 / x }) },
+		-2:   func(out, a []T) { each(out, a, func(x T) T { return 1 / x / x }) },
 	}
 	for i, exponent := range api.FixedExponents {
 		k.FixedPower[i][d] = unary(fixed[exponent])

@@ -12,6 +12,8 @@ const (
 	tileColumns = 4
 	// panelColumns is a few tiles, so that packing copies whole cache lines.
 	panelColumns = 4 * tileColumns
+	// stripRows is a few tiles too, which read their columns while those are in the first-level cache.
+	stripRows = 4
 )
 
 // factor is the types that products are computed in. Wrapping arithmetic is the
@@ -32,111 +34,124 @@ func addProductKernels(k *api.Kernels) {
 }
 
 func addProduct[T factor](k *api.Kernels, dtypes ...api.DType) {
+	kernels := api.ProductKernels{Panel: panelColumns}
+	for rows := 1; rows <= stripRows; rows++ {
+		kernels.Strips = append(kernels.Strips, func(s *api.Strip) { strip[T](s, rows) })
+	}
+	for rows := 1; rows <= 2; rows++ {
+		kernels.Dots = append(kernels.Dots, func(s *api.Strip) { dots[T](s, rows) })
+	}
 	for _, dtype := range dtypes {
-		k.Product[dtype] = api.ProductKernels{Panel: panelColumns, Strips: []func(*api.Strip){
-			func(s *api.Strip) { strip[T](s, 1) },
-			func(s *api.Strip) { strip[T](s, 2) },
-		}, Dots: []func(*api.Strip){dots[T]}}
+		k.Product[dtype] = kernels
 	}
 }
 
-// dots computes one row. Each of its running sums takes every fourth product.
-func dots[T factor](s *api.Strip) {
-	a := unsafe.Slice((*T)(s.A), s.K)
+// dots computes a few rows from contiguous columns.
+func dots[T factor](s *api.Strip, rows int) {
 	for j := range s.N {
-		b := unsafe.Slice((*T)(at[T](s.B, j*s.BPanel)), len(a))
-		var s0, s1, s2, s3 T
-		k := 0
-		for ; k+4 <= len(a); k += 4 {
-			x, y := (*[4]T)(a[k:]), (*[4]T)(b[k:])
-			s0 += x[0] * y[0]
-			s1 += x[1] * y[1]
-			s2 += x[2] * y[2]
-			s3 += x[3] * y[3]
+		for r := range rows {
+			storeSum(s, dot(span[T](at[T](s.A, r*s.ARow), s.K), at[T](s.B, j*s.BPanel)), r, j)
 		}
-		for ; k < len(a); k++ {
-			s0 += a[k] * b[k]
-		}
-		storeSums(s, []T{(s0 + s1) + (s2 + s3)}, 0, j)
 	}
 }
 
-// strip computes one or two rows. Every path adds its products in order of k.
+// dot multiplies a by as many elements at b. Each of its running sums takes every fourth product.
+func dot[T factor](a []T, b unsafe.Pointer) T {
+	var sums quad[T]
+	first, k := unsafe.Pointer(unsafe.SliceData(a)), 0
+	for ; k+8 <= len(a); k += 8 {
+		sums = sums.plusProducts(four[T](first, k), four[T](b, k))
+		sums = sums.plusProducts(four[T](first, k+4), four[T](b, k+4))
+	}
+	for ; k < len(a); k++ {
+		sums.a += a[k] * *(*T)(at[T](b, k))
+	}
+	return sums.total()
+}
+
+// strip computes a few rows, a tile at a time. Every path adds its products in order of k.
 func strip[T factor](s *api.Strip, rows int) {
-	var sums [2][tileColumns]T
 	for j := 0; j < s.N; j += tileColumns {
 		b := at[T](s.B, j/panelColumns*s.BPanel+j%panelColumns)
-		columns := min(tileColumns, s.N-j)
-		switch {
-		case columns < tileColumns:
-			for c := range columns {
-				sums[0][c], sums[1][c] = sumColumn[T](s, at[T](s.A, (rows-1)*s.ARow), at[T](b, c))
+		if j+tileColumns > s.N {
+			for c := range s.N - j {
+				sumColumn[T](s, rows, at[T](b, c), j+c)
 			}
-		case rows == 1:
-			sumRow(&sums[0], s, b)
-		default:
-			sumTile(&sums, s, b)
+			return
 		}
-		for r := range rows {
-			storeSums(s, sums[r][:columns], r, j)
+		for r := 0; r+1 < rows; r += 2 {
+			upper, lower := sumTile[T](at[T](s.A, r*s.ARow), at[T](s.A, (r+1)*s.ARow), b, s.K, s.AStep, s.BStep)
+			storeSums(s, upper, r, j)
+			storeSums(s, lower, r+1, j)
+		}
+		if rows%2 != 0 {
+			storeSums(s, sumRow[T](at[T](s.A, (rows-1)*s.ARow), b, s.K, s.AStep, s.BStep), rows-1, j)
 		}
 	}
 }
 
-func sumTile[T factor](sums *[2][tileColumns]T, s *api.Strip, b unsafe.Pointer) {
-	var s00, s01, s02, s03, s10, s11, s12, s13 T
-	size := int(unsafe.Sizeof(s00))
-	upper, lower, aStep, bStep := s.A, at[T](s.A, s.ARow), s.AStep*size, s.BStep*size
-	for left := s.K; ; {
-		x, y, row := *(*T)(upper), *(*T)(lower), (*[tileColumns]T)(b)
-		s00 += x * row[0]
-		s10 += y * row[0]
-		s01 += x * row[1]
-		s11 += y * row[1]
-		s02 += x * row[2]
-		s12 += y * row[2]
-		s03 += x * row[3]
-		s13 += y * row[3]
-		// Leave before a pointer steps outside its operand.
-		if left--; left == 0 {
-			break
-		}
-		upper, lower, b = unsafe.Add(upper, aStep), unsafe.Add(lower, aStep), unsafe.Add(b, bStep)
+// sumTile multiplies the rows at x and y by four columns. It is unrolled, since
+// Go moves every sum to another register at the end of a loop.
+func sumTile[T factor](x, y, b unsafe.Pointer, depth, aStep, bStep int) (upper, lower quad[T]) {
+	i, j := 0, 0
+	for ; depth >= 4; depth -= 4 {
+		upper, lower = upper.plusScaled(*(*T)(at[T](x, i)), four[T](b, j)), lower.plusScaled(*(*T)(at[T](y, i)), four[T](b, j))
+		i, j = i+aStep, j+bStep
+		upper, lower = upper.plusScaled(*(*T)(at[T](x, i)), four[T](b, j)), lower.plusScaled(*(*T)(at[T](y, i)), four[T](b, j))
+		i, j = i+aStep, j+bStep
+		upper, lower = upper.plusScaled(*(*T)(at[T](x, i)), four[T](b, j)), lower.plusScaled(*(*T)(at[T](y, i)), four[T](b, j))
+		i, j = i+aStep, j+bStep
+		upper, lower = upper.plusScaled(*(*T)(at[T](x, i)), four[T](b, j)), lower.plusScaled(*(*T)(at[T](y, i)), four[T](b, j))
+		i, j = i+aStep, j+bStep
 	}
-	*sums = [2][tileColumns]T{{s00, s01, s02, s03}, {s10, s11, s12, s13}}
-}
-
-func sumRow[T factor](sums *[tileColumns]T, s *api.Strip, b unsafe.Pointer) {
-	var s0, s1, s2, s3 T
-	for k := range s.K {
-		x, row := *(*T)(at[T](s.A, k*s.AStep)), (*[tileColumns]T)(at[T](b, k*s.BStep))
-		s0 += x * row[0]
-		s1 += x * row[1]
-		s2 += x * row[2]
-		s3 += x * row[3]
-	}
-	*sums = [tileColumns]T{s0, s1, s2, s3}
-}
-
-// sumColumn multiplies the strip's first row, and the row at last, by one column.
-func sumColumn[T factor](s *api.Strip, last, b unsafe.Pointer) (upper, lower T) {
-	for k := range s.K {
-		y := *(*T)(at[T](b, k*s.BStep))
-		upper += *(*T)(at[T](s.A, k*s.AStep)) * y
-		lower += *(*T)(at[T](last, k*s.AStep)) * y
+	for ; depth > 0; depth-- {
+		upper, lower = upper.plusScaled(*(*T)(at[T](x, i)), four[T](b, j)), lower.plusScaled(*(*T)(at[T](y, i)), four[T](b, j))
+		i, j = i+aStep, j+bStep
 	}
 	return upper, lower
 }
 
-// storeSums finishes the elements of row r from column j on.
-func storeSums[T factor](s *api.Strip, sums []T, r, j int) {
-	for i, sum := range sums {
-		if s.Bias != nil {
-			sum += *(*T)(at[T](s.Bias, j+i))
-		}
-		if s.Add != nil {
-			sum += *(*T)(at[T](s.Add, r*s.AddRow+j+i))
-		}
-		*(*T)(at[T](s.C, r*s.CRow+j+i)) = sum
+func sumRow[T factor](x, b unsafe.Pointer, depth, aStep, bStep int) (sums quad[T]) {
+	for k := range depth {
+		sums = sums.plusScaled(*(*T)(at[T](x, k*aStep)), four[T](b, k*bStep))
 	}
+	return sums
+}
+
+// sumColumn computes column j of the result, two rows at a time.
+func sumColumn[T factor](s *api.Strip, rows int, b unsafe.Pointer, j int) {
+	for r := 0; r < rows; r += 2 {
+		var upper, lower T
+		x, y := at[T](s.A, r*s.ARow), at[T](s.A, min(r+1, rows-1)*s.ARow)
+		for k := range s.K {
+			z := *(*T)(at[T](b, k*s.BStep))
+			upper += *(*T)(at[T](x, k*s.AStep)) * z
+			lower += *(*T)(at[T](y, k*s.AStep)) * z
+		}
+		if storeSum(s, upper, r, j); r+1 < rows {
+			storeSum(s, lower, r+1, j)
+		}
+	}
+}
+
+// storeSum finishes the element at row r and column j.
+func storeSum[T factor](s *api.Strip, sum T, r, j int) {
+	if s.Bias != nil {
+		sum += *(*T)(at[T](s.Bias, j))
+	}
+	if s.Add != nil {
+		sum += *(*T)(at[T](s.Add, r*s.AddRow+j))
+	}
+	*(*T)(at[T](s.C, r*s.CRow+j)) = sum
+}
+
+// storeSums finishes four elements from there on.
+func storeSums[T factor](s *api.Strip, sums quad[T], r, j int) {
+	if s.Bias != nil {
+		sums = sums.plus(four[T](s.Bias, j))
+	}
+	if s.Add != nil {
+		sums = sums.plus(four[T](s.Add, r*s.AddRow+j))
+	}
+	sums.store(four[T](s.C, r*s.CRow+j))
 }

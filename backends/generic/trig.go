@@ -8,37 +8,37 @@ import (
 )
 
 func init() {
-	addFunction(api.Sin, sine)
-	addFunction(api.Cos, cosine)
-	addFunction(api.Tan, tangent)
+	addFunction(api.Sin, shortSin, sine)
+	addFunction(api.Cos, shortCos, cosine)
+	addFunction(api.Tan, shortTan, tangent)
 }
 
-// The math package reduces angles with too few bits of π, and loses digits near
-// the zeros of the sine. Sine and cosine call it only within an eighth of a turn.
+// The math package reduces angles with too few bits of π, and loses digits near the zeros of the sine.
 
-func sine(x float64) float64 {
-	if x < 0 {
-		return -shiftedSine(-x, 0)
-	}
-	return shiftedSine(x, 0)
-}
+func sine(x float64) float64 { return math.Copysign(1, x) * shiftedSine(math.Abs(x), 0) }
 
 func cosine(x float64) float64 { return shiftedSine(math.Abs(x), 1) }
 
+// sineSeries is Taylor's coefficients after the first, of sin(r)/r and of cos r, in powers of r².
+var sineSeries = func() (series [2][8]float64) {
+	term := 1.0
+	for i := range series[0] {
+		term /= -float64(2*i + 2)
+		series[1][i] = term
+		term /= float64(2*i + 3)
+		series[0][i] = term
+	}
+	return series
+}()
+
 // shiftedSine is sin(x + quarters·π/2), for an x that is not negative.
 func shiftedSine(x float64, quarters int) float64 {
-	whole, high, low := reduceAngle(x)
+	whole, r, low := reduceAngle(x)
 	quarters += whole
-	y, cos := math.Sincos(high)
-	if quarters&1 != 0 {
-		y = cos - low*y
-	} else if low != 0 {
-		y += low * cos
-	}
-	if quarters&2 != 0 {
-		return -y
-	}
-	return y
+	isCosine, c, z := quarters&1 != 0, &sineSeries[quarters&1], r*r
+	lead, slope := pick(isCosine, 1, r), pick(isCosine, -r, 1-0.5*z)
+	tail := c[1] + z*c[2] + z*z*(c[3]+z*c[4]+z*z*(c[5]+z*c[6]+z*z*c[7]))
+	return (lead + (lead*z*(c[0]+z*tail) + low*slope)) * float64(1-quarters&2)
 }
 
 // tangent uses Lambert's continued fraction, tan r = r/(1 - w) with w = r²/(3 - r²/(5 - ...)).
@@ -70,6 +70,14 @@ const (
 	halfPiLow  = math.Pi/2 - halfPiHigh
 )
 
+// The first two of these parts of π/2 have 33 bits, so their multiples below nearAngle are exact.
+const (
+	halfPiFirst  = 0x1.921fb544p0
+	halfPiSecond = 0x1.0b4611a6p-34
+	halfPiThird  = math.Pi/2 - halfPiFirst - halfPiSecond
+	nearAngle    = 0x1p20
+)
+
 // twoOverPi is the bits of 2/π, from 64 places before the point.
 var twoOverPi = [...]uint64{
 	0, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561,
@@ -79,11 +87,24 @@ var twoOverPi = [...]uint64{
 }
 
 // reduceAngle writes x, which is not negative, as quarters·π/2 + high + low plus
-// whole turns, with |high| <= π/4. This is Payne and Hanek's method: it multiplies
-// by only those bits of 2/π that bear on the last turn.
+// whole turns, with |high| about π/4 at most.
 func reduceAngle(x float64) (quarters int, high, low float64) {
-	if x <= math.Pi/4 || x != x || math.IsInf(x, 1) {
-		return 0, x, 0
+	if x < nearAngle {
+		whole := x*(2/math.Pi) + rounder - rounder
+		rest := exactSum(x-whole*halfPiFirst, -whole*halfPiSecond)
+		// Unless nearly all cancels, the third part is a small correction.
+		if low = rest.low - whole*halfPiThird; math.Abs(rest.high) >= whole*0x1p-36 {
+			high = rest.high + low
+			return int(whole), high, rest.high - high + low
+		}
+	}
+	return reduceAnyAngle(x)
+}
+
+// reduceAnyAngle is Payne and Hanek's method: it multiplies by only those bits of 2/π that bear on the last turn.
+func reduceAnyAngle(x float64) (quarters int, high, low float64) {
+	if !(x <= math.MaxFloat64) {
+		return 0, math.NaN(), 0
 	}
 	mantissa, exponent := math.Float64bits(x)&(1<<52-1)|1<<52, int(math.Float64bits(x)>>52)-1075
 	word, shift := (exponent+62)/64, (exponent+62)%64

@@ -7,10 +7,10 @@ import (
 )
 
 func init() {
-	addFunction(api.Asin, arcsine)
-	addFunction(api.Acos, arccosine)
-	addFunction(api.Atan, math.Atan)
-	addFunctionOfTwo(api.Atan2, angleOf)
+	addFunction(api.Asin, shortAsin, arcsine)
+	addFunction(api.Acos, shortAcos, arccosine)
+	addFunction(api.Atan, shortAtan, math.Atan)
+	addFunctionOfTwo(api.Atan2, shortAtan2, angleOf)
 }
 
 // math.Asin and math.Acos lose digits near ±1. There, these use acos x = 2·asin √((1-x)/2).
