@@ -29,6 +29,6 @@ func Example() {
 	fmt.Println(file.Parameters())
 	fmt.Println(file.Tensor("bias"))
 	// Output:
-	// [bias: f32[2]]
+	// ["bias": f32[2]]
 	// [1. 2.] <nil>
 }

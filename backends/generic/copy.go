@@ -23,7 +23,9 @@ func addCopies[T integer](k *api.Kernels) {
 	for d := range api.AllDTypes.All() {
 		if d.Size() == api.DTypeOf[T]().Size() {
 			k.Cast[d][d] = copyOrFill[T]
-			k.Map[api.Where][d] = where
+			if !api.Halves.Has(d) { // The engine moves those as integers.
+				k.Map[api.Where][d] = where
+			}
 			k.CopyRows[d] = copyRows[T]
 			k.FillRows[d] = fillRows[T]
 			k.Transpose[d] = api.BlockedKernel{Rows: 4, Cols: 1, Run: transpose[T]}
