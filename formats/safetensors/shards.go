@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -110,7 +111,10 @@ func openShards(path string, mapped bool) (_ *File, err error) {
 
 // SaveShards writes an index such as model.safetensors.index.json, and beside it
 // shards such as model-00001-of-00002.safetensors. A shard holds one tensor, or
-// at most shardSize bytes of them. No old file is replaced until all are written.
+// at most shardSize bytes of them.
+//
+// Writing the index replaces an old checkpoint in one step, so even a crash leaves one or
+// the other. Where the old shards have those names, the new ones end in .alt.safetensors.
 func SaveShards(ctx context.Context, indexPath string, source store.Source, metadata map[string]string, shardSize int64) error {
 	parameters, err := store.Describe(source)
 	if err != nil {
@@ -124,9 +128,10 @@ func SaveShards(ctx context.Context, indexPath string, source store.Source, meta
 	// An index of any other name keeps all of it, lest it overwrite the shards of this one.
 	stem := strings.TrimSuffix(filepath.Base(indexPath), ".safetensors.index.json")
 	x := index{map[string]int64{"total_size": total}, map[string]string{}}
+	names, replaced := shardNames(stem, len(groups), shardsOf(indexPath))
 	var outputs []store.Output
 	for i, members := range groups {
-		name := fmt.Sprintf("%s-%05d-of-%05d.safetensors", stem, i+1, len(groups))
+		name := names[i]
 		for _, p := range members {
 			x.Shards[p.Name] = name
 		}
@@ -138,7 +143,43 @@ func SaveShards(ctx context.Context, indexPath string, source store.Source, meta
 	if _, err := x.files(); err != nil {
 		return store.InFile(indexPath, err)
 	}
-	return store.SaveAll(append(outputs, store.Output{Path: indexPath, Write: x.write}))
+	if err := store.SaveAll(append(outputs, store.Output{Path: indexPath, Write: x.write})); err != nil {
+		return err
+	}
+	for _, name := range replaced {
+		_ = os.Remove(filepath.Join(filepath.Dir(indexPath), name)) // One that stays only takes room.
+	}
+	return nil
+}
+
+// shardsOf lists the shards of a checkpoint, if there is one.
+func shardsOf(indexPath string) (files []string) {
+	if x, err := store.Open(indexPath, false, parseIndex); err == nil {
+		files, _ = x.files()
+	}
+	return files
+}
+
+// shardNames names count shards apart from the old ones, and lists those whose place they take.
+func shardNames(stem string, count int, old []string) (names, replaced []string) {
+	name := func(i int, tag string) string {
+		return fmt.Sprintf("%s-%05d-of-%05d%s.safetensors", stem, i+1, count, tag)
+	}
+	tag := ""
+	for i := range count {
+		if slices.Contains(old, name(i, "")) {
+			tag = ".alt"
+		}
+	}
+	for i := range count {
+		names = append(names, name(i, tag))
+		for _, either := range []string{name(i, ""), name(i, ".alt")} {
+			if either != names[i] && slices.Contains(old, either) {
+				replaced = append(replaced, either)
+			}
+		}
+	}
+	return names, replaced
 }
 
 func (x *index) write(w io.Writer) error {

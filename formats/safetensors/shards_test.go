@@ -1,6 +1,7 @@
 package safetensors_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -50,13 +51,28 @@ func TestIndexesOfSimilarNamesShareNoShard(t *testing.T) {
 func TestAFailedLastShardHarmsNoEarlierOne(t *testing.T) {
 	index := saveShards(t)
 	tensors := store.Map{"A": tensor.Scalar[int64](9), "__metadata__": tensor.Scalar[int64](9)}
-	require.ErrorContains(t, safetensors.SaveShards(t.Context(), index, tensors, nil, 8), second)
+	require.ErrorContains(t, safetensors.SaveShards(t.Context(), index, tensors, nil, 8), "m-00002-of-00002")
 	old, err := safetensors.Load(index)
 	require.NoError(t, err)
 	holds[int32](t, old["a"], nil, 1)
 	files, err := os.ReadDir(filepath.Dir(index))
 	require.NoError(t, err)
 	assert.Len(t, files, 3)
+}
+
+// The old index must stay whole until the new one takes its place.
+func TestSavingAgainOverwritesNoShardInUse(t *testing.T) {
+	index := saveShards(t)
+	for round, want := range [][]string{{"m-00001-of-00002.alt.safetensors", "m-00002-of-00002.alt.safetensors"}, {first, second}} {
+		tensors := store.Map{"a": tensor.Scalar(int64(round)), "b": tensor.Scalar[int64](7)}
+		require.NoError(t, safetensors.SaveShards(t.Context(), index, tensors, nil, 8))
+		files, err := fs.Glob(os.DirFS(filepath.Dir(index)), "*")
+		require.NoError(t, err)
+		assert.Equal(t, append(want, filepath.Base(index)), files)
+		loaded, err := safetensors.Load(index)
+		require.NoError(t, err)
+		holds(t, loaded["a"], nil, int64(round))
+	}
 }
 
 var badIndexes = map[string]string{
