@@ -90,10 +90,11 @@ func (s *Support) Lacks(c *Call) string {
 // Preparer is a backend that can rearrange a constant weight once, so that
 // the calls which use it are faster.
 type Preparer interface {
-	// Prepare returns weight in the form that suits it best as the second input
-	// of op, or an error that matches ErrUnsupported. It does not keep weight's
-	// memory, which holds codes only if op's Support takes quantized inputs.
-	Prepare(op Op, weight *View) (Prepared, error)
+	// Prepare returns weight in the form that suits it best as the second input of
+	// call.Op, or an error that matches ErrUnsupported. Of call it reads only that, the
+	// context and the thread limit. It does not keep weight's memory, which holds codes
+	// only if the operation's Support takes quantized inputs.
+	Prepare(call *Call, weight *View) (Prepared, error)
 }
 
 // Prepared is a weight in a backend's own form. It never changes, and any
@@ -111,8 +112,8 @@ type Prepared interface {
 type Restorer interface {
 	Prepared
 	// Restore writes the plain values to dst, a contiguous view with the
-	// weight's dtype and shape.
-	Restore(dst *View) error
+	// weight's dtype and shape. Of call it reads only the context and the thread limit.
+	Restore(call *Call, dst *View) error
 }
 
 // QuantizedForm is a prepared weight that was quantized. Like that weight, it takes

@@ -171,7 +171,7 @@ func (t *trial) prepare(call *api.Call, use *weightUse) (api.Prepared, error) {
 	source := api.View{DType: weight.DType, Layout: cloneLayout(weight.Layout), Quant: weight.Quant}
 	guard(&source, len(weight.Data), inputPoison(weight.DType))
 	copy(source.Data, weight.Data)
-	prepared, err := t.backend.(api.Preparer).Prepare(use.preparedFor, &source)
+	prepared, err := t.backend.(api.Preparer).Prepare(&api.Call{Op: use.preparedFor, Threads: call.Threads}, &source)
 	if errors.Is(err, api.ErrUnsupported) {
 		return nil, nil
 	} else if err != nil {
@@ -190,7 +190,7 @@ func (t *trial) prepare(call *api.Call, use *weightUse) (api.Prepared, error) {
 	want := rowMajor.arrange(plainOf(weight))
 	got := want
 	guard(&got, len(want.Data), poisonLarge)
-	if err = restorer.Restore(&got); err == nil {
+	if err = restorer.Restore(call, &got); err == nil {
 		err = compare(&got, &want, nil, poisonLarge)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -96,16 +97,17 @@ func (d *Dispatcher) RunsInPlace(c *api.Call) bool {
 	return support.InPlace && support.Strided && support.Accepts(c)
 }
 
-// Prepare returns weight in the form that suits op best on the backend which
-// would run it, or nil if there is no such form.
-func (d *Dispatcher) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
-	prepared, err := d.chosen.prepare(op, weight)
-	runsIt := d.chosen.supports(op, weight.DType) || d.chosen.supports(op, weight.DType.Compute()) ||
-		op == api.Linear && d.chosen.supports(api.MatMul, weight.DType.Compute())
+// Prepare returns weight in the form that suits c.Op best on the backend which
+// would run it, or nil if there is no such form. See [api.Preparer].
+func (d *Dispatcher) Prepare(c *api.Call, weight *api.View) (api.Prepared, error) {
+	c.Threads = cmp.Or(c.Threads, Threads())
+	prepared, err := d.chosen.prepare(c, weight)
+	runsIt := d.chosen.supports(c.Op, weight.DType) || d.chosen.supports(c.Op, weight.DType.Compute()) ||
+		c.Op == api.Linear && d.chosen.supports(api.MatMul, weight.DType.Compute())
 	if prepared != nil || err != nil || runsIt || d.fallback == nil {
 		return prepared, err
 	}
-	return d.fallback.prepare(op, weight)
+	return d.fallback.prepare(c, weight)
 }
 
 // Route says where a call goes, and why.

@@ -152,11 +152,11 @@ func TestLinearIsLoweredToMatMul(t *testing.T) {
 func TestAPreparedWeightIsRestoredWhereItDoesNotServe(t *testing.T) {
 	weight := matrix()
 	// A backend without linear leaves the packing to the one that will run it.
-	form, err := dispatcherFor(t, newPartial(nil)).Prepare(api.Linear, &weight)
+	form, err := dispatcherFor(t, newPartial(nil)).Prepare(&api.Call{Op: api.Linear}, &weight)
 	require.NoError(t, err)
 	require.NotNil(t, form)
 	lowering := dispatcherFor(t, newPartial(map[api.Op]api.Support{api.MatMul: onlyF32}))
-	none, err := lowering.Prepare(api.Linear, &weight)
+	none, err := lowering.Prepare(&api.Call{Op: api.Linear}, &weight)
 	require.NoError(t, err)
 	assert.Nil(t, none)
 

@@ -43,7 +43,7 @@ func (s *scratch) plain(v api.View) api.View {
 	}
 	restored := s.empty(v.DType, v.Shape)
 	if s.err == nil {
-		s.err = restorer.Restore(&restored)
+		s.err = restorer.Restore(s.parent, &restored)
 	}
 	return restored
 }

@@ -99,21 +99,21 @@ func (t *target) runAdapted(c *api.Call) error {
 }
 
 // prepare returns nil if the backend has no form of its own for the weight.
-func (t *target) prepare(op api.Op, weight *api.View) (prepared api.Prepared, err error) {
+func (t *target) prepare(c *api.Call, weight *api.View) (prepared api.Prepared, err error) {
 	preparer, ok := t.backend.(api.Preparer)
-	if !ok || int(op) >= api.NumOps || weight.Quant != nil && !t.support[op].Quantized {
+	if !ok || int(c.Op) >= api.NumOps || weight.Quant != nil && !t.support[c.Op].Quantized {
 		return nil, nil
 	}
 	defer catchPanic(t.name, &err)
-	s := scratch{parent: new(api.Call)}
+	s := scratch{parent: c}
 	defer s.release()
 	source := *weight
-	if !t.support[op].Strided && !source.IsContiguous() {
+	if !t.support[c.Op].Strided && !source.IsContiguous() {
 		if source = s.copyAs(source.DType, source); s.err != nil {
 			return nil, s.err
 		}
 	}
-	if prepared, err = preparer.Prepare(op, &source); errors.Is(err, api.ErrUnsupported) {
+	if prepared, err = preparer.Prepare(c, &source); errors.Is(err, api.ErrUnsupported) {
 		return nil, nil
 	}
 	return prepared, err

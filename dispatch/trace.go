@@ -18,7 +18,7 @@ type Event struct {
 	Op api.Op
 	// An absent input has the zero descriptor.
 	Inputs, Outputs []api.Descriptor
-	// Backend ran the call.
+	// Backend ran the call. It is "none" where quantized rows were copied as they are stored.
 	Backend string
 	// Fallback says why the chosen backend did not run it as it was, and is otherwise empty.
 	Fallback string
@@ -37,8 +37,7 @@ func (d *Dispatcher) WithTrace(hook func(Event)) *Dispatcher {
 func (d *Dispatcher) runTraced(c *api.Call) error {
 	start := time.Now()
 	ran, lowered, err := d.route(c)
-	event := Event{Op: c.Op, Backend: ran.name, Duration: time.Since(start), Err: err}
-	event.Inputs, event.Outputs = describe(c.In), describe(c.Out)
+	event := eventOf(c, ran.name, time.Since(start), err)
 	switch {
 	case ran == d.chosen && !lowered:
 	case d.chosen.accepts(c):
@@ -48,6 +47,21 @@ func (d *Dispatcher) runTraced(c *api.Call) error {
 	}
 	d.trace(event)
 	return err
+}
+
+// RunOutside calls run, which does the work of c without a backend, and traces it.
+func (d *Dispatcher) RunOutside(c *api.Call, run func() error) error {
+	if d.trace == nil {
+		return run()
+	}
+	start := time.Now()
+	err := run()
+	d.trace(eventOf(c, "none", time.Since(start), err))
+	return err
+}
+
+func eventOf(c *api.Call, backend string, took time.Duration, err error) Event {
+	return Event{Op: c.Op, Inputs: describe(c.In), Outputs: describe(c.Out), Backend: backend, Duration: took, Err: err}
 }
 
 func describe(views []api.View) []api.Descriptor {

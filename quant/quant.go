@@ -25,4 +25,3 @@ var (
 	// GGUFQ40 is GGUF's Q4_0.
 	GGUFQ40 = Scheme{Encoding: api.GGUFQ40}
 )
-

@@ -16,6 +16,8 @@ type call struct {
 	scope  *Scope
 	err    error
 	pinned []*storage
+	// hasPrepared says that an operand is a prepared weight, or a view of one.
+	hasPrepared bool
 	// temporaries are released when the call ends.
 	temporaries []*Tensor
 	// numbers holds the operands that were given as Go numbers, by their position.
@@ -34,6 +36,10 @@ func begin(op api.Op, operands ...*Tensor) *call {
 	for _, t := range operands {
 		c.addOperand(t)
 	}
+	// Unpacking a weight heeds the scope, which is known only now.
+	if c.hasPrepared {
+		c.usePrepared(operands)
+	}
 	return c
 }
 
@@ -50,9 +56,7 @@ func (c *call) addOperand(t *Tensor) {
 	}
 	c.pinned = append(c.pinned, t.store)
 	in.Data, in.Quant = t.store.data, t.store.quant
-	if t.store.weight != nil {
-		c.usePrepared(in, t.store.weight)
-	}
+	c.hasPrepared = c.hasPrepared || t.store.weight != nil
 	if t.scope != nil {
 		c.enter(t.scope.nearestOpen())
 	}
@@ -216,7 +220,7 @@ func (c *call) end() {
 	}
 	c.pinned = c.pinned[:0]
 	c.temporaries = c.temporaries[:0]
-	c.scope, c.err = nil, nil
+	c.scope, c.err, c.hasPrepared = nil, nil, false
 	c.Reset(0)
 	calls.Put(c)
 }

@@ -51,7 +51,9 @@ func (s *Scope) prepare(op api.Op, plain *api.View) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	form, err := dispatcher.Prepare(op, plain)
+	c := &api.Call{Op: op}
+	c.Context, c.Threads = s.limits()
+	form, err := dispatcher.Prepare(c, plain)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func (s *Scope) prepare(op api.Op, plain *api.View) (*Tensor, error) {
 	if _, lossless := form.(api.Restorer); lossless {
 		weight = rowMajor(new(storage), plain.DType, plain.Shape)
 	} else if plain.Quant != nil {
-		weight, err = copyOfQuantized(plain)
+		weight, err = s.copyOfQuantized(plain)
 	} else {
 		weight, err = s.copyOf(plain)
 	}
@@ -83,12 +85,17 @@ func (w *preparedWeight) release() {
 	w.form.Release()
 }
 
-// usePrepared completes an operand. Only the whole weight can stand for its form.
-func (c *call) usePrepared(in *api.View, w *preparedWeight) {
-	if in.Offset == 0 && slices.Equal(in.Shape, w.shape) && in.IsContiguous() {
-		in.Prepared = w.form
-	} else {
-		c.restore(in, w)
+// usePrepared completes the operands that are prepared weights. Only the whole weight can stand for its form.
+func (c *call) usePrepared(operands []*Tensor) {
+	for i, t := range operands {
+		if c.err != nil || t == nil || t.store.weight == nil {
+			continue
+		}
+		if in, w := &c.In[i], t.store.weight; in.Offset == 0 && slices.Equal(in.Shape, w.shape) && in.IsContiguous() {
+			in.Prepared = w.form
+		} else {
+			c.restore(in, w)
+		}
 	}
 }
 
@@ -108,5 +115,6 @@ func (c *call) restore(in *api.View, w *preparedWeight) {
 			c.note(fmt.Errorf("restoring a prepared weight panicked: %v", cause))
 		}
 	}()
-	c.note(w.form.(api.Restorer).Restore(plain.fresh()))
+	c.Context, c.Threads = c.scope.limits()
+	c.note(w.form.(api.Restorer).Restore(&c.Call, plain.fresh()))
 }

@@ -87,8 +87,8 @@ type watchedForm struct{ api.Restorer }
 
 func (watchedForm) Serves(api.Backend, api.Op, int) bool { return true }
 
-func (w watched) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
-	form, err := w.Backend.(api.Preparer).Prepare(op, weight)
+func (w watched) Prepare(c *api.Call, weight *api.View) (api.Prepared, error) {
+	form, err := w.Backend.(api.Preparer).Prepare(c, weight)
 	return watchedForm{form.(api.Restorer)}, err
 }
 
@@ -106,9 +106,9 @@ type remote struct {
 	releases *atomic.Int32
 }
 
-func (r remote) Prepare(api.Op, *api.View) (api.Prepared, error) { return r, nil }
-func (r remote) Serves(api.Backend, api.Op, int) bool            { return false }
-func (r remote) Release()                                        { r.releases.Add(1) }
+func (r remote) Prepare(*api.Call, *api.View) (api.Prepared, error) { return r, nil }
+func (r remote) Serves(api.Backend, api.Op, int) bool               { return false }
+func (r remote) Release()                                           { r.releases.Add(1) }
 
 func TestALossyFormKeepsItsSourceAndIsReleasedOnce(t *testing.T) {
 	backend := remote{generic.New(), new(atomic.Int32)}

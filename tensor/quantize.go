@@ -128,30 +128,36 @@ func (t *Tensor) QuantizedBytes() ([]byte, error) {
 	for i := range rows {
 		rows[i] = int64(i)
 	}
-	copyRows(&part, data, in, rows)
+	_, c.Threads = c.scope.limits()
+	if err := c.copyRows(&part, data, rows); err != nil {
+		return nil, t.explain("quantized_bytes", err)
+	}
 	return data, nil
 }
 
-// copyRows encodes the given rows of src, a range of rows of its storage. It overwrites rows.
-func copyRows(dst *api.Quantized, data []byte, src *api.View, rows []int64) {
-	if src.Len() > 0 {
+// copyRows encodes the given rows of the first operand, a range of rows of its storage. It overwrites rows.
+func (c *call) copyRows(dst *api.Quantized, data []byte, rows []int64) error {
+	src := &c.In[0]
+	if src.Offset > 0 && src.Len() > 0 {
+		skipped := int64(src.Offset / (src.Len() / src.Shape[0]))
 		for i := range rows {
-			rows[i] += int64(src.Offset / (src.Len() / src.Shape[0]))
+			rows[i] += skipped
 		}
 	}
 	to, from := codec.NewStorage(dst, data), codec.NewStorage(src.Quant, src.Data)
-	to.CopyRows(&from, rows)
+	return to.CopyRows(&c.Call, &from, rows)
 }
 
 // selectQuantizedRows is IndexSelect along axis 0 that copies codes. It returns
-// nil where that cannot be done, and for bad input, which the plain call reports.
+// nil where that cannot be done, and on an error, which the plain call reports.
 func (t *Tensor) selectQuantizedRows(index *Tensor) *Tensor {
 	if q := t.quantized(); q == nil || !codec.HasSeparableRows(q) || !t.isRowsOf(q) {
 		return nil
 	}
 	c := begin(api.IndexSelect, t, index).withInt(api.AttrDim, 0)
 	defer c.end()
-	if c.plan() != nil || c.scope.Err() != nil {
+	dispatcher, err := c.scope.chooseDispatcher()
+	if err != nil || c.plan() != nil || c.scope.Err() != nil {
 		return nil
 	}
 	wide := index.Cast(I64)
@@ -165,17 +171,21 @@ func (t *Tensor) selectQuantizedRows(index *Tensor) *Tensor {
 	if err != nil {
 		return nil
 	}
-	copyRows(&part, bytes.store.data, &c.In[0], rows)
+	c.Context, c.Threads = c.scope.limits()
+	if dispatcher.RunOutside(&c.Call, func() error { return c.copyRows(&part, bytes.store.data, rows) }) != nil {
+		bytes.Release()
+		return nil
+	}
 	return c.scope.finish("index_select", bytes.encoding(part.Scheme, part.Shape), nil)
 }
 
 // copyOfQuantized returns v over a copy of its whole storage.
-func copyOfQuantized(v *api.View) (*Tensor, error) {
-	store, err := newStorage(len(v.Data))
+func (s *Scope) copyOfQuantized(v *api.View) (*Tensor, error) {
+	bytes, err := s.copyOf(new(api.ViewOf(v.Data, len(v.Data))))
 	if err != nil {
 		return nil, err
 	}
-	copy(store.data, v.Data)
+	store := bytes.store
 	t := owning(store, F32, v.Shape)
 	copy(t.strides(), v.Strides)
 	t.offset, store.quant = v.Offset, v.Quant

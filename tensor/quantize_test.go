@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -96,6 +97,16 @@ func TestRowsAndViewsStayQuantized(t *testing.T) {
 	assert.NoError(t, tensor.Zeros(tensor.F16, 0, 3).Quantize(quant.Scheme{Encoding: api.Q4S, TwoLevel: true}).Dequantize().Err())
 	q.Release()
 	assert.ErrorIs(t, q.Dequantize().Err(), tensor.ErrReleased)
+}
+
+func TestManyQuantizedRowsAreSelectedInParts(t *testing.T) {
+	g := tensor.NewGenerator(1)
+	for scheme, length := range map[quant.Scheme]int{quant.GGUFQ40: 64, quant.Q4Block: 32, {Encoding: api.Q2S, Granularity: api.PerRow}: 37, quant.Q8Channel: 5} {
+		q, index := g.Uniform(tensor.F32, -1, 1, 50, length).Quantize(scheme).Narrow(0, 4, 40), g.Integers(tensor.I32, 0, 40, 300_001/length)
+		rows := q.IndexSelect(0, index)
+		require.True(t, rows.IsQuantized(), scheme)
+		assert.True(t, slices.Equal(valuesOf[float32](t, q.Dequantize().IndexSelect(0, index)), valuesOf[float32](t, rows)), scheme)
+	}
 }
 
 func TestQuantizedOperationsFailOnceTheContextIsDone(t *testing.T) {

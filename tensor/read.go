@@ -84,9 +84,10 @@ func (t *Tensor) readStored(use func(*api.View) error) error {
 	if t == nil {
 		return errNoTensor
 	}
-	c := begin(0, t)
+	c := begin(0)
 	defer c.end()
-	if c.In[0].Prepared != nil {
+	if c.addOperand(t); c.hasPrepared {
+		c.scope = nil // A read ignores the context.
 		c.restore(&c.In[0], t.store.weight)
 	}
 	if c.err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/generic"
 	"github.com/kiln/kiln/dispatch"
+	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
 )
 
@@ -39,6 +40,16 @@ func TestATraceShowsWhatRanWhere(t *testing.T) {
 	assert.Equal(t, api.Linear, events[2].Op)
 	assert.Equal(t, []api.Descriptor{counting(2, 2).Descriptor(), counting(5, 2).Descriptor(), {}, {}}, events[2].Inputs)
 	assert.Equal(t, []api.Descriptor{counting(2, 5).Descriptor()}, events[2].Outputs)
+}
+
+func TestATraceShowsQuantizedRowsBeingSelected(t *testing.T) {
+	var last dispatch.Event
+	s := tensor.NewScope(t.Context(), tensor.WithTrace(func(e dispatch.Event) { last = e }))
+	defer s.Close()
+	require.True(t, counting(5, 4).Quantize(quant.Q8Channel).IndexSelect(0, s.Zeros(tensor.I64, 2)).IsQuantized())
+	assert.Equal(t, api.IndexSelect, last.Op)
+	assert.Equal(t, "none", last.Backend)
+	assert.Equal(t, []int{2, 4}, last.Outputs[0].Shape())
 }
 
 func TestAProfileAddsUpLikeCalls(t *testing.T) {

@@ -98,7 +98,7 @@ func resultOf(t *testing.T, backend api.Backend, c *api.Call) *api.View {
 // preparedIfPossible returns the operand that package tensor would make of a weight.
 func preparedIfPossible(t *testing.T, backend api.Backend, weight api.View) api.View {
 	t.Helper()
-	form, err := backend.(api.Preparer).Prepare(api.Linear, &weight)
+	form, err := backend.(api.Preparer).Prepare(&api.Call{Op: api.Linear}, &weight)
 	if err != nil {
 		require.ErrorIs(t, err, api.ErrUnsupported)
 		return weight
@@ -188,7 +188,7 @@ func TestCodesDecodeAsInPackageQuant(t *testing.T) {
 			packed := preparedIfPossible(t, backend, weight)
 			if form, ok := packed.Prepared.(api.Restorer); ok {
 				restored := api.ViewOf(make([]float32, n*k), n, k)
-				require.NoError(t, form.Restore(&restored))
+				require.NoError(t, form.Restore(new(api.Call), &restored))
 				require.True(t, slices.Equal(api.Elements[float32](&plain), api.Elements[float32](&restored)), name)
 			}
 			for dim, size := range weight.Shape {

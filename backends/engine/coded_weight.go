@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
-	"github.com/kiln/kiln/internal/workers"
 	"github.com/kiln/kiln/quant/codec"
 )
 
@@ -76,7 +75,7 @@ func (w *codedWeight) panelCount() int { return (w.outputs-1)/w.width + 1 }
 
 func (w *codedWeight) blockBytes() int { return w.width * (w.header + w.length*w.bits/8) }
 
-func (e *engine) prepareCoded(weight *api.View) (api.Prepared, error) {
+func (e *engine) prepareCoded(c *api.Call, weight *api.View) (api.Prepared, error) {
 	w := e.codedWeightOf(weight)
 	if w == nil {
 		return nil, api.Errorf(api.ErrUnsupported, "%v in %v has no prepared form", weight, weight.Quant.Scheme)
@@ -87,22 +86,28 @@ func (e *engine) prepareCoded(weight *api.View) (api.Prepared, error) {
 	if w.source.Scheme.Encoding.Bits() <= 4 {
 		w.bits = 4
 	}
-	err := w.packAll()
-	if w.source.inexact.Load() {
+	err := w.packAll(c)
+	if err == nil && w.source.inexact.Load() {
 		w.bits = 8
-		err = w.packAll()
+		err = w.packAll(c)
 	}
 	w.source = nil
 	return w, err
 }
 
-func (w *codedWeight) packAll() error {
-	const taskElements = 1 << 17
+func (w *codedWeight) packAll(c *api.Call) error {
 	w.packed = bufpool.Allocate(w.panelCount() * w.blocks * w.blockBytes())
-	limited, depths := api.Call{Threads: int(workers.Limit.Load())}, partsOfAtMost(w.blocks, packDepth/w.length)
-	return inShares(&limited, w.panelCount()*depths.parts, w.width*w.length*depths.largest(), taskElements, func(scratch *workspace, i int) {
+	return w.eachPart(c, func(scratch *workspace, panel, first, count int) {
+		w.pack(scratch, w.packedFrom(panel, first), panel, first, count)
+	})
+}
+
+// eachPart visits the panels, count blocks at a time.
+func (w *codedWeight) eachPart(c *api.Call, visit func(scratch *workspace, panel, first, count int)) error {
+	depths := partsOfAtMost(w.blocks, packDepth/w.length)
+	return inShares(c, w.panelCount()*depths.parts, w.width*w.length*depths.largest(), packElements, func(scratch *workspace, i int) {
 		first, count := depths.part(i % depths.parts)
-		w.pack(scratch, w.packedFrom(i/depths.parts, first), i/depths.parts, first, count)
+		visit(scratch, i/depths.parts, first, count)
 	})
 }
 
@@ -186,11 +191,11 @@ func (w *codedWeight) Release() {}
 func (w *codedWeight) KeepsCodes() {}
 
 // Restore dequantizes the weight.
-func (w *codedWeight) Restore(dst *api.View) error {
-	scratch := newWorkspace()
-	defer scratch.release()
-	w.read(scratch, matrixOf(dst), 0, 0, w.outputs, w.inputs)
-	return nil
+func (w *codedWeight) Restore(c *api.Call, dst *api.View) error {
+	return w.eachPart(c, func(scratch *workspace, panel, first, count int) {
+		output, input := panel*w.width, first*w.length
+		w.read(scratch, matrixOf(dst).from(output, input), output, input, min(w.width, w.outputs-output), min(count*w.length, w.inputs-input))
+	})
 }
 
 // selectRows is index_select along either axis. The indices are in range.

@@ -132,7 +132,7 @@ func plainConv(c *api.Call, g *convSample) []float64 {
 // maybePrepare leaves the weight of a convolution only in the backend's own form, half of the time.
 func (s sampler) maybePrepare(t *testing.T, backend api.Backend, c *api.Call) {
 	if weight := &c.In[1]; weight.Len() > 0 && s.IntN(2) == 0 {
-		form, err := backend.(api.Preparer).Prepare(api.Conv, weight)
+		form, err := backend.(api.Preparer).Prepare(&api.Call{Op: api.Conv}, weight)
 		require.NoError(t, err)
 		*weight = api.View{DType: weight.DType, Layout: api.RowMajor(weight.Shape...), Prepared: form}
 	}
@@ -159,10 +159,10 @@ func TestPreparedFiltersRestore(t *testing.T) {
 	forSamples(t, 60, func(t *testing.T, s sampler) {
 		shape := s.sizes(5000, around(2, 16, 24, 64, 128), around(2, 40), around(2), around(2), around(2))[:3+s.IntN(3)]
 		plain := s.imageSource(s.dtype(api.Floats), shape, 100)
-		form, err := oneOf(s, allBackends...).(api.Preparer).Prepare(api.Conv, &plain)
+		form, err := oneOf(s, allBackends...).(api.Preparer).Prepare(&api.Call{Op: api.Conv}, &plain)
 		require.NoError(t, err)
 		restored := api.View{DType: plain.DType, Layout: api.RowMajor(shape...), Data: guardedBytes(plain.Len() * plain.DType.Size())}
-		require.NoError(t, form.(api.Restorer).Restore(&restored))
+		require.NoError(t, form.(api.Restorer).Restore(new(api.Call), &restored))
 		require.True(t, slices.Equal(numbersAs(&plain, shape), numbersAs(&restored, shape)))
 	})
 }

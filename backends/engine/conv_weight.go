@@ -104,18 +104,23 @@ type preparedFilters struct {
 
 var _ api.Restorer = (*preparedFilters)(nil)
 
-func (e *engine) prepareFilters(weight *api.View) (api.Prepared, error) {
+func (e *engine) prepareFilters(c *api.Call, weight *api.View) (api.Prepared, error) {
 	if rank := weight.Rank(); rank < 3 || rank > 2+api.MaxSpatial || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil {
 		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, api.Conv)
 	}
 	f := &preparedFilters{engine: e, filters: e.filtersFor(weight, weight.DType)}
 	f.stack.data = unsafe.Pointer(&bufpool.Allocate(f.bytes())[0])
-	w, source := newWorkspace(), imageOf(weight, weight.Rank())
-	defer w.release()
-	for panel := range f.panelCount() {
+	source := imageOf(weight, weight.Rank())
+	return f, f.eachPanel(c, func(w *workspace, panel int) {
+		if output := panel * f.width(); output+f.width() > f.outputs {
+			clear(unsafe.Slice((*byte)(f.from(0, output).data), f.bytes()/f.panelCount()))
+		}
 		f.pack(e, w, &source, panel)
-	}
-	return f, nil
+	})
+}
+
+func (f *filters) eachPanel(c *api.Call, visit func(w *workspace, panel int)) error {
+	return inShares(c, f.panelCount(), f.depth()*f.width(), packElements, visit)
 }
 
 // Serves accepts every engine whose panels are as wide.
@@ -128,12 +133,12 @@ func (f *preparedFilters) Serves(backend api.Backend, op api.Op, input int) bool
 func (f *preparedFilters) Release() {}
 
 // Restore unpacks the weight.
-func (f *preparedFilters) Restore(dst *api.View) error {
+func (f *preparedFilters) Restore(c *api.Call, dst *api.View) error {
 	weight := imageOf(dst, dst.Rank())
-	for output := 0; output < f.outputs; output += f.width() {
+	return f.eachPanel(c, func(_ *workspace, panel int) {
+		output := panel * f.width()
 		for tap := range f.taps() {
 			f.engine.copyBlock(f.tapOf(&weight, tap, output), f.from(tap*f.inputs, output), f.inputs, min(f.width(), f.outputs-output))
 		}
-	}
-	return nil
+	})
 }

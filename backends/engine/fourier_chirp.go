@@ -28,8 +28,9 @@ func (b bandTable) tile(band int) fourierTile { return tileAt(b.memory).from(ban
 // newBandTable lays out length values as a matrix whose pitch is a whole number of bands.
 func newBandTable(c *api.Call, t transform, length, pitch int, value func(i int) complex128) (bandTable, error) {
 	rows, lanes := (length-1)/pitch+1, t.lanes()
-	table := bandTable{lineAligned(t.bands(pitch) * rows * tileRowBytes), rows}
+	table := bandTable{bufpool.Allocate(t.bands(pitch) * rows * tileRowBytes), rows}
 	return table, c.Parallel(t.bands(pitch), func(band int) {
+		clear(table.tile(band).rows(0, rows))
 		tile := table.tile(band).signal(t.dtype)
 		for i := range rows * lanes {
 			if index := i/lanes*pitch + band*lanes + i%lanes; index < length {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
-	"github.com/kiln/kiln/internal/workers"
 )
 
 // packedWeight is the transpose of linear's weight as panels, in the weight's
@@ -23,32 +22,40 @@ var (
 )
 
 // Prepare packs a weight of linear or conv.
-func (e *engine) Prepare(op api.Op, weight *api.View) (api.Prepared, error) {
+func (e *engine) Prepare(c *api.Call, weight *api.View) (api.Prepared, error) {
 	switch {
-	case op == api.Conv && weight.Quant == nil:
-		return e.prepareFilters(weight)
-	case op == api.Linear && weight.Quant != nil:
-		return e.prepareCoded(weight)
+	case c.Op == api.Conv && weight.Quant == nil:
+		return e.prepareFilters(c, weight)
+	case c.Op == api.Linear && weight.Quant != nil:
+		return e.prepareCoded(c, weight)
 	}
-	if op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil {
-		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, op)
+	if c.Op != api.Linear || weight.Rank() != 2 || !api.Floats.Has(weight.DType) || weight.Len() == 0 || weight.Data == nil {
+		return nil, api.Errorf(api.ErrUnsupported, "%v has no prepared form as the weight of %v", weight, c.Op)
 	}
 	w := &packedWeight{engine: e, outputs: weight.Shape[0], inputs: weight.Shape[1]}
 	width := w.widthOn(e, weight.DType)
 	memory := bufpool.Allocate((w.outputs + width - 1) / width * width * w.inputs * weight.DType.Size())
 	w.stack = block{unsafe.Pointer(&memory[0]), weight.DType, width, 1}
-	return w, w.pack(matrixOf(weight))
+	plain := matrixOf(weight)
+	return w, w.eachPart(c, func(output, input, outputs, inputs int) {
+		part := w.rowsFrom(output).from(0, input)
+		if outputs < width {
+			clear(unsafe.Slice((*byte)(part.data), inputs*width*weight.DType.Size()))
+		}
+		e.copyBlock(part, plain.from(output, input), outputs, inputs)
+	})
 }
 
-// pack fills the panels, a block of one's depth at a time.
-func (w *packedWeight) pack(plain block) error {
-	const taskElements = 1 << 16
+// packElements is the part of a weight that a task packs or unpacks.
+const packElements = 1 << 16
+
+// eachPart visits the panels, a block of one's depth at a time.
+func (w *packedWeight) eachPart(c *api.Call, visit func(output, input, outputs, inputs int)) error {
 	width, depths := w.stack.row, partsOfAtMost(w.inputs, 2*maxDepth)
-	limited := api.Call{Threads: int(workers.Limit.Load())}
-	return inShares(&limited, (w.outputs+width-1)/width*depths.parts, width*depths.largest(), taskElements, func(_ *workspace, i int) {
+	return inShares(c, (w.outputs+width-1)/width*depths.parts, width*depths.largest(), packElements, func(_ *workspace, i int) {
 		output := i / depths.parts * width
-		input, depth := depths.part(i % depths.parts)
-		w.engine.copyBlock(w.rowsFrom(output).from(0, input), plain.from(output, input), min(width, w.outputs-output), depth)
+		input, inputs := depths.part(i % depths.parts)
+		visit(output, input, min(width, w.outputs-output), inputs)
 	})
 }
 
@@ -68,12 +75,11 @@ func (w *packedWeight) Serves(backend api.Backend, op api.Op, input int) bool {
 func (w *packedWeight) Release() {}
 
 // Restore unpacks the weight.
-func (w *packedWeight) Restore(dst *api.View) error {
+func (w *packedWeight) Restore(c *api.Call, dst *api.View) error {
 	plain := matrixOf(dst)
-	for output := 0; output < w.outputs; output += w.stack.row {
-		w.engine.copyBlock(plain.from(output, 0), w.rowsFrom(output), min(w.stack.row, w.outputs-output), w.inputs)
-	}
-	return nil
+	return w.eachPart(c, func(output, input, outputs, inputs int) {
+		w.engine.copyBlock(plain.from(output, input), w.rowsFrom(output).from(0, input), outputs, inputs)
+	})
 }
 
 // rowsFrom returns the weight's rows from output to the end of its panel.

@@ -113,7 +113,7 @@ func TestLinearOnAnyLayout(t *testing.T) {
 // prepared returns a weight that exists only in the backend's own form.
 func prepared(t testing.TB, backend api.Backend, weight api.View) api.View {
 	t.Helper()
-	form, err := backend.(api.Preparer).Prepare(api.Linear, &weight)
+	form, err := backend.(api.Preparer).Prepare(&api.Call{Op: api.Linear}, &weight)
 	require.NoError(t, err)
 	return api.View{DType: weight.DType, Layout: api.RowMajor(weight.Shape...), Prepared: form}
 }
@@ -125,7 +125,7 @@ func TestPreparedWeightsRestoreAndLookUp(t *testing.T) {
 		weight, values := prepared(t, backend, plain), numbersAs(&plain, shape)
 
 		restored := api.View{DType: plain.DType, Layout: weight.Layout, Data: guardedBytes(plain.Len() * plain.DType.Size())}
-		require.NoError(t, weight.Prepared.(api.Restorer).Restore(&restored))
+		require.NoError(t, weight.Prepared.(api.Restorer).Restore(new(api.Call), &restored))
 		require.True(t, slices.Equal(values, numbersAs(&restored, shape)))
 
 		dim := s.IntN(2)
@@ -156,7 +156,7 @@ func TestPreparedWeightsServeOnlyWhatCanReadThem(t *testing.T) {
 	assert.False(t, form.Serves(oddBackend(), api.Linear, 1))
 
 	for _, weight := range []api.View{api.ViewOf([]int32{1}, 1, 1), api.ViewOf([]float32{1}, 1), api.ViewOf([]float32{}, 0, 3)} {
-		_, err := genericBackend.(api.Preparer).Prepare(api.Linear, &weight)
+		_, err := genericBackend.(api.Preparer).Prepare(&api.Call{Op: api.Linear}, &weight)
 		assert.ErrorIs(t, err, api.ErrUnsupported, weight.String())
 	}
 }

@@ -104,7 +104,7 @@ func TestAKeptQuantizedWeightServesEveryUse(t *testing.T) {
 
 func TestAReleasedWeightIsForgotten(t *testing.T) {
 	b, values := opened(t, playing("builtin"), platformTransport), api.ViewOf([]float32{1})
-	values.Prepared = must(b.Prepare(api.Neg, &values))
+	values.Prepared = must(b.Prepare(&api.Call{Op: api.Neg}, &values))
 	c := &api.Call{Op: api.Neg, In: []api.View{values}}
 	require.NoError(t, c.Plan())
 	c.Out[0].Data = api.Bytes([]float32{0})

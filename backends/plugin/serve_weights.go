@@ -22,7 +22,7 @@ func (s *server) keep(id uint64, c *api.Call) (err error) {
 		return errors.New("a weight is one input")
 	}
 	view := c.In[0]
-	if view.Prepared, err = s.dispatcher.Prepare(c.Op, &view); err != nil {
+	if view.Prepared, err = s.dispatcher.Prepare(c, &view); err != nil {
 		return err
 	}
 	if _, restores := view.Prepared.(api.Restorer); restores {

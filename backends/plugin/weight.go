@@ -23,12 +23,12 @@ type weight struct {
 var lastWeightID atomic.Uint64
 
 // Prepare sends nothing yet: the first call that uses the weight does.
-func (b *backend) Prepare(op api.Op, values *api.View) (api.Prepared, error) {
-	support := b.Supports(op)
+func (b *backend) Prepare(c *api.Call, values *api.View) (api.Prepared, error) {
+	support := b.Supports(c.Op)
 	if !b.description.GetKeepsWeights() || support.DTypes == 0 || values.Quant != nil && !support.Quantized {
 		return nil, api.ErrUnsupported
 	}
-	return &weight{backend: b, op: op, id: lastWeightID.Add(1), sending: make(chan struct{}, 1)}, nil
+	return &weight{backend: b, op: c.Op, id: lastWeightID.Add(1), sending: make(chan struct{}, 1)}, nil
 }
 
 func (w *weight) Serves(other api.Backend, _ api.Op, _ int) bool {

@@ -45,7 +45,7 @@ func Get(bytes int) *Buffer {
 		b = take(class, capacity)
 	}
 	if b == nil {
-		b = &Buffer{memory: allocate(capacity, uncleared), class: class}
+		b = &Buffer{memory: Allocate(capacity), class: class}
 	}
 	b.Bytes = b.memory[:bytes:bytes]
 	return b
@@ -69,9 +69,15 @@ func classOf(bytes int) (class, capacity int) {
 	return shift<<stepBits + step, (step + 1) << shift * Alignment
 }
 
-// Allocate returns aligned, zeroed memory that does not belong to the pool.
+// Allocate returns aligned, uncleared memory that does not belong to the pool.
 func Allocate(capacity int) []byte {
-	return allocate(capacity, func(bytes int) []byte { return make([]byte, bytes) })
+	charged := charge(capacity)
+	memory := uncleared(capacity + Alignment - 1)
+	record(memory, charged)
+	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
+	memory = memory[skip : skip+capacity]
+	useHugePages(memory)
+	return memory
 }
 
 // uncleared is make without the zeroing, which costs more than most operations, on
@@ -82,14 +88,4 @@ func uncleared(bytes int) []byte {
 	b.Grow(bytes)
 	b.WriteByte(0)
 	return unsafe.Slice(unsafe.StringData(b.String()), bytes)
-}
-
-func allocate(capacity int, source func(bytes int) []byte) []byte {
-	charged := charge(capacity)
-	memory := source(capacity + Alignment - 1)
-	record(memory, charged)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
-	memory = memory[skip : skip+capacity]
-	useHugePages(memory)
-	return memory
 }

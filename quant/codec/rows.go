@@ -17,38 +17,54 @@ func HasSeparableRows(q *api.Quantized) bool {
 	return true
 }
 
-// CopyRows fills s with the given slices along axis 0 of src, whose rows are separable.
-func (s *Storage) CopyRows(src *Storage, rows []int64) {
+// CopyRows fills s with the given slices along axis 0 of src, whose rows are separable, on c's threads.
+func (s *Storage) CopyRows(c *api.Call, src *Storage, rows []int64) error {
 	if s.Scheme.TwoLevel {
 		copy(s.topScaleBytes(), src.topScaleBytes())
 	}
 	if s.Len() == 0 {
-		return
+		return nil
+	}
+	if !s.Scheme.Encoding.IsGGUF() && !s.scalesFollowRows() {
+		copy(s.Data[s.codeBytes:], src.Data[src.codeBytes:][:s.Blocks()*s.Scheme.Scale.Size()])
+	}
+	// Each task's codes start a byte.
+	const taskElements, mostPerByte = 1 << 17, 4
+	length := s.Len() / len(rows)
+	share := (taskElements/mostPerByte/length + 1) * mostPerByte
+	return c.Parallel((len(rows)-1)/share+1, func(task int) {
+		first := task * share
+		s.copyRowsTo(first, src, rows[first:min(first+share, len(rows))])
+	})
+}
+
+func (s *Storage) scalesFollowRows() bool {
+	return s.Scheme.Granularity != api.PerTensor && s.Scheme.Axis == 0
+}
+
+// copyRowsTo fills the rows of s from first on.
+func (s *Storage) copyRowsTo(first int, src *Storage, rows []int64) {
+	copyPieces := func(to, from []byte, total int) {
+		size := total / s.Shape[0]
+		for i, row := range rows {
+			copy(to[(first+i)*size:], from[int(row)*size:][:size])
+		}
 	}
 	if s.Scheme.Encoding.IsGGUF() {
-		copyPieces(s.Data, src.Data, len(s.Data)/len(rows), rows)
+		copyPieces(s.Data, src.Data, len(s.Data))
 		return
 	}
-	scales, srcScales, scaleBytes := s.Data[s.codeBytes:], src.Data[src.codeBytes:], s.Blocks()*s.Scheme.Scale.Size()
-	if s.Scheme.Granularity == api.PerTensor || s.Scheme.Axis != 0 {
-		copy(scales, srcScales[:scaleBytes])
-	} else {
-		copyPieces(scales, srcScales, scaleBytes/len(rows), rows)
+	if s.scalesFollowRows() {
+		copyPieces(s.Data[s.codeBytes:], src.Data[src.codeBytes:], s.Blocks()*s.Scheme.Scale.Size())
 	}
-	length, perByte := s.Len()/len(rows), 8/s.Scheme.Encoding.Bits()
-	if length%perByte == 0 {
-		copyPieces(s.Data, src.Data, length/perByte, rows)
+	length := s.Len() / s.Shape[0]
+	if length%(8/s.Scheme.Encoding.Bits()) == 0 {
+		copyPieces(s.Data, src.Data, s.codeBytes)
 		return
 	}
 	codes := make([]int8, length)
 	for i, row := range rows {
 		src.ReadCodes(codes, int(row)*length)
-		s.writeCodes(i*length, codes)
-	}
-}
-
-func copyPieces(dst, src []byte, size int, pieces []int64) {
-	for i, piece := range pieces {
-		copy(dst[i*size:], src[int(piece)*size:][:size])
+		s.writeCodes((first+i)*length, codes)
 	}
 }

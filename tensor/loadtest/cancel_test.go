@@ -25,6 +25,7 @@ func longCalls(x *tensor.Tensor) map[string]func() *tensor.Tensor {
 	index, mask, positive := g.Integers(tensor.I32, 0, int64(n), n), x.GtScalar(0), x.Abs()
 	rows := index.RemainderScalar(side)
 	q8 := square.Quantize(quant.Q8Channel)
+	packed, coded, filters := square.PrepareLinear(), q8.PrepareLinear(), x.View(-1, 64, 4, 4)
 	floats, bytes := make([]float32, n), make([]byte, n)
 	first := func(y, _ *tensor.Tensor) *tensor.Tensor { return y }
 	window := tensor.PoolOptions{Kernel: []int{3, 3}, Stride: []int{1, 1}}
@@ -70,6 +71,12 @@ func longCalls(x *tensor.Tensor) map[string]func() *tensor.Tensor {
 		"quantize":       func() *tensor.Tensor { return x.View(1, -1).Quantize(quant.Q8Channel) },
 		"dequantize":     q8.Dequantize,
 		"linear_q8":      func() *tensor.Tensor { return square.Narrow(0, 0, side/16).Linear(q8, nil) },
+		"select_q8":      func() *tensor.Tensor { return q8.IndexSelect(0, rows.Narrow(0, 0, side)) },
+		"prepare":        square.PrepareLinear,
+		"prepare_q8":     q8.PrepareLinear,
+		"prepare_conv":   filters.PrepareConv,
+		"unpack":         func() *tensor.Tensor { return packed.Select(0, 0).Neg() },
+		"unpack_q8":      func() *tensor.Tensor { return coded.Select(0, 0).Neg() },
 		"attention":      func() *tensor.Tensor { return tensor.Attention(heads, heads, heads, tensor.AttentionOptions{}) },
 		"attention_step": func() *tensor.Tensor { return attendOnce(x.View(1, 1, -1, 64)) },
 		"conv":           func() *tensor.Tensor { return planes.Conv(s.Ones(tensor.F32, 16, 64, 3, 3), nil, tensor.ConvOptions{}) },

@@ -70,7 +70,7 @@ func (in *Input) Start() ([]byte, error) {
 	return start, in.Fill(start, 0)
 }
 
-// Allocate returns memory for a tensor, if the machine has that much.
+// Allocate returns uncleared memory for a tensor, if the machine has that much.
 func Allocate(size int) ([]byte, error) {
 	if err := bufpool.CheckSize(size); err != nil {
 		return nil, err
