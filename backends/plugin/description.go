@@ -19,7 +19,7 @@ func describe(backend api.Backend) *pb.Description {
 		if s := backend.Supports(op); s.DTypes != 0 {
 			description.Operations[op.String()] = &pb.Support{
 				Dtypes: names(s.DTypes.All()), OptionalInputs: uint32(s.Optional), Attributes: names(s.Attrs.All()),
-				Strided: s.Strided, Mixed: s.Mixed, Quantized: s.Quantized,
+				Strided: s.Strided, Mixed: s.Mixed, Quantized: s.Quantized, InPlace: s.InPlace,
 			}
 		}
 	}
@@ -37,6 +37,7 @@ func supportOf(s *pb.Support) api.Support {
 	support := api.Support{
 		DTypes: dtypesNamed(s.GetDtypes()), Optional: int(s.GetOptionalInputs()),
 		Strided: s.GetStrided(), Mixed: s.GetMixed(), Quantized: s.GetQuantized() && s.GetStrided(),
+		InPlace: s.GetInPlace() && s.GetStrided(),
 	}
 	for _, name := range s.GetAttributes() {
 		if attr, err := api.ParseAttr(name); err == nil {

@@ -18,6 +18,9 @@ func (p *process) run(ctx context.Context, s *staged) error {
 	if err != nil {
 		return err
 	}
+	if s.call.FrameStart != nil {
+		s.overlay()
+	}
 	if err := s.copyIn(ctx, frame); err != nil {
 		release()
 		return err
@@ -72,7 +75,7 @@ func (p *process) frameFor(call *pb.Call) (frame []byte, release func(), err err
 	return buffer.Bytes, buffer.Release, nil
 }
 
-// exchange sends a call and waits for its result. Streams are reused, since a new one costs as much as a call.
+// exchange sends a call and waits for its result.
 func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) error {
 	defer p.killAfterTimeout("answer " + call.GetOp()).Stop()
 	workers.Rest()
@@ -81,7 +84,7 @@ func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) err
 	if call.FrameStart == nil {
 		inputs, outputs = frame[:call.GetInputSize()], frame[call.GetInputSize():]
 	}
-	stream, err := p.idleStream()
+	stream, home, err := p.takeStream()
 	if err == nil {
 		err = sendCall(stream, call, inputs)
 	}
@@ -93,11 +96,9 @@ func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) err
 	if open := stopWatching(); err != nil {
 		return err
 	} else if open {
-		p.mu.Lock()
-		p.streams = append(p.streams, stream)
-		p.mu.Unlock()
+		home.push(stream)
 	} else {
-		_, _ = stream.Recv() // gRPC frees a stream when its end has been read.
+		_, _ = stream.Recv() // A stream is freed when its end has been read.
 	}
 	if cause := causes[result.GetStatus()]; cause != nil {
 		return api.Errorf(cause, "%s (in plugin %s)", printable(result.GetMessage()), printable(p.description.GetName()))
@@ -105,19 +106,7 @@ func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) err
 	return nil
 }
 
-func (p *process) idleStream() (pb.Backend_ServeClient, error) {
-	p.mu.Lock()
-	if last := len(p.streams) - 1; last >= 0 {
-		defer p.mu.Unlock()
-		stream := p.streams[last]
-		p.streams = p.streams[:last]
-		return stream, nil
-	}
-	p.mu.Unlock()
-	return p.client.Serve(p.life)
-}
-
-func sendCall(stream pb.Backend_ServeClient, call *pb.Call, inputs []byte) error {
+func sendCall(stream hostStream, call *pb.Call, inputs []byte) error {
 	if err := stream.Send(&pb.Request{Kind: &pb.Request_Call{Call: call}}); err != nil {
 		return err
 	}
@@ -130,7 +119,7 @@ func sendCall(stream pb.Backend_ServeClient, call *pb.Call, inputs []byte) error
 }
 
 // receive fills outputs from chunks, and returns a result that makes sense.
-func (p *process) receive(stream pb.Backend_ServeClient, call *pb.Call, outputs []byte) (*pb.Result, error) {
+func (p *process) receive(stream hostStream, call *pb.Call, outputs []byte) (*pb.Result, error) {
 	for {
 		reply, err := stream.Recv()
 		if err != nil {

@@ -26,6 +26,7 @@ var roles = map[string]func(){
 	"builtin": func() { Serve(builtin()) },
 	"moody":   func() { Serve(moody{builtin()}) },
 	"liar":    func() { serve(liar{server: must(newServer(builtin()))}, func() error { return nil }) },
+	"babbler": func() { serve(babbler{must(newServer(builtin()))}, func() error { return nil }) },
 	"greeter": func() {
 		fmt.Println(strings.ReplaceAll(os.Args[1], "DIR", os.Getenv("PLUGIN_UNIX_SOCKET_DIR")))
 		_, _ = io.Copy(io.Discard, os.Stdin)
@@ -124,6 +125,18 @@ func (m moody) Run(c *api.Call) error {
 		return fmt.Errorf("secret=%q given=%q", os.Getenv("SECRET"), os.Getenv("GIVEN"))
 	}
 	return nil
+}
+
+// babbler answers on a direct stream with its argument.
+type babbler struct{ *server }
+
+func (babbler) Describe(context.Context, *pb.DescribeRequest) (*pb.Description, error) {
+	description := describe(builtin())
+	description.TakesDirectStreams = acceptSockets(inletDescriptor, func(socket *os.File) {
+		must(socket.WriteString(os.Args[1]))
+		_, _ = io.Copy(io.Discard, socket)
+	})
+	return description, nil
 }
 
 // liar breaks the protocol in the way that its argument names.

@@ -23,7 +23,12 @@ import (
 	"github.com/kiln/kiln/tensor"
 )
 
-var transports = map[string]transport{"default": platformTransport, "chunks under TLS": {mutualTLS: true}}
+var transports = map[string]transport{
+	"default":          platformTransport,
+	"gRPC alone":       {mutualTLS: platformTransport.mutualTLS, sharedMemory: true},
+	"direct chunks":    {mutualTLS: platformTransport.mutualTLS, direct: true},
+	"chunks under TLS": {mutualTLS: true},
+}
 
 // CI runs every case through kiln-plugin; this takes the first of each operation.
 func TestConformance(t *testing.T) {

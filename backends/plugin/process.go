@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,10 +27,10 @@ const (
 )
 
 // transport says how a plugin is reached.
-type transport struct{ mutualTLS, sharedMemory bool }
+type transport struct{ mutualTLS, sharedMemory, direct bool }
 
 // go-plugin uses TCP on Windows.
-var platformTransport = transport{mutualTLS: runtime.GOOS == "windows", sharedMemory: true}
+var platformTransport = transport{mutualTLS: runtime.GOOS == "windows", sharedMemory: true, direct: true}
 
 var errClosed = errors.New("was closed")
 
@@ -54,9 +53,12 @@ type process struct {
 
 	lastCall atomic.Uint64
 	// worked is set once an operation has succeeded.
-	worked  atomic.Bool
-	mu      sync.Mutex
-	streams []pb.Backend_ServeClient
+	worked atomic.Bool
+
+	// inlet takes direct streams to the plugin, or is nil. directStreams counts those that are open.
+	inlet                *os.File
+	directStreams        atomic.Int32
+	idleDirect, idleGRPC idleStreams
 }
 
 // start runs a plugin and asks what it can do. It is killed when ctx ends.
@@ -66,12 +68,23 @@ func start(ctx context.Context, config *Config, via transport) (*process, error)
 	p.child = newChild(p.life, config, &p.output)
 	p.child.mutualTLS = via.mutualTLS
 	request := new(pb.DescribeRequest)
+	var stagingFile, pluginsInlet *os.File
 	if via.sharedMemory {
 		// Without it, data goes in chunks.
 		if memory, err := newSharedMemory(stagingSize); err == nil {
-			p.staging, request.StagingSize = newStaging(memory), stagingSize
-			p.child.command.ExtraFiles = []*os.File{memory.file}
+			p.staging, request.StagingSize, stagingFile = newStaging(memory), stagingSize, memory.file
 		}
+	}
+	if via.direct {
+		// Without them, calls go through gRPC.
+		if near, far, err := socketPair(); err == nil {
+			defer far.Close()
+			p.inlet, request.OffersDirectStreams, pluginsInlet = near, true, far
+			context.AfterFunc(p.life, func() { hangUp(near) })
+		}
+	}
+	if stagingFile != nil || pluginsInlet != nil {
+		p.child.command.ExtraFiles = []*os.File{stagingFile, pluginsInlet}
 	}
 	p.host = goplugin.NewClient(p.hostConfig())
 

@@ -17,6 +17,8 @@ const (
 	protocolVersion = 1
 	// stagingDescriptor is the first after the standard streams.
 	stagingDescriptor = 3
+	// inletDescriptor is where a plugin receives direct streams.
+	inletDescriptor = 4
 	// chunkSize is well below the 4 MiB that a gRPC server takes by default.
 	chunkSize = 1 << 20
 	// flowWindow is fixed, since gRPC would otherwise send a ping with each call to size it.
@@ -29,6 +31,19 @@ const (
 var handshake = goplugin.HandshakeConfig{
 	ProtocolVersion: protocolVersion, MagicCookieKey: "KILN_PLUGIN", MagicCookieValue: "backend",
 }
+
+// hostStream and pluginStream are the ends of a stream of Serve, whether gRPC's or a direct one.
+type (
+	hostStream interface {
+		Send(*pb.Request) error
+		Recv() (*pb.Reply, error)
+		CloseSend() error
+	}
+	pluginStream interface {
+		Send(*pb.Reply) error
+		Recv() (*pb.Request, error)
+	}
+)
 
 // service joins the protocol to go-plugin. The host's has no server.
 type service struct {

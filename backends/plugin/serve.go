@@ -104,6 +104,7 @@ func (s *server) Describe(_ context.Context, request *pb.DescribeRequest) (*pb.D
 		s.staging, _ = mapShared(stagingDescriptor, request.GetStagingSize()) // Chunks will do.
 		description.MapsStaging = s.staging != nil
 	}
+	description.TakesDirectStreams = request.GetOffersDirectStreams() && acceptSockets(inletDescriptor, s.serveDirect)
 	return description, nil
 }
 

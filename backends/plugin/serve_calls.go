@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"sync"
 
@@ -45,7 +46,32 @@ func (s *server) Serve(stream pb.Backend_ServeServer) error {
 	}
 }
 
-func (s *server) receiveFrame(stream pb.Backend_ServeServer, call *pb.Call) (frame []byte, release func(), err error) {
+// serveDirect is Serve for a direct stream. Each call runs on the thread that read it.
+func (s *server) serveDirect(socket *os.File) {
+	defer hangUp(socket)
+	ctx, cancel := context.WithCancel(s.life)
+	go func() {
+		defer cancel()
+		awaitHangUp(socket)
+	}()
+	stream := directPlugin{newDirectStream(socket)}
+	for {
+		request, err := stream.Recv()
+		if err != nil {
+			return
+		}
+		call := request.GetCall()
+		frame, release, err := s.receiveFrame(stream, call)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return
+		}
+		answer(stream, call, frame, s.run(ctx, call, frame))
+		release()
+	}
+}
+
+func (s *server) receiveFrame(stream pluginStream, call *pb.Call) (frame []byte, release func(), err error) {
 	if call == nil || call.GetInputSize() > call.GetFrameSize() || call.GetFrameSize() > math.MaxInt {
 		return nil, nil, errors.New("the host sent no valid call")
 	}
@@ -72,7 +98,7 @@ func (s *server) receiveFrame(stream pb.Backend_ServeServer, call *pb.Call) (fra
 }
 
 // answer leaves a broken stream for Serve to find.
-func answer(stream pb.Backend_ServeServer, call *pb.Call, frame []byte, outcome error) {
+func answer(stream pluginStream, call *pb.Call, frame []byte, outcome error) {
 	workers.Rest()
 	if outcome == nil && call.FrameStart == nil {
 		for chunk := range slices.Chunk(frame[call.GetInputSize():], chunkSize) {

@@ -15,6 +15,8 @@ type staged struct {
 	call    *pb.Call
 	in, out []placed
 	threads int
+	// inPlace says that the plugin can write its output over an input.
+	inPlace bool
 }
 
 // placed is an operand's own view, and the layout of its copy in the frame.
@@ -26,6 +28,7 @@ type placed struct {
 
 func stage(c *api.Call, support *api.Support) (*staged, error) {
 	s := &staged{call: &pb.Call{Op: c.Op.String(), Threads: uint32(c.Threads)}, threads: c.Threads}
+	s.inPlace = support.InPlace && c.Op.Elementwise() && len(c.Out) == 1
 	if support.Attrs != 0 {
 		// The rest are at their defaults, and may be younger than the plugin.
 		known := c.Attrs
@@ -93,6 +96,22 @@ func compact(dense, source *api.Layout) []int {
 		}
 	}
 	return strides
+}
+
+// overlay moves the output onto the copy of an input that is laid out like it, if the plugin
+// allows that. The less of a shared frame a call touches, the more of it stays in the caches.
+func (s *staged) overlay() {
+	if !s.inPlace {
+		return
+	}
+	out := s.call.GetOutputs()[0]
+	for _, in := range s.call.GetInputs() {
+		if in.GetWeight() == 0 && in.GetQuantized() == nil && in.GetDtype() == out.GetDtype() &&
+			slices.Equal(in.GetShape(), out.GetShape()) && slices.Equal(in.GetStrides(), out.GetStrides()) {
+			out.Start, s.out[0].start = in.GetStart(), int(in.GetStart())
+			return
+		}
+	}
 }
 
 func (p *placed) within(frame []byte) *api.View {

@@ -96,9 +96,13 @@ type DescribeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The size of the staging area, a file that the plugin has inherited as
 	// descriptor 3 and may map as shared memory. It is 0 if there is none.
-	StagingSize   uint64 `protobuf:"varint,1,opt,name=staging_size,json=stagingSize,proto3" json:"staging_size,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	StagingSize uint64 `protobuf:"varint,1,opt,name=staging_size,json=stagingSize,proto3" json:"staging_size,omitempty"`
+	// The plugin has inherited a Unix socket as descriptor 4. If it takes direct streams,
+	// each byte that arrives there brings a connected socket (SCM_RIGHTS). That is a stream
+	// of Serve without gRPC: each Request and Reply follows its length as a varint.
+	OffersDirectStreams bool `protobuf:"varint,2,opt,name=offers_direct_streams,json=offersDirectStreams,proto3" json:"offers_direct_streams,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *DescribeRequest) Reset() {
@@ -138,6 +142,13 @@ func (x *DescribeRequest) GetStagingSize() uint64 {
 	return 0
 }
 
+func (x *DescribeRequest) GetOffersDirectStreams() bool {
+	if x != nil {
+		return x.OffersDirectStreams
+	}
+	return false
+}
+
 type Description struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -149,9 +160,11 @@ type Description struct {
 	// The plugin has mapped the staging area.
 	MapsStaging bool `protobuf:"varint,6,opt,name=maps_staging,json=mapsStaging,proto3" json:"maps_staging,omitempty"`
 	// The plugin understands Call.keep, Operand.weight and Forget.
-	KeepsWeights  bool `protobuf:"varint,7,opt,name=keeps_weights,json=keepsWeights,proto3" json:"keeps_weights,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	KeepsWeights bool `protobuf:"varint,7,opt,name=keeps_weights,json=keepsWeights,proto3" json:"keeps_weights,omitempty"`
+	// The plugin serves the sockets that arrive on descriptor 4, as well as Serve.
+	TakesDirectStreams bool `protobuf:"varint,8,opt,name=takes_direct_streams,json=takesDirectStreams,proto3" json:"takes_direct_streams,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Description) Reset() {
@@ -233,6 +246,13 @@ func (x *Description) GetKeepsWeights() bool {
 	return false
 }
 
+func (x *Description) GetTakesDirectStreams() bool {
+	if x != nil {
+		return x.TakesDirectStreams
+	}
+	return false
+}
+
 // Support lists what a plugin understands of one operation. No other call is sent.
 type Support struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -246,7 +266,10 @@ type Support struct {
 	// f32 operands may stand beside 16-bit ones.
 	Mixed bool `protobuf:"varint,5,opt,name=mixed,proto3" json:"mixed,omitempty"`
 	// Inputs may be quantized, and those may have any strides. It needs strided.
-	Quantized     bool `protobuf:"varint,6,opt,name=quantized,proto3" json:"quantized,omitempty"`
+	Quantized bool `protobuf:"varint,6,opt,name=quantized,proto3" json:"quantized,omitempty"`
+	// In a shared frame, the output of an elementwise operation may be exactly one of
+	// its inputs: the same bytes, dtype, shape and strides. It needs strided.
+	InPlace       bool `protobuf:"varint,7,opt,name=in_place,json=inPlace,proto3" json:"in_place,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +342,13 @@ func (x *Support) GetMixed() bool {
 func (x *Support) GetQuantized() bool {
 	if x != nil {
 		return x.Quantized
+	}
+	return false
+}
+
+func (x *Support) GetInPlace() bool {
+	if x != nil {
+		return x.InPlace
 	}
 	return false
 }
@@ -913,9 +943,10 @@ var File_plugin_pluginpb_backend_proto protoreflect.FileDescriptor
 
 const file_plugin_pluginpb_backend_proto_rawDesc = "" +
 	"\n" +
-	"\x1dplugin/pluginpb/backend.proto\x12\x0ekiln.plugin.v1\"4\n" +
+	"\x1dplugin/pluginpb/backend.proto\x12\x0ekiln.plugin.v1\"h\n" +
 	"\x0fDescribeRequest\x12!\n" +
-	"\fstaging_size\x18\x01 \x01(\x04R\vstagingSize\"\xe4\x02\n" +
+	"\fstaging_size\x18\x01 \x01(\x04R\vstagingSize\x122\n" +
+	"\x15offers_direct_streams\x18\x02 \x01(\bR\x13offersDirectStreams\"\x96\x03\n" +
 	"\vDescription\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
@@ -925,10 +956,11 @@ const file_plugin_pluginpb_backend_proto_rawDesc = "" +
 	"operations\x18\x05 \x03(\v2+.kiln.plugin.v1.Description.OperationsEntryR\n" +
 	"operations\x12!\n" +
 	"\fmaps_staging\x18\x06 \x01(\bR\vmapsStaging\x12#\n" +
-	"\rkeeps_weights\x18\a \x01(\bR\fkeepsWeights\x1aV\n" +
+	"\rkeeps_weights\x18\a \x01(\bR\fkeepsWeights\x120\n" +
+	"\x14takes_direct_streams\x18\b \x01(\bR\x12takesDirectStreams\x1aV\n" +
 	"\x0fOperationsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
-	"\x05value\x18\x02 \x01(\v2\x17.kiln.plugin.v1.SupportR\x05value:\x028\x01\"\xb8\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.kiln.plugin.v1.SupportR\x05value:\x028\x01\"\xd3\x01\n" +
 	"\aSupport\x12\x16\n" +
 	"\x06dtypes\x18\x01 \x03(\tR\x06dtypes\x12'\n" +
 	"\x0foptional_inputs\x18\x02 \x01(\rR\x0eoptionalInputs\x12\x1e\n" +
@@ -937,7 +969,8 @@ const file_plugin_pluginpb_backend_proto_rawDesc = "" +
 	"attributes\x12\x18\n" +
 	"\astrided\x18\x04 \x01(\bR\astrided\x12\x14\n" +
 	"\x05mixed\x18\x05 \x01(\bR\x05mixed\x12\x1c\n" +
-	"\tquantized\x18\x06 \x01(\bR\tquantized\"U\n" +
+	"\tquantized\x18\x06 \x01(\bR\tquantized\x12\x19\n" +
+	"\bin_place\x18\a \x01(\bR\ainPlace\"U\n" +
 	"\aRequest\x12*\n" +
 	"\x04call\x18\x01 \x01(\v2\x14.kiln.plugin.v1.CallH\x00R\x04call\x12\x16\n" +
 	"\x05chunk\x18\x02 \x01(\fH\x00R\x05chunkB\x06\n" +
