@@ -21,7 +21,7 @@ pub fn lacks<T>(why: impl Into<String>) -> Result<T> {
 }
 
 /// An array rather than a vector, so that the peer adds no allocation to a timed call.
-pub type Results = [Option<FlexTensor>; 3];
+pub type Results = [Option<FlexTensor>; 5];
 
 /// An operation bound to its operands.
 ///
@@ -33,15 +33,21 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn many<A: Clone + 'static>(operands: A, op: impl Fn(A) -> Results + 'static) -> Self {
+    pub fn many<A: Clone + 'static, const N: usize>(
+        operands: A,
+        op: impl Fn(A) -> [Option<FlexTensor>; N] + 'static,
+    ) -> Self {
         Self {
-            run: Box::new(move || op(operands.clone())),
+            run: Box::new(move || {
+                let mut results = op(operands.clone()).into_iter();
+                std::array::from_fn(|_| results.next().flatten())
+            }),
             shape: None,
         }
     }
 
     pub fn one<A: Clone + 'static>(operands: A, op: impl Fn(A) -> FlexTensor + 'static) -> Self {
-        Self::many(operands, move |operands| [Some(op(operands)), None, None])
+        Self::many(operands, move |operands| [Some(op(operands))])
     }
 
     pub fn two<A: Clone + 'static>(
@@ -50,7 +56,7 @@ impl Call {
     ) -> Self {
         Self::many(operands, move |operands| {
             let (first, second) = op(operands);
-            [Some(first), Some(second), None]
+            [Some(first), Some(second)]
         })
     }
 

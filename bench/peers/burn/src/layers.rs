@@ -18,6 +18,17 @@ pub fn prepare(row: &Row) -> Result<Option<Call>> {
     Ok(Some(match (row.op.as_str(), Kind::of(x.dtype())) {
         ("matmul", kind @ (Float | Int)) => matmul(row, kind)?,
         ("linear", Float) => linear(row)?,
+        ("linear_backward", Float) => {
+            let operands = (x, row.input(1)?, row.input(2)?.transpose(0, 1));
+            let has_bias = row.optional(3).is_some();
+            Call::many(operands, move |(grad, x, weight)| {
+                [
+                    Some(Flex::linear_x_backward(weight, grad.clone())),
+                    Some(Flex::linear_weight_backward(x, grad.clone()).transpose(0, 1)),
+                    has_bias.then(|| Flex::linear_bias_backward(grad)),
+                ]
+            })
+        }
         ("softmax", Float) => Call::one((x, row.dim_or(-1)?), |(x, dim)| Flex::softmax(x, dim)),
         ("log_softmax", Float) => {
             Call::one((x, row.dim_or(-1)?), |(x, dim)| Flex::log_softmax(x, dim))

@@ -155,15 +155,15 @@ fn fourier(row: &Row) -> Result<Call> {
         return lacks("transforms of powers of two only");
     }
     let n = row.attrs.n;
-    Ok(match (inverse, x.dtype()) {
-        (false, DType::F32) => Call::two(x, move |x| fft::rfft_f32(x, dim, n)),
-        (false, DType::F64) => Call::two(x, move |x| fft::rfft_f64(x, dim, n)),
-        (true, DType::F32) => Call::one((x, row.input(1)?), move |(re, im)| {
+    // rfft_f64 widens a table of f32 twiddle factors, and irfft_f64 computes in f32.
+    if x.dtype() != DType::F32 {
+        return lacks("transforms have the precision of f32 only");
+    }
+    Ok(if inverse {
+        Call::one((x, row.input(1)?), move |(re, im)| {
             fft::irfft_f32(re, im, dim, n)
-        }),
-        (true, DType::F64) => Call::one((x, row.input(1)?), move |(re, im)| {
-            fft::irfft_f64(re, im, dim, n)
-        }),
-        _ => return lacks("transforms are mapped for f32 and f64"),
+        })
+    } else {
+        Call::two(x, move |x| fft::rfft_f32(x, dim, n))
     })
 }

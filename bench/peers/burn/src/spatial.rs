@@ -50,7 +50,22 @@ pub fn prepare(row: &Row) -> Result<Option<Call>> {
                 Flex::conv3d_weight_backward,
                 Flex::conv3d_bias_backward,
             )?,
+            ("conv_transpose_backward", 2) => conv_transpose_backward(row)?,
             ("deform_conv2d", 2) => deform_conv(row)?,
+            ("deform_conv2d_backward", 2) => deform_conv_backward(row)?,
+            ("col2im", 1) => {
+                let [stride, padding, dilation] = steps(attrs, [1; 2]);
+                let kernel = per_axis(&attrs.kernel_size, [1; 2]);
+                let size = attrs.output_size[..].try_into()?;
+                Call::one(x, move |x| {
+                    Flex::fold4d(
+                        x,
+                        size,
+                        kernel,
+                        UnfoldOptions::new(stride, padding, dilation),
+                    )
+                })
+            }
             ("im2col", 2) => {
                 let [stride, padding, dilation] = steps(attrs, [1; 2]);
                 let kernel = per_axis(&attrs.kernel_size, [1; 2]);
@@ -108,7 +123,35 @@ pub fn prepare(row: &Row) -> Result<Option<Call>> {
                     Flex::adaptive_avg_pool3d(x, size)
                 })
             }
-            ("interpolate", 2) => interpolate(row)?,
+            ("max_pool_backward", 2) => {
+                // As under Burn's autodiff, the forward pass has kept the indices.
+                let (input, [k, s, p, d]) = (row.input(1)?, window(attrs));
+                let pooled =
+                    Flex::max_pool2d_with_indices(input.clone(), k, s, p, d, ceil, IntDType::I64);
+                Call::one((x, input, pooled.indices), move |(grad, x, indices)| {
+                    Flex::max_pool2d_with_indices_backward(x, k, s, p, d, ceil, grad, indices)
+                        .x_grad
+                })
+            }
+            ("avg_pool_backward", 2) => {
+                let [k, s, p, d] = window(attrs);
+                Call::one((x, row.input(1)?), move |(grad, x)| {
+                    Flex::avg_pool2d_backward(x, grad, k, s, p, d, count_pad, ceil)
+                })
+            }
+            ("adaptive_avg_pool_backward", 2) => Call::one((x, row.input(1)?), |(grad, x)| {
+                Flex::adaptive_avg_pool2d_backward(x, grad)
+            }),
+            ("interpolate", 2) => {
+                let (size, options) = resizing(attrs)?;
+                Call::one(x, move |x| Flex::interpolate(x, size, options.clone()))
+            }
+            ("interpolate_backward", 2) => {
+                let (size, options) = resizing(attrs)?;
+                Call::one((x, row.input(1)?), move |(grad, x)| {
+                    Flex::interpolate_backward(x, grad, size, options.clone())
+                })
+            }
             ("grid_sample", 2) => grid_sample(row)?,
             _ => return Ok(None),
         },
@@ -161,12 +204,14 @@ fn conv<const N: usize>(row: &Row, op: Conv<ConvOptions<N>>) -> Result<Call> {
     }))
 }
 
-fn conv_transpose<const N: usize>(row: &Row, op: Conv<ConvTransposeOptions<N>>) -> Result<Call> {
-    let attrs = &row.attrs;
+fn transpose_options<const N: usize>(attrs: &Attrs) -> ConvTransposeOptions<N> {
     let [stride, padding, dilation] = steps(attrs, [1; N]);
     let extra = per_axis(&attrs.output_padding, [0; N]);
-    let options =
-        ConvTransposeOptions::new(stride, padding, extra, dilation, attrs.groups.unwrap_or(1));
+    ConvTransposeOptions::new(stride, padding, extra, dilation, attrs.groups.unwrap_or(1))
+}
+
+fn conv_transpose<const N: usize>(row: &Row, op: Conv<ConvTransposeOptions<N>>) -> Result<Call> {
+    let options = transpose_options(&row.attrs);
     Ok(Call::one(conv_operands(row)?, move |(x, weight, bias)| {
         op(x, weight, bias, options.clone())
     }))
@@ -194,16 +239,73 @@ fn conv_backward<const N: usize>(
     }))
 }
 
-fn deform_conv(row: &Row) -> Result<Call> {
-    let (x, offset, weight) = (row.x.clone(), row.input(1)?, row.input(2)?);
+fn conv_transpose_backward(row: &Row) -> Result<Call> {
+    let options = transpose_options(&row.attrs);
+    let operands = (row.x.clone(), row.input(1)?, row.input(2)?, row.optional(3));
+    Ok(Call::many(operands, move |(grad, x, weight, bias)| {
+        let of_x = Flex::conv_transpose2d_x_backward(weight.clone(), grad.clone(), options.clone());
+        let of_weight = Flex::conv_transpose2d_weight_backward(
+            x.clone(),
+            weight,
+            grad.clone(),
+            options.clone(),
+        );
+        let of_bias = bias.map(|bias| Flex::conv_transpose2d_bias_backward(x, bias, grad));
+        [Some(of_x), Some(of_weight), of_bias]
+    }))
+}
+
+/// The options of a deformable convolution whose operands start at input `first`.
+fn deform_options(row: &Row, first: usize) -> Result<DeformConvOptions<2>> {
+    let (x, offset, weight) = (
+        row.input(first)?,
+        row.input(first + 1)?,
+        row.input(first + 2)?,
+    );
     let [_, channels, height, width] = shape(&weight).try_into()?;
     let [stride, padding, dilation] = steps(&row.attrs, [1; 2]);
     let (groups, offset_groups) = (
         shape(&x)[1] / channels,
         shape(&offset)[1] / (2 * height * width),
     );
-    let options = DeformConvOptions::new(stride, padding, dilation, groups, offset_groups);
-    let operands = (x, offset, weight, row.optional(3), row.optional(4));
+    Ok(DeformConvOptions::new(
+        stride,
+        padding,
+        dilation,
+        groups,
+        offset_groups,
+    ))
+}
+
+fn deform_conv_backward(row: &Row) -> Result<Call> {
+    let options = deform_options(row, 1)?;
+    let required = (row.x.clone(), row.input(1)?, row.input(2)?, row.input(3)?);
+    let operands = (required, row.optional(4), row.optional(5));
+    Ok(Call::many(
+        operands,
+        move |((grad, x, offset, weight), mask, bias)| {
+            let of =
+                Flex::deform_conv2d_backward(x, offset, weight, mask, bias, grad, options.clone());
+            [
+                Some(of.x_grad),
+                Some(of.offset_grad),
+                Some(of.weight_grad),
+                of.mask_grad,
+                of.bias_grad,
+            ]
+        },
+    ))
+}
+
+fn deform_conv(row: &Row) -> Result<Call> {
+    let options = deform_options(row, 0)?;
+    let operands = (
+        row.x.clone(),
+        row.input(1)?,
+        row.input(2)?,
+        row.optional(3),
+        row.optional(4),
+    );
     Ok(Call::one(
         operands,
         move |(x, offset, weight, mask, bias)| {
@@ -223,8 +325,7 @@ fn sampling_mode(attrs: &Attrs, default: &str) -> Result<InterpolateMode> {
     })
 }
 
-fn interpolate(row: &Row) -> Result<Call> {
-    let attrs = &row.attrs;
+fn resizing(attrs: &Attrs) -> Result<([usize; 2], InterpolateOptions)> {
     if attrs.antialias {
         return lacks("no antialiasing");
     }
@@ -235,9 +336,7 @@ fn interpolate(row: &Row) -> Result<Call> {
         }
         mode => InterpolateOptions::new(mode).with_align_corners(attrs.align_corners),
     };
-    Ok(Call::one(row.x.clone(), move |x| {
-        Flex::interpolate(x, size, options.clone())
-    }))
+    Ok((size, options))
 }
 
 fn grid_sample(row: &Row) -> Result<Call> {
