@@ -33,6 +33,8 @@ type CopyKernels struct {
 	Stream func(dst, src unsafe.Pointer, lines int)
 	// Fence comes with Stream. Other threads may read what was streamed only after it.
 	Fence func()
+	// Prefetch asks the caches for rows of the given bytes, which lie pitch bytes apart. It does not wait.
+	Prefetch func(src unsafe.Pointer, rows, bytes, pitch int)
 }
 
 // BlockedKernel is a [BlockKernel] that needs at least Rows and Cols.

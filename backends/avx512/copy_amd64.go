@@ -209,6 +209,7 @@ func init() {
 		k.Step[api.Bool][4] = api.BlockedKernel{Rows: 1, Cols: 64, Run: step4U8}
 		k.Stream = streamU8
 		k.Fence = fenceU8
+		k.Prefetch = prefetchU8
 	})
 }
 
@@ -397,3 +398,6 @@ func streamU8(dst, src unsafe.Pointer, lines int)
 
 //go:noescape
 func fenceU8()
+
+//go:noescape
+func prefetchU8(src unsafe.Pointer, rows, bytes, pitch int)

@@ -7238,3 +7238,25 @@ TEXT ·fenceU8(SB), 0, $0-0
 	SFENCE
 	VZEROUPPER
 	RET
+
+TEXT ·prefetchU8(SB), 0, $0-32
+	MOVQ src+0(FP), AX
+	MOVQ rows+8(FP), BX
+loop1:
+	MOVQ AX, CX
+	ANDQ $-64, CX
+	MOVQ bytes+16(FP), DX
+	MOVQ AX, SI
+	ADDQ DX, SI
+loop2:
+	PREFETCHT0 (CX)
+	ADDQ $64, CX
+	CMPQ CX, SI
+	JLT loop2
+	MOVQ pitch+24(FP), CX
+	ADDQ CX, AX
+	ADDQ $-1, BX
+	CMPQ BX, $0
+	JNE loop1
+	VZEROUPPER
+	RET

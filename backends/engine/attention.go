@@ -151,13 +151,20 @@ func (a *attentionCall[T]) cut(batches int) {
 	a.headTiles = partsOfAtMost(a.group, max(tileQueries/a.queries, 1))
 	a.tiles = batches * a.keyHeads * a.headTiles.parts * a.queryTiles
 	a.tileCols = a.headTiles.largest() * min(a.queries, tileQueries)
-	few := a.tileCols < fewestColumns || a.tileCols <= min(fewQueries, a.keys/2)
+	// Just past one vector, the second would be mostly padding.
+	justPast := a.tileCols > a.lanes() && 2*a.tileCols < 3*a.lanes()
+	few := a.tileCols < fewestColumns || a.tileCols <= a.keys/2 && (a.tileCols <= fewQueries || justPast)
 	a.inRows = few && a.keyDim > 0 && a.keyDim <= maxDepth
 
 	a.spans = partition{a.keys, 1}
 	if shortest := max(tileKeys, a.tileCols*spanKeysPerQuery); a.tiles < wantedSpans && a.keys >= 2*shortest {
 		a.spans.parts = min(a.keys/shortest, (wantedSpans-1)/a.tiles+1)
 	}
+}
+
+// lanes is what the columns of a tile are padded to.
+func (a *attentionCall[T]) lanes() int {
+	return min(a.engine.kernels.Product[a.dtype].Panel, lineBytes/a.dtype.Size())
 }
 
 // run does the spans from first up to last, which are numbered tile by tile.

@@ -20,14 +20,20 @@ const (
 	firstScoreRow
 )
 
-// absorbColumns takes in count keys from key on.
-func (t *attentionTile[T]) absorbColumns(key, count int, visible visibility) {
+// absorbColumns takes in count keys from key on. The next call will take the following ones.
+func (t *attentionTile[T]) absorbColumns(key, count, following int, visible visibility) {
 	kernels, cols := &t.engine.kernels, t.paddedCols
+	values := t.v.of(t.batch, t.keyHead, key)
+	if t.cacheIsFar() {
+		t.nextCache = t.engine.expect(values, count, t.valueDim)
+	}
+	if t.bias.data != nil {
+		t.nextBias = t.engine.expect(t.columnsOf(&t.bias, 0).from(key, 0), count, t.evenCols())
+	}
 	work := t.w.scores.matrix(t.dtype, firstScoreRow+count, cols)
 	scores := work.from(firstScoreRow, 0)
 	t.scoreColumns(scores, key, count)
 	t.adjust(scores, key, count, visible)
-	values := t.v.of(t.batch, t.keyHead, key)
 	if t.careful {
 		values = t.setAside(values, scores, count)
 	}
@@ -41,7 +47,15 @@ func (t *attentionTile[T]) absorbColumns(key, count int, visible visibility) {
 		kernels.ScaleColumns[t.dtype](t.state.data, t.state.data, t.valueDim+1, cols, cols, cols, factor.data, nil)
 	}
 	kernels.ExpColumns[t.dtype](scores.data, scores.data, count, cols, cols, cols, peak.data, t.state.from(t.valueDim, 0).data)
+	if following > 0 && t.cacheIsFar() {
+		t.nextCache = t.engine.expect(t.k.of(t.batch, t.keyHead, key+count), following, t.keyDim)
+	}
 	t.multiply(t.state, t.widened(values, count, t.valueDim).transposed(), scores, t.valueDim, count, t.started)
+}
+
+// cacheIsFar reports that no earlier tile is likely to have left these keys and values nearby.
+func (t *attentionTile[T]) cacheIsFar() bool {
+	return t.index%(t.queryTiles*t.headTiles.parts) == 0 || t.spans.largest() > blockBytes()/t.k.dtype.Size()/(t.keyDim+t.valueDim)
 }
 
 func (t *attentionTile[T]) scoreColumns(scores block, key, count int) {
@@ -70,7 +84,11 @@ func (t *attentionTile[T]) multiply(c, a, b block, rows, depth int, add bool) {
 	panelBlock{b.data, kernels.Panel, b.row}.describe(s, depth, t.paddedCols)
 	size := t.dtype.Size()
 	strips := partsOfAtMost(rows, len(kernels.Strips))
+	t.nextCache.spreadOver(strips.parts)
+	t.nextBias.spreadOver(strips.parts)
 	for i := range strips.parts {
+		t.engine.fetch(&t.nextCache)
+		t.engine.fetch(&t.nextBias)
 		row, height := strips.part(i)
 		s.A, s.C = unsafe.Add(a.data, row*a.row*size), unsafe.Add(c.data, row*c.row*size)
 		if add {

@@ -32,6 +32,8 @@ type attentionTile[T float32 | float64] struct {
 	// gather in aside, where no rescaling turns an infinity into NaN.
 	careful bool
 	aside   block
+	// The next product asks for these.
+	nextCache, nextBias upcoming
 }
 
 // stateSize is the rows of a tile's state.
@@ -50,7 +52,7 @@ func (t *attentionTile[T]) moveTo(index int) {
 	t.cols = t.heads * t.width
 	t.paddedCols = t.cols
 	if !t.inRows {
-		lanes := min(t.engine.kernels.Product[t.dtype].Panel, lineBytes/t.dtype.Size())
+		lanes := t.lanes()
 		t.paddedCols = (t.cols + lanes - 1) / lanes * lanes
 	}
 }
@@ -170,7 +172,7 @@ func (t *attentionTile[T]) absorb(first, end int) error {
 		case t.inRows:
 			t.absorbRows(key, count, visible)
 		default:
-			t.absorbColumns(key, count, visible)
+			t.absorbColumns(key, count, min(tileKeys, end-key-count), visible)
 		}
 		t.started = true
 	}

@@ -87,6 +87,18 @@ func TestTransposes(t *testing.T) {
 	})
 }
 
+// A prefetch has no result, but it must end, and leave memory as it was.
+func TestPrefetch(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		for bytes := 1; bytes < 200 && t.kernels.Prefetch != nil; bytes += 33 {
+			src := t.operand(api.U8, 3*bytes, awkward)
+			t.kernels.Prefetch(src.pointer(true), 3, bytes, bytes)
+			t.used = 0
+			t.agree(src, exact, bytes)
+		}
+	})
+}
+
 func TestStream(t *testing.T) {
 	const lineBytes = 64
 	eachSet(t, func(t *trial) {

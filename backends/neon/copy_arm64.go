@@ -196,6 +196,7 @@ func init() {
 		k.Step[api.Bool][4] = api.BlockedKernel{Rows: 1, Cols: 16, Run: step4U8}
 		// streamU8 stays generic: neon has no stream of u8.
 		// fenceU8 stays generic: neon has no fence of none.
+		k.Prefetch = prefetchU8
 	})
 }
 
@@ -366,3 +367,6 @@ func deinterleave4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride i
 
 //go:noescape
 func step4U8(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func prefetchU8(src unsafe.Pointer, rows, bytes, pitch int)

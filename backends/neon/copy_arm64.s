@@ -4538,3 +4538,22 @@ skip3:
 	CMP $0, R3
 	BNE loop1
 	RET
+
+TEXT ·prefetchU8(SB), 0, $0-32
+	MOVD src+0(FP), R0
+	MOVD rows+8(FP), R1
+loop1:
+	AND $-64, R0, R2
+	MOVD bytes+16(FP), R3
+	ADD R3, R0, R3
+loop2:
+	PRFM (R2), PLDL1KEEP
+	ADD $64, R2, R2
+	CMP R3, R2
+	BLT loop2
+	MOVD pitch+24(FP), R2
+	ADD R2, R0, R0
+	ADD $-1, R1, R1
+	CMP $0, R1
+	BNE loop1
+	RET

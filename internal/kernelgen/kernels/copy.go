@@ -19,6 +19,7 @@ func init() {
 		}
 		s.add("stream", api.U8, signature(blockPointers, "lines int"), stream, "Stream")
 		s.add("fence", api.U8, signature(), (*vec.Func).Fence, "Fence")
+		s.add("prefetch", api.U8, signature("src unsafe.Pointer", "rows bytes pitch int"), prefetchRows, "Prefetch")
 	}
 }
 
@@ -86,5 +87,17 @@ func stream(f *vec.Func) {
 		f.Load(api.U8, lineBytes, src.At(0)).Stream(dst.At(0))
 		dst.Advance(lineBytes)
 		src.Advance(lineBytes)
+	})
+}
+
+func prefetchRows(f *vec.Func) {
+	row := f.Arg("src")
+	f.Times(f.Arg("rows"), func() {
+		line, end := row.And(-cacheLine), row.Add(f.Arg("bytes"))
+		f.DoWhile(line.Is(vec.Less, end), func() {
+			f.Prefetch(line.At(0))
+			line.Advance(cacheLine)
+		})
+		row.Advance(f.Arg("pitch"))
 	})
 }

@@ -91,6 +91,7 @@ func (s *strip) tile(panels int, columns span) {
 	plain := func() { s.accumulate(sums, columns, func() {}) }
 	// Only a strip that is one of several has time to fetch ahead.
 	if s.isFloat() && s.rows > floatStripRows/2 && columns.registers == s.registers && columns.tail == nil {
+		s.fetchResults(columns)
 		step := s.field("AheadStep")
 		f.IfElse(step.Is(vec.Equal, 0), plain, func() { s.accumulate(sums, columns, s.fetcher()) })
 	} else {
@@ -98,6 +99,17 @@ func (s *strip) tile(panels int, columns span) {
 	}
 	for p, panel := range sums {
 		s.finish(panel, s.column.Add(p*s.registers*columns.lanes), columns)
+	}
+}
+
+// fetchResults asks for the tile's part of C, which then arrives while the sums are made.
+func (s *strip) fetchResults(columns span) {
+	row, step := s.field("C").Add(s.column.Mul(s.t.Size())), s.stride("CRow", s.t)
+	for range s.rows {
+		for offset := 0; offset < columns.registers*columns.lanes*s.t.Size(); offset += cacheLine {
+			s.f.Prefetch(row.At(offset))
+		}
+		row.Advance(step)
 	}
 }
 
