@@ -212,9 +212,9 @@ TEXT ·scanColumnsSumF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -389,7 +389,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y3, Y2, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -402,9 +402,9 @@ TEXT ·scanColumnsProdF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -543,7 +543,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y2, Y1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -739,9 +739,9 @@ TEXT ·scanColumnsSumF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -916,7 +916,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y3, Y2, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -929,9 +929,9 @@ TEXT ·scanColumnsProdF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1070,7 +1070,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y2, Y1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1214,9 +1214,9 @@ TEXT ·scanColumnsSumU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1355,7 +1355,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y2, Y1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1688,9 +1688,9 @@ TEXT ·scanColumnsProdU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1871,7 +1871,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y2, Y1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -2068,9 +2068,9 @@ TEXT ·scanColumnsAmaxF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2222,7 +2222,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -2419,9 +2419,9 @@ TEXT ·scanColumnsAminF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2573,7 +2573,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -2800,9 +2800,9 @@ TEXT ·scanColumnsAmaxF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2954,7 +2954,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y1, Y0, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3181,9 +3181,9 @@ TEXT ·scanColumnsAminF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3335,7 +3335,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y1, Y0, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3506,9 +3506,9 @@ TEXT ·scanColumnsAmaxI64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3653,7 +3653,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y2, Y1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3824,9 +3824,9 @@ TEXT ·scanColumnsAminI64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3971,7 +3971,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y2, Y1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4133,9 +4133,9 @@ TEXT ·scanColumnsAmaxI32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4274,7 +4274,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y2, Y1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4436,9 +4436,9 @@ TEXT ·scanColumnsAminI32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4577,7 +4577,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y2, Y1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4848,9 +4848,9 @@ TEXT ·scanColumnsAmaxI16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -5164,7 +5164,7 @@ skip29:
 	VPEXTRW $0, X1, (SI)
 skip30:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -5435,9 +5435,9 @@ TEXT ·scanColumnsAminI16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -5751,7 +5751,7 @@ skip29:
 	VPEXTRW $0, X1, (SI)
 skip30:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6057,9 +6057,9 @@ TEXT ·scanColumnsAmaxI8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -6401,7 +6401,7 @@ skip33:
 	VPEXTRB $0, X1, (SI)
 skip34:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6707,9 +6707,9 @@ TEXT ·scanColumnsAminI8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7051,7 +7051,7 @@ skip33:
 	VPEXTRB $0, X1, (SI)
 skip34:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7220,9 +7220,9 @@ TEXT ·scanColumnsAmaxU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7386,7 +7386,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7555,9 +7555,9 @@ TEXT ·scanColumnsAminU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7721,7 +7721,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7883,9 +7883,9 @@ TEXT ·scanColumnsAmaxU32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -8024,7 +8024,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y2, Y1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -8186,9 +8186,9 @@ TEXT ·scanColumnsAminU32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -8327,7 +8327,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMASKMOVPS Y2, Y1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -8597,9 +8597,9 @@ TEXT ·scanColumnsAmaxU16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -8913,7 +8913,7 @@ skip29:
 	VPEXTRW $0, X1, (SI)
 skip30:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -9184,9 +9184,9 @@ TEXT ·scanColumnsAminU16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -9500,7 +9500,7 @@ skip29:
 	VPEXTRW $0, X1, (SI)
 skip30:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -9805,9 +9805,9 @@ TEXT ·scanColumnsAmaxU8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -10149,7 +10149,7 @@ skip33:
 	VPEXTRB $0, X1, (SI)
 skip34:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -10455,9 +10455,9 @@ TEXT ·scanColumnsAminU8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -10799,7 +10799,7 @@ skip33:
 	VPEXTRB $0, X1, (SI)
 skip34:
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER

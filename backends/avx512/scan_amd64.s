@@ -235,9 +235,9 @@ TEXT ·scanColumnsSumF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -441,7 +441,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z2, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -454,9 +454,9 @@ TEXT ·scanColumnsProdF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -594,7 +594,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -783,9 +783,9 @@ TEXT ·scanColumnsSumF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -989,7 +989,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z2, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1002,9 +1002,9 @@ TEXT ·scanColumnsProdF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1142,7 +1142,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1285,9 +1285,9 @@ TEXT ·scanColumnsSumU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1425,7 +1425,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1568,9 +1568,9 @@ TEXT ·scanColumnsProdU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -1708,7 +1708,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -1917,9 +1917,9 @@ TEXT ·scanColumnsAmaxF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2069,7 +2069,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -2278,9 +2278,9 @@ TEXT ·scanColumnsAminF64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2430,7 +2430,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -2663,9 +2663,9 @@ TEXT ·scanColumnsAmaxF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -2815,7 +2815,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3048,9 +3048,9 @@ TEXT ·scanColumnsAminF32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3200,7 +3200,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3343,9 +3343,9 @@ TEXT ·scanColumnsAmaxI64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3483,7 +3483,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3626,9 +3626,9 @@ TEXT ·scanColumnsAminI64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -3766,7 +3766,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -3921,9 +3921,9 @@ TEXT ·scanColumnsAmaxI32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4061,7 +4061,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4216,9 +4216,9 @@ TEXT ·scanColumnsAminI32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4356,7 +4356,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4535,9 +4535,9 @@ TEXT ·scanColumnsAmaxI16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4675,7 +4675,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU16 Z1, K1, (CX)(SI*2)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -4854,9 +4854,9 @@ TEXT ·scanColumnsAminI16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -4994,7 +4994,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU16 Z1, K1, (CX)(SI*2)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -5189,9 +5189,9 @@ TEXT ·scanColumnsAmaxI8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -5317,7 +5317,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU8 Z1, K1, (CX)(SI*1)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -5512,9 +5512,9 @@ TEXT ·scanColumnsAminI8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -5640,7 +5640,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU8 Z1, K1, (CX)(SI*1)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -5783,9 +5783,9 @@ TEXT ·scanColumnsAmaxU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -5923,7 +5923,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6066,9 +6066,9 @@ TEXT ·scanColumnsAminU64(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -6206,7 +6206,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU64 Z1, K1, (CX)(SI*8)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6361,9 +6361,9 @@ TEXT ·scanColumnsAmaxU32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -6501,7 +6501,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6656,9 +6656,9 @@ TEXT ·scanColumnsAminU32(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -6796,7 +6796,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU32 Z1, K1, (CX)(SI*4)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -6975,9 +6975,9 @@ TEXT ·scanColumnsAmaxU16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7115,7 +7115,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU16 Z1, K1, (CX)(SI*2)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7294,9 +7294,9 @@ TEXT ·scanColumnsAminU16(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7434,7 +7434,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU16 Z1, K1, (CX)(SI*2)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7629,9 +7629,9 @@ TEXT ·scanColumnsAmaxU8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -7757,7 +7757,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU8 Z1, K1, (CX)(SI*1)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER
@@ -7952,9 +7952,9 @@ TEXT ·scanColumnsAminU8(SB), 0, $0-64
 loop1:
 	MOVQ rows+16(FP), CX
 	SUBQ AX, CX
-	CMPQ CX, $8
+	CMPQ CX, $2
 	JLE skip2
-	MOVQ $8, CX
+	MOVQ $2, CX
 skip2:
 	MOVQ cols+24(FP), DX
 	MOVQ $0, SI
@@ -8080,7 +8080,7 @@ loop10:
 	MOVQ carry+48(FP), CX
 	VMOVDQU8 Z1, K1, (CX)(SI*1)
 skip9:
-	ADDQ $8, AX
+	ADDQ $2, AX
 	CMPQ AX, BX
 	JLT loop1
 	VZEROUPPER

@@ -55,7 +55,7 @@ func (t *attentionTile[T]) absorbColumns(key, count, following int, visible visi
 
 // cacheIsFar reports that no earlier tile is likely to have left these keys and values nearby.
 func (t *attentionTile[T]) cacheIsFar() bool {
-	return t.index%(t.queryTiles*t.headTiles.parts) == 0 || t.spans.largest() > blockBytes()/t.k.dtype.Size()/(t.keyDim+t.valueDim)
+	return t.index%(t.queryTiles*t.headTiles.parts) == 0 || t.spans.largest() > blockBytes()/t.dtype.Size()/max(t.keyDim+t.valueDim, 1)
 }
 
 func (t *attentionTile[T]) scoreColumns(scores block, key, count int) {

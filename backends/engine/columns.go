@@ -49,39 +49,47 @@ func (e *engine) unfoldTap(w *workspace, dst, x plane, window *api.Window, r *re
 	}
 }
 
-// col2im gathers each phase of the image from the taps that reach it, so tasks share no sum.
 func (e *engine) col2im(c *api.Call) error {
+	p, window := passes{engine: e, call: c}, c.ColumnWindow(c.Out[0].Shape[2:])
+	p.foldColumns(&c.Out[0], &c.In[0], nil, &window)
+	return p.release()
+}
+
+// foldColumns gathers each phase of out from the taps that reach it, so tasks share no sum. bias may be nil or absent.
+func (p *passes) foldColumns(out, columns, bias *api.View, window *api.Window) {
 	const tileElements = 4 << 10
-	p, out := passes{engine: e, call: c}, &c.Out[0]
-	window := c.ColumnWindow(out.Shape[2:])
-	phases, whole := phasesOf(&window)
+	e, c, starts := p.engine, p.call, zeros(out.DType.Compute())
+	if bias != nil && bias.Present() {
+		starts = matrixOf(bias)
+	}
+	phases, whole := phasesOf(window)
 	if !whole {
-		p.fillChannels(out, nil)
+		p.fillChannels(out, bias)
 	}
 	down, across, channels := phases[heightAxis], phases[widthAxis], out.Shape[1]
 	longest := func(a *api.WindowAxis) int { return (a.In-1)/a.Stride + 1 }
 	tiles := cutPlane(out.Shape[0]*channels, longest(&window[heightAxis]), longest(&window[widthAxis]), tileElements)
-	x, dst := imageOf(&c.In[0], 3), imageOf(out, 4)
+	x, dst := imageOf(columns, 3), imageOf(out, out.Rank())
 	// The taps take the place of the spatial axes, and each holds a matrix of positions.
 	positions := block{dtype: x.dtype, row: window[widthAxis].Out * x.step[widthAxis], col: x.step[widthAxis]}
 	x.step, x.channel = point{0, window[widthAxis].Kernel * x.channel, x.channel}, window.Taps()*x.channel
-	cost := c.In[0].Len() / tiles.count()
+	cost := columns.Len() / columns.Shape[0] * out.Shape[0] / tiles.count()
 	p.run(func() error {
 		return inShares(c, tiles.count(), cost, lightGrain, func(w *workspace, i int) {
 			r := tiles.region(i)
 			sample, channel := r.sample/channels, r.sample%channels
+			start := block{data: starts.from(0, channel).data, dtype: starts.dtype}
 			for n := 0; n < len(down)*len(across) && c.Err() == nil; n++ {
-				e.foldPhase(w, dst.plane(sample, point{}, channel).grid(), x.plane(sample, point{}, channel).grid(), positions,
+				e.foldPhase(w, dst.plane(sample, point{}, channel).grid(), x.plane(sample, point{}, channel).grid(), positions, start,
 					&down[n/len(across)], &across[n%len(across)], r)
 			}
 		})
 	})
 	p.run(c.Err)
-	return p.release()
 }
 
-// foldPhase sums the region r of one phase of dst. Each element of taps starts a matrix laid out as positions is.
-func (e *engine) foldPhase(w *workspace, dst, taps, positions block, down, across *phase, r region) {
+// foldPhase sums the region r of one phase of dst, from start on. Each element of taps starts a matrix laid out as positions is.
+func (e *engine) foldPhase(w *workspace, dst, taps, positions, start block, down, across *phase, r region) {
 	top, left, dtype := r.first[heightAxis], r.first[widthAxis], dst.dtype.Compute()
 	if r.rows, r.cols = min(r.rows, down.Out-top), min(r.cols, across.Out-left); r.rows <= 0 || r.cols <= 0 {
 		return
@@ -90,7 +98,7 @@ func (e *engine) foldPhase(w *workspace, dst, taps, positions block, down, acros
 	dst.row, dst.col = dst.row*down.step, dst.col*across.step
 	dst = dst.from(top, left)
 	sums, one := w.sums.matrix(dtype, r.rows, r.cols), e.ones(&w.vector, dtype, 1)
-	e.copyBlock(sums, zeros(dtype), r.rows, r.cols)
+	e.copyBlock(sums, start, r.rows, r.cols)
 	w.offsets = append(w.offsets[:0], 0)
 	height, width := patchAxis{WindowAxis: down.WindowAxis, segmented: true}, patchAxis{WindowAxis: across.WindowAxis, segmented: true}
 	for i := range down.Kernel {

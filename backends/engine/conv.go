@@ -14,10 +14,13 @@ func init() { drivers[api.Conv] = (*engine).conv }
 
 func (e *engine) conv(c *api.Call) error {
 	x, weight, out := &c.In[0], &c.In[1], &c.Out[0]
+	window, groups := api.WindowOf(&c.Attrs, x.Shape[2:], weight.Shape[2:], out.Shape[2:]), c.Attrs.Int(api.AttrGroups)
+	if suitsFolding(out, x, &window, groups) && hasUnitStrides(&c.Attrs) {
+		return e.convByFolding(c, window)
+	}
 	return e.convolve(c, &convOperands{
 		x: x, weight: weight, bias: &c.In[2], residual: &c.In[3], out: out,
-		window: api.WindowOf(&c.Attrs, x.Shape[2:], weight.Shape[2:], out.Shape[2:]),
-		groups: c.Attrs.Int(api.AttrGroups), activation: c.Attrs.Text(api.AttrActivation), allowWinograd: true,
+		window: window, groups: groups, activation: c.Attrs.Text(api.AttrActivation), allowWinograd: true,
 	})
 }
 

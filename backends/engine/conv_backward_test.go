@@ -108,8 +108,11 @@ func TestConvBackward(t *testing.T) {
 }
 
 func TestConvTranspose(t *testing.T) {
-	forSamples(t, 200, func(t *testing.T, s sampler) {
+	forSamples(t, 240, func(t *testing.T, s sampler) {
 		g := s.anyChannels()
+		if s.IntN(4) == 0 { // A few channels of many are folded.
+			g.groups, g.inputs, g.outputs = 1, oneOf(s, 1, 3), oneOf(s, 16, 33)
+		}
 		s.evenAxes(g, 1+s.IntN(3), 5000/max(g.samples*g.groups*(g.inputs+g.outputs), 1))
 		v := s.convTensors(g)
 		bias := s.maybe(s.source(v.weight.DType, v.x.Shape[1:2], -9, 9))

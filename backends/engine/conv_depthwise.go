@@ -12,6 +12,8 @@ const (
 	stencilWork = 4
 	// longRow is the pixels from which vectors run well along a row.
 	longRow = 24
+	// fewChannels would leave most of a vector idle.
+	fewChannels = 4
 )
 
 func (v *convolution) isDepthwise() bool { return v.filters.inputs == 1 && v.groups > 1 }
@@ -19,8 +21,8 @@ func (v *convolution) isDepthwise() bool { return v.filters.inputs == 1 && v.gro
 // hasFewOutputs reports whether a group's output channels would leave most of a
 // vector idle, while a row of pixels would fill it.
 func (v *convolution) hasFewOutputs() bool {
-	const few, deepest = 4, 8 * maxDepth
-	return v.filters.outputs/v.groups <= few && v.window[widthAxis].Out >= longRow && v.filters.depth() <= deepest
+	const deepest = 8 * maxDepth
+	return v.filters.outputs/v.groups <= fewChannels && v.window[widthAxis].Out >= longRow && v.filters.depth() <= deepest
 }
 
 // stencilOutputs is how many outputs of one channel a tile can have, for its
@@ -40,7 +42,7 @@ func (v *convolution) runDepthwise() error {
 	if f.outputs > v.groups || v.out.plane(0, point{}, 0).isPlanar() && v.window[widthAxis].Out >= longRow {
 		return v.runByPlanes()
 	}
-	d.panels = partsOfAtMost(f.panelCount(), max(narrowCols/2/f.width(), 1))
+	d.panels = partsOfAtMost(f.panelCount(), max(narrowCols/4/f.width(), 1))
 	channels := min(d.panels.largest()*f.width(), f.outputs)
 	d.regions = cutRegions(&v.window, v.samples, v.stencilOutputs()/channels, 1)
 	tapStep := v.planWindows(channels)
@@ -68,12 +70,14 @@ func (v *convolution) runDepthwisePixels(w *workspace, first, count int) {
 		start, channels := v.channelsOf(d.panels, i%d.panels.parts)
 		windows, t := v.windows(w, &r, start, channels), v.openTile(w, &r, start, channels)
 		*s = api.Stencil{Offsets: &d.runs[0], Taps: len(d.runs), Rows: r.cols, XRow: windows.col, OutRow: t.sums.col, AddRow: t.add.col}
-		for c := 0; c < channels; c += f.width() {
-			s.N = min(f.width(), channels-c)
-			weights := f.read(v.engine, w, v.dtype, 0, s.Taps, start+c, s.N)
-			s.W, s.WStep, s.Bias = weights.data, weights.step, t.bias.shifted(c).data
-			for row := range r.rows {
-				s.X, s.Out, s.Add = windows.from(row, 0, c).data, t.sums.from(row, 0, c).data, t.add.from(row, 0, c).data
+		weights := f.read(v.engine, w, v.dtype, 0, s.Taps, start, channels)
+		s.WStep = weights.step
+		size := v.dtype.Size()
+		for row := range r.rows {
+			x, sums, add := windows.from(row, 0, 0).data, t.sums.from(row, 0, 0).data, t.add.from(row, 0, 0).pixels()
+			for c, panel := 0, 0; c < channels; c, panel = c+f.width(), panel+weights.panel {
+				s.N, s.W, s.Bias = min(f.width(), channels-c), unsafe.Add(weights.data, panel*size), t.bias.shifted(c).data
+				s.X, s.Out, s.Add = unsafe.Add(x, c*size), unsafe.Add(sums, c*size), add.shifted(c).data
 				v.engine.kernels.DepthwisePixels[v.dtype](s)
 			}
 		}

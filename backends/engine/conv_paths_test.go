@@ -25,6 +25,16 @@ func TestFewOutputsConv(t *testing.T) {
 	})
 }
 
+func TestFoldedConv(t *testing.T) {
+	forSamples(t, 60, func(t *testing.T, s sampler) {
+		g := &convSample{samples: oneOf(s, 1, 3), groups: 1, inputs: oneOf(s, 16, 33), outputs: oneOf(s, 1, 3, 4)}
+		for range 1 + s.IntN(2) {
+			g.addAxis(oneOf(s, 5, 13, 30), oneOf(s, 2, 3), 1, oneOf(s, 1, 2), s.IntN(6), s.IntN(3))
+		}
+		s.checkConv(t, g)
+	})
+}
+
 func TestPointwiseConv(t *testing.T) {
 	forSamples(t, 60, func(t *testing.T, s sampler) {
 		sizes := s.sizes(1500, []int{1, 2}, []int{1, 3, 20, 520}, []int{1, 2, 7, 70})

@@ -61,8 +61,6 @@ func greatestCommonDivisor(a, b int) int {
 // convolveTransposed sets out, which is not empty, by the call's attributes. It runs a
 // convolution for each combination of phases, so no product meets an inserted zero.
 func (p *passes) convolveTransposed(out, x, weight, bias *api.View) {
-	// With so few output channels, vectors run along rows.
-	const fewChannels = 4
 	attrs, rank := &p.call.Attrs, out.Rank()
 	window := api.WindowOf(attrs, out.Shape[2:], weight.Shape[2:], x.Shape[2:])
 	phases, whole := phasesOf(&window)
@@ -71,6 +69,10 @@ func (p *passes) convolveTransposed(out, x, weight, bias *api.View) {
 		return
 	}
 	o := convOperands{x: x, bias: bias, groups: attrs.Int(api.AttrGroups), activation: api.None}
+	if suitsFolding(out, x, &window, o.groups) {
+		p.multiplyAndFold(out, x, permuted(weight, []int{1, 0, 2, 3}[:rank]...), bias, &window)
+		return
+	}
 	o.allowWinograd = hasUnitStrides(attrs)
 	filters, sums := p.transposedFilters(weight, o.groups), out
 	if window[widthAxis].Stride > 1 && out.Shape[1] > fewChannels {

@@ -17,19 +17,24 @@ func TestDepthwise(t *testing.T) {
 		eachSet(t, func(t *trial) {
 			t.eachBlock(func(k *api.Kernels, d api.DType) any { return pick(k, d) }, func(d api.DType, rows, n int) {
 				rows = min(rows, 9)
-				offsets, channels, fused := []int{2, 0, 1}, n, t.random.IntN(2) == 0
+				// The second taps are a square, and the third nearly one.
+				offsets := [][]int{{2, 0, 1}, {1, 0, 2, 4, 3, 5, 7, 6, 8}, {1, 0, 2, 4, 3, 5, 7, 6, 0}}[t.random.IntN(3)]
+				channels, biased, fused := n, t.random.IntN(2) == 0, t.random.IntN(3) == 0
 				if name == "plane" {
 					channels = 1
 				}
-				x, w, bias := t.matrix(d, rows, n+2, moderate), t.matrix(d, len(offsets), channels, moderate), t.operand(d, channels, moderate)
+				x, w, bias := t.matrix(d, rows, n+slices.Max(offsets), moderate), t.matrix(d, len(offsets), channels, moderate), t.operand(d, channels, moderate)
 				out, add := t.matrix(d, rows, n, moderate), t.matrix(d, rows, n, moderate)
 				t.both(func(k *api.Kernels, fenced bool) {
 					s := api.Stencil{
 						X: x.pointer(fenced), W: w.pointer(fenced), Out: out.pointer(fenced), Offsets: &offsets[0],
 						Rows: rows, N: n, Taps: len(offsets), XRow: x.stride, WStep: w.stride, OutRow: out.stride, AddRow: add.stride,
 					}
+					if biased {
+						s.Bias = bias.pointer(fenced)
+					}
 					if fused {
-						s.Bias, s.Add = bias.pointer(fenced), add.pointer(fenced)
+						s.Add = add.pointer(fenced)
 					}
 					pick(k, d)(&s)
 				})

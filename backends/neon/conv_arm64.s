@@ -70,20 +70,606 @@ GLOBL constants<>(SB), RODATA|NOPTR, $496
 
 TEXT ·depthwisePixelsF64(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD s+0(FP), R0
+	MOVD 64(R0), R0
+	EOR $9, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	ORR R1, R0, R1
+	CMP $0, R1
+	BNE skip1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 32(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 40(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 56(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 64(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+skip1:
+	CMP $0, R1
+	BNE skip3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	MOVD 0(R1), R1
+	SUB R1, R0, R1
+	LSL $3, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	SUB R2, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 24(R0), R0
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	MOVD 0(R3), R3
+	SUB R3, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 48(R0), R0
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	MOVD 0(R4), R4
+	SUB R4, R0, R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R0
+	MOVD 56(R0), R0
+	MOVD $0, R5
+	SUB $2, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $3, R8, R8
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<3, R7, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	ADD R8, R7, R8
+	ADD R5<<3, R8, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip6
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R5<<3, R7, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip6:
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD 0(R7), R7
+	LSL $3, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop7:
+	LSL $3, R5, R10
+	ADD R8, R10, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x3ce1694c // ldr q12, [x10, x1]
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD $0x3ce2694c // ldr q12, [x10, x2]
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD $0x4e6bd54b // fadd v11.2d, v10.2d, v11.2d
+	ADD R3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x3ce1696d // ldr q13, [x11, x1]
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD $0x3ce2696d // ldr q13, [x11, x2]
+	WORD $0x4e66cdac // fmla v12.2d, v13.2d, v6.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R4, R10, R10
+	WORD $0x3dc0014c // ldr q12, [x10, #0]
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x3ce1694d // ldr q13, [x10, x1]
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x3ce2694d // ldr q13, [x10, x2]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R5<<3, R7, R10
+	WORD $0x3d80014b // str q11, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R8, R8
+	MOVD s+0(FP), R10
+	MOVD 88(R10), R10
+	LSL $3, R10, R10
+	ADD R10, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop7
+	ADD $2, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip8
+	SUB R5, R0, R0
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $3, R7, R7
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip9
+	AND $-2, R0, R9
+	WORD $0xfc697901 // ldr d1, [x8, x9, lsl #3]
+skip9:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip10
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+skip10:
+	ADD R7, R6, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip11
+	AND $-2, R0, R9
+	WORD $0xfc697902 // ldr d2, [x8, x9, lsl #3]
+skip11:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip12
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+skip12:
+	ADD R7, R6, R6
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip13
+	AND $-2, R0, R9
+	WORD $0xfc697903 // ldr d3, [x8, x9, lsl #3]
+skip13:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip14
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+skip14:
+	ADD R7, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip15
+	AND $-2, R0, R9
+	WORD $0xfc697904 // ldr d4, [x8, x9, lsl #3]
+skip15:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip16
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+skip16:
+	ADD R7, R6, R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip17
+	AND $-2, R0, R9
+	WORD $0xfc697905 // ldr d5, [x8, x9, lsl #3]
+skip17:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip18
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip18:
+	ADD R7, R6, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip19
+	AND $-2, R0, R9
+	WORD $0xfc697906 // ldr d6, [x8, x9, lsl #3]
+skip19:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip20
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+skip20:
+	ADD R7, R6, R6
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip21
+	AND $-2, R0, R9
+	WORD $0xfc697907 // ldr d7, [x8, x9, lsl #3]
+skip21:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip22
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+skip22:
+	ADD R7, R6, R6
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $3, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip23
+	AND $-2, R0, R9
+	WORD $0xfc697908 // ldr d8, [x8, x9, lsl #3]
+skip23:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip24
+	AND $-4, R0, R9
+	ADD R9<<3, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip24:
+	ADD R7, R6, R7
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $3, R5, R6
+	ADD R7, R6, R7
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip25
+	AND $-2, R0, R6
+	WORD $0xfc6678e9 // ldr d9, [x7, x6, lsl #3]
+skip25:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip26
+	AND $-4, R0, R6
+	ADD R6<<3, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip26:
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip27
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $3, R5, R7
+	ADD R6, R7, R6
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip28
+	AND $-2, R0, R7
+	WORD $0xfc6778cb // ldr d11, [x6, x7, lsl #3]
+skip28:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip29
+	AND $-4, R0, R7
+	ADD R7<<3, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip29:
+	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
+skip27:
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD 0(R6), R6
+	LSL $3, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop30:
+	LSL $3, R5, R9
+	ADD R7, R9, R9
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip31
+	AND $-2, R0, R10
+	WORD $0xfc6a792b // ldr d11, [x9, x10, lsl #3]
+skip31:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip32
+	AND $-4, R0, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+skip32:
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R1, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip33
+	AND $-2, R0, R11
+	WORD $0xfc6b794c // ldr d12, [x10, x11, lsl #3]
+skip33:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip34
+	AND $-4, R0, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip34:
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R2, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip35
+	AND $-2, R0, R11
+	WORD $0xfc6b794c // ldr d12, [x10, x11, lsl #3]
+skip35:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip36
+	AND $-4, R0, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip36:
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD $0x4e6bd54b // fadd v11.2d, v10.2d, v11.2d
+	ADD R3, R9, R10
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip37
+	AND $-2, R0, R11
+	WORD $0xfc6b794c // ldr d12, [x10, x11, lsl #3]
+skip37:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip38
+	AND $-4, R0, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip38:
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R0, R12
+	CMP $0, R12
+	BEQ skip39
+	AND $-2, R0, R12
+	WORD $0xfc6c796d // ldr d13, [x11, x12, lsl #3]
+skip39:
+	AND $2, R0, R12
+	CMP $0, R12
+	BEQ skip40
+	AND $-4, R0, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip40:
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip41
+	AND $-2, R0, R11
+	WORD $0xfc6b794d // ldr d13, [x10, x11, lsl #3]
+skip41:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip42
+	AND $-4, R0, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip42:
+	WORD $0x4e66cdac // fmla v12.2d, v13.2d, v6.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R4, R9, R9
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip43
+	AND $-2, R0, R10
+	WORD $0xfc6a792c // ldr d12, [x9, x10, lsl #3]
+skip43:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip44
+	AND $-4, R0, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc0014c // ldr q12, [x10, #0]
+skip44:
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip45
+	AND $-2, R0, R11
+	WORD $0xfc6b794d // ldr d13, [x10, x11, lsl #3]
+skip45:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip46
+	AND $-4, R0, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip46:
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R10
+	ADD R9, R10, R9
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip47
+	AND $-2, R0, R10
+	WORD $0xfc6a792d // ldr d13, [x9, x10, lsl #3]
+skip47:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip48
+	AND $-4, R0, R10
+	ADD R10<<3, R9, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
+skip48:
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	LSL $3, R5, R9
+	ADD R6, R9, R9
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip49
+	WORD $0x3d80012b // str q11, [x9, #0]
+skip49:
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip50
+	WORD $0xfd00012b // str d11, [x9, #0]
+skip50:
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $3, R9, R9
+	ADD R9, R7, R7
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $3, R9, R9
+	ADD R9, R6, R6
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop30
+skip8:
+	B done2
+skip3:
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $8, R1, R1
 	CMP R1, R0
-	BGT skip1
-loop2:
+	BGT skip51
+loop52:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip3
-loop4:
+	BGT skip53
+loop54:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -113,7 +699,7 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
+loop55:
 	ADD R3<<3, R6, R10
 	WORD $0x3dc00151 // ldr q17, [x10, #0]
 	WORD $0x3dc00552 // ldr q18, [x10, #16]
@@ -174,11 +760,11 @@ loop5:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop5
+	BNE loop55
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip6
+	BEQ skip56
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -200,11 +786,11 @@ loop5:
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-skip6:
+skip56:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip7
+	BEQ skip57
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -259,7 +845,7 @@ skip6:
 	WORD $0x3dc004b2 // ldr q18, [x5, #16]
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-skip7:
+skip57:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -300,12 +886,12 @@ skip7:
 	WORD $0x3d8004b0 // str q16, [x5, #16]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop4
-skip3:
+	BLE loop54
+skip53:
 	SUB $2, R2, R4
 	CMP R4, R3
-	BGT skip8
-loop9:
+	BGT skip58
+loop59:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -327,7 +913,7 @@ loop9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop10:
+loop60:
 	ADD R3<<3, R6, R10
 	WORD $0x3dc00149 // ldr q9, [x10, #0]
 	MOVD 0(R7), R10
@@ -371,11 +957,11 @@ loop10:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop10
+	BNE loop60
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip11
+	BEQ skip61
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -388,11 +974,11 @@ loop10:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip11:
+skip61:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip12
+	BEQ skip62
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -431,7 +1017,7 @@ skip11:
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip12:
+skip62:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -464,10 +1050,10 @@ skip12:
 	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
-	BLE loop9
-skip8:
+	BLE loop59
+skip58:
 	CMP R2, R3
-	BGE skip13
+	BGE skip63
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -490,23 +1076,23 @@ skip8:
 	ADD R8, R7, R8
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop14:
+loop64:
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $3, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip15
+	BEQ skip65
 	AND $-2, R2, R10
 	WORD $0xfc6a7929 // ldr d9, [x9, x10, lsl #3]
-skip15:
+skip65:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip16
+	BEQ skip66
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00149 // ldr q9, [x10, #0]
-skip16:
+skip66:
 	MOVD 0(R6), R9
 	LSL $3, R9, R9
 	ADD R8, R9, R9
@@ -515,17 +1101,17 @@ skip16:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip17
+	BEQ skip67
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip17:
+skip67:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip18
+	BEQ skip68
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip18:
+skip68:
 	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -533,17 +1119,17 @@ skip18:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip19
+	BEQ skip69
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip19:
+skip69:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip20
+	BEQ skip70
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip20:
+skip70:
 	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -551,17 +1137,17 @@ skip20:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip21
+	BEQ skip71
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip21:
+skip71:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip22
+	BEQ skip72
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip22:
+skip72:
 	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -569,17 +1155,17 @@ skip22:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip23
+	BEQ skip73
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip23:
+skip73:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip24
+	BEQ skip74
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip24:
+skip74:
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -587,17 +1173,17 @@ skip24:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip25
+	BEQ skip75
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip25:
+skip75:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip26
+	BEQ skip76
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip26:
+skip76:
 	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -605,17 +1191,17 @@ skip26:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip27
+	BEQ skip77
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip27:
+skip77:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip28
+	BEQ skip78
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip28:
+skip78:
 	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -623,17 +1209,17 @@ skip28:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip29
+	BEQ skip79
 	AND $-2, R2, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip29:
+skip79:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip30
+	BEQ skip80
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip30:
+skip80:
 	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -641,17 +1227,17 @@ skip30:
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip31
+	BEQ skip81
 	AND $-2, R2, R10
 	WORD $0xfc6a792a // ldr d10, [x9, x10, lsl #3]
-skip31:
+skip81:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip32
+	BEQ skip82
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc0014a // ldr q10, [x10, #0]
-skip32:
+skip82:
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -660,11 +1246,11 @@ skip32:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop14
+	BNE loop64
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip33
+	BEQ skip83
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -672,17 +1258,17 @@ skip32:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip34
+	BEQ skip84
 	AND $-2, R2, R5
 	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
-skip34:
+skip84:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip35
+	BEQ skip85
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip35:
+skip85:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
@@ -691,11 +1277,11 @@ skip35:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip33:
+skip83:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip36
+	BEQ skip86
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -708,17 +1294,17 @@ skip33:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip37
+	BEQ skip87
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip37:
+skip87:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip38
+	BEQ skip88
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip38:
+skip88:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -726,17 +1312,17 @@ skip38:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip39
+	BEQ skip89
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip39:
+skip89:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip40
+	BEQ skip90
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip40:
+skip90:
 	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -744,17 +1330,17 @@ skip40:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip41
+	BEQ skip91
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip41:
+skip91:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip42
+	BEQ skip92
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip42:
+skip92:
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -762,17 +1348,17 @@ skip42:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip43
+	BEQ skip93
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip43:
+skip93:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip44
+	BEQ skip94
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip44:
+skip94:
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -780,17 +1366,17 @@ skip44:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip45
+	BEQ skip95
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip45:
+skip95:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip46
+	BEQ skip96
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip46:
+skip96:
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -798,17 +1384,17 @@ skip46:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip47
+	BEQ skip97
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip47:
+skip97:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip48
+	BEQ skip98
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip48:
+skip98:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -816,17 +1402,17 @@ skip48:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip49
+	BEQ skip99
 	AND $-2, R2, R7
 	WORD $0xfc6778a9 // ldr d9, [x5, x7, lsl #3]
-skip49:
+skip99:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip50
+	BEQ skip100
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip50:
+skip100:
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R4, R6, R4
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -834,19 +1420,19 @@ skip50:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip51
+	BEQ skip101
 	AND $-2, R2, R5
 	WORD $0xfc657889 // ldr d9, [x4, x5, lsl #3]
-skip51:
+skip101:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip52
+	BEQ skip102
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip52:
+skip102:
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip36:
+skip86:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -858,123 +1444,123 @@ skip36:
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip53
+	BEQ skip103
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip53:
+skip103:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip54
+	BEQ skip104
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip54:
+skip104:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip55
+	BEQ skip105
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip55:
+skip105:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip56
+	BEQ skip106
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip56:
+skip106:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip57
+	BEQ skip107
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip57:
+skip107:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip58
+	BEQ skip108
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip58:
+skip108:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip59
+	BEQ skip109
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip59:
+skip109:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip60
+	BEQ skip110
 	WORD $0xfd0000a4 // str d4, [x5, #0]
-skip60:
+skip110:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip61
+	BEQ skip111
 	WORD $0x3d8000a5 // str q5, [x5, #0]
-skip61:
+skip111:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip62
+	BEQ skip112
 	WORD $0xfd0000a5 // str d5, [x5, #0]
-skip62:
+skip112:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip63
+	BEQ skip113
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip63:
+skip113:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip64
+	BEQ skip114
 	WORD $0xfd0000a6 // str d6, [x5, #0]
-skip64:
+skip114:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip65
+	BEQ skip115
 	WORD $0x3d8000a7 // str q7, [x5, #0]
-skip65:
+skip115:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip66
+	BEQ skip116
 	WORD $0xfd0000a7 // str d7, [x5, #0]
-skip66:
+skip116:
 	ADD R4, R6, R4
 	LSL $3, R3, R3
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip67
+	BEQ skip117
 	WORD $0x3d800088 // str q8, [x4, #0]
-skip67:
+skip117:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip68
+	BEQ skip118
 	WORD $0xfd000088 // str d8, [x4, #0]
-skip68:
-skip13:
+skip118:
+skip63:
 	ADD $8, R0, R0
 	CMP R1, R0
-	BLE loop2
-skip1:
+	BLE loop52
+skip51:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip69
-loop70:
+	BGT skip119
+loop120:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip71
-loop72:
+	BGT skip121
+loop122:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -994,7 +1580,7 @@ loop72:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop73:
+loop123:
 	ADD R3<<3, R6, R10
 	WORD $0x3dc00147 // ldr q7, [x10, #0]
 	WORD $0x3dc00548 // ldr q8, [x10, #16]
@@ -1025,11 +1611,11 @@ loop73:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop73
+	BNE loop123
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip74
+	BEQ skip124
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -1041,11 +1627,11 @@ loop73:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-skip74:
+skip124:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip75
+	BEQ skip125
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1070,7 +1656,7 @@ skip74:
 	WORD $0x3dc004a8 // ldr q8, [x5, #16]
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-skip75:
+skip125:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1091,12 +1677,12 @@ skip75:
 	WORD $0x3d8004a6 // str q6, [x5, #16]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop72
-skip71:
+	BLE loop122
+skip121:
 	SUB $2, R2, R4
 	CMP R4, R3
-	BGT skip76
-loop77:
+	BGT skip126
+loop127:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1113,7 +1699,7 @@ loop77:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop78:
+loop128:
 	ADD R3<<3, R6, R10
 	WORD $0x3dc00144 // ldr q4, [x10, #0]
 	MOVD 0(R7), R10
@@ -1137,11 +1723,11 @@ loop78:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop78
+	BNE loop128
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip79
+	BEQ skip129
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -1149,11 +1735,11 @@ loop78:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip79:
+skip129:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip80
+	BEQ skip130
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1172,7 +1758,7 @@ skip79:
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip80:
+skip130:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1190,10 +1776,10 @@ skip80:
 	WORD $0x3d8000a3 // str q3, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
-	BLE loop77
-skip76:
+	BLE loop127
+skip126:
 	CMP R2, R3
-	BGE skip81
+	BGE skip131
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -1211,23 +1797,23 @@ skip76:
 	ADD R8, R7, R8
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop82:
+loop132:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	LSL $3, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip83
+	BEQ skip133
 	AND $-2, R2, R10
 	WORD $0xfc6a7924 // ldr d4, [x9, x10, lsl #3]
-skip83:
+skip133:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip84
+	BEQ skip134
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00144 // ldr q4, [x10, #0]
-skip84:
+skip134:
 	MOVD 0(R6), R9
 	LSL $3, R9, R9
 	ADD R8, R9, R9
@@ -1236,17 +1822,17 @@ skip84:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip85
+	BEQ skip135
 	AND $-2, R2, R11
 	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
-skip85:
+skip135:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip86
+	BEQ skip136
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip86:
+skip136:
 	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -1254,17 +1840,17 @@ skip86:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip87
+	BEQ skip137
 	AND $-2, R2, R11
 	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
-skip87:
+skip137:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip88
+	BEQ skip138
 	AND $-4, R2, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip88:
+skip138:
 	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
 	ADD R4, R9, R9
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -1272,17 +1858,17 @@ skip88:
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip89
+	BEQ skip139
 	AND $-2, R2, R10
 	WORD $0xfc6a7925 // ldr d5, [x9, x10, lsl #3]
-skip89:
+skip139:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip90
+	BEQ skip140
 	AND $-4, R2, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00145 // ldr q5, [x10, #0]
-skip90:
+skip140:
 	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -1291,11 +1877,11 @@ skip90:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop82
+	BNE loop132
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip91
+	BEQ skip141
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -1303,25 +1889,25 @@ skip90:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip92
+	BEQ skip142
 	AND $-2, R2, R5
 	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
-skip92:
+skip142:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip93
+	BEQ skip143
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip93:
+skip143:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip91:
+skip141:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip94
+	BEQ skip144
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -1334,17 +1920,17 @@ skip91:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip95
+	BEQ skip145
 	AND $-2, R2, R7
 	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
-skip95:
+skip145:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip96
+	BEQ skip146
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip96:
+skip146:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R4, R6, R6
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -1352,17 +1938,17 @@ skip96:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip97
+	BEQ skip147
 	AND $-2, R2, R7
 	WORD $0xfc6778a4 // ldr d4, [x5, x7, lsl #3]
-skip97:
+skip147:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip98
+	BEQ skip148
 	AND $-4, R2, R7
 	ADD R7<<3, R5, R7
 	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip98:
+skip148:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R4, R6, R4
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -1370,19 +1956,19 @@ skip98:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip99
+	BEQ skip149
 	AND $-2, R2, R5
 	WORD $0xfc657884 // ldr d4, [x4, x5, lsl #3]
-skip99:
+skip149:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip100
+	BEQ skip150
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip100:
+skip150:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip94:
+skip144:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -1394,58 +1980,58 @@ skip94:
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip101
+	BEQ skip151
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip101:
+skip151:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip102
+	BEQ skip152
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip102:
+skip152:
 	ADD R4, R6, R6
 	LSL $3, R3, R5
 	ADD R6, R5, R5
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip103
+	BEQ skip153
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip103:
+skip153:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip104
+	BEQ skip154
 	WORD $0xfd0000a2 // str d2, [x5, #0]
-skip104:
+skip154:
 	ADD R4, R6, R4
 	LSL $3, R3, R3
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip105
+	BEQ skip155
 	WORD $0x3d800083 // str q3, [x4, #0]
-skip105:
+skip155:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip106
+	BEQ skip156
 	WORD $0xfd000083 // str d3, [x4, #0]
-skip106:
-skip81:
+skip156:
+skip131:
 	ADD $3, R0, R0
 	CMP R1, R0
-	BLE loop70
-skip69:
+	BLE loop120
+skip119:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $1, R1, R1
 	CMP R1, R0
-	BGT skip107
-loop108:
+	BGT skip157
+loop158:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip109
-loop110:
+	BGT skip159
+loop160:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -1461,7 +2047,7 @@ loop110:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop111:
+loop161:
 	ADD R3<<3, R6, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x3dc00524 // ldr q4, [x9, #16]
@@ -1480,11 +2066,11 @@ loop111:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop111
+	BNE loop161
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip112
+	BEQ skip162
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
@@ -1492,11 +2078,11 @@ loop111:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip112:
+skip162:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip113
+	BEQ skip163
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1509,7 +2095,7 @@ skip112:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip113:
+skip163:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1522,12 +2108,12 @@ skip113:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop110
-skip109:
+	BLE loop160
+skip159:
 	SUB $2, R2, R4
 	CMP R4, R3
-	BGT skip114
-loop115:
+	BGT skip164
+loop165:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -1542,7 +2128,7 @@ loop115:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop116:
+loop166:
 	ADD R3<<3, R6, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
 	MOVD 0(R7), R9
@@ -1558,21 +2144,21 @@ loop116:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop116
+	BNE loop166
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip117
+	BEQ skip167
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip117:
+skip167:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip118
+	BEQ skip168
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -1583,7 +2169,7 @@ skip117:
 	ADD R3<<3, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip118:
+skip168:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -1595,10 +2181,10 @@ skip118:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $2, R3, R3
 	CMP R4, R3
-	BLE loop115
-skip114:
+	BLE loop165
+skip164:
 	CMP R2, R3
-	BGE skip119
+	BGE skip169
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -1614,23 +2200,23 @@ skip114:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop120:
+loop170:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $3, R3, R8
 	ADD R5, R8, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip121
+	BEQ skip171
 	AND $-2, R2, R9
 	WORD $0xfc697902 // ldr d2, [x8, x9, lsl #3]
-skip121:
+skip171:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip122
+	BEQ skip172
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
-skip122:
+skip172:
 	MOVD 0(R6), R8
 	LSL $3, R8, R8
 	ADD R4, R8, R8
@@ -1639,17 +2225,17 @@ skip122:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip123
+	BEQ skip173
 	AND $-2, R2, R9
 	WORD $0xfc697903 // ldr d3, [x8, x9, lsl #3]
-skip123:
+skip173:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip124
+	BEQ skip174
 	AND $-4, R2, R9
 	ADD R9<<3, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip124:
+skip174:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -1658,11 +2244,11 @@ skip124:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop120
+	BNE loop170
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip125
+	BEQ skip175
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -1670,23 +2256,23 @@ skip124:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip126
+	BEQ skip176
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip126:
+skip176:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip127
+	BEQ skip177
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip127:
+skip177:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip125:
+skip175:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip128
+	BEQ skip178
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $3, R4, R4
@@ -1699,19 +2285,19 @@ skip125:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip129
+	BEQ skip179
 	AND $-2, R2, R5
 	WORD $0xfc657882 // ldr d2, [x4, x5, lsl #3]
-skip129:
+skip179:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip130
+	BEQ skip180
 	AND $-4, R2, R5
 	ADD R5<<3, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip130:
+skip180:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip128:
+skip178:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $3, R4, R4
@@ -1723,38 +2309,443 @@ skip128:
 	ADD R4, R3, R4
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip131
+	BEQ skip181
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip131:
+skip181:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip132
+	BEQ skip182
 	WORD $0xfd000081 // str d1, [x4, #0]
-skip132:
-skip119:
+skip182:
+skip169:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop108
-skip107:
+	BLE loop158
+skip157:
+done2:
 	RET
 
 TEXT ·depthwisePlaneF64(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD s+0(FP), R0
+	MOVD 64(R0), R0
+	EOR $9, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	ORR R1, R0, R1
+	CMP $0, R1
+	BNE skip1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 32(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 40(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 56(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 64(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+skip1:
+	CMP $0, R1
+	BNE skip3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	MOVD 0(R1), R1
+	SUB R1, R0, R1
+	LSL $3, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	SUB R2, R0, R2
+	LSL $3, R2, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 24(R0), R0
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	MOVD 0(R3), R3
+	SUB R3, R0, R3
+	LSL $3, R3, R3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 48(R0), R0
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	MOVD 0(R4), R4
+	SUB R4, R0, R4
+	LSL $3, R4, R4
+	MOVD s+0(FP), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $3, R5, R5
+	WORD $0x4d40cc01 // ld1r {v1.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc05 // ld1r {v5.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc06 // ld1r {v6.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc07 // ld1r {v7.2d}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40cc08 // ld1r {v8.2d}, [x0]
+	ADD R5, R0, R5
+	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R0
+	MOVD 24(R0), R0
+	CMP $0, R0
+	BEQ skip4
+	MOVD s+0(FP), R0
+	MOVD 24(R0), R0
+	WORD $0x4d40cc0a // ld1r {v10.2d}, [x0]
+skip4:
+	MOVD $0, R0
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	MOVD 0(R5), R5
+	LSL $3, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop5:
+	MOVD s+0(FP), R8
+	MOVD 56(R8), R8
+	MOVD $0, R9
+	SUB $2, R8, R10
+	CMP R10, R9
+	BGT skip6
+loop7:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R0
+	BGE skip8
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R0, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R0, R0
+skip8:
+	LSL $3, R9, R11
+	ADD R6, R11, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x3ce1696c // ldr q12, [x11, x1]
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD $0x3ce2696c // ldr q12, [x11, x2]
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD $0x4e6bd54b // fadd v11.2d, v10.2d, v11.2d
+	ADD R3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x3ce1698d // ldr q13, [x12, x1]
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD $0x3ce2698d // ldr q13, [x12, x2]
+	WORD $0x4e66cdac // fmla v12.2d, v13.2d, v6.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R4, R11, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x3ce1696d // ldr q13, [x11, x1]
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x3ce2696d // ldr q13, [x11, x2]
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R9<<3, R5, R11
+	WORD $0x3d80016b // str q11, [x11, #0]
+	ADD $2, R9, R9
+	CMP R10, R9
+	BLE loop7
+skip6:
+	CMP R8, R9
+	BGE skip9
+	SUB R9, R8, R8
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R0
+	BGE skip10
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R0, R0
+skip10:
+	LSL $3, R9, R10
+	ADD R6, R10, R10
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R8, R11
+	WORD $0xfc6b794b // ldr d11, [x10, x11, lsl #3]
+skip11:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R8, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+skip12:
+	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip13
+	AND $-2, R8, R12
+	WORD $0xfc6c796c // ldr d12, [x11, x12, lsl #3]
+skip13:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip14
+	AND $-4, R8, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip14:
+	WORD $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip15
+	AND $-2, R8, R12
+	WORD $0xfc6c796c // ldr d12, [x11, x12, lsl #3]
+skip15:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip16
+	AND $-4, R8, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip16:
+	WORD $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD $0x4e6bd54b // fadd v11.2d, v10.2d, v11.2d
+	ADD R3, R10, R11
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip17
+	AND $-2, R8, R12
+	WORD $0xfc6c796c // ldr d12, [x11, x12, lsl #3]
+skip17:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip18
+	AND $-4, R8, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip18:
+	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R12
+	ADD R11, R12, R12
+	AND $1, R8, R13
+	CMP $0, R13
+	BEQ skip19
+	AND $-2, R8, R13
+	WORD $0xfc6d798d // ldr d13, [x12, x13, lsl #3]
+skip19:
+	AND $2, R8, R13
+	CMP $0, R13
+	BEQ skip20
+	AND $-4, R8, R13
+	ADD R13<<3, R12, R13
+	WORD $0x3dc001ad // ldr q13, [x13, #0]
+skip20:
+	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R12
+	ADD R11, R12, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip21
+	AND $-2, R8, R12
+	WORD $0xfc6c796d // ldr d13, [x11, x12, lsl #3]
+skip21:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip22
+	AND $-4, R8, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip22:
+	WORD $0x4e66cdac // fmla v12.2d, v13.2d, v6.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	ADD R4, R10, R10
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip23
+	AND $-2, R8, R11
+	WORD $0xfc6b794c // ldr d12, [x10, x11, lsl #3]
+skip23:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip24
+	AND $-4, R8, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip24:
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip25
+	AND $-2, R8, R12
+	WORD $0xfc6c796d // ldr d13, [x11, x12, lsl #3]
+skip25:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip26
+	AND $-4, R8, R12
+	ADD R12<<3, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip26:
+	WORD $0x4e68cdac // fmla v12.2d, v13.2d, v8.2d
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R10
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip27
+	AND $-2, R8, R11
+	WORD $0xfc6b794d // ldr d13, [x10, x11, lsl #3]
+skip27:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip28
+	AND $-4, R8, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip28:
+	WORD $0x4e69cdac // fmla v12.2d, v13.2d, v9.2d
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	LSL $3, R9, R9
+	ADD R5, R9, R9
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip29
+	WORD $0x3d80012b // str q11, [x9, #0]
+skip29:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip30
+	WORD $0xfd00012b // str d11, [x9, #0]
+skip30:
+skip9:
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	LSL $3, R8, R8
+	ADD R8, R6, R6
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $3, R8, R8
+	ADD R8, R5, R5
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop5
+	B done2
+skip3:
 	MOVD $0, R0
 	MOVD $0, R1
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $8, R2, R2
 	CMP R2, R0
-	BGT skip1
-loop2:
+	BGT skip31
+loop32:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip3
-loop4:
+	BGT skip33
+loop34:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -1784,11 +2775,11 @@ loop4:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop5:
+loop35:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip6
+	BGE skip36
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -1800,7 +2791,7 @@ loop5:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip6:
+skip36:
 	WORD $0x4d40ccf1 // ld1r {v17.2d}, [x7]
 	MOVD 0(R8), R11
 	LSL $3, R11, R11
@@ -1859,11 +2850,11 @@ skip6:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop5
+	BNE loop35
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip7
+	BEQ skip37
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccd1 // ld1r {v17.2d}, [x6]
@@ -1883,11 +2874,11 @@ skip6:
 	WORD $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
-skip7:
+skip37:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip8
+	BEQ skip38
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -1942,7 +2933,7 @@ skip7:
 	WORD $0x3dc004d2 // ldr q18, [x6, #16]
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-skip8:
+skip38:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -1983,12 +2974,12 @@ skip8:
 	WORD $0x3d8004d0 // str q16, [x6, #16]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop4
-skip3:
+	BLE loop34
+skip33:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip9
-loop10:
+	BGT skip39
+loop40:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2010,11 +3001,11 @@ loop10:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop11:
+loop41:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip12
+	BGE skip42
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -2026,7 +3017,7 @@ loop11:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip12:
+skip42:
 	WORD $0x4d40cce9 // ld1r {v9.2d}, [x7]
 	MOVD 0(R8), R11
 	LSL $3, R11, R11
@@ -2069,11 +3060,11 @@ skip12:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop11
+	BNE loop41
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip13
+	BEQ skip43
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccc9 // ld1r {v9.2d}, [x6]
@@ -2085,11 +3076,11 @@ skip12:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip13:
+skip43:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip44
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -2128,7 +3119,7 @@ skip13:
 	ADD R4<<3, R6, R6
 	WORD $0x3dc000c9 // ldr q9, [x6, #0]
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip14:
+skip44:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -2161,10 +3152,10 @@ skip14:
 	WORD $0x3d8000c8 // str q8, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop10
-skip9:
+	BLE loop40
+skip39:
 	CMP R3, R4
-	BGE skip15
+	BGE skip45
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -2187,11 +3178,11 @@ skip9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop16:
+loop46:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip17
+	BGE skip47
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -2203,7 +3194,7 @@ loop16:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip17:
+skip47:
 	WORD $0x4d40ccc9 // ld1r {v9.2d}, [x6]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
@@ -2213,17 +3204,17 @@ skip17:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip18
+	BEQ skip48
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip18:
+skip48:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip19
+	BEQ skip49
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip19:
+skip49:
 	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2231,17 +3222,17 @@ skip19:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip20
+	BEQ skip50
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip20:
+skip50:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip21
+	BEQ skip51
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip21:
+skip51:
 	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2249,17 +3240,17 @@ skip21:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip22
+	BEQ skip52
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip22:
+skip52:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip23
+	BEQ skip53
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip23:
+skip53:
 	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2267,17 +3258,17 @@ skip23:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip24
+	BEQ skip54
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip24:
+skip54:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip25
+	BEQ skip55
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip25:
+skip55:
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2285,17 +3276,17 @@ skip25:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip26
+	BEQ skip56
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip26:
+skip56:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip27
+	BEQ skip57
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip27:
+skip57:
 	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2303,17 +3294,17 @@ skip27:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip28
+	BEQ skip58
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip28:
+skip58:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip29
+	BEQ skip59
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip29:
+skip59:
 	WORD $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2321,17 +3312,17 @@ skip29:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip30
+	BEQ skip60
 	AND $-2, R3, R12
 	WORD $0xfc6c796a // ldr d10, [x11, x12, lsl #3]
-skip30:
+skip60:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip31
+	BEQ skip61
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip31:
+skip61:
 	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -2339,17 +3330,17 @@ skip31:
 	ADD R10, R11, R10
 	AND $1, R3, R11
 	CMP $0, R11
-	BEQ skip32
+	BEQ skip62
 	AND $-2, R3, R11
 	WORD $0xfc6b794a // ldr d10, [x10, x11, lsl #3]
-skip32:
+skip62:
 	AND $2, R3, R11
 	CMP $0, R11
-	BEQ skip33
+	BEQ skip63
 	AND $-4, R3, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip33:
+skip63:
 	WORD $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -2358,11 +3349,11 @@ skip33:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop16
+	BNE loop46
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip34
+	BEQ skip64
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca9 // ld1r {v9.2d}, [x5]
@@ -2374,11 +3365,11 @@ skip33:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip34:
+skip64:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip35
+	BEQ skip65
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -2391,17 +3382,17 @@ skip34:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip36
+	BEQ skip66
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip36:
+skip66:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip37
+	BEQ skip67
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip37:
+skip67:
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2409,17 +3400,17 @@ skip37:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip38
+	BEQ skip68
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip38:
+skip68:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip39
+	BEQ skip69
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip39:
+skip69:
 	WORD $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2427,17 +3418,17 @@ skip39:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip40
+	BEQ skip70
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip40:
+skip70:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip41
+	BEQ skip71
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip41:
+skip71:
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2445,17 +3436,17 @@ skip41:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip42
+	BEQ skip72
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip42:
+skip72:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip43
+	BEQ skip73
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip43:
+skip73:
 	WORD $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2463,17 +3454,17 @@ skip43:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip44
+	BEQ skip74
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip44:
+skip74:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip45
+	BEQ skip75
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip45:
+skip75:
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2481,17 +3472,17 @@ skip45:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip46
+	BEQ skip76
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip46:
+skip76:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip47
+	BEQ skip77
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip47:
+skip77:
 	WORD $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2499,17 +3490,17 @@ skip47:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip48
+	BEQ skip78
 	AND $-2, R3, R8
 	WORD $0xfc6878c9 // ldr d9, [x6, x8, lsl #3]
-skip48:
+skip78:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip49
+	BEQ skip79
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip49:
+skip79:
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	ADD R5, R7, R5
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -2517,19 +3508,19 @@ skip49:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip50
+	BEQ skip80
 	AND $-2, R3, R6
 	WORD $0xfc6678a9 // ldr d9, [x5, x6, lsl #3]
-skip50:
+skip80:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip51
+	BEQ skip81
 	AND $-4, R3, R6
 	ADD R6<<3, R5, R6
 	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-skip51:
+skip81:
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-skip35:
+skip65:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -2541,123 +3532,123 @@ skip35:
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip52
+	BEQ skip82
 	WORD $0x3d8000c1 // str q1, [x6, #0]
-skip52:
+skip82:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip53
+	BEQ skip83
 	WORD $0xfd0000c1 // str d1, [x6, #0]
-skip53:
+skip83:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip54
+	BEQ skip84
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip54:
+skip84:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip55
+	BEQ skip85
 	WORD $0xfd0000c2 // str d2, [x6, #0]
-skip55:
+skip85:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip56
+	BEQ skip86
 	WORD $0x3d8000c3 // str q3, [x6, #0]
-skip56:
+skip86:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip57
+	BEQ skip87
 	WORD $0xfd0000c3 // str d3, [x6, #0]
-skip57:
+skip87:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip58
+	BEQ skip88
 	WORD $0x3d8000c4 // str q4, [x6, #0]
-skip58:
+skip88:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip59
+	BEQ skip89
 	WORD $0xfd0000c4 // str d4, [x6, #0]
-skip59:
+skip89:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip60
+	BEQ skip90
 	WORD $0x3d8000c5 // str q5, [x6, #0]
-skip60:
+skip90:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip61
+	BEQ skip91
 	WORD $0xfd0000c5 // str d5, [x6, #0]
-skip61:
+skip91:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip62
+	BEQ skip92
 	WORD $0x3d8000c6 // str q6, [x6, #0]
-skip62:
+skip92:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip63
+	BEQ skip93
 	WORD $0xfd0000c6 // str d6, [x6, #0]
-skip63:
+skip93:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip64
+	BEQ skip94
 	WORD $0x3d8000c7 // str q7, [x6, #0]
-skip64:
+skip94:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip65
+	BEQ skip95
 	WORD $0xfd0000c7 // str d7, [x6, #0]
-skip65:
+skip95:
 	ADD R5, R7, R5
 	LSL $3, R4, R4
 	ADD R5, R4, R5
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip66
+	BEQ skip96
 	WORD $0x3d8000a8 // str q8, [x5, #0]
-skip66:
+skip96:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip67
+	BEQ skip97
 	WORD $0xfd0000a8 // str d8, [x5, #0]
-skip67:
-skip15:
+skip97:
+skip45:
 	ADD $8, R0, R0
 	CMP R2, R0
-	BLE loop2
-skip1:
+	BLE loop32
+skip31:
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $3, R2, R2
 	CMP R2, R0
-	BGT skip68
-loop69:
+	BGT skip98
+loop99:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip70
-loop71:
+	BGT skip100
+loop101:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2677,11 +3668,11 @@ loop71:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop72:
+loop102:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip73
+	BGE skip103
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -2693,7 +3684,7 @@ loop72:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip73:
+skip103:
 	WORD $0x4d40cce7 // ld1r {v7.2d}, [x7]
 	MOVD 0(R8), R11
 	LSL $3, R11, R11
@@ -2722,11 +3713,11 @@ skip73:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop72
+	BNE loop102
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip74
+	BEQ skip104
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccc7 // ld1r {v7.2d}, [x6]
@@ -2736,11 +3727,11 @@ skip73:
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-skip74:
+skip104:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip75
+	BEQ skip105
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -2765,7 +3756,7 @@ skip74:
 	WORD $0x3dc004c8 // ldr q8, [x6, #16]
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-skip75:
+skip105:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -2786,12 +3777,12 @@ skip75:
 	WORD $0x3d8004c6 // str q6, [x6, #16]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop71
-skip70:
+	BLE loop101
+skip100:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip76
-loop77:
+	BGT skip106
+loop107:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -2808,11 +3799,11 @@ loop77:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop78:
+loop108:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip79
+	BGE skip109
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -2824,7 +3815,7 @@ loop78:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip79:
+skip109:
 	WORD $0x4d40cce4 // ld1r {v4.2d}, [x7]
 	MOVD 0(R8), R11
 	LSL $3, R11, R11
@@ -2847,22 +3838,22 @@ skip79:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop78
+	BNE loop108
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip80
+	BEQ skip110
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip80:
+skip110:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip81
+	BEQ skip111
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -2881,7 +3872,7 @@ skip80:
 	ADD R4<<3, R6, R6
 	WORD $0x3dc000c4 // ldr q4, [x6, #0]
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip81:
+skip111:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -2899,10 +3890,10 @@ skip81:
 	WORD $0x3d8000c3 // str q3, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop77
-skip76:
+	BLE loop107
+skip106:
 	CMP R3, R4
-	BGE skip82
+	BGE skip112
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -2920,11 +3911,11 @@ skip76:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop83:
+loop113:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip84
+	BGE skip114
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -2936,7 +3927,7 @@ loop83:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip84:
+skip114:
 	WORD $0x4d40ccc4 // ld1r {v4.2d}, [x6]
 	MOVD 0(R7), R10
 	LSL $3, R10, R10
@@ -2946,17 +3937,17 @@ skip84:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip85
+	BEQ skip115
 	AND $-2, R3, R12
 	WORD $0xfc6c7965 // ldr d5, [x11, x12, lsl #3]
-skip85:
+skip115:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip86
+	BEQ skip116
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc00185 // ldr q5, [x12, #0]
-skip86:
+skip116:
 	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -2964,17 +3955,17 @@ skip86:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip87
+	BEQ skip117
 	AND $-2, R3, R12
 	WORD $0xfc6c7965 // ldr d5, [x11, x12, lsl #3]
-skip87:
+skip117:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip88
+	BEQ skip118
 	AND $-4, R3, R12
 	ADD R12<<3, R11, R12
 	WORD $0x3dc00185 // ldr q5, [x12, #0]
-skip88:
+skip118:
 	WORD $0x4e64cca2 // fmla v2.2d, v5.2d, v4.2d
 	ADD R5, R10, R10
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -2982,17 +3973,17 @@ skip88:
 	ADD R10, R11, R10
 	AND $1, R3, R11
 	CMP $0, R11
-	BEQ skip89
+	BEQ skip119
 	AND $-2, R3, R11
 	WORD $0xfc6b7945 // ldr d5, [x10, x11, lsl #3]
-skip89:
+skip119:
 	AND $2, R3, R11
 	CMP $0, R11
-	BEQ skip90
+	BEQ skip120
 	AND $-4, R3, R11
 	ADD R11<<3, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip90:
+skip120:
 	WORD $0x4e64cca3 // fmla v3.2d, v5.2d, v4.2d
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -3001,22 +3992,22 @@ skip90:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop83
+	BNE loop113
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip91
+	BEQ skip121
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca4 // ld1r {v4.2d}, [x5]
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip91:
+skip121:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip92
+	BEQ skip122
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -3029,17 +4020,17 @@ skip91:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip93
+	BEQ skip123
 	AND $-2, R3, R8
 	WORD $0xfc6878c4 // ldr d4, [x6, x8, lsl #3]
-skip93:
+skip123:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip94
+	BEQ skip124
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
-skip94:
+skip124:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R5, R7, R7
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -3047,17 +4038,17 @@ skip94:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip95
+	BEQ skip125
 	AND $-2, R3, R8
 	WORD $0xfc6878c4 // ldr d4, [x6, x8, lsl #3]
-skip95:
+skip125:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip96
+	BEQ skip126
 	AND $-4, R3, R8
 	ADD R8<<3, R6, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
-skip96:
+skip126:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R5, R7, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -3065,19 +4056,19 @@ skip96:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip97
+	BEQ skip127
 	AND $-2, R3, R6
 	WORD $0xfc6678a4 // ldr d4, [x5, x6, lsl #3]
-skip97:
+skip127:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip98
+	BEQ skip128
 	AND $-4, R3, R6
 	ADD R6<<3, R5, R6
 	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip98:
+skip128:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-skip92:
+skip122:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -3089,58 +4080,58 @@ skip92:
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip99
+	BEQ skip129
 	WORD $0x3d8000c1 // str q1, [x6, #0]
-skip99:
+skip129:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip100
+	BEQ skip130
 	WORD $0xfd0000c1 // str d1, [x6, #0]
-skip100:
+skip130:
 	ADD R5, R7, R7
 	LSL $3, R4, R6
 	ADD R7, R6, R6
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip101
+	BEQ skip131
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip101:
+skip131:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip102
+	BEQ skip132
 	WORD $0xfd0000c2 // str d2, [x6, #0]
-skip102:
+skip132:
 	ADD R5, R7, R5
 	LSL $3, R4, R4
 	ADD R5, R4, R5
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip103
+	BEQ skip133
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip103:
+skip133:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip104
+	BEQ skip134
 	WORD $0xfd0000a3 // str d3, [x5, #0]
-skip104:
-skip82:
+skip134:
+skip112:
 	ADD $3, R0, R0
 	CMP R2, R0
-	BLE loop69
-skip68:
+	BLE loop99
+skip98:
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $1, R2, R2
 	CMP R2, R0
-	BGT skip105
-loop106:
+	BGT skip135
+loop136:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip107
-loop108:
+	BGT skip137
+loop138:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
@@ -3156,11 +4147,11 @@ loop108:
 	ADD R6, R9, R6
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop109:
+loop139:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip110
+	BGE skip140
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -3172,7 +4163,7 @@ loop109:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip110:
+skip140:
 	WORD $0x4d40cce3 // ld1r {v3.2d}, [x7]
 	MOVD 0(R8), R10
 	LSL $3, R10, R10
@@ -3189,21 +4180,21 @@ skip110:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop109
+	BNE loop139
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip111
+	BEQ skip141
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccc3 // ld1r {v3.2d}, [x6]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-skip111:
+skip141:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip112
+	BEQ skip142
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -3216,7 +4207,7 @@ skip111:
 	WORD $0x3dc004c4 // ldr q4, [x6, #16]
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-skip112:
+skip142:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -3229,12 +4220,12 @@ skip112:
 	WORD $0x3d8004c2 // str q2, [x6, #16]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop108
-skip107:
+	BLE loop138
+skip137:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip113
-loop114:
+	BGT skip143
+loop144:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
 	MOVD 72(R6), R6
@@ -3249,11 +4240,11 @@ loop114:
 	ADD R6, R9, R6
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop115:
+loop145:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip116
+	BGE skip146
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -3265,7 +4256,7 @@ loop115:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip116:
+skip146:
 	WORD $0x4d40cce2 // ld1r {v2.2d}, [x7]
 	MOVD 0(R8), R10
 	LSL $3, R10, R10
@@ -3280,20 +4271,20 @@ skip116:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop115
+	BNE loop145
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip117
+	BEQ skip147
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip117:
+skip147:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip118
+	BEQ skip148
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $3, R6, R6
@@ -3304,7 +4295,7 @@ skip117:
 	ADD R4<<3, R6, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip118:
+skip148:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $3, R6, R6
@@ -3316,10 +4307,10 @@ skip118:
 	WORD $0x3d8000c1 // str q1, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop114
-skip113:
+	BLE loop144
+skip143:
 	CMP R3, R4
-	BGE skip119
+	BGE skip149
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -3335,11 +4326,11 @@ skip113:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop120:
+loop150:
 	MOVD s+0(FP), R9
 	MOVD 112(R9), R9
 	CMP R9, R1
-	BGE skip121
+	BGE skip151
 	MOVD s+0(FP), R9
 	MOVD 104(R9), R9
 	ADD R1, R9, R9
@@ -3351,7 +4342,7 @@ loop120:
 	ADD $192, R9, R9
 	PRFM (R9), PLDL1KEEP
 	ADD $256, R1, R1
-skip121:
+skip151:
 	WORD $0x4d40ccc2 // ld1r {v2.2d}, [x6]
 	MOVD 0(R7), R9
 	LSL $3, R9, R9
@@ -3361,17 +4352,17 @@ skip121:
 	ADD R9, R10, R9
 	AND $1, R3, R10
 	CMP $0, R10
-	BEQ skip122
+	BEQ skip152
 	AND $-2, R3, R10
 	WORD $0xfc6a7923 // ldr d3, [x9, x10, lsl #3]
-skip122:
+skip152:
 	AND $2, R3, R10
 	CMP $0, R10
-	BEQ skip123
+	BEQ skip153
 	AND $-4, R3, R10
 	ADD R10<<3, R9, R10
 	WORD $0x3dc00143 // ldr q3, [x10, #0]
-skip123:
+skip153:
 	WORD $0x4e62cc61 // fmla v1.2d, v3.2d, v2.2d
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -3380,20 +4371,20 @@ skip123:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop120
+	BNE loop150
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip124
+	BEQ skip154
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40cca2 // ld1r {v2.2d}, [x5]
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip124:
+skip154:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip125
+	BEQ skip155
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $3, R5, R5
@@ -3406,19 +4397,19 @@ skip124:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip126
+	BEQ skip156
 	AND $-2, R3, R6
 	WORD $0xfc6678a2 // ldr d2, [x5, x6, lsl #3]
-skip126:
+skip156:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip127
+	BEQ skip157
 	AND $-4, R3, R6
 	ADD R6<<3, R5, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-skip127:
+skip157:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-skip125:
+skip155:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $3, R5, R5
@@ -3430,37 +4421,802 @@ skip125:
 	ADD R5, R4, R5
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip128
+	BEQ skip158
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip128:
+skip158:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip129
+	BEQ skip159
 	WORD $0xfd0000a1 // str d1, [x5, #0]
-skip129:
-skip119:
+skip159:
+skip149:
 	ADD $1, R0, R0
 	CMP R2, R0
-	BLE loop106
-skip105:
+	BLE loop136
+skip135:
+done2:
 	RET
 
 TEXT ·depthwisePixelsF32(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD s+0(FP), R0
+	MOVD 64(R0), R0
+	EOR $9, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	ORR R1, R0, R1
+	CMP $0, R1
+	BNE skip1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 32(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 40(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 56(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 64(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+skip1:
+	CMP $0, R1
+	BNE skip3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	MOVD 0(R1), R1
+	SUB R1, R0, R1
+	LSL $2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	SUB R2, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 24(R0), R0
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	MOVD 0(R3), R3
+	SUB R3, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 48(R0), R0
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	MOVD 0(R4), R4
+	SUB R4, R0, R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R0
+	MOVD 56(R0), R0
+	MOVD $0, R5
+	SUB $4, R0, R6
+	CMP R6, R5
+	BGT skip4
+loop5:
+	MOVD s+0(FP), R7
+	MOVD 8(R7), R7
+	MOVD s+0(FP), R8
+	MOVD 80(R8), R8
+	LSL $2, R8, R8
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+	ADD R8, R7, R7
+	ADD R5<<2, R7, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+	ADD R8, R7, R8
+	ADD R5<<2, R8, R8
+	WORD $0x3dc00109 // ldr q9, [x8, #0]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	CMP $0, R7
+	BEQ skip6
+	MOVD s+0(FP), R7
+	MOVD 24(R7), R7
+	ADD R5<<2, R7, R7
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+skip6:
+	MOVD s+0(FP), R7
+	MOVD 40(R7), R7
+	MOVD 0(R7), R7
+	LSL $2, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 0(R8), R8
+	ADD R8, R7, R8
+	MOVD s+0(FP), R7
+	MOVD 16(R7), R7
+	MOVD s+0(FP), R9
+	MOVD 48(R9), R9
+loop7:
+	LSL $2, R5, R10
+	ADD R8, R10, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x3ce1694c // ldr q12, [x10, x1]
+	WORD $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD $0x3ce2694c // ldr q12, [x10, x2]
+	WORD $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	ADD R3, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x3ce1696d // ldr q13, [x11, x1]
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	WORD $0x3ce2696d // ldr q13, [x11, x2]
+	WORD $0x4e26cdac // fmla v12.4s, v13.4s, v6.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R4, R10, R10
+	WORD $0x3dc0014c // ldr q12, [x10, #0]
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x3ce1694d // ldr q13, [x10, x1]
+	WORD $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
+	WORD $0x3ce2694d // ldr q13, [x10, x2]
+	WORD $0x4e29cdac // fmla v12.4s, v13.4s, v9.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R5<<2, R7, R10
+	WORD $0x3d80014b // str q11, [x10, #0]
+	MOVD s+0(FP), R10
+	MOVD 72(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R8, R8
+	MOVD s+0(FP), R10
+	MOVD 88(R10), R10
+	LSL $2, R10, R10
+	ADD R10, R7, R7
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop7
+	ADD $4, R5, R5
+	CMP R6, R5
+	BLE loop5
+skip4:
+	CMP R0, R5
+	BGE skip8
+	SUB R5, R0, R0
+	MOVD s+0(FP), R6
+	MOVD 8(R6), R6
+	MOVD s+0(FP), R7
+	MOVD 80(R7), R7
+	LSL $2, R7, R7
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip9
+	AND $-2, R0, R9
+	WORD $0xbc697901 // ldr s1, [x8, x9, lsl #2]
+skip9:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip10
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400122 // ldr d2, [x9, #0]
+	WORD $0x6e014003 // ext v3.16b, v0.16b, v1.16b, #8
+	WORD $0x4ea31c41 // orr v1.16b, v2.16b, v3.16b
+skip10:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip11
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00121 // ldr q1, [x9, #0]
+skip11:
+	ADD R7, R6, R6
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip12
+	AND $-2, R0, R9
+	WORD $0xbc697902 // ldr s2, [x8, x9, lsl #2]
+skip12:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip13
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400123 // ldr d3, [x9, #0]
+	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip13:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip14
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00122 // ldr q2, [x9, #0]
+skip14:
+	ADD R7, R6, R6
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip15
+	AND $-2, R0, R9
+	WORD $0xbc697903 // ldr s3, [x8, x9, lsl #2]
+skip15:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip16
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400124 // ldr d4, [x9, #0]
+	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
+	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
+skip16:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip17
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00123 // ldr q3, [x9, #0]
+skip17:
+	ADD R7, R6, R6
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip18
+	AND $-2, R0, R9
+	WORD $0xbc697904 // ldr s4, [x8, x9, lsl #2]
+skip18:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip19
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400125 // ldr d5, [x9, #0]
+	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+skip19:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip20
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00124 // ldr q4, [x9, #0]
+skip20:
+	ADD R7, R6, R6
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip21
+	AND $-2, R0, R9
+	WORD $0xbc697905 // ldr s5, [x8, x9, lsl #2]
+skip21:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip22
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400126 // ldr d6, [x9, #0]
+	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip22:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip23
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00125 // ldr q5, [x9, #0]
+skip23:
+	ADD R7, R6, R6
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip24
+	AND $-2, R0, R9
+	WORD $0xbc697906 // ldr s6, [x8, x9, lsl #2]
+skip24:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip25
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x6e064008 // ext v8.16b, v0.16b, v6.16b, #8
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+skip25:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip26
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00126 // ldr q6, [x9, #0]
+skip26:
+	ADD R7, R6, R6
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip27
+	AND $-2, R0, R9
+	WORD $0xbc697907 // ldr s7, [x8, x9, lsl #2]
+skip27:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip28
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400128 // ldr d8, [x9, #0]
+	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+skip28:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip29
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00127 // ldr q7, [x9, #0]
+skip29:
+	ADD R7, R6, R6
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	LSL $2, R5, R8
+	ADD R6, R8, R8
+	AND $1, R0, R9
+	CMP $0, R9
+	BEQ skip30
+	AND $-2, R0, R9
+	WORD $0xbc697908 // ldr s8, [x8, x9, lsl #2]
+skip30:
+	AND $2, R0, R9
+	CMP $0, R9
+	BEQ skip31
+	AND $-4, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0xfd400129 // ldr d9, [x9, #0]
+	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
+	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
+skip31:
+	AND $4, R0, R9
+	CMP $0, R9
+	BEQ skip32
+	AND $-8, R0, R9
+	ADD R9<<2, R8, R9
+	WORD $0x3dc00128 // ldr q8, [x9, #0]
+skip32:
+	ADD R7, R6, R7
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	LSL $2, R5, R6
+	ADD R7, R6, R7
+	AND $1, R0, R6
+	CMP $0, R6
+	BEQ skip33
+	AND $-2, R0, R6
+	WORD $0xbc6678e9 // ldr s9, [x7, x6, lsl #2]
+skip33:
+	AND $2, R0, R6
+	CMP $0, R6
+	BEQ skip34
+	AND $-4, R0, R6
+	ADD R6<<2, R7, R6
+	WORD $0xfd4000ca // ldr d10, [x6, #0]
+	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
+	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
+skip34:
+	AND $4, R0, R6
+	CMP $0, R6
+	BEQ skip35
+	AND $-8, R0, R6
+	ADD R6<<2, R7, R6
+	WORD $0x3dc000c9 // ldr q9, [x6, #0]
+skip35:
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	CMP $0, R6
+	BEQ skip36
+	MOVD s+0(FP), R6
+	MOVD 24(R6), R6
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	LSL $2, R5, R7
+	ADD R6, R7, R6
+	AND $1, R0, R7
+	CMP $0, R7
+	BEQ skip37
+	AND $-2, R0, R7
+	WORD $0xbc6778cb // ldr s11, [x6, x7, lsl #2]
+skip37:
+	AND $2, R0, R7
+	CMP $0, R7
+	BEQ skip38
+	AND $-4, R0, R7
+	ADD R7<<2, R6, R7
+	WORD $0xfd4000ec // ldr d12, [x7, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip38:
+	AND $4, R0, R7
+	CMP $0, R7
+	BEQ skip39
+	AND $-8, R0, R7
+	ADD R7<<2, R6, R7
+	WORD $0x3dc000eb // ldr q11, [x7, #0]
+skip39:
+	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
+skip36:
+	MOVD s+0(FP), R6
+	MOVD 40(R6), R6
+	MOVD 0(R6), R6
+	LSL $2, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 0(R7), R7
+	ADD R7, R6, R7
+	MOVD s+0(FP), R6
+	MOVD 16(R6), R6
+	MOVD s+0(FP), R8
+	MOVD 48(R8), R8
+loop40:
+	LSL $2, R5, R9
+	ADD R7, R9, R9
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip41
+	AND $-2, R0, R10
+	WORD $0xbc6a792b // ldr s11, [x9, x10, lsl #2]
+skip41:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip42
+	AND $-4, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd40014c // ldr d12, [x10, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip42:
+	AND $4, R0, R10
+	CMP $0, R10
+	BEQ skip43
+	AND $-8, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc0014b // ldr q11, [x10, #0]
+skip43:
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R1, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip44
+	AND $-2, R0, R11
+	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
+skip44:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip45
+	AND $-4, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip45:
+	AND $4, R0, R11
+	CMP $0, R11
+	BEQ skip46
+	AND $-8, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip46:
+	WORD $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R2, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip47
+	AND $-2, R0, R11
+	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
+skip47:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip48
+	AND $-4, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip48:
+	AND $4, R0, R11
+	CMP $0, R11
+	BEQ skip49
+	AND $-8, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip49:
+	WORD $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	ADD R3, R9, R10
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip50
+	AND $-2, R0, R11
+	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
+skip50:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip51
+	AND $-4, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip51:
+	AND $4, R0, R11
+	CMP $0, R11
+	BEQ skip52
+	AND $-8, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip52:
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R0, R12
+	CMP $0, R12
+	BEQ skip53
+	AND $-2, R0, R12
+	WORD $0xbc6c796d // ldr s13, [x11, x12, lsl #2]
+skip53:
+	AND $2, R0, R12
+	CMP $0, R12
+	BEQ skip54
+	AND $-4, R0, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018e // ldr d14, [x12, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip54:
+	AND $4, R0, R12
+	CMP $0, R12
+	BEQ skip55
+	AND $-8, R0, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip55:
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip56
+	AND $-2, R0, R11
+	WORD $0xbc6b794d // ldr s13, [x10, x11, lsl #2]
+skip56:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip57
+	AND $-4, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016e // ldr d14, [x11, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip57:
+	AND $4, R0, R11
+	CMP $0, R11
+	BEQ skip58
+	AND $-8, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip58:
+	WORD $0x4e26cdac // fmla v12.4s, v13.4s, v6.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R4, R9, R9
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip59
+	AND $-2, R0, R10
+	WORD $0xbc6a792c // ldr s12, [x9, x10, lsl #2]
+skip59:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip60
+	AND $-4, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd40014d // ldr d13, [x10, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip60:
+	AND $4, R0, R10
+	CMP $0, R10
+	BEQ skip61
+	AND $-8, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc0014c // ldr q12, [x10, #0]
+skip61:
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R10
+	ADD R9, R10, R10
+	AND $1, R0, R11
+	CMP $0, R11
+	BEQ skip62
+	AND $-2, R0, R11
+	WORD $0xbc6b794d // ldr s13, [x10, x11, lsl #2]
+skip62:
+	AND $2, R0, R11
+	CMP $0, R11
+	BEQ skip63
+	AND $-4, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016e // ldr d14, [x11, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip63:
+	AND $4, R0, R11
+	CMP $0, R11
+	BEQ skip64
+	AND $-8, R0, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip64:
+	WORD $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R10
+	ADD R9, R10, R9
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip65
+	AND $-2, R0, R10
+	WORD $0xbc6a792d // ldr s13, [x9, x10, lsl #2]
+skip65:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip66
+	AND $-4, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0xfd40014e // ldr d14, [x10, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip66:
+	AND $4, R0, R10
+	CMP $0, R10
+	BEQ skip67
+	AND $-8, R0, R10
+	ADD R10<<2, R9, R10
+	WORD $0x3dc0014d // ldr q13, [x10, #0]
+skip67:
+	WORD $0x4e29cdac // fmla v12.4s, v13.4s, v9.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	LSL $2, R5, R9
+	ADD R6, R9, R9
+	AND $4, R0, R10
+	CMP $0, R10
+	BEQ skip68
+	WORD $0x3d80012b // str q11, [x9, #0]
+skip68:
+	AND $2, R0, R10
+	CMP $0, R10
+	BEQ skip69
+	WORD $0xfd00012b // str d11, [x9, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R9, R9
+skip69:
+	AND $1, R0, R10
+	CMP $0, R10
+	BEQ skip70
+	WORD $0xbd00012b // str s11, [x9, #0]
+skip70:
+	MOVD s+0(FP), R9
+	MOVD 72(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R7, R7
+	MOVD s+0(FP), R9
+	MOVD 88(R9), R9
+	LSL $2, R9, R9
+	ADD R9, R6, R6
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop40
+skip8:
+	B done2
+skip3:
 	MOVD $0, R0
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $8, R1, R1
 	CMP R1, R0
-	BGT skip1
-loop2:
+	BGT skip71
+loop72:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $8, R2, R4
 	CMP R4, R3
-	BGT skip3
-loop4:
+	BGT skip73
+loop74:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -3490,7 +5246,7 @@ loop4:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop5:
+loop75:
 	ADD R3<<2, R6, R10
 	WORD $0x3dc00151 // ldr q17, [x10, #0]
 	WORD $0x3dc00552 // ldr q18, [x10, #16]
@@ -3551,11 +5307,11 @@ loop5:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop5
+	BNE loop75
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip6
+	BEQ skip76
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -3577,11 +5333,11 @@ loop5:
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-skip6:
+skip76:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip7
+	BEQ skip77
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -3636,7 +5392,7 @@ skip6:
 	WORD $0x3dc004b2 // ldr q18, [x5, #16]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-skip7:
+skip77:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -3677,12 +5433,12 @@ skip7:
 	WORD $0x3d8004b0 // str q16, [x5, #16]
 	ADD $8, R3, R3
 	CMP R4, R3
-	BLE loop4
-skip3:
+	BLE loop74
+skip73:
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip8
-loop9:
+	BGT skip78
+loop79:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -3704,7 +5460,7 @@ loop9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop10:
+loop80:
 	ADD R3<<2, R6, R10
 	WORD $0x3dc00149 // ldr q9, [x10, #0]
 	MOVD 0(R7), R10
@@ -3748,11 +5504,11 @@ loop10:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop10
+	BNE loop80
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip11
+	BEQ skip81
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -3765,11 +5521,11 @@ loop10:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip11:
+skip81:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip12
+	BEQ skip82
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -3808,7 +5564,7 @@ skip11:
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip12:
+skip82:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -3841,10 +5597,10 @@ skip12:
 	WORD $0x3d8000a8 // str q8, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop9
-skip8:
+	BLE loop79
+skip78:
 	CMP R2, R3
-	BGE skip13
+	BGE skip83
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -3867,32 +5623,32 @@ skip8:
 	ADD R8, R7, R8
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop14:
+loop84:
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
 	LSL $2, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip15
+	BEQ skip85
 	AND $-2, R2, R10
 	WORD $0xbc6a7929 // ldr s9, [x9, x10, lsl #2]
-skip15:
+skip85:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip16
+	BEQ skip86
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0xfd40014a // ldr d10, [x10, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip16:
+skip86:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip17
+	BEQ skip87
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0x3dc00149 // ldr q9, [x10, #0]
-skip17:
+skip87:
 	MOVD 0(R6), R9
 	LSL $2, R9, R9
 	ADD R8, R9, R9
@@ -3901,26 +5657,26 @@ skip17:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip18
+	BEQ skip88
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip18:
+skip88:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip19
+	BEQ skip89
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip19:
+skip89:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip20
+	BEQ skip90
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip20:
+skip90:
 	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -3928,26 +5684,26 @@ skip20:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip21
+	BEQ skip91
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip21:
+skip91:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip22
+	BEQ skip92
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip22:
+skip92:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip23
+	BEQ skip93
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip23:
+skip93:
 	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -3955,26 +5711,26 @@ skip23:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip24
+	BEQ skip94
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip24:
+skip94:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip25
+	BEQ skip95
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip25:
+skip95:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip26
+	BEQ skip96
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip26:
+skip96:
 	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -3982,26 +5738,26 @@ skip26:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip27
+	BEQ skip97
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip27:
+skip97:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip28
+	BEQ skip98
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip28:
+skip98:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip29
+	BEQ skip99
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip29:
+skip99:
 	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -4009,26 +5765,26 @@ skip29:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip30
+	BEQ skip100
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip30:
+skip100:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip31
+	BEQ skip101
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip31:
+skip101:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip32
+	BEQ skip102
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip32:
+skip102:
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -4036,26 +5792,26 @@ skip32:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip33
+	BEQ skip103
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip33:
+skip103:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip34
+	BEQ skip104
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip34:
+skip104:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip35
+	BEQ skip105
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip35:
+skip105:
 	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -4063,26 +5819,26 @@ skip35:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip36
+	BEQ skip106
 	AND $-2, R2, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip36:
+skip106:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip37
+	BEQ skip107
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip37:
+skip107:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip38
+	BEQ skip108
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip38:
+skip108:
 	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -4090,26 +5846,26 @@ skip38:
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip39
+	BEQ skip109
 	AND $-2, R2, R10
 	WORD $0xbc6a792a // ldr s10, [x9, x10, lsl #2]
-skip39:
+skip109:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip40
+	BEQ skip110
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0xfd40014b // ldr d11, [x10, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip40:
+skip110:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip41
+	BEQ skip111
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0x3dc0014a // ldr q10, [x10, #0]
-skip41:
+skip111:
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -4118,11 +5874,11 @@ skip41:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop14
+	BNE loop84
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip42
+	BEQ skip112
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4130,26 +5886,26 @@ skip41:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip43
+	BEQ skip113
 	AND $-2, R2, R5
 	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
-skip43:
+skip113:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip44
+	BEQ skip114
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000aa // ldr d10, [x5, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip44:
+skip114:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip45
+	BEQ skip115
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip45:
+skip115:
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
@@ -4158,11 +5914,11 @@ skip45:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip42:
+skip112:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip46
+	BEQ skip116
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -4175,26 +5931,26 @@ skip42:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip47
+	BEQ skip117
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip47:
+skip117:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip48
+	BEQ skip118
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip48:
+skip118:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip49
+	BEQ skip119
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip49:
+skip119:
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4202,26 +5958,26 @@ skip49:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip50
+	BEQ skip120
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip50:
+skip120:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip51
+	BEQ skip121
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip51:
+skip121:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip52
+	BEQ skip122
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip52:
+skip122:
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4229,26 +5985,26 @@ skip52:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip53
+	BEQ skip123
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip53:
+skip123:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip54
+	BEQ skip124
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip54:
+skip124:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip55
+	BEQ skip125
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip55:
+skip125:
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4256,26 +6012,26 @@ skip55:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip56
+	BEQ skip126
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip56:
+skip126:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip57
+	BEQ skip127
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip57:
+skip127:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip58
+	BEQ skip128
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip58:
+skip128:
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4283,26 +6039,26 @@ skip58:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip59
+	BEQ skip129
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip59:
+skip129:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip60
+	BEQ skip130
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip60:
+skip130:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip61
+	BEQ skip131
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip61:
+skip131:
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4310,26 +6066,26 @@ skip61:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip62
+	BEQ skip132
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip62:
+skip132:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip63
+	BEQ skip133
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip63:
+skip133:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip64
+	BEQ skip134
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip64:
+skip134:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4337,26 +6093,26 @@ skip64:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip65
+	BEQ skip135
 	AND $-2, R2, R7
 	WORD $0xbc6778a9 // ldr s9, [x5, x7, lsl #2]
-skip65:
+skip135:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip66
+	BEQ skip136
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000ea // ldr d10, [x7, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip66:
+skip136:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip67
+	BEQ skip137
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e9 // ldr q9, [x7, #0]
-skip67:
+skip137:
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R4, R6, R4
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -4364,28 +6120,28 @@ skip67:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip68
+	BEQ skip138
 	AND $-2, R2, R5
 	WORD $0xbc657889 // ldr s9, [x4, x5, lsl #2]
-skip68:
+skip138:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip69
+	BEQ skip139
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000aa // ldr d10, [x5, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip69:
+skip139:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip70
+	BEQ skip140
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a9 // ldr q9, [x5, #0]
-skip70:
+skip140:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip46:
+skip116:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -4397,179 +6153,179 @@ skip46:
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip71
+	BEQ skip141
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip71:
+skip141:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip72
+	BEQ skip142
 	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
-skip72:
+skip142:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip73
+	BEQ skip143
 	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip73:
+skip143:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip74
+	BEQ skip144
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip74:
+skip144:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip75
+	BEQ skip145
 	WORD $0xfd0000a2 // str d2, [x5, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
-skip75:
+skip145:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip76
+	BEQ skip146
 	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip76:
+skip146:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip77
+	BEQ skip147
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip77:
+skip147:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip78
+	BEQ skip148
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip78:
+skip148:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip79
+	BEQ skip149
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip79:
+skip149:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip80
+	BEQ skip150
 	WORD $0x3d8000a4 // str q4, [x5, #0]
-skip80:
+skip150:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip81
+	BEQ skip151
 	WORD $0xfd0000a4 // str d4, [x5, #0]
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R5, R5
-skip81:
+skip151:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip82
+	BEQ skip152
 	WORD $0xbd0000a4 // str s4, [x5, #0]
-skip82:
+skip152:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip83
+	BEQ skip153
 	WORD $0x3d8000a5 // str q5, [x5, #0]
-skip83:
+skip153:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip84
+	BEQ skip154
 	WORD $0xfd0000a5 // str d5, [x5, #0]
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R5, R5
-skip84:
+skip154:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip85
+	BEQ skip155
 	WORD $0xbd0000a5 // str s5, [x5, #0]
-skip85:
+skip155:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip86
+	BEQ skip156
 	WORD $0x3d8000a6 // str q6, [x5, #0]
-skip86:
+skip156:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip87
+	BEQ skip157
 	WORD $0xfd0000a6 // str d6, [x5, #0]
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R5, R5
-skip87:
+skip157:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip88
+	BEQ skip158
 	WORD $0xbd0000a6 // str s6, [x5, #0]
-skip88:
+skip158:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip89
+	BEQ skip159
 	WORD $0x3d8000a7 // str q7, [x5, #0]
-skip89:
+skip159:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip90
+	BEQ skip160
 	WORD $0xfd0000a7 // str d7, [x5, #0]
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R5, R5
-skip90:
+skip160:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip91
+	BEQ skip161
 	WORD $0xbd0000a7 // str s7, [x5, #0]
-skip91:
+skip161:
 	ADD R4, R6, R4
 	LSL $2, R3, R3
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip92
+	BEQ skip162
 	WORD $0x3d800088 // str q8, [x4, #0]
-skip92:
+skip162:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip93
+	BEQ skip163
 	WORD $0xfd000088 // str d8, [x4, #0]
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R4, R4
-skip93:
+skip163:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip94
+	BEQ skip164
 	WORD $0xbd000088 // str s8, [x4, #0]
-skip94:
-skip13:
+skip164:
+skip83:
 	ADD $8, R0, R0
 	CMP R1, R0
-	BLE loop2
-skip1:
+	BLE loop72
+skip71:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $3, R1, R1
 	CMP R1, R0
-	BGT skip95
-loop96:
+	BGT skip165
+loop166:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $8, R2, R4
 	CMP R4, R3
-	BGT skip97
-loop98:
+	BGT skip167
+loop168:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -4589,7 +6345,7 @@ loop98:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop99:
+loop169:
 	ADD R3<<2, R6, R10
 	WORD $0x3dc00147 // ldr q7, [x10, #0]
 	WORD $0x3dc00548 // ldr q8, [x10, #16]
@@ -4620,11 +6376,11 @@ loop99:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop99
+	BNE loop169
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip100
+	BEQ skip170
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -4636,11 +6392,11 @@ loop99:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip100:
+skip170:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip101
+	BEQ skip171
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -4665,7 +6421,7 @@ skip100:
 	WORD $0x3dc004a8 // ldr q8, [x5, #16]
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip101:
+skip171:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -4686,12 +6442,12 @@ skip101:
 	WORD $0x3d8004a6 // str q6, [x5, #16]
 	ADD $8, R3, R3
 	CMP R4, R3
-	BLE loop98
-skip97:
+	BLE loop168
+skip167:
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip102
-loop103:
+	BGT skip172
+loop173:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -4708,7 +6464,7 @@ loop103:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop104:
+loop174:
 	ADD R3<<2, R6, R10
 	WORD $0x3dc00144 // ldr q4, [x10, #0]
 	MOVD 0(R7), R10
@@ -4732,11 +6488,11 @@ loop104:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop104
+	BNE loop174
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip105
+	BEQ skip175
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -4744,11 +6500,11 @@ loop104:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip105:
+skip175:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip106
+	BEQ skip176
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -4767,7 +6523,7 @@ skip105:
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip106:
+skip176:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -4785,10 +6541,10 @@ skip106:
 	WORD $0x3d8000a3 // str q3, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop103
-skip102:
+	BLE loop173
+skip172:
 	CMP R2, R3
-	BGE skip107
+	BGE skip177
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -4806,32 +6562,32 @@ skip102:
 	ADD R8, R7, R8
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop108:
+loop178:
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
 	LSL $2, R3, R9
 	ADD R5, R9, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip109
+	BEQ skip179
 	AND $-2, R2, R10
 	WORD $0xbc6a7924 // ldr s4, [x9, x10, lsl #2]
-skip109:
+skip179:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip110
+	BEQ skip180
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0xfd400145 // ldr d5, [x10, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip110:
+skip180:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip111
+	BEQ skip181
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0x3dc00144 // ldr q4, [x10, #0]
-skip111:
+skip181:
 	MOVD 0(R6), R9
 	LSL $2, R9, R9
 	ADD R8, R9, R9
@@ -4840,26 +6596,26 @@ skip111:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip112
+	BEQ skip182
 	AND $-2, R2, R11
 	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
-skip112:
+skip182:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip113
+	BEQ skip183
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd400166 // ldr d6, [x11, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip113:
+skip183:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip114
+	BEQ skip184
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip114:
+skip184:
 	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -4867,26 +6623,26 @@ skip114:
 	ADD R9, R10, R10
 	AND $1, R2, R11
 	CMP $0, R11
-	BEQ skip115
+	BEQ skip185
 	AND $-2, R2, R11
 	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
-skip115:
+skip185:
 	AND $2, R2, R11
 	CMP $0, R11
-	BEQ skip116
+	BEQ skip186
 	AND $-4, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd400166 // ldr d6, [x11, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip116:
+skip186:
 	AND $4, R2, R11
 	CMP $0, R11
-	BEQ skip117
+	BEQ skip187
 	AND $-8, R2, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip117:
+skip187:
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
 	ADD R4, R9, R9
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -4894,26 +6650,26 @@ skip117:
 	ADD R9, R10, R9
 	AND $1, R2, R10
 	CMP $0, R10
-	BEQ skip118
+	BEQ skip188
 	AND $-2, R2, R10
 	WORD $0xbc6a7925 // ldr s5, [x9, x10, lsl #2]
-skip118:
+skip188:
 	AND $2, R2, R10
 	CMP $0, R10
-	BEQ skip119
+	BEQ skip189
 	AND $-4, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0xfd400146 // ldr d6, [x10, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip119:
+skip189:
 	AND $4, R2, R10
 	CMP $0, R10
-	BEQ skip120
+	BEQ skip190
 	AND $-8, R2, R10
 	ADD R10<<2, R9, R10
 	WORD $0x3dc00145 // ldr q5, [x10, #0]
-skip120:
+skip190:
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -4922,11 +6678,11 @@ skip120:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop108
+	BNE loop178
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip121
+	BEQ skip191
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -4934,34 +6690,34 @@ skip120:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip122
+	BEQ skip192
 	AND $-2, R2, R5
 	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
-skip122:
+skip192:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip123
+	BEQ skip193
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a5 // ldr d5, [x5, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip123:
+skip193:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip124
+	BEQ skip194
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip124:
+skip194:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip121:
+skip191:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip125
+	BEQ skip195
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -4974,26 +6730,26 @@ skip121:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip126
+	BEQ skip196
 	AND $-2, R2, R7
 	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
-skip126:
+skip196:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip127
+	BEQ skip197
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip127:
+skip197:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip128
+	BEQ skip198
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip128:
+skip198:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R4, R6, R6
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -5001,26 +6757,26 @@ skip128:
 	ADD R6, R5, R5
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip129
+	BEQ skip199
 	AND $-2, R2, R7
 	WORD $0xbc6778a4 // ldr s4, [x5, x7, lsl #2]
-skip129:
+skip199:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip130
+	BEQ skip200
 	AND $-4, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0xfd4000e5 // ldr d5, [x7, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip130:
+skip200:
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip131
+	BEQ skip201
 	AND $-8, R2, R7
 	ADD R7<<2, R5, R7
 	WORD $0x3dc000e4 // ldr q4, [x7, #0]
-skip131:
+skip201:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R4, R6, R4
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -5028,28 +6784,28 @@ skip131:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip132
+	BEQ skip202
 	AND $-2, R2, R5
 	WORD $0xbc657884 // ldr s4, [x4, x5, lsl #2]
-skip132:
+skip202:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip133
+	BEQ skip203
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a5 // ldr d5, [x5, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip133:
+skip203:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip134
+	BEQ skip204
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-skip134:
+skip204:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip125:
+skip195:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -5061,79 +6817,79 @@ skip125:
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip135
+	BEQ skip205
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip135:
+skip205:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip136
+	BEQ skip206
 	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
-skip136:
+skip206:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip137
+	BEQ skip207
 	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip137:
+skip207:
 	ADD R4, R6, R6
 	LSL $2, R3, R5
 	ADD R6, R5, R5
 	AND $4, R2, R7
 	CMP $0, R7
-	BEQ skip138
+	BEQ skip208
 	WORD $0x3d8000a2 // str q2, [x5, #0]
-skip138:
+skip208:
 	AND $2, R2, R7
 	CMP $0, R7
-	BEQ skip139
+	BEQ skip209
 	WORD $0xfd0000a2 // str d2, [x5, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R5, R5
-skip139:
+skip209:
 	AND $1, R2, R7
 	CMP $0, R7
-	BEQ skip140
+	BEQ skip210
 	WORD $0xbd0000a2 // str s2, [x5, #0]
-skip140:
+skip210:
 	ADD R4, R6, R4
 	LSL $2, R3, R3
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip141
+	BEQ skip211
 	WORD $0x3d800083 // str q3, [x4, #0]
-skip141:
+skip211:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip142
+	BEQ skip212
 	WORD $0xfd000083 // str d3, [x4, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R4, R4
-skip142:
+skip212:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip143
+	BEQ skip213
 	WORD $0xbd000083 // str s3, [x4, #0]
-skip143:
-skip107:
+skip213:
+skip177:
 	ADD $3, R0, R0
 	CMP R1, R0
-	BLE loop96
-skip95:
+	BLE loop166
+skip165:
 	MOVD s+0(FP), R1
 	MOVD 48(R1), R1
 	SUB $1, R1, R1
 	CMP R1, R0
-	BGT skip144
-loop145:
+	BGT skip214
+loop215:
 	MOVD s+0(FP), R2
 	MOVD 56(R2), R2
 	MOVD $0, R3
 	SUB $8, R2, R4
 	CMP R4, R3
-	BGT skip146
-loop147:
+	BGT skip216
+loop217:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -5149,7 +6905,7 @@ loop147:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop148:
+loop218:
 	ADD R3<<2, R6, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x3dc00524 // ldr q4, [x9, #16]
@@ -5168,11 +6924,11 @@ loop148:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop148
+	BNE loop218
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip149
+	BEQ skip219
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
@@ -5180,11 +6936,11 @@ loop148:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip149:
+skip219:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip150
+	BEQ skip220
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -5197,7 +6953,7 @@ skip149:
 	WORD $0x3dc004a4 // ldr q4, [x5, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip150:
+skip220:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -5210,12 +6966,12 @@ skip150:
 	WORD $0x3d8004a2 // str q2, [x5, #16]
 	ADD $8, R3, R3
 	CMP R4, R3
-	BLE loop147
-skip146:
+	BLE loop217
+skip216:
 	SUB $4, R2, R4
 	CMP R4, R3
-	BGT skip151
-loop152:
+	BGT skip221
+loop222:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
 	MOVD 72(R5), R5
@@ -5230,7 +6986,7 @@ loop152:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop153:
+loop223:
 	ADD R3<<2, R6, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
 	MOVD 0(R7), R9
@@ -5246,21 +7002,21 @@ loop153:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop153
+	BNE loop223
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip154
+	BEQ skip224
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip154:
+skip224:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip155
+	BEQ skip225
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -5271,7 +7027,7 @@ skip154:
 	ADD R3<<2, R5, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip155:
+skip225:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -5283,10 +7039,10 @@ skip155:
 	WORD $0x3d8000a1 // str q1, [x5, #0]
 	ADD $4, R3, R3
 	CMP R4, R3
-	BLE loop152
-skip151:
+	BLE loop222
+skip221:
 	CMP R2, R3
-	BGE skip156
+	BGE skip226
 	SUB R3, R2, R2
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
@@ -5302,32 +7058,32 @@ skip151:
 	ADD R4, R7, R4
 	MOVD s+0(FP), R7
 	MOVD 64(R7), R7
-loop157:
+loop227:
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	LSL $2, R3, R8
 	ADD R5, R8, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip158
+	BEQ skip228
 	AND $-2, R2, R9
 	WORD $0xbc697902 // ldr s2, [x8, x9, lsl #2]
-skip158:
+skip228:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip159
+	BEQ skip229
 	AND $-4, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd400123 // ldr d3, [x9, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip159:
+skip229:
 	AND $4, R2, R9
 	CMP $0, R9
-	BEQ skip160
+	BEQ skip230
 	AND $-8, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0x3dc00122 // ldr q2, [x9, #0]
-skip160:
+skip230:
 	MOVD 0(R6), R8
 	LSL $2, R8, R8
 	ADD R4, R8, R8
@@ -5336,26 +7092,26 @@ skip160:
 	ADD R8, R9, R8
 	AND $1, R2, R9
 	CMP $0, R9
-	BEQ skip161
+	BEQ skip231
 	AND $-2, R2, R9
 	WORD $0xbc697903 // ldr s3, [x8, x9, lsl #2]
-skip161:
+skip231:
 	AND $2, R2, R9
 	CMP $0, R9
-	BEQ skip162
+	BEQ skip232
 	AND $-4, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0xfd400124 // ldr d4, [x9, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip162:
+skip232:
 	AND $4, R2, R9
 	CMP $0, R9
-	BEQ skip163
+	BEQ skip233
 	AND $-8, R2, R9
 	ADD R9<<2, R8, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
-skip163:
+skip233:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	MOVD s+0(FP), R8
 	MOVD 80(R8), R8
@@ -5364,11 +7120,11 @@ skip163:
 	ADD $8, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BNE loop157
+	BNE loop227
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	CMP $0, R4
-	BEQ skip164
+	BEQ skip234
 	MOVD s+0(FP), R4
 	MOVD 24(R4), R4
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -5376,32 +7132,32 @@ skip163:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip165
+	BEQ skip235
 	AND $-2, R2, R5
 	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip165:
+skip235:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip166
+	BEQ skip236
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip166:
+skip236:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip167
+	BEQ skip237
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip167:
+skip237:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip164:
+skip234:
 	MOVD s+0(FP), R4
 	MOVD 32(R4), R4
 	CMP $0, R4
-	BEQ skip168
+	BEQ skip238
 	MOVD s+0(FP), R4
 	MOVD 96(R4), R4
 	LSL $2, R4, R4
@@ -5414,28 +7170,28 @@ skip164:
 	ADD R4, R5, R4
 	AND $1, R2, R5
 	CMP $0, R5
-	BEQ skip169
+	BEQ skip239
 	AND $-2, R2, R5
 	WORD $0xbc657882 // ldr s2, [x4, x5, lsl #2]
-skip169:
+skip239:
 	AND $2, R2, R5
 	CMP $0, R5
-	BEQ skip170
+	BEQ skip240
 	AND $-4, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0xfd4000a3 // ldr d3, [x5, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip170:
+skip240:
 	AND $4, R2, R5
 	CMP $0, R5
-	BEQ skip171
+	BEQ skip241
 	AND $-8, R2, R5
 	ADD R5<<2, R4, R5
 	WORD $0x3dc000a2 // ldr q2, [x5, #0]
-skip171:
+skip241:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip168:
+skip238:
 	MOVD s+0(FP), R4
 	MOVD 88(R4), R4
 	LSL $2, R4, R4
@@ -5447,45 +7203,538 @@ skip168:
 	ADD R4, R3, R4
 	AND $4, R2, R3
 	CMP $0, R3
-	BEQ skip172
+	BEQ skip242
 	WORD $0x3d800081 // str q1, [x4, #0]
-skip172:
+skip242:
 	AND $2, R2, R3
 	CMP $0, R3
-	BEQ skip173
+	BEQ skip243
 	WORD $0xfd000081 // str d1, [x4, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R4, R4
-skip173:
+skip243:
 	AND $1, R2, R2
 	CMP $0, R2
-	BEQ skip174
+	BEQ skip244
 	WORD $0xbd000081 // str s1, [x4, #0]
-skip174:
-skip156:
+skip244:
+skip226:
 	ADD $1, R0, R0
 	CMP R1, R0
-	BLE loop145
-skip144:
+	BLE loop215
+skip214:
+done2:
 	RET
 
 TEXT ·depthwisePlaneF32(SB), 0, $0-8
 	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD s+0(FP), R0
+	MOVD 64(R0), R0
+	EOR $9, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	ORR R1, R0, R1
+	CMP $0, R1
+	BNE skip1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 32(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 40(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 24(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 56(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 64(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 48(R2), R2
+	SUB R2, R0, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	SUB R0, R2, R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	ADD R2, R0, R2
+	ORR R2, R1, R1
+skip1:
+	CMP $0, R1
+	BNE skip3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 40(R1), R1
+	MOVD 0(R1), R1
+	SUB R1, R0, R1
+	LSL $2, R1, R1
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 16(R0), R0
+	MOVD s+0(FP), R2
+	MOVD 40(R2), R2
+	MOVD 0(R2), R2
+	SUB R2, R0, R2
+	LSL $2, R2, R2
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 24(R0), R0
+	MOVD s+0(FP), R3
+	MOVD 40(R3), R3
+	MOVD 0(R3), R3
+	SUB R3, R0, R3
+	LSL $2, R3, R3
+	MOVD s+0(FP), R0
+	MOVD 40(R0), R0
+	MOVD 48(R0), R0
+	MOVD s+0(FP), R4
+	MOVD 40(R4), R4
+	MOVD 0(R4), R4
+	SUB R4, R0, R4
+	LSL $2, R4, R4
+	MOVD s+0(FP), R0
+	MOVD 8(R0), R0
+	MOVD s+0(FP), R5
+	MOVD 80(R5), R5
+	LSL $2, R5, R5
+	WORD $0x4d40c801 // ld1r {v1.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c802 // ld1r {v2.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c803 // ld1r {v3.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c804 // ld1r {v4.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c805 // ld1r {v5.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c806 // ld1r {v6.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c807 // ld1r {v7.4s}, [x0]
+	ADD R5, R0, R0
+	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
+	ADD R5, R0, R5
+	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	MOVD s+0(FP), R0
+	MOVD 24(R0), R0
+	CMP $0, R0
+	BEQ skip4
+	MOVD s+0(FP), R0
+	MOVD 24(R0), R0
+	WORD $0x4d40c80a // ld1r {v10.4s}, [x0]
+skip4:
+	MOVD $0, R0
+	MOVD s+0(FP), R5
+	MOVD 40(R5), R5
+	MOVD 0(R5), R5
+	LSL $2, R5, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R6, R5, R6
+	MOVD s+0(FP), R5
+	MOVD 16(R5), R5
+	MOVD s+0(FP), R7
+	MOVD 48(R7), R7
+loop5:
+	MOVD s+0(FP), R8
+	MOVD 56(R8), R8
+	MOVD $0, R9
+	SUB $4, R8, R10
+	CMP R10, R9
+	BGT skip6
+loop7:
+	MOVD s+0(FP), R11
+	MOVD 112(R11), R11
+	CMP R11, R0
+	BGE skip8
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R0, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $128, R11, R12
+	PRFM (R12), PLDL1KEEP
+	ADD $192, R11, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $256, R0, R0
+skip8:
+	LSL $2, R9, R11
+	ADD R6, R11, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x3ce1696c // ldr q12, [x11, x1]
+	WORD $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD $0x3ce2696c // ldr q12, [x11, x2]
+	WORD $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	ADD R3, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x3ce1698d // ldr q13, [x12, x1]
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	WORD $0x3ce2698d // ldr q13, [x12, x2]
+	WORD $0x4e26cdac // fmla v12.4s, v13.4s, v6.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R4, R11, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x3ce1696d // ldr q13, [x11, x1]
+	WORD $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
+	WORD $0x3ce2696d // ldr q13, [x11, x2]
+	WORD $0x4e29cdac // fmla v12.4s, v13.4s, v9.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R9<<2, R5, R11
+	WORD $0x3d80016b // str q11, [x11, #0]
+	ADD $4, R9, R9
+	CMP R10, R9
+	BLE loop7
+skip6:
+	CMP R8, R9
+	BGE skip9
+	SUB R9, R8, R8
+	MOVD s+0(FP), R10
+	MOVD 112(R10), R10
+	CMP R10, R0
+	BGE skip10
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $128, R10, R11
+	PRFM (R11), PLDL1KEEP
+	ADD $192, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD $256, R0, R0
+skip10:
+	LSL $2, R9, R10
+	ADD R6, R10, R10
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip11
+	AND $-2, R8, R11
+	WORD $0xbc6b794b // ldr s11, [x10, x11, lsl #2]
+skip11:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip12
+	AND $-4, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016c // ldr d12, [x11, #0]
+	WORD $0x6e0b400d // ext v13.16b, v0.16b, v11.16b, #8
+	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+skip12:
+	AND $4, R8, R11
+	CMP $0, R11
+	BEQ skip13
+	AND $-8, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016b // ldr q11, [x11, #0]
+skip13:
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip14
+	AND $-2, R8, R12
+	WORD $0xbc6c796c // ldr s12, [x11, x12, lsl #2]
+skip14:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip15
+	AND $-4, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018d // ldr d13, [x12, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip15:
+	AND $4, R8, R12
+	CMP $0, R12
+	BEQ skip16
+	AND $-8, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip16:
+	WORD $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip17
+	AND $-2, R8, R12
+	WORD $0xbc6c796c // ldr s12, [x11, x12, lsl #2]
+skip17:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip18
+	AND $-4, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018d // ldr d13, [x12, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip18:
+	AND $4, R8, R12
+	CMP $0, R12
+	BEQ skip19
+	AND $-8, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip19:
+	WORD $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD $0x4e2bd54b // fadd v11.4s, v10.4s, v11.4s
+	ADD R3, R10, R11
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip20
+	AND $-2, R8, R12
+	WORD $0xbc6c796c // ldr s12, [x11, x12, lsl #2]
+skip20:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip21
+	AND $-4, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018d // ldr d13, [x12, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip21:
+	AND $4, R8, R12
+	CMP $0, R12
+	BEQ skip22
+	AND $-8, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018c // ldr q12, [x12, #0]
+skip22:
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R12
+	ADD R11, R12, R12
+	AND $1, R8, R13
+	CMP $0, R13
+	BEQ skip23
+	AND $-2, R8, R13
+	WORD $0xbc6d798d // ldr s13, [x12, x13, lsl #2]
+skip23:
+	AND $2, R8, R13
+	CMP $0, R13
+	BEQ skip24
+	AND $-4, R8, R13
+	ADD R13<<2, R12, R13
+	WORD $0xfd4001ae // ldr d14, [x13, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip24:
+	AND $4, R8, R13
+	CMP $0, R13
+	BEQ skip25
+	AND $-8, R8, R13
+	ADD R13<<2, R12, R13
+	WORD $0x3dc001ad // ldr q13, [x13, #0]
+skip25:
+	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R12
+	ADD R11, R12, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip26
+	AND $-2, R8, R12
+	WORD $0xbc6c796d // ldr s13, [x11, x12, lsl #2]
+skip26:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip27
+	AND $-4, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018e // ldr d14, [x12, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip27:
+	AND $4, R8, R12
+	CMP $0, R12
+	BEQ skip28
+	AND $-8, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip28:
+	WORD $0x4e26cdac // fmla v12.4s, v13.4s, v6.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	ADD R4, R10, R10
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip29
+	AND $-2, R8, R11
+	WORD $0xbc6b794c // ldr s12, [x10, x11, lsl #2]
+skip29:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip30
+	AND $-4, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016d // ldr d13, [x11, #0]
+	WORD $0x6e0c400e // ext v14.16b, v0.16b, v12.16b, #8
+	WORD $0x4eae1dac // orr v12.16b, v13.16b, v14.16b
+skip30:
+	AND $4, R8, R11
+	CMP $0, R11
+	BEQ skip31
+	AND $-8, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016c // ldr q12, [x11, #0]
+skip31:
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R1, R11
+	ADD R10, R11, R11
+	AND $1, R8, R12
+	CMP $0, R12
+	BEQ skip32
+	AND $-2, R8, R12
+	WORD $0xbc6c796d // ldr s13, [x11, x12, lsl #2]
+skip32:
+	AND $2, R8, R12
+	CMP $0, R12
+	BEQ skip33
+	AND $-4, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0xfd40018e // ldr d14, [x12, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip33:
+	AND $4, R8, R12
+	CMP $0, R12
+	BEQ skip34
+	AND $-8, R8, R12
+	ADD R12<<2, R11, R12
+	WORD $0x3dc0018d // ldr q13, [x12, #0]
+skip34:
+	WORD $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	MOVD R2, R11
+	ADD R10, R11, R10
+	AND $1, R8, R11
+	CMP $0, R11
+	BEQ skip35
+	AND $-2, R8, R11
+	WORD $0xbc6b794d // ldr s13, [x10, x11, lsl #2]
+skip35:
+	AND $2, R8, R11
+	CMP $0, R11
+	BEQ skip36
+	AND $-4, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd40016e // ldr d14, [x11, #0]
+	WORD $0x6e0d400f // ext v15.16b, v0.16b, v13.16b, #8
+	WORD $0x4eaf1dcd // orr v13.16b, v14.16b, v15.16b
+skip36:
+	AND $4, R8, R11
+	CMP $0, R11
+	BEQ skip37
+	AND $-8, R8, R11
+	ADD R11<<2, R10, R11
+	WORD $0x3dc0016d // ldr q13, [x11, #0]
+skip37:
+	WORD $0x4e29cdac // fmla v12.4s, v13.4s, v9.4s
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	LSL $2, R9, R9
+	ADD R5, R9, R9
+	AND $4, R8, R10
+	CMP $0, R10
+	BEQ skip38
+	WORD $0x3d80012b // str q11, [x9, #0]
+skip38:
+	AND $2, R8, R10
+	CMP $0, R10
+	BEQ skip39
+	WORD $0xfd00012b // str d11, [x9, #0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R9, R9
+skip39:
+	AND $1, R8, R8
+	CMP $0, R8
+	BEQ skip40
+	WORD $0xbd00012b // str s11, [x9, #0]
+skip40:
+skip9:
+	MOVD s+0(FP), R8
+	MOVD 72(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R6, R6
+	MOVD s+0(FP), R8
+	MOVD 88(R8), R8
+	LSL $2, R8, R8
+	ADD R8, R5, R5
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop5
+	B done2
+skip3:
 	MOVD $0, R0
 	MOVD $0, R1
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $8, R2, R2
 	CMP R2, R0
-	BGT skip1
-loop2:
+	BGT skip41
+loop42:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $8, R3, R5
 	CMP R5, R4
-	BGT skip3
-loop4:
+	BGT skip43
+loop44:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -5515,11 +7764,11 @@ loop4:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop5:
+loop45:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip6
+	BGE skip46
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -5531,7 +7780,7 @@ loop5:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip6:
+skip46:
 	WORD $0x4d40c8f1 // ld1r {v17.4s}, [x7]
 	MOVD 0(R8), R11
 	LSL $2, R11, R11
@@ -5590,11 +7839,11 @@ skip6:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop5
+	BNE loop45
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip7
+	BEQ skip47
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8d1 // ld1r {v17.4s}, [x6]
@@ -5614,11 +7863,11 @@ skip6:
 	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
-skip7:
+skip47:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip8
+	BEQ skip48
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -5673,7 +7922,7 @@ skip7:
 	WORD $0x3dc004d2 // ldr q18, [x6, #16]
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-skip8:
+skip48:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -5714,12 +7963,12 @@ skip8:
 	WORD $0x3d8004d0 // str q16, [x6, #16]
 	ADD $8, R4, R4
 	CMP R5, R4
-	BLE loop4
-skip3:
+	BLE loop44
+skip43:
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip9
-loop10:
+	BGT skip49
+loop50:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -5741,11 +7990,11 @@ loop10:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop11:
+loop51:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip12
+	BGE skip52
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -5757,7 +8006,7 @@ loop11:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip12:
+skip52:
 	WORD $0x4d40c8e9 // ld1r {v9.4s}, [x7]
 	MOVD 0(R8), R11
 	LSL $2, R11, R11
@@ -5800,11 +8049,11 @@ skip12:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop11
+	BNE loop51
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip13
+	BEQ skip53
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8c9 // ld1r {v9.4s}, [x6]
@@ -5816,11 +8065,11 @@ skip12:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip13:
+skip53:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip14
+	BEQ skip54
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -5859,7 +8108,7 @@ skip13:
 	ADD R4<<2, R6, R6
 	WORD $0x3dc000c9 // ldr q9, [x6, #0]
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip14:
+skip54:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -5892,10 +8141,10 @@ skip14:
 	WORD $0x3d8000c8 // str q8, [x6, #0]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop10
-skip9:
+	BLE loop50
+skip49:
 	CMP R3, R4
-	BGE skip15
+	BGE skip55
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -5918,11 +8167,11 @@ skip9:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop16:
+loop56:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip17
+	BGE skip57
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -5934,7 +8183,7 @@ loop16:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip17:
+skip57:
 	WORD $0x4d40c8c9 // ld1r {v9.4s}, [x6]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
@@ -5944,26 +8193,26 @@ skip17:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip18
+	BEQ skip58
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip18:
+skip58:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip19
+	BEQ skip59
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip19:
+skip59:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip20
+	BEQ skip60
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip20:
+skip60:
 	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -5971,26 +8220,26 @@ skip20:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip21
+	BEQ skip61
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip21:
+skip61:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip22
+	BEQ skip62
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip22:
+skip62:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip23
+	BEQ skip63
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip23:
+skip63:
 	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -5998,26 +8247,26 @@ skip23:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip24
+	BEQ skip64
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip24:
+skip64:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip25
+	BEQ skip65
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip25:
+skip65:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip26
+	BEQ skip66
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip26:
+skip66:
 	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -6025,26 +8274,26 @@ skip26:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip27
+	BEQ skip67
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip27:
+skip67:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip28
+	BEQ skip68
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip28:
+skip68:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip29
+	BEQ skip69
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip29:
+skip69:
 	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -6052,26 +8301,26 @@ skip29:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip30
+	BEQ skip70
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip30:
+skip70:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip31
+	BEQ skip71
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip31:
+skip71:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip32
+	BEQ skip72
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip32:
+skip72:
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -6079,26 +8328,26 @@ skip32:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip33
+	BEQ skip73
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip33:
+skip73:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip34
+	BEQ skip74
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip34:
+skip74:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip35
+	BEQ skip75
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip35:
+skip75:
 	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -6106,26 +8355,26 @@ skip35:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip36
+	BEQ skip76
 	AND $-2, R3, R12
 	WORD $0xbc6c796a // ldr s10, [x11, x12, lsl #2]
-skip36:
+skip76:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip37
+	BEQ skip77
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd40018b // ldr d11, [x12, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip37:
+skip77:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip38
+	BEQ skip78
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc0018a // ldr q10, [x12, #0]
-skip38:
+skip78:
 	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
@@ -6133,26 +8382,26 @@ skip38:
 	ADD R10, R11, R10
 	AND $1, R3, R11
 	CMP $0, R11
-	BEQ skip39
+	BEQ skip79
 	AND $-2, R3, R11
 	WORD $0xbc6b794a // ldr s10, [x10, x11, lsl #2]
-skip39:
+skip79:
 	AND $2, R3, R11
 	CMP $0, R11
-	BEQ skip40
+	BEQ skip80
 	AND $-4, R3, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd40016b // ldr d11, [x11, #0]
 	WORD $0x6e0a400c // ext v12.16b, v0.16b, v10.16b, #8
 	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
-skip40:
+skip80:
 	AND $4, R3, R11
 	CMP $0, R11
-	BEQ skip41
+	BEQ skip81
 	AND $-8, R3, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc0016a // ldr q10, [x11, #0]
-skip41:
+skip81:
 	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -6161,11 +8410,11 @@ skip41:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop16
+	BNE loop56
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip42
+	BEQ skip82
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a9 // ld1r {v9.4s}, [x5]
@@ -6177,11 +8426,11 @@ skip41:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip42:
+skip82:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip43
+	BEQ skip83
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -6194,26 +8443,26 @@ skip42:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip44
+	BEQ skip84
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip44:
+skip84:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip45
+	BEQ skip85
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip45:
+skip85:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip46
+	BEQ skip86
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip46:
+skip86:
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6221,26 +8470,26 @@ skip46:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip47
+	BEQ skip87
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip47:
+skip87:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip48
+	BEQ skip88
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip48:
+skip88:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip49
+	BEQ skip89
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip49:
+skip89:
 	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6248,26 +8497,26 @@ skip49:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip50
+	BEQ skip90
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip50:
+skip90:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip51
+	BEQ skip91
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip51:
+skip91:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip52
+	BEQ skip92
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip52:
+skip92:
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6275,26 +8524,26 @@ skip52:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip53
+	BEQ skip93
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip53:
+skip93:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip54
+	BEQ skip94
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip54:
+skip94:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip55
+	BEQ skip95
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip55:
+skip95:
 	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6302,26 +8551,26 @@ skip55:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip56
+	BEQ skip96
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip56:
+skip96:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip57
+	BEQ skip97
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip57:
+skip97:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip58
+	BEQ skip98
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip58:
+skip98:
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6329,26 +8578,26 @@ skip58:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip59
+	BEQ skip99
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip59:
+skip99:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip60
+	BEQ skip100
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip60:
+skip100:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip61
+	BEQ skip101
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip61:
+skip101:
 	WORD $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6356,26 +8605,26 @@ skip61:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip62
+	BEQ skip102
 	AND $-2, R3, R8
 	WORD $0xbc6878c9 // ldr s9, [x6, x8, lsl #2]
-skip62:
+skip102:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip63
+	BEQ skip103
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd40010a // ldr d10, [x8, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip63:
+skip103:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip64
+	BEQ skip104
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00109 // ldr q9, [x8, #0]
-skip64:
+skip104:
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	ADD R5, R7, R5
 	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
@@ -6383,28 +8632,28 @@ skip64:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip65
+	BEQ skip105
 	AND $-2, R3, R6
 	WORD $0xbc6678a9 // ldr s9, [x5, x6, lsl #2]
-skip65:
+skip105:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip66
+	BEQ skip106
 	AND $-4, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0xfd4000ca // ldr d10, [x6, #0]
 	WORD $0x6e09400b // ext v11.16b, v0.16b, v9.16b, #8
 	WORD $0x4eab1d49 // orr v9.16b, v10.16b, v11.16b
-skip66:
+skip106:
 	AND $4, R3, R6
 	CMP $0, R6
-	BEQ skip67
+	BEQ skip107
 	AND $-8, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0x3dc000c9 // ldr q9, [x6, #0]
-skip67:
+skip107:
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-skip43:
+skip83:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -6416,179 +8665,179 @@ skip43:
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip68
+	BEQ skip108
 	WORD $0x3d8000c1 // str q1, [x6, #0]
-skip68:
+skip108:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip69
+	BEQ skip109
 	WORD $0xfd0000c1 // str d1, [x6, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
-skip69:
+skip109:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip70
+	BEQ skip110
 	WORD $0xbd0000c1 // str s1, [x6, #0]
-skip70:
+skip110:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip71
+	BEQ skip111
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip71:
+skip111:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip72
+	BEQ skip112
 	WORD $0xfd0000c2 // str d2, [x6, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
-skip72:
+skip112:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip73
+	BEQ skip113
 	WORD $0xbd0000c2 // str s2, [x6, #0]
-skip73:
+skip113:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip74
+	BEQ skip114
 	WORD $0x3d8000c3 // str q3, [x6, #0]
-skip74:
+skip114:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip75
+	BEQ skip115
 	WORD $0xfd0000c3 // str d3, [x6, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R6, R6
-skip75:
+skip115:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip76
+	BEQ skip116
 	WORD $0xbd0000c3 // str s3, [x6, #0]
-skip76:
+skip116:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip77
+	BEQ skip117
 	WORD $0x3d8000c4 // str q4, [x6, #0]
-skip77:
+skip117:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip78
+	BEQ skip118
 	WORD $0xfd0000c4 // str d4, [x6, #0]
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	ADD $8, R6, R6
-skip78:
+skip118:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip79
+	BEQ skip119
 	WORD $0xbd0000c4 // str s4, [x6, #0]
-skip79:
+skip119:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip80
+	BEQ skip120
 	WORD $0x3d8000c5 // str q5, [x6, #0]
-skip80:
+skip120:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip81
+	BEQ skip121
 	WORD $0xfd0000c5 // str d5, [x6, #0]
 	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
 	ADD $8, R6, R6
-skip81:
+skip121:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip82
+	BEQ skip122
 	WORD $0xbd0000c5 // str s5, [x6, #0]
-skip82:
+skip122:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip83
+	BEQ skip123
 	WORD $0x3d8000c6 // str q6, [x6, #0]
-skip83:
+skip123:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip84
+	BEQ skip124
 	WORD $0xfd0000c6 // str d6, [x6, #0]
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	ADD $8, R6, R6
-skip84:
+skip124:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip85
+	BEQ skip125
 	WORD $0xbd0000c6 // str s6, [x6, #0]
-skip85:
+skip125:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip86
+	BEQ skip126
 	WORD $0x3d8000c7 // str q7, [x6, #0]
-skip86:
+skip126:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip87
+	BEQ skip127
 	WORD $0xfd0000c7 // str d7, [x6, #0]
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R6, R6
-skip87:
+skip127:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip88
+	BEQ skip128
 	WORD $0xbd0000c7 // str s7, [x6, #0]
-skip88:
+skip128:
 	ADD R5, R7, R5
 	LSL $2, R4, R4
 	ADD R5, R4, R5
 	AND $4, R3, R4
 	CMP $0, R4
-	BEQ skip89
+	BEQ skip129
 	WORD $0x3d8000a8 // str q8, [x5, #0]
-skip89:
+skip129:
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip90
+	BEQ skip130
 	WORD $0xfd0000a8 // str d8, [x5, #0]
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R5, R5
-skip90:
+skip130:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip91
+	BEQ skip131
 	WORD $0xbd0000a8 // str s8, [x5, #0]
-skip91:
-skip15:
+skip131:
+skip55:
 	ADD $8, R0, R0
 	CMP R2, R0
-	BLE loop2
-skip1:
+	BLE loop42
+skip41:
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $3, R2, R2
 	CMP R2, R0
-	BGT skip92
-loop93:
+	BGT skip132
+loop133:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $8, R3, R5
 	CMP R5, R4
-	BGT skip94
-loop95:
+	BGT skip134
+loop135:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -6608,11 +8857,11 @@ loop95:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop96:
+loop136:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip97
+	BGE skip137
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -6624,7 +8873,7 @@ loop96:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip97:
+skip137:
 	WORD $0x4d40c8e7 // ld1r {v7.4s}, [x7]
 	MOVD 0(R8), R11
 	LSL $2, R11, R11
@@ -6653,11 +8902,11 @@ skip97:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop96
+	BNE loop136
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip98
+	BEQ skip138
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8c7 // ld1r {v7.4s}, [x6]
@@ -6667,11 +8916,11 @@ skip97:
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-skip98:
+skip138:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip99
+	BEQ skip139
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -6696,7 +8945,7 @@ skip98:
 	WORD $0x3dc004c8 // ldr q8, [x6, #16]
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-skip99:
+skip139:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -6717,12 +8966,12 @@ skip99:
 	WORD $0x3d8004c6 // str q6, [x6, #16]
 	ADD $8, R4, R4
 	CMP R5, R4
-	BLE loop95
-skip94:
+	BLE loop135
+skip134:
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip100
-loop101:
+	BGT skip140
+loop141:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
@@ -6739,11 +8988,11 @@ loop101:
 	ADD R10, R9, R10
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop102:
+loop142:
 	MOVD s+0(FP), R11
 	MOVD 112(R11), R11
 	CMP R11, R1
-	BGE skip103
+	BGE skip143
 	MOVD s+0(FP), R11
 	MOVD 104(R11), R11
 	ADD R1, R11, R11
@@ -6755,7 +9004,7 @@ loop102:
 	ADD $192, R11, R11
 	PRFM (R11), PLDL1KEEP
 	ADD $256, R1, R1
-skip103:
+skip143:
 	WORD $0x4d40c8e4 // ld1r {v4.4s}, [x7]
 	MOVD 0(R8), R11
 	LSL $2, R11, R11
@@ -6778,22 +9027,22 @@ skip103:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop102
+	BNE loop142
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip104
+	BEQ skip144
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip104:
+skip144:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip105
+	BEQ skip145
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -6812,7 +9061,7 @@ skip104:
 	ADD R4<<2, R6, R6
 	WORD $0x3dc000c4 // ldr q4, [x6, #0]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip105:
+skip145:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -6830,10 +9079,10 @@ skip105:
 	WORD $0x3d8000c3 // str q3, [x6, #0]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop101
-skip100:
+	BLE loop141
+skip140:
 	CMP R3, R4
-	BGE skip106
+	BGE skip146
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
@@ -6851,11 +9100,11 @@ skip100:
 	ADD R9, R8, R9
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop107:
+loop147:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip108
+	BGE skip148
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -6867,7 +9116,7 @@ loop107:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip108:
+skip148:
 	WORD $0x4d40c8c4 // ld1r {v4.4s}, [x6]
 	MOVD 0(R7), R10
 	LSL $2, R10, R10
@@ -6877,26 +9126,26 @@ skip108:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip109
+	BEQ skip149
 	AND $-2, R3, R12
 	WORD $0xbc6c7965 // ldr s5, [x11, x12, lsl #2]
-skip109:
+skip149:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip110
+	BEQ skip150
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd400186 // ldr d6, [x12, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip110:
+skip150:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip111
+	BEQ skip151
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc00185 // ldr q5, [x12, #0]
-skip111:
+skip151:
 	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -6904,26 +9153,26 @@ skip111:
 	ADD R10, R11, R11
 	AND $1, R3, R12
 	CMP $0, R12
-	BEQ skip112
+	BEQ skip152
 	AND $-2, R3, R12
 	WORD $0xbc6c7965 // ldr s5, [x11, x12, lsl #2]
-skip112:
+skip152:
 	AND $2, R3, R12
 	CMP $0, R12
-	BEQ skip113
+	BEQ skip153
 	AND $-4, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0xfd400186 // ldr d6, [x12, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip113:
+skip153:
 	AND $4, R3, R12
 	CMP $0, R12
-	BEQ skip114
+	BEQ skip154
 	AND $-8, R3, R12
 	ADD R12<<2, R11, R12
 	WORD $0x3dc00185 // ldr q5, [x12, #0]
-skip114:
+skip154:
 	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
 	ADD R5, R10, R10
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -6931,26 +9180,26 @@ skip114:
 	ADD R10, R11, R10
 	AND $1, R3, R11
 	CMP $0, R11
-	BEQ skip115
+	BEQ skip155
 	AND $-2, R3, R11
 	WORD $0xbc6b7945 // ldr s5, [x10, x11, lsl #2]
-skip115:
+skip155:
 	AND $2, R3, R11
 	CMP $0, R11
-	BEQ skip116
+	BEQ skip156
 	AND $-4, R3, R11
 	ADD R11<<2, R10, R11
 	WORD $0xfd400166 // ldr d6, [x11, #0]
 	WORD $0x6e054007 // ext v7.16b, v0.16b, v5.16b, #8
 	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
-skip116:
+skip156:
 	AND $4, R3, R11
 	CMP $0, R11
-	BEQ skip117
+	BEQ skip157
 	AND $-8, R3, R11
 	ADD R11<<2, R10, R11
 	WORD $0x3dc00165 // ldr q5, [x11, #0]
-skip117:
+skip157:
 	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
 	MOVD s+0(FP), R10
 	MOVD 80(R10), R10
@@ -6959,22 +9208,22 @@ skip117:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop107
+	BNE loop147
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip118
+	BEQ skip158
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a4 // ld1r {v4.4s}, [x5]
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip118:
+skip158:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip119
+	BEQ skip159
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -6987,26 +9236,26 @@ skip118:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip120
+	BEQ skip160
 	AND $-2, R3, R8
 	WORD $0xbc6878c4 // ldr s4, [x6, x8, lsl #2]
-skip120:
+skip160:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip121
+	BEQ skip161
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd400105 // ldr d5, [x8, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip121:
+skip161:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip122
+	BEQ skip162
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
-skip122:
+skip162:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R5, R7, R7
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -7014,26 +9263,26 @@ skip122:
 	ADD R7, R6, R6
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip123
+	BEQ skip163
 	AND $-2, R3, R8
 	WORD $0xbc6878c4 // ldr s4, [x6, x8, lsl #2]
-skip123:
+skip163:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip124
+	BEQ skip164
 	AND $-4, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0xfd400105 // ldr d5, [x8, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip124:
+skip164:
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip125
+	BEQ skip165
 	AND $-8, R3, R8
 	ADD R8<<2, R6, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
-skip125:
+skip165:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R5, R7, R5
 	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
@@ -7041,28 +9290,28 @@ skip125:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip126
+	BEQ skip166
 	AND $-2, R3, R6
 	WORD $0xbc6678a4 // ldr s4, [x5, x6, lsl #2]
-skip126:
+skip166:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip127
+	BEQ skip167
 	AND $-4, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0xfd4000c5 // ldr d5, [x6, #0]
 	WORD $0x6e044006 // ext v6.16b, v0.16b, v4.16b, #8
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
-skip127:
+skip167:
 	AND $4, R3, R6
 	CMP $0, R6
-	BEQ skip128
+	BEQ skip168
 	AND $-8, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0x3dc000c4 // ldr q4, [x6, #0]
-skip128:
+skip168:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-skip119:
+skip159:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -7074,79 +9323,79 @@ skip119:
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip129
+	BEQ skip169
 	WORD $0x3d8000c1 // str q1, [x6, #0]
-skip129:
+skip169:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip130
+	BEQ skip170
 	WORD $0xfd0000c1 // str d1, [x6, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R6, R6
-skip130:
+skip170:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip131
+	BEQ skip171
 	WORD $0xbd0000c1 // str s1, [x6, #0]
-skip131:
+skip171:
 	ADD R5, R7, R7
 	LSL $2, R4, R6
 	ADD R7, R6, R6
 	AND $4, R3, R8
 	CMP $0, R8
-	BEQ skip132
+	BEQ skip172
 	WORD $0x3d8000c2 // str q2, [x6, #0]
-skip132:
+skip172:
 	AND $2, R3, R8
 	CMP $0, R8
-	BEQ skip133
+	BEQ skip173
 	WORD $0xfd0000c2 // str d2, [x6, #0]
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R6, R6
-skip133:
+skip173:
 	AND $1, R3, R8
 	CMP $0, R8
-	BEQ skip134
+	BEQ skip174
 	WORD $0xbd0000c2 // str s2, [x6, #0]
-skip134:
+skip174:
 	ADD R5, R7, R5
 	LSL $2, R4, R4
 	ADD R5, R4, R5
 	AND $4, R3, R4
 	CMP $0, R4
-	BEQ skip135
+	BEQ skip175
 	WORD $0x3d8000a3 // str q3, [x5, #0]
-skip135:
+skip175:
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip136
+	BEQ skip176
 	WORD $0xfd0000a3 // str d3, [x5, #0]
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
-skip136:
+skip176:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip137
+	BEQ skip177
 	WORD $0xbd0000a3 // str s3, [x5, #0]
-skip137:
-skip106:
+skip177:
+skip146:
 	ADD $3, R0, R0
 	CMP R2, R0
-	BLE loop93
-skip92:
+	BLE loop133
+skip132:
 	MOVD s+0(FP), R2
 	MOVD 48(R2), R2
 	SUB $1, R2, R2
 	CMP R2, R0
-	BGT skip138
-loop139:
+	BGT skip178
+loop179:
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD $0, R4
 	SUB $8, R3, R5
 	CMP R5, R4
-	BGT skip140
-loop141:
+	BGT skip180
+loop181:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
@@ -7162,11 +9411,11 @@ loop141:
 	ADD R6, R9, R6
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop142:
+loop182:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip143
+	BGE skip183
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -7178,7 +9427,7 @@ loop142:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip143:
+skip183:
 	WORD $0x4d40c8e3 // ld1r {v3.4s}, [x7]
 	MOVD 0(R8), R10
 	LSL $2, R10, R10
@@ -7195,21 +9444,21 @@ skip143:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop142
+	BNE loop182
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip144
+	BEQ skip184
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8c3 // ld1r {v3.4s}, [x6]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-skip144:
+skip184:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip145
+	BEQ skip185
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -7222,7 +9471,7 @@ skip144:
 	WORD $0x3dc004c4 // ldr q4, [x6, #16]
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-skip145:
+skip185:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -7235,12 +9484,12 @@ skip145:
 	WORD $0x3d8004c2 // str q2, [x6, #16]
 	ADD $8, R4, R4
 	CMP R5, R4
-	BLE loop141
-skip140:
+	BLE loop181
+skip180:
 	SUB $4, R3, R5
 	CMP R5, R4
-	BGT skip146
-loop147:
+	BGT skip186
+loop187:
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
 	MOVD 72(R6), R6
@@ -7255,11 +9504,11 @@ loop147:
 	ADD R6, R9, R6
 	MOVD s+0(FP), R9
 	MOVD 64(R9), R9
-loop148:
+loop188:
 	MOVD s+0(FP), R10
 	MOVD 112(R10), R10
 	CMP R10, R1
-	BGE skip149
+	BGE skip189
 	MOVD s+0(FP), R10
 	MOVD 104(R10), R10
 	ADD R1, R10, R10
@@ -7271,7 +9520,7 @@ loop148:
 	ADD $192, R10, R10
 	PRFM (R10), PLDL1KEEP
 	ADD $256, R1, R1
-skip149:
+skip189:
 	WORD $0x4d40c8e2 // ld1r {v2.4s}, [x7]
 	MOVD 0(R8), R10
 	LSL $2, R10, R10
@@ -7286,20 +9535,20 @@ skip149:
 	ADD $8, R8, R8
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BNE loop148
+	BNE loop188
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	CMP $0, R6
-	BEQ skip150
+	BEQ skip190
 	MOVD s+0(FP), R6
 	MOVD 24(R6), R6
 	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip150:
+skip190:
 	MOVD s+0(FP), R6
 	MOVD 32(R6), R6
 	CMP $0, R6
-	BEQ skip151
+	BEQ skip191
 	MOVD s+0(FP), R6
 	MOVD 96(R6), R6
 	LSL $2, R6, R6
@@ -7310,7 +9559,7 @@ skip150:
 	ADD R4<<2, R6, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip151:
+skip191:
 	MOVD s+0(FP), R6
 	MOVD 88(R6), R6
 	LSL $2, R6, R6
@@ -7322,10 +9571,10 @@ skip151:
 	WORD $0x3d8000c1 // str q1, [x6, #0]
 	ADD $4, R4, R4
 	CMP R5, R4
-	BLE loop147
-skip146:
+	BLE loop187
+skip186:
 	CMP R3, R4
-	BGE skip152
+	BGE skip192
 	SUB R4, R3, R3
 	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
@@ -7341,11 +9590,11 @@ skip146:
 	ADD R5, R8, R5
 	MOVD s+0(FP), R8
 	MOVD 64(R8), R8
-loop153:
+loop193:
 	MOVD s+0(FP), R9
 	MOVD 112(R9), R9
 	CMP R9, R1
-	BGE skip154
+	BGE skip194
 	MOVD s+0(FP), R9
 	MOVD 104(R9), R9
 	ADD R1, R9, R9
@@ -7357,7 +9606,7 @@ loop153:
 	ADD $192, R9, R9
 	PRFM (R9), PLDL1KEEP
 	ADD $256, R1, R1
-skip154:
+skip194:
 	WORD $0x4d40c8c2 // ld1r {v2.4s}, [x6]
 	MOVD 0(R7), R9
 	LSL $2, R9, R9
@@ -7367,26 +9616,26 @@ skip154:
 	ADD R9, R10, R9
 	AND $1, R3, R10
 	CMP $0, R10
-	BEQ skip155
+	BEQ skip195
 	AND $-2, R3, R10
 	WORD $0xbc6a7923 // ldr s3, [x9, x10, lsl #2]
-skip155:
+skip195:
 	AND $2, R3, R10
 	CMP $0, R10
-	BEQ skip156
+	BEQ skip196
 	AND $-4, R3, R10
 	ADD R10<<2, R9, R10
 	WORD $0xfd400144 // ldr d4, [x10, #0]
 	WORD $0x6e034005 // ext v5.16b, v0.16b, v3.16b, #8
 	WORD $0x4ea51c83 // orr v3.16b, v4.16b, v5.16b
-skip156:
+skip196:
 	AND $4, R3, R10
 	CMP $0, R10
-	BEQ skip157
+	BEQ skip197
 	AND $-8, R3, R10
 	ADD R10<<2, R9, R10
 	WORD $0x3dc00143 // ldr q3, [x10, #0]
-skip157:
+skip197:
 	WORD $0x4e22cc61 // fmla v1.4s, v3.4s, v2.4s
 	MOVD s+0(FP), R9
 	MOVD 80(R9), R9
@@ -7395,20 +9644,20 @@ skip157:
 	ADD $8, R7, R7
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BNE loop153
+	BNE loop193
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	CMP $0, R5
-	BEQ skip158
+	BEQ skip198
 	MOVD s+0(FP), R5
 	MOVD 24(R5), R5
 	WORD $0x4d40c8a2 // ld1r {v2.4s}, [x5]
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip158:
+skip198:
 	MOVD s+0(FP), R5
 	MOVD 32(R5), R5
 	CMP $0, R5
-	BEQ skip159
+	BEQ skip199
 	MOVD s+0(FP), R5
 	MOVD 96(R5), R5
 	LSL $2, R5, R5
@@ -7421,28 +9670,28 @@ skip158:
 	ADD R5, R6, R5
 	AND $1, R3, R6
 	CMP $0, R6
-	BEQ skip160
+	BEQ skip200
 	AND $-2, R3, R6
 	WORD $0xbc6678a2 // ldr s2, [x5, x6, lsl #2]
-skip160:
+skip200:
 	AND $2, R3, R6
 	CMP $0, R6
-	BEQ skip161
+	BEQ skip201
 	AND $-4, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0xfd4000c3 // ldr d3, [x6, #0]
 	WORD $0x6e024004 // ext v4.16b, v0.16b, v2.16b, #8
 	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
-skip161:
+skip201:
 	AND $4, R3, R6
 	CMP $0, R6
-	BEQ skip162
+	BEQ skip202
 	AND $-8, R3, R6
 	ADD R6<<2, R5, R6
 	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-skip162:
+skip202:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-skip159:
+skip199:
 	MOVD s+0(FP), R5
 	MOVD 88(R5), R5
 	LSL $2, R5, R5
@@ -7454,26 +9703,27 @@ skip159:
 	ADD R5, R4, R5
 	AND $4, R3, R4
 	CMP $0, R4
-	BEQ skip163
+	BEQ skip203
 	WORD $0x3d8000a1 // str q1, [x5, #0]
-skip163:
+skip203:
 	AND $2, R3, R4
 	CMP $0, R4
-	BEQ skip164
+	BEQ skip204
 	WORD $0xfd0000a1 // str d1, [x5, #0]
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	ADD $8, R5, R5
-skip164:
+skip204:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip165
+	BEQ skip205
 	WORD $0xbd0000a1 // str s1, [x5, #0]
-skip165:
-skip152:
+skip205:
+skip192:
 	ADD $1, R0, R0
 	CMP R2, R0
-	BLE loop139
-skip138:
+	BLE loop179
+skip178:
+done2:
 	RET
 
 TEXT ·winogradFilter2F32(SB), 0, $208-9

@@ -221,9 +221,9 @@ TEXT ·scanColumnsSumF64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -506,7 +506,7 @@ skip21:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -518,9 +518,9 @@ TEXT ·scanColumnsProdF64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -696,7 +696,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -908,9 +908,9 @@ TEXT ·scanColumnsSumF32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -1241,7 +1241,7 @@ skip27:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip28:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -1253,9 +1253,9 @@ TEXT ·scanColumnsProdF32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -1463,7 +1463,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -1608,9 +1608,9 @@ TEXT ·scanColumnsSumU64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -1786,7 +1786,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -2061,9 +2061,9 @@ TEXT ·scanColumnsProdU64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -2281,7 +2281,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -2427,9 +2427,9 @@ TEXT ·scanColumnsAmaxF64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -2605,7 +2605,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -2751,9 +2751,9 @@ TEXT ·scanColumnsAminF64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -2929,7 +2929,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -3103,9 +3103,9 @@ TEXT ·scanColumnsAmaxF32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -3313,7 +3313,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -3487,9 +3487,9 @@ TEXT ·scanColumnsAminF32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -3697,7 +3697,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -3867,9 +3867,9 @@ TEXT ·scanColumnsAmaxI64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -4057,7 +4057,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -4227,9 +4227,9 @@ TEXT ·scanColumnsAminI64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -4417,7 +4417,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -4591,9 +4591,9 @@ TEXT ·scanColumnsAmaxI32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -4801,7 +4801,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -4975,9 +4975,9 @@ TEXT ·scanColumnsAminI32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -5185,7 +5185,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -5387,9 +5387,9 @@ TEXT ·scanColumnsAmaxI16(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -5629,7 +5629,7 @@ skip25:
 	WORD $0x7d000041 // str h1, [x2, #0]
 skip26:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -5831,9 +5831,9 @@ TEXT ·scanColumnsAminI16(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -6073,7 +6073,7 @@ skip25:
 	WORD $0x7d000041 // str h1, [x2, #0]
 skip26:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -6294,9 +6294,9 @@ TEXT ·scanColumnsAmaxI8(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -6551,7 +6551,7 @@ skip29:
 	WORD $0x3d000041 // str b1, [x2, #0]
 skip30:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -6772,9 +6772,9 @@ TEXT ·scanColumnsAminI8(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -7029,7 +7029,7 @@ skip29:
 	WORD $0x3d000041 // str b1, [x2, #0]
 skip30:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -7198,9 +7198,9 @@ TEXT ·scanColumnsAmaxU64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -7388,7 +7388,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -7558,9 +7558,9 @@ TEXT ·scanColumnsAminU64(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -7748,7 +7748,7 @@ skip17:
 	WORD $0xfd000041 // str d1, [x2, #0]
 skip18:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -7921,9 +7921,9 @@ TEXT ·scanColumnsAmaxU32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -8131,7 +8131,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -8305,9 +8305,9 @@ TEXT ·scanColumnsAminU32(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -8515,7 +8515,7 @@ skip21:
 	WORD $0xbd000041 // str s1, [x2, #0]
 skip22:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -8716,9 +8716,9 @@ TEXT ·scanColumnsAmaxU16(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -8958,7 +8958,7 @@ skip25:
 	WORD $0x7d000041 // str h1, [x2, #0]
 skip26:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -9160,9 +9160,9 @@ TEXT ·scanColumnsAminU16(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -9402,7 +9402,7 @@ skip25:
 	WORD $0x7d000041 // str h1, [x2, #0]
 skip26:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -9622,9 +9622,9 @@ TEXT ·scanColumnsAmaxU8(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -9879,7 +9879,7 @@ skip29:
 	WORD $0x3d000041 // str b1, [x2, #0]
 skip30:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET
@@ -10100,9 +10100,9 @@ TEXT ·scanColumnsAminU8(SB), 0, $0-64
 loop1:
 	MOVD rows+16(FP), R2
 	SUB R0, R2, R2
-	CMP $8, R2
+	CMP $2, R2
 	BLE skip2
-	MOVD $8, R2
+	MOVD $2, R2
 skip2:
 	MOVD cols+24(FP), R3
 	MOVD $0, R4
@@ -10357,7 +10357,7 @@ skip29:
 	WORD $0x3d000041 // str b1, [x2, #0]
 skip30:
 skip9:
-	ADD $8, R0, R0
+	ADD $2, R0, R0
 	CMP R1, R0
 	BLT loop1
 	RET

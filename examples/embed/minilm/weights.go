@@ -3,7 +3,6 @@ package minilm
 import (
 	"fmt"
 
-	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
@@ -18,7 +17,7 @@ func (l *loader) bert() *bert {
 	positions := l.F32("embeddings.position_embeddings.weight", c.Positions, c.Hidden)
 	tokenTypes := l.F32("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
 	b := &bert{
-		words:     l.Keep(l.F32("embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden).Prepare(api.IndexSelect)),
+		words:     l.Keep(l.F32("embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden)),
 		positions: l.Keep(positions.Add(tokenTypes.Select(0, 0))),
 		norm:      l.layerNorm("embeddings.LayerNorm"),
 	}

@@ -19,13 +19,13 @@ type patch struct {
 }
 
 // eachPatch walks a block a few rows at a time.
-func eachPatch(f *vec.Func, t api.DType, body func(p patch)) {
+func eachPatch(f *vec.Func, t api.DType, height int, body func(p patch)) {
 	first := f.Int(0)
 	f.DoWhile(first.Is(vec.Less, f.Arg("rows")), func() {
 		rows := f.Arg("rows").Sub(first).Var()
-		f.If(rows.Is(vec.Greater, patchRows), func() { rows.Set(f.Int(patchRows)) })
+		f.If(rows.Is(vec.Greater, height), func() { rows.Set(f.Int(height)) })
 		f.Sweep(f.Arg("cols"), t, func(s vec.Step) { body(patch{s, f, t, first, rows}) })
-		first.Advance(patchRows)
+		first.Advance(height)
 	})
 }
 

@@ -95,7 +95,7 @@ func (r fold) rows(f *vec.Func) {
 }
 
 func (r fold) columns(f *vec.Func) {
-	eachPatch(f, r.t, func(p patch) {
+	eachPatch(f, r.t, patchRows, func(p patch) {
 		total := p.resume(r.t, r.neutral, "dst")
 		p.down(func(x vec.Vec) { total.Set(r.combine(total, x)) })
 		p.Store(f.Arg("dst"), total)

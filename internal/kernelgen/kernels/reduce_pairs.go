@@ -71,7 +71,7 @@ func laneNumbers(f *vec.Func, t api.DType, lanes int) vec.Vec {
 
 func (e extremeSearch) columns(f *vec.Func) {
 	u := vec.Unsigned(e.t)
-	eachPatch(f, e.t, func(p patch) {
+	eachPatch(f, e.t, patchRows, func(p patch) {
 		best, position, row := p.resume(e.t, e.neutral, "dst"), p.resume(u, 0, "second"), p.first.Var()
 		p.down(func(x vec.Vec) {
 			stays := e.loses(x, best)

@@ -88,7 +88,8 @@ func (sc scan) rows(f *vec.Func) {
 }
 
 func (sc scan) columns(f *vec.Func) {
-	eachPatch(f, sc.t, func(p patch) {
+	// Each row is written too, and with the wrong stride all of them share one set of the cache.
+	eachPatch(f, sc.t, patchRows/4, func(p patch) {
 		carry := p.Load(sc.t, f.Arg("carry")).Var(p.Lanes)
 		running := carry
 		if sc.compensated {
