@@ -47,5 +47,12 @@ const geluFlat = 40
 //
 //go:noinline
 func chain[T float](slope func(x float64) float64) api.MapKernel {
-	return binary(func(out, a, b []T) { each2(out, a, b, func(grad, x T) T { return grad * T(slope(float64(x))) }) })
+	return binary(func(out, grads, x []T) {
+		// On amd64, a conversion in the same loop would make each call wait for the one before.
+		var wide [stretch]float64
+		each(wide[:], x, func(x T) float64 { return float64(x) })
+		for i, grad := range grads {
+			out[i] = grad * T(slope(wide[i]))
+		}
+	})
 }

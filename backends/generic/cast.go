@@ -6,7 +6,6 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
-	"github.com/x448/float16"
 )
 
 // castRow holds the casts from one dtype.
@@ -17,7 +16,6 @@ func init() { families = append(families, addCastKernels) }
 func addCastKernels(k *api.Kernels) {
 	k.Cast[api.F64] = castsFromFloat[float64]()
 	k.Cast[api.F32] = castsFromFloat[float32]()
-	k.Cast[api.F32][api.F16] = unary(narrowToF16)
 	k.Cast[api.F32][api.BF16] = unary(func(out []api.BFloat16, a []float32) { each(out, a, api.BFloat16From32) })
 	k.Cast[api.I64] = castsFromInteger[int64]()
 	k.Cast[api.I32] = castsFromInteger[int32]()
@@ -49,9 +47,7 @@ func addCastKernels(k *api.Kernels) {
 func castsFromFloat[T float]() castRow {
 	return castRow{
 		api.F64: plainCast[T, float64](), api.F32: plainCast[T, float32](),
-		api.F16: unary(func(out []api.Float16, a []T) {
-			each(out, a, func(x T) api.Float16 { return api.NewFloat16(float64(x)) })
-		}),
+		api.F16: unary(narrowToF16[T]),
 		api.BF16: unary(func(out []api.BFloat16, a []T) {
 			each(out, a, func(x T) api.BFloat16 { return api.NewBFloat16(float64(x)) })
 		}),
@@ -112,14 +108,15 @@ func widenF16(out []float32, a []api.Float16) {
 }
 
 // narrowToF16 does the same. Rounding may carry into the exponent, up to infinity.
-func narrowToF16(out []api.Float16, a []float32) {
+func narrowToF16[T float](out []api.Float16, a []T) {
+	const fraction, dropped, rebias = 52, 52 - 10, (1023 - 15) << 52
 	out = out[:len(a)]
 	for i, x := range a {
-		bits := math.Float32bits(x)
-		if size := bits&^(1<<31) - f16Rebias; size >= 1<<23 && size < 31<<23 {
-			out[i] = api.Float16(bits>>16&0x8000 | (size+0xfff+size>>13&1)>>13)
+		bits := math.Float64bits(float64(x))
+		if size := bits&^(1<<63) - rebias; size >= 1<<fraction && size < 31<<fraction {
+			out[i] = api.Float16(bits>>48&0x8000 | (size+(1<<(dropped-1)-1)+size>>dropped&1)>>dropped)
 		} else {
-			out[i] = float16.Fromfloat32(x)
+			out[i] = api.NewFloat16(float64(x))
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package generic
 
 import (
+	endian "encoding/binary"
+	"math"
 	"unsafe"
 
 	"github.com/x448/float16"
@@ -9,7 +11,7 @@ import (
 )
 
 // codedHeight is the most rows that share the unpacking of codes.
-const codedHeight = 6
+const codedHeight = 16
 
 func init() { families = append(families, addCodedKernels) }
 
@@ -44,7 +46,8 @@ type codedColumn struct {
 
 func newCodedColumn(s *api.CodedStrip, bits, column int) codedColumn {
 	size := s.Blocks * panelColumns * (s.Header + s.Groups*s.Steps*bits)
-	return codedColumn{rest: span[byte](s.B, size), column: column, bits: bits, header: s.Header}
+	// Adding minus zero changes nothing.
+	return codedColumn{rest: span[byte](s.B, size), column: column, bits: bits, header: s.Header, offset: math.Float32frombits(1 << 31)}
 }
 
 func (c *codedColumn) startBlock() {
@@ -58,24 +61,36 @@ func (c *codedColumn) startBlock() {
 	}
 }
 
-// step returns the next codes.
-func (c *codedColumn) step() (codes [api.CodedStep]int32) {
-	for i, stored := range c.rest[4*c.column:][:4] {
-		if c.bits == 4 {
-			codes[i], codes[4+i] = int32(stored&15)-8, int32(stored>>4)-8
-		} else {
-			codes[i], codes[4+i] = int32(stored)-128, int32(c.rest[4*(panelColumns+c.column)+i])-128
+// addStep adds the next codes to those given, shifted left.
+func (c *codedColumn) addStep(codes *[api.CodedStep]int64, shift uint) {
+	first := (*[4]byte)(c.rest[4*c.column:])
+	if shift &= 63; c.bits == 4 {
+		for i, stored := range first {
+			codes[i] += (int64(stored&15) - 8) << shift
+			codes[4+i] += (int64(stored>>4) - 8) << shift
+		}
+	} else {
+		for i, stored := range (*[4]byte)(c.rest[4*(panelColumns+c.column):]) {
+			codes[i] += (int64(first[i]) - 128) << shift
+			codes[4+i] += (int64(stored) - 128) << shift
 		}
 	}
 	c.rest = c.rest[c.bits*panelColumns:]
-	return codes
 }
 
-func (c *codedColumn) value(code int32) float32 {
-	if c.offset == 0 {
-		return float32(code) * c.scale
+// values returns the next step's.
+func (c *codedColumn) values() (first, second quad[float32]) {
+	low, high, excess := endian.LittleEndian.Uint32(c.rest[4*c.column:]), uint32(0), int32(1)<<(c.bits-1)
+	if c.bits == 4 {
+		low, high = low&0x0f0f0f0f, low>>4&0x0f0f0f0f
+	} else {
+		high = endian.LittleEndian.Uint32(c.rest[4*(panelColumns+c.column):])
 	}
-	return float32(code)*c.scale + c.offset
+	c.rest = c.rest[c.bits*panelColumns:]
+	scale, offset := c.scale, c.offset
+	value := func(word uint32) float32 { return float32(int32(word&0xff)-excess)*scale + offset }
+	return quad[float32]{value(low), value(low >> 8), value(low >> 16), value(low >> 24)},
+		quad[float32]{value(high), value(high >> 8), value(high >> 16), value(high >> 24)}
 }
 
 func storeCoded(s *api.CodedStrip, row, column int, total float32) {
@@ -95,8 +110,9 @@ func unpackCoded(s *api.CodedStrip, bits int) {
 		for range s.Blocks {
 			c.startBlock()
 			for range s.Steps {
-				for _, code := range c.step() {
-					dst[next], next = c.value(code), next+panelColumns
+				x, y := c.values()
+				for _, value := range [...]float32{x.a, x.b, x.c, x.d, y.a, y.b, y.c, y.d} {
+					dst[next], next = value, next+panelColumns
 				}
 			}
 		}
@@ -110,9 +126,8 @@ func codedFloats(s *api.CodedStrip, bits int) {
 			c.startBlock()
 			var sum float32
 			for range s.Steps {
-				for i, code := range c.step() {
-					sum += a[i] * c.value(code)
-				}
+				x, y := c.values()
+				sum += x.dot((*[4]float32)(a)) + y.dot((*[4]float32)(a[4:]))
 				a = a[api.CodedStep:]
 			}
 			total += sum
@@ -121,31 +136,42 @@ func codedFloats(s *api.CodedStrip, bits int) {
 	}
 }
 
+// codedIntegers takes two columns at a time, as the halves of a 64-bit word, so that one multiplication serves both.
 func codedIntegers(s *api.CodedStrip, bits, rows int) {
 	terms := span[api.GroupTerm](s.Terms, s.Blocks*s.Groups*rows)
-	for column := range panelColumns {
-		var totals [codedHeight]float32
-		c, k := newCodedColumn(s, bits, column), 0
+	for column := 0; column < panelColumns; column += 2 {
+		var totals [codedHeight][2]float32
+		low, high, k := newCodedColumn(s, bits, column), newCodedColumn(s, bits, column+1), 0
 		for group := range s.Blocks * s.Groups {
 			if group%s.Groups == 0 {
-				c.startBlock()
+				low.startBlock()
+				high.startBlock()
 			}
-			var sums [codedHeight]int32
+			var sums [codedHeight]int64
 			for range s.Steps {
-				w := c.step()
-				for r := range rows {
-					a := (*[api.CodedStep]int8)(at[int8](s.A, r*s.ARow+k))
-					sums[r] += w[0]*int32(a[0]) + w[1]*int32(a[1]) + w[2]*int32(a[2]) + w[3]*int32(a[3]) +
-						w[4]*int32(a[4]) + w[5]*int32(a[5]) + w[6]*int32(a[6]) + w[7]*int32(a[7])
-				}
+				var w [api.CodedStep]int64
+				low.addStep(&w, 0)
+				high.addStep(&w, 32)
+				addProducts(sums[:rows], &w, at[int8](s.A, k), s.ARow)
 				k += api.CodedStep
 			}
 			for r, term := range terms[group*rows:][:rows] {
-				totals[r] += (float32(sums[r])*c.scale + float32(-term.Start>>(bits-1))*c.offset) * term.Scale
+				lowSum, codes := int32(sums[r]), float32(-term.Start>>(bits-1))
+				totals[r][0] += (float32(lowSum)*low.scale + codes*low.offset) * term.Scale
+				totals[r][1] += (float32(int32((sums[r]-int64(lowSum))>>32))*high.scale + codes*high.offset) * term.Scale
 			}
 		}
 		for r, total := range totals[:rows] {
-			storeCoded(s, r, column, total)
+			storeCoded(s, r, column, total[0])
+			storeCoded(s, r, column+1, total[1])
 		}
+	}
+}
+
+func addProducts(sums []int64, w *[api.CodedStep]int64, codes unsafe.Pointer, stride int) {
+	for r := range sums {
+		a := (*[api.CodedStep]int8)(at[int8](codes, r*stride))
+		sums[r] += w[0]*int64(a[0]) + w[1]*int64(a[1]) + w[2]*int64(a[2]) + w[3]*int64(a[3]) +
+			(w[4]*int64(a[4]) + w[5]*int64(a[5]) + w[6]*int64(a[6]) + w[7]*int64(a[7]))
 	}
 }

@@ -21,18 +21,52 @@ func addConvKernels(k *api.Kernels) {
 }
 
 // depthwise returns the kernel whose weights and bias move on by step with each column.
-func depthwise[T float32 | float64](step int) func(*api.Stencil) {
+//
+//go:noinline
+func depthwise[T float](step int) func(*api.Stencil) {
 	return func(s *api.Stencil) {
-		offsets := unsafe.Slice(s.Offsets, s.Taps)
 		for r := range s.Rows {
-			for j := range s.N {
-				var sum T
-				for t, offset := range offsets {
-					sum += *(*T)(at[T](s.X, r*s.XRow+offset+j)) * *(*T)(at[T](s.W, t*s.WStep+j*step))
+			out := rowOf[T](s.Out, r, s.N, s.OutRow)
+			for j := 0; j < s.N; j += 4 {
+				var sums [4]T
+				x, w, columns := at[T](s.X, r*s.XRow+j), at[T](s.W, j*step), min(4, s.N-j)
+				if columns == 4 {
+					sumFourTaps[T](s, x, w, step).store(&sums)
+				} else {
+					for c := range columns {
+						sums[c] = sumTaps[T](s, at[T](x, c), at[T](w, c*step))
+					}
 				}
-				*(*T)(at[T](s.Out, r*s.OutRow+j)) = sum + elementOrZero[T](s.Bias, j*step) + elementOrZero[T](s.Add, r*s.AddRow+j)
+				finishTaps(s, out[j:j+columns], &sums, r, j, step)
 			}
 		}
+	}
+}
+
+func sumTaps[T float](s *api.Stencil, x, w unsafe.Pointer) (sum T) {
+	for t, offset := range unsafe.Slice(s.Offsets, s.Taps) {
+		sum += *(*T)(at[T](x, offset)) * *(*T)(at[T](w, t*s.WStep))
+	}
+	return sum
+}
+
+func sumFourTaps[T float](s *api.Stencil, x, w unsafe.Pointer, step int) (sums quad[T]) {
+	offsets, wStep := unsafe.Slice(s.Offsets, s.Taps), s.WStep
+	if step == 0 {
+		for t, offset := range offsets {
+			sums = sums.plusScaled(*(*T)(at[T](w, t*wStep)), four[T](x, offset))
+		}
+		return sums
+	}
+	for t, offset := range offsets {
+		sums = sums.plusProducts(four[T](w, t*wStep), four[T](x, offset))
+	}
+	return sums
+}
+
+func finishTaps[T float](s *api.Stencil, out []T, sums *[4]T, r, j, step int) {
+	for c := range out {
+		out[c] = sums[c] + elementOrZero[T](s.Bias, (j+c)*step) + elementOrZero[T](s.Add, r*s.AddRow+j+c)
 	}
 }
 
@@ -43,6 +77,7 @@ func elementOrZero[T float32 | float64](array unsafe.Pointer, i int) T {
 	return *(*T)(at[T](array, i))
 }
 
+//go:noinline
 func winogradTransform(matrix [][]float64, isOutput bool) func(*api.Transform) bool {
 	const largestSide = 6
 	var left [largestSide][largestSide]float32

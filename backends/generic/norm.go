@@ -43,6 +43,7 @@ func normScale[T float](row []T, centre splitMean, eps unsafe.Pointer) float64 {
 	return 1 / math.Sqrt(squares/float64(len(row))+float64(*(*T)(eps)))
 }
 
+//go:noinline
 func normRows[T float](centreOf func(row []T) splitMean) api.NormKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, weight, bias, eps unsafe.Pointer) {
 		for r := range rows {
@@ -63,6 +64,7 @@ func normRows[T float](centreOf func(row []T) splitMean) api.NormKernel {
 	}
 }
 
+//go:noinline
 func affineLines[T float](line lineIndex) api.AffineKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, centre, scale, shift unsafe.Pointer) {
 		n := line.count(rows, cols)

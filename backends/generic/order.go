@@ -110,14 +110,13 @@ func sortRuns(words unsafe.Pointer, n, run int) {
 
 func greatestPeaks[T number](dst, src unsafe.Pointer, groups, size int) {
 	for g := range groups {
+		// A group is too short for a branch to be predicted.
 		group := span[T](at[T](src, g*size), size)
-		greatest := group[0]
-		for _, x := range group {
-			if x > greatest || x != x {
-				greatest = x
-			}
+		a, b := group[0], group[size-1]
+		for ; len(group) >= 2; group = group[2:] {
+			a, b = max(a, group[0]), max(b, group[1])
 		}
-		*(*T)(at[T](dst, g)) = greatest
+		*(*T)(at[T](dst, g)) = max(a, b)
 	}
 }
 

@@ -22,6 +22,7 @@ func poolKernels[T float, I int32 | int64]() api.PoolKernels {
 	return k
 }
 
+//go:noinline
 func foldAcross[T float](mean bool) api.AcrossKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, spans unsafe.Pointer, origin, dilation int) {
 		for r, s := range span[api.Span](spans, rows) {
@@ -37,6 +38,7 @@ func foldAcross[T float](mean bool) api.AcrossKernel {
 	}
 }
 
+//go:noinline
 func foldAlong[T float](mean bool, stride int) api.AlongKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, scales unsafe.Pointer, taps, dilation int) {
 		for r := range rows {

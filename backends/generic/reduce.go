@@ -1,7 +1,6 @@
 package generic
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -34,11 +33,12 @@ func addReductions[T number, Position integer](k *api.Kernels, d api.DType) {
 		add(api.Sum, pairwiseSum, addInto, runningSum)
 		add(api.Prod, productOf, mulInto, runningProduct)
 	}
-	add(api.Amax, slices.Max, maxInto, runningMax)
-	add(api.Amin, slices.Min, minInto, runningMin)
+	add(api.Amax, greatest, maxInto, runningMax)
+	add(api.Amin, least, minInto, runningMin)
 	addSearches[T, Position](k, d)
 }
 
+//go:noinline
 func reduceRows[T any](reduce func([]T) T) api.BlockKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int) {
 		for r := range rows {
@@ -47,6 +47,7 @@ func reduceRows[T any](reduce func([]T) T) api.BlockKernel {
 	}
 }
 
+//go:noinline
 func reduceColumns[T any](combine func(dst, row []T)) api.BlockKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, _, srcStride int) {
 		out := span[T](dst, cols)

@@ -48,6 +48,7 @@ func weighRow[T float](out []T, src unsafe.Pointer, weight T, first bool) {
 	}
 }
 
+//go:noinline
 func gridSampler[T float](taps int) func(dst, src unsafe.Pointer, points, cols, xStride, yStride int, index, weights unsafe.Pointer) {
 	return func(dst, src unsafe.Pointer, points, cols, xStride, yStride int, index, weights unsafe.Pointer) {
 		pixels, factors := span[int64](index, taps*api.GridStride), span[T](weights, taps*api.GridStride)

@@ -13,6 +13,7 @@ func init() {
 	})
 }
 
+//go:noinline
 func scanRows[T any](running func(dst, row []T, carry T) T) api.ScanKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, carry, _ unsafe.Pointer) {
 		carried := span[T](carry, rows)
@@ -22,6 +23,7 @@ func scanRows[T any](running func(dst, row []T, carry T) T) api.ScanKernel {
 	}
 }
 
+//go:noinline
 func scanColumns[T any](combine func(dst, row []T)) api.ScanKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, carry, _ unsafe.Pointer) {
 		carried := span[T](carry, cols)

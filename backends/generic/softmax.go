@@ -1,7 +1,6 @@
 package generic
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -15,10 +14,10 @@ func addSoftmaxKernels[T float](k *api.Kernels) {
 	d := api.DTypeOf[T]()
 	// The reductions are in place, as their file's name sorts before this one's.
 	k.PeakRows[d], k.PeakColumns[d] = k.ReduceRows[api.Amax][d], k.ReduceColumns[api.Amax][d]
-	k.ExpColumns[d], k.ExpRows[d] = expLines[T](perColumn), expLines[T](perRow)
+	k.ExpColumns[d], k.ExpRows[d] = expColumns[T], expRows[T]
 	k.ScaleColumns[d], k.ScaleRows[d] = scaleLines[T](perColumn), scaleLines[T](perRow)
 	k.LowerColumns[d], k.LowerRows[d] = lowerLines[T](perColumn), lowerLines[T](perRow)
-	k.DotColumns[d], k.DotRows[d] = dotLines[T](perColumn), dotLines[T](perRow)
+	k.DotColumns[d], k.DotRows[d] = dotColumns[T], dotRows[T]
 	k.WeighColumns[d], k.WeighRows[d] = weighLines[T](perColumn), weighLines[T](perRow)
 }
 
@@ -37,34 +36,41 @@ func rowOf[T any](block unsafe.Pointer, r, cols, stride int) []T {
 	return span[T](at[T](block, r*stride), cols)
 }
 
-func expLines[T float](line lineIndex) api.ColumnKernel {
-	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
-		peaks, sums := span[T](a, line.count(rows, cols)), span[T](b, line.count(rows, cols))
-		for r := range rows {
-			out := rowOf[T](dst, r, cols, dstStride)
-			for c, x := range rowOf[T](src, r, cols, srcStride) {
-				out[c] = T(math.Exp(float64(x) - float64(peaks[line.of(r, c)])))
-			}
-			addToLines(line, sums, r, cols, func(c int) T { return out[c] })
-		}
+// expIn is as precise as T needs.
+func expIn[T float](x T) T {
+	if unsafe.Sizeof(x) == 4 {
+		return T(shortExp(float64(x)))
+	}
+	return T(exponential(float64(x)))
+}
+
+// expRow sets out to exp(in - peak), and returns its sum.
+func expRow[T float](out, in []T, peak T) T {
+	for c, x := range in {
+		out[c] = expIn(x - peak)
+	}
+	return pairwiseSum(out)
+}
+
+func expRows[T float](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
+	sums := span[T](b, rows)
+	for r, peak := range span[T](a, rows) {
+		sums[r] += expRow(rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride), peak)
 	}
 }
 
-// addToLines adds each term of row r to the sum of its line. A row's own sum can be long, so it runs in f64.
-func addToLines[T float](line lineIndex, sums []T, r, cols int, term func(c int) T) {
-	if line == perColumn {
-		for c := range cols {
-			sums[c] += term(c)
+func expColumns[T float](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
+	peaks := span[T](a, cols)
+	for r := range rows {
+		out := rowOf[T](dst, r, cols, dstStride)
+		for c, x := range rowOf[T](src, r, cols, srcStride) {
+			out[c] = expIn(x - peaks[c])
 		}
-		return
+		addInto(span[T](b, cols), out)
 	}
-	var sum float64
-	for c := range cols {
-		sum += float64(term(c))
-	}
-	sums[r] += T(sum)
 }
 
+//go:noinline
 func scaleLines[T float](line lineIndex) api.ColumnKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, _ unsafe.Pointer) {
 		scales := span[T](a, line.count(rows, cols))
@@ -77,6 +83,7 @@ func scaleLines[T float](line lineIndex) api.ColumnKernel {
 	}
 }
 
+//go:noinline
 func lowerLines[T float](line lineIndex) api.ColumnKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, b unsafe.Pointer) {
 		first, second := span[T](a, line.count(rows, cols)), span[T](b, line.count(rows, cols))
@@ -89,17 +96,30 @@ func lowerLines[T float](line lineIndex) api.ColumnKernel {
 	}
 }
 
-func dotLines[T float](line lineIndex) api.ColumnKernel {
-	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, _, b unsafe.Pointer) {
-		sums := span[T](b, line.count(rows, cols))
-		clear(sums)
-		for r := range rows {
-			x, y := rowOf[T](dst, r, cols, dstStride), rowOf[T](src, r, cols, srcStride)
-			addToLines(line, sums, r, cols, func(c int) T { return x[c] * y[c] })
+// dotRows adds up short dot products in f64, since a row can be long.
+func dotRows[T float](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, _, b unsafe.Pointer) {
+	const piece = 64
+	for r := range rows {
+		var sum float64
+		for c := 0; c < cols; c += piece {
+			sum += float64(dot(span[T](at[T](dst, r*dstStride+c), min(piece, cols-c)), at[T](src, r*srcStride+c)))
+		}
+		*(*T)(at[T](b, r)) = T(sum)
+	}
+}
+
+func dotColumns[T float](dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, _, b unsafe.Pointer) {
+	sums := span[T](b, cols)
+	clear(sums)
+	for r := range rows {
+		y := rowOf[T](src, r, cols, srcStride)
+		for c, x := range rowOf[T](dst, r, cols, dstStride) {
+			sums[c] += x * y[c]
 		}
 	}
 }
 
+//go:noinline
 func weighLines[T float](line lineIndex) api.ColumnKernel {
 	return func(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, a, _ unsafe.Pointer) {
 		centres := span[T](a, line.count(rows, cols))
