@@ -14,7 +14,6 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/bufpool"
-	"github.com/kiln/kiln/internal/workers"
 )
 
 // The environment variables.
@@ -67,7 +66,7 @@ func Configure(config Config) error {
 		return err
 	}
 	current.Store(s)
-	s.applyLimits()
+	bufpool.SetLimit(s.MemoryLimit)
 	return nil
 }
 
@@ -89,9 +88,10 @@ func MemoryLimit() int64 {
 	return bufpool.Limit()
 }
 
-func (s *settings) applyLimits() {
-	workers.Limit.Store(int64(s.Threads))
-	bufpool.SetLimit(s.MemoryLimit)
+// CheckMemory returns [api.ErrTooLarge] if that many more bytes would pass [MemoryLimit].
+func CheckMemory(bytes int) error {
+	currentSettings()
+	return bufpool.CheckSize(bytes)
 }
 
 // leastMemoryLimit catches a size whose unit was forgotten.
@@ -111,7 +111,7 @@ func currentSettings() *settings {
 		return s
 	}
 	if s := resolve(Config{}); current.CompareAndSwap(nil, s) {
-		s.applyLimits()
+		bufpool.SetLimit(s.MemoryLimit)
 	}
 	return current.Load()
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/dispatch"
-	"github.com/kiln/kiln/internal/bufpool"
 )
 
 // noScope is the receiver behind the functions that create a tensor outside any scope.
@@ -170,8 +169,7 @@ func checkShape(dtype DType, shape []int) (bytes int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	dispatch.MemoryLimit() // This may be the first use of the settings.
-	return n * dtype.Size(), bufpool.CheckSize(n * dtype.Size())
+	return n * dtype.Size(), dispatch.CheckMemory(n * dtype.Size())
 }
 
 // checkFills checks that data is exactly the elements of a shape. It may be

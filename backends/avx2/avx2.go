@@ -4,7 +4,6 @@ package avx2
 import (
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/internal/vectorset"
-	"golang.org/x/sys/cpu"
 )
 
 // Name is the backend's name.
@@ -12,14 +11,7 @@ const Name = "avx2"
 
 var set = vectorset.Set{
 	Name: Name, Description: "256-bit vectors on x86-64", Arch: "amd64",
-	Needs: []vectorset.Feature{
-		{Name: "avx", Present: cpu.X86.HasAVX},
-		{Name: "avx2", Present: cpu.X86.HasAVX2},
-		{Name: "fma", Present: cpu.X86.HasFMA},
-		{Name: "f16c", Present: cpu.X86.HasF16C},
-		{Name: "bmi2", Present: cpu.X86.HasBMI2},
-		{Name: "popcnt", Present: cpu.X86.HasPOPCNT},
-	},
+	Needs: vectorset.Haswell,
 }
 
 // Check returns why this program cannot run the backend here, or nil if it can.

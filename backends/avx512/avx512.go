@@ -2,6 +2,8 @@
 package avx512
 
 import (
+	"slices"
+
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/backends/internal/vectorset"
 	"golang.org/x/sys/cpu"
@@ -12,18 +14,12 @@ const Name = "avx512"
 
 var set = vectorset.Set{
 	Name: Name, Description: "512-bit vectors on x86-64", Arch: "amd64",
-	Needs: []vectorset.Feature{
-		{Name: "avx", Present: cpu.X86.HasAVX},
-		{Name: "avx2", Present: cpu.X86.HasAVX2},
-		{Name: "fma", Present: cpu.X86.HasFMA},
-		{Name: "f16c", Present: cpu.X86.HasF16C},
-		{Name: "bmi2", Present: cpu.X86.HasBMI2},
-		{Name: "popcnt", Present: cpu.X86.HasPOPCNT},
+	Needs: slices.Concat(vectorset.Haswell, []vectorset.Feature{
 		{Name: "avx512f", Present: cpu.X86.HasAVX512F},
 		{Name: "avx512bw", Present: cpu.X86.HasAVX512BW},
 		{Name: "avx512dq", Present: cpu.X86.HasAVX512DQ},
 		{Name: "avx512vl", Present: cpu.X86.HasAVX512VL},
-	},
+	}),
 }
 
 // Check returns why this program cannot run the backend here, or nil if it can.

@@ -17,6 +17,10 @@ func init() {
 		k.Map[api.Ne][api.F64] = neF64
 		k.Map[api.Eq][api.F32] = eqF32
 		k.Map[api.Ne][api.F32] = neF32
+		k.Map[api.Eq][api.F16] = eqF16
+		k.Map[api.Ne][api.F16] = neF16
+		k.Map[api.Eq][api.BF16] = eqBF16
+		k.Map[api.Ne][api.BF16] = neBF16
 		k.Map[api.Eq][api.I64] = eqU64
 		k.Map[api.Eq][api.U64] = eqU64
 		k.Map[api.Ne][api.I64] = neU64
@@ -43,6 +47,14 @@ func init() {
 		k.Map[api.Gt][api.F32] = engine.Swapped(ltF32)
 		k.Map[api.Le][api.F32] = leF32
 		k.Map[api.Ge][api.F32] = engine.Swapped(leF32)
+		k.Map[api.Lt][api.F16] = ltF16
+		k.Map[api.Gt][api.F16] = engine.Swapped(ltF16)
+		k.Map[api.Le][api.F16] = leF16
+		k.Map[api.Ge][api.F16] = engine.Swapped(leF16)
+		k.Map[api.Lt][api.BF16] = ltBF16
+		k.Map[api.Gt][api.BF16] = engine.Swapped(ltBF16)
+		k.Map[api.Le][api.BF16] = leBF16
+		k.Map[api.Ge][api.BF16] = engine.Swapped(leBF16)
 		k.Map[api.Lt][api.I64] = ltI64
 		k.Map[api.Gt][api.I64] = engine.Swapped(ltI64)
 		k.Map[api.Le][api.I64] = leI64
@@ -99,6 +111,18 @@ func eqF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 func neF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
+func eqF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func neF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func eqBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func neBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
 func eqU64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
@@ -133,6 +157,18 @@ func ltF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func leF32(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func ltF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func leF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func ltBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
+
+//go:noescape
+func leBF16(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)
 
 //go:noescape
 func ltI64(dst, a, b, c unsafe.Pointer, n int, repeat api.Repeat) (ok bool)

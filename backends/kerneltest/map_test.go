@@ -106,11 +106,14 @@ func TestMap(t *testing.T) {
 }
 
 // widened is what the engine makes of a binary f32 kernel, for a 16-bit float that has none of its own.
-func widened(op api.Op, dtype api.DType) api.MapKernel {
+func widened(op api.Op, out, dtype api.DType) api.MapKernel {
 	return func(dst, a, b, _ unsafe.Pointer, n int, repeat api.Repeat) bool {
 		x, y := unsafe.Pointer(&make([]float32, n)[0]), unsafe.Pointer(&make([]float32, n)[0])
 		reference.Cast[dtype][api.F32](x, a, nil, nil, n, repeat&api.RepeatA)
 		reference.Cast[dtype][api.F32](y, b, nil, nil, n, repeat>>1)
+		if out == api.Bool {
+			return reference.Map[op][api.F32](dst, x, y, nil, n, 0)
+		}
 		return reference.Map[op][api.F32](x, x, y, nil, n, 0) && reference.Cast[api.F32][dtype](dst, x, nil, nil, n, 0)
 	}
 }
@@ -120,8 +123,9 @@ func TestMapOfHalves(t *testing.T) {
 		for op := range api.Ops() {
 			for dtype := range api.Halves.All() {
 				if own := t.kernels.Map[op][dtype]; own != nil {
-					kernels := map[*api.Kernels]api.MapKernel{t.kernels: own, reference: widened(op, dtype)}
-					t.checkMap(op.String(), func(k *api.Kernels) api.MapKernel { return kernels[k] }, exact, dtype, dtype, dtype)
+					out, in := mapDTypes(op, dtype)
+					kernels := map[*api.Kernels]api.MapKernel{t.kernels: own, reference: widened(op, out, dtype)}
+					t.checkMap(op.String(), func(k *api.Kernels) api.MapKernel { return kernels[k] }, exact, out, in...)
 				}
 			}
 		}

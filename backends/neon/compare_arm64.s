@@ -654,6 +654,734 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
+TEXT ·eqF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x0e2178a9 // fcvtl v9.4s, v5.4h
+	WORD $0x4e2178a5 // fcvtl2 v5.4s, v5.8h
+	WORD $0x4e28e4c6 // fcmeq v6.4s, v6.4s, v8.4s
+	WORD $0x4e24e442 // fcmeq v2.4s, v2.4s, v4.4s
+	WORD $0x4e29e4e7 // fcmeq v7.4s, v7.4s, v9.4s
+	WORD $0x4e25e463 // fcmeq v3.4s, v3.4s, v5.4s
+	WORD $0x4e4218c6 // uzp1 v6.8h, v6.8h, v2.8h
+	WORD $0x4e4318e7 // uzp1 v7.8h, v7.8h, v3.8h
+	WORD $0x4e0718c6 // uzp1 v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD $0x3ca66886 // str q6, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc266882 // str s2, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·neF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x0e2178a9 // fcvtl v9.4s, v5.4h
+	WORD $0x4e2178a5 // fcvtl2 v5.4s, v5.8h
+	WORD $0x4e28e4c6 // fcmeq v6.4s, v6.4s, v8.4s
+	WORD $0x4e24e442 // fcmeq v2.4s, v2.4s, v4.4s
+	WORD $0x4e29e4e7 // fcmeq v7.4s, v7.4s, v9.4s
+	WORD $0x4e25e463 // fcmeq v3.4s, v3.4s, v5.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e4218c6 // uzp1 v6.8h, v6.8h, v2.8h
+	WORD $0x4e4318e7 // uzp1 v7.8h, v7.8h, v3.8h
+	WORD $0x4e0718c6 // uzp1 v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD $0x3ca66886 // str q6, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc266882 // str s2, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·eqBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x2f10a446 // uxtl v6.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	WORD $0x2f10a467 // uxtl v7.4s, v3.4h
+	WORD $0x6f10a463 // uxtl2 v3.4s, v3.8h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e28e4c6 // fcmeq v6.4s, v6.4s, v8.4s
+	WORD $0x4e24e442 // fcmeq v2.4s, v2.4s, v4.4s
+	WORD $0x4e29e4e7 // fcmeq v7.4s, v7.4s, v9.4s
+	WORD $0x4e25e463 // fcmeq v3.4s, v3.4s, v5.4s
+	WORD $0x4e4218c6 // uzp1 v6.8h, v6.8h, v2.8h
+	WORD $0x4e4318e7 // uzp1 v7.8h, v7.8h, v3.8h
+	WORD $0x4e0718c6 // uzp1 v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD $0x3ca66886 // str q6, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc266882 // str s2, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·neBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x2f10a446 // uxtl v6.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	WORD $0x2f10a467 // uxtl v7.4s, v3.4h
+	WORD $0x6f10a463 // uxtl2 v3.4s, v3.8h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x4e28e4c6 // fcmeq v6.4s, v6.4s, v8.4s
+	WORD $0x4e24e442 // fcmeq v2.4s, v2.4s, v4.4s
+	WORD $0x4e29e4e7 // fcmeq v7.4s, v7.4s, v9.4s
+	WORD $0x4e25e463 // fcmeq v3.4s, v3.4s, v5.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x6e2058e7 // not v7.16b, v7.16b
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4e4218c6 // uzp1 v6.8h, v6.8h, v2.8h
+	WORD $0x4e4318e7 // uzp1 v7.8h, v7.8h, v3.8h
+	WORD $0x4e0718c6 // uzp1 v6.16b, v6.16b, v7.16b
+	WORD $0x4e261c26 // and v6.16b, v1.16b, v6.16b
+	WORD $0x3ca66886 // str q6, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD $0xbc266882 // str s2, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x4e23e442 // fcmeq v2.4s, v2.4s, v3.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4e421842 // uzp1 v2.8h, v2.8h, v2.8h
+	WORD $0x4e021842 // uzp1 v2.16b, v2.16b, v2.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
 TEXT ·eqU64(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00000 // ldr q0, [x0, #0]
@@ -2713,6 +3441,722 @@ skip12:
 	ADD R0<<2, R2, R0
 	WORD $0x3dc00003 // ldr q3, [x0, #0]
 skip13:
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·ltF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x0e2178a9 // fcvtl v9.4s, v5.4h
+	WORD $0x4e2178a5 // fcvtl2 v5.4s, v5.8h
+	WORD $0x6ea6e508 // fcmgt v8.4s, v8.4s, v6.4s
+	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x4e441908 // uzp1 v8.8h, v8.8h, v4.8h
+	WORD $0x4e451929 // uzp1 v9.8h, v9.8h, v5.8h
+	WORD $0x4e091908 // uzp1 v8.16b, v8.16b, v9.16b
+	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD $0x3ca66888 // str q8, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0xbc266883 // str s3, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·leF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	WORD $0x4e217842 // fcvtl2 v2.4s, v2.8h
+	WORD $0x0e217867 // fcvtl v7.4s, v3.4h
+	WORD $0x4e217863 // fcvtl2 v3.4s, v3.8h
+	WORD $0x0e217888 // fcvtl v8.4s, v4.4h
+	WORD $0x4e217884 // fcvtl2 v4.4s, v4.8h
+	WORD $0x0e2178a9 // fcvtl v9.4s, v5.4h
+	WORD $0x4e2178a5 // fcvtl2 v5.4s, v5.8h
+	WORD $0x6e26e508 // fcmge v8.4s, v8.4s, v6.4s
+	WORD $0x6e22e484 // fcmge v4.4s, v4.4s, v2.4s
+	WORD $0x6e27e529 // fcmge v9.4s, v9.4s, v7.4s
+	WORD $0x6e23e4a5 // fcmge v5.4s, v5.4s, v3.4s
+	WORD $0x4e441908 // uzp1 v8.8h, v8.8h, v4.8h
+	WORD $0x4e451929 // uzp1 v9.8h, v9.8h, v5.8h
+	WORD $0x4e091908 // uzp1 v8.16b, v8.16b, v9.16b
+	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD $0x3ca66888 // str q8, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0xbc266883 // str s3, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·ltBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x2f10a446 // uxtl v6.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	WORD $0x2f10a467 // uxtl v7.4s, v3.4h
+	WORD $0x6f10a463 // uxtl2 v3.4s, v3.8h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6ea6e508 // fcmgt v8.4s, v8.4s, v6.4s
+	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
+	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
+	WORD $0x6ea3e4a5 // fcmgt v5.4s, v5.4s, v3.4s
+	WORD $0x4e441908 // uzp1 v8.8h, v8.8h, v4.8h
+	WORD $0x4e451929 // uzp1 v9.8h, v9.8h, v5.8h
+	WORD $0x4e091908 // uzp1 v8.16b, v8.16b, v9.16b
+	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD $0x3ca66888 // str q8, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0xbc266883 // str s3, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6ea2e463 // fcmgt v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	ADD R4, R6, R4
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip14
+	WORD $0xbd000081 // str s1, [x4, #0]
+skip14:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	WORD $0x7d000081 // str h1, [x4, #0]
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R4, R4
+skip15:
+	AND $1, R5, R5
+	CMP $0, R5
+	BEQ skip16
+	WORD $0x3d000081 // str b1, [x4, #0]
+skip16:
+skip7:
+	MOVD $1, R0
+	MOVB R0, ok+48(FP)
+	RET
+
+TEXT ·leBF16(SB), 0, $96-49
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	MOVD a+8(FP), R0
+	MOVD $-1, R1
+	MOVD repeat+40(FP), R2
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x4d40c402 // ld1r {v2.8h}, [x0]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	MOVD R2, R0
+	MOVD $0, R1
+skip1:
+	MOVD b+16(FP), R2
+	MOVD $-1, R3
+	MOVD repeat+40(FP), R4
+	AND $2, R4, R4
+	CMP $0, R4
+	BEQ skip2
+	ADD $71, RSP, R4
+	AND $-16, R4, R4
+	WORD $0x4d40c442 // ld1r {v2.8h}, [x2]
+	WORD $0x3d800082 // str q2, [x4, #0]
+	WORD $0x3d800482 // str q2, [x4, #16]
+	MOVD R4, R2
+	MOVD $0, R3
+skip2:
+	MOVD dst+0(FP), R4
+	MOVD n+32(FP), R5
+	MOVD $0, R6
+	SUB $16, R5, R7
+	CMP R7, R6
+	BGT skip3
+loop4:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0x3dc00102 // ldr q2, [x8, #0]
+	WORD $0x3dc00503 // ldr q3, [x8, #16]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
+	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x2f10a446 // uxtl v6.4s, v2.4h
+	WORD $0x6f10a442 // uxtl2 v2.4s, v2.8h
+	WORD $0x2f10a467 // uxtl v7.4s, v3.4h
+	WORD $0x6f10a463 // uxtl2 v3.4s, v3.8h
+	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
+	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
+	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
+	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
+	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x6e26e508 // fcmge v8.4s, v8.4s, v6.4s
+	WORD $0x6e22e484 // fcmge v4.4s, v4.4s, v2.4s
+	WORD $0x6e27e529 // fcmge v9.4s, v9.4s, v7.4s
+	WORD $0x6e23e4a5 // fcmge v5.4s, v5.4s, v3.4s
+	WORD $0x4e441908 // uzp1 v8.8h, v8.8h, v4.8h
+	WORD $0x4e451929 // uzp1 v9.8h, v9.8h, v5.8h
+	WORD $0x4e091908 // uzp1 v8.16b, v8.16b, v9.16b
+	WORD $0x4e281c28 // and v8.16b, v1.16b, v8.16b
+	WORD $0x3ca66888 // str q8, [x4, x6]
+	ADD $16, R6, R6
+	CMP R7, R6
+	BLE loop4
+skip3:
+	SUB $4, R5, R7
+	CMP R7, R6
+	BGT skip5
+loop6:
+	AND R1, R6, R8
+	ADD R8<<1, R0, R8
+	WORD $0xfd400102 // ldr d2, [x8, #0]
+	AND R3, R6, R8
+	ADD R8<<1, R2, R8
+	WORD $0xfd400103 // ldr d3, [x8, #0]
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
+	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b
+	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
+	WORD $0xbc266883 // str s3, [x4, x6]
+	ADD $4, R6, R6
+	CMP R7, R6
+	BLE loop6
+skip5:
+	CMP R5, R6
+	BGE skip7
+	SUB R6, R5, R5
+	AND R1, R6, R1
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $1, R1, R1
+	ADD R0, R1, R0
+	AND $1, R5, R1
+	CMP $0, R1
+	BEQ skip8
+	AND $-2, R5, R1
+	WORD $0x7c617802 // ldr h2, [x0, x1, lsl #1]
+skip8:
+	AND $2, R5, R1
+	CMP $0, R1
+	BEQ skip9
+	AND $-4, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xbd400023 // ldr s3, [x1, #0]
+	WORD $0x6e026004 // ext v4.16b, v0.16b, v2.16b, #12
+	WORD $0x4ea41c62 // orr v2.16b, v3.16b, v4.16b
+skip9:
+	AND $4, R5, R1
+	CMP $0, R1
+	BEQ skip10
+	AND $-8, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0xfd400022 // ldr d2, [x1, #0]
+skip10:
+	AND R3, R6, R3
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	LSL $1, R3, R3
+	ADD R2, R3, R2
+	AND $1, R5, R0
+	CMP $0, R0
+	BEQ skip11
+	AND $-2, R5, R0
+	WORD $0x7c607843 // ldr h3, [x2, x0, lsl #1]
+skip11:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip12
+	AND $-4, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xbd400004 // ldr s4, [x0, #0]
+	WORD $0x6e036000 // ext v0.16b, v0.16b, v3.16b, #12
+	WORD $0x4ea01c83 // orr v3.16b, v4.16b, v0.16b
+skip12:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip13
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400003 // ldr d3, [x0, #0]
+skip13:
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	WORD $0x4e431863 // uzp1 v3.8h, v3.8h, v3.8h
 	WORD $0x4e031863 // uzp1 v3.16b, v3.16b, v3.16b

@@ -45,10 +45,6 @@ var pool struct {
 	parked []chan struct{}
 }
 
-// Limit is the thread limit of the process's settings, or 0 for none. It is for
-// work that belongs to no call, since a call brings its own.
-var Limit atomic.Int64
-
 // Run calls task(0) to task(n-1) on the caller and on up to threads-1 workers,
 // or on all of them if threads is 0. It stops starting tasks once ctx, which may
 // be nil, is done or a task has panicked, and returns that as an error.

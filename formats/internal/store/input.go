@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/kiln/kiln/dispatch"
 	"github.com/kiln/kiln/formats/internal/sniff"
 	"github.com/kiln/kiln/internal/bufpool"
 	"github.com/kiln/kiln/internal/workers"
@@ -72,7 +73,7 @@ func (in *Input) Start() ([]byte, error) {
 
 // Allocate returns uncleared memory for a tensor, if the machine has that much.
 func Allocate(size int) ([]byte, error) {
-	if err := bufpool.CheckSize(size); err != nil {
+	if err := dispatch.CheckMemory(size); err != nil {
 		return nil, err
 	}
 	return bufpool.Allocate(size), nil
@@ -104,6 +105,6 @@ func (in *Input) Fill(dst []byte, offset int64) error {
 // inParallel runs n tasks, and returns the error of the first that has one.
 func inParallel(n int, task func(i int) error) error {
 	errs := make([]error, n)
-	err := workers.Run(context.Background(), int(workers.Limit.Load()), n, func(i int) { errs[i] = task(i) })
+	err := workers.Run(context.Background(), dispatch.Threads(), n, func(i int) { errs[i] = task(i) })
 	return cmp.Or(err, cmp.Or(errs...))
 }

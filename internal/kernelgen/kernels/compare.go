@@ -9,11 +9,11 @@ import (
 
 func init() {
 	Families["compare"] = func(s *Family) {
-		for t := range (wideFloats | api.Unsigned).All() {
+		for t := range (api.Floats | api.Unsigned).All() {
 			s.comparison("Eq", t, sameEquality(t), vec.Vec.Eq)
 			s.comparison("Ne", t, sameEquality(t), vec.Vec.Ne)
 		}
-		for t := range arithmetic.All() {
+		for t := range (arithmetic | api.Halves).All() {
 			s.ordering("Lt", "Gt", t, vec.Vec.Lt)
 			s.ordering("Le", "Ge", t, vec.Vec.Le)
 		}
@@ -59,7 +59,11 @@ func (s *Family) predicate(op string, t api.DType, holds func(x vec.Vec) vec.Mas
 }
 
 func (s *Family) comparison(op string, t api.DType, serves api.DTypeSet, holds func(a vec.Vec, b any) vec.Mask) *Kernel {
-	body := mapBody(api.Bool, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec { return holds(x[0], x[1]).Bool() })
+	wide := t
+	if api.Halves.Has(t) {
+		wide = api.F32
+	}
+	body := mapBodyIn(wide, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec { return holds(x[0].To(wide), x[1].To(wide)).Bool() })
 	return s.add(kernelName(op), t, mapSignature, body, entries("Map[api."+op+"][%s]", serves)...)
 }
 
