@@ -11,7 +11,7 @@ from pathlib import Path
 
 SUFFIX = os.environ.get("LLVM_SUFFIX", "")
 CORES = ["neoverse-n1", "neoverse-v2", "apple-m1"]
-# A kernel's hot loop is the innermost one with most of this instruction.
+# A kernel's hot loop is the shortest of the innermost ones with most of this instruction.
 KERNELS = {
     "strip6F32": "fmla",
     "strip6F64": "fmla",
@@ -80,7 +80,8 @@ def main() -> None:
             str(Path(__file__).resolve().parent.parent / "examples/quickstart"),
         )
         for kernel, marker in KERNELS.items():
-            _, loop = max((count(loop, marker), loop) for loop in innermost_loops(program, kernel))
+            loops = innermost_loops(program, kernel)
+            _, _, loop = min((-count(loop, marker), len(loop), loop) for loop in loops)
             arithmetic = count(loop, r"(?!ld|st)\w+\s+v\d")
             times = " | ".join(f"{cycles(loop, core):.1f}" for core in CORES)
             print(f"| `{kernel}` | {arithmetic} | {len(loop) - arithmetic} | {times} |")

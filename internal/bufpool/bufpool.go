@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -71,13 +72,25 @@ func classOf(bytes int) (class, capacity int) {
 
 // Allocate returns aligned, uncleared memory that does not belong to the pool.
 func Allocate(capacity int) []byte {
-	charged := charge(capacity)
-	memory := uncleared(capacity + Alignment - 1)
+	charged, lead := charge(capacity), stagger(capacity)
+	memory := uncleared(lead + capacity + Alignment - 1)
 	record(memory, charged)
-	skip := int(-uintptr(unsafe.Pointer(&memory[0])) % Alignment)
+	skip := lead + int(-uintptr(unsafe.Pointer(&memory[0]))%Alignment)
 	memory = memory[skip : skip+capacity]
 	useHugePages(memory)
 	return memory
+}
+
+var staggered atomic.Uint32
+
+// stagger gives large buffers different starts within a page. Go starts each at a page,
+// so a loop over several would use one set of the cache, and take its loads to depend on its stores.
+func stagger(capacity int) int {
+	const pageAligned, linesPerPage, step = 32 << 10, 64, 23
+	if capacity < pageAligned {
+		return 0
+	}
+	return int(staggered.Add(step)%linesPerPage) * Alignment
 }
 
 // uncleared is make without the zeroing, which costs more than most operations, on
