@@ -11,7 +11,7 @@ type QuantizedKernels struct {
 	//	terms[g*stride] = GroupTerm{scales[g], factor * sum(codes[g*length:][:length])}
 	GroupTerms func(terms, codes, scales unsafe.Pointer, groups, length, stride, factor int)
 
-	// The rest are optional. Package quant defines what they compute.
+	// The rest are optional. Package quant/codec defines what they compute.
 
 	// ScaleCodes gives the f32 values of groups of 8-bit codes, each with an f32 scale.
 	ScaleCodes func(dst, codes, scales unsafe.Pointer, groups, length int)

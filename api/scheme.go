@@ -9,7 +9,7 @@ import (
 )
 
 // Scheme says how a quantized tensor is stored. The zero Scheme is none: plain
-// elements. Package quant has the arithmetic and the layouts of the bytes.
+// elements. Package quant/codec has the arithmetic and the layouts of the bytes.
 type Scheme struct {
 	Encoding Encoding
 

@@ -38,6 +38,13 @@ func TestTheMemoryLimitCountsLiveTensorsAlone(t *testing.T) {
 	}
 }
 
+func TestAConvolutionToFewChannelsTakesLittleScratchSpace(t *testing.T) {
+	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
+	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })
+	x := tensor.Ones(tensor.F32, 1, 1, 512, 512).Expand(1, 16, 512, 512)
+	assert.NoError(t, x.Conv(tensor.Ones(tensor.F32, 4, 16, 3, 3), nil, tensor.ConvOptions{}).Err())
+}
+
 func TestScratchSpaceForExpandedInputsHeedsTheLimit(t *testing.T) {
 	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
 	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })

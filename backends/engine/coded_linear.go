@@ -44,7 +44,7 @@ func (w *codedWeight) groupWith(x *api.View) int {
 	}
 	s, group := codec.NewStorage(x.Quant, x.Data), w.length
 	if shared := s.GroupLength(); shared < w.inputs {
-		group = commonDivisor(group, shared)
+		group = greatestCommonDivisor(group, shared)
 	}
 	if s.HasOffsets() || group%api.CodedStep != 0 {
 		return 0

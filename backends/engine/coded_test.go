@@ -70,7 +70,7 @@ func (s sampler) quantized(scheme quant.Scheme, rows, cols int) api.View {
 	return v
 }
 
-// decoded is v over the values that package quant gives its storage.
+// decoded is v over the values that package quant/codec gives its storage.
 func decoded(v api.View) api.View {
 	if v.Quant != nil {
 		values, storage := make([]float32, v.Quant.Len()), codec.NewStorage(v.Quant, v.Data)

@@ -43,7 +43,7 @@ func (e *engine) codedWeightOf(v *api.View) *codedWeight {
 		grains := partsOfAtMost((w.inputs-1)/usualGroup+1, maxDepth/usualGroup)
 		w.length = grains.largest() * usualGroup
 	case shared > maxDepth:
-		w.length = commonDivisor(shared, maxDepth)
+		w.length = greatestCommonDivisor(shared, maxDepth)
 	default:
 		w.length = shared
 	}
@@ -60,13 +60,6 @@ func (e *engine) codedWeightOf(v *api.View) *codedWeight {
 func isStoredRows(v *api.View) bool {
 	stored, line := v.Quant.Shape, v.Shape[v.Rank()-1]
 	return len(stored) > 0 && stored[len(stored)-1] == line && v.Offset%line == 0 && v.IsContiguous()
-}
-
-func commonDivisor(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 func (w *codedWeight) kernelsOn(e *engine) *api.CodedKernels { return &e.kernels.Coded[8/w.bits-1] }

@@ -73,7 +73,7 @@ func (p *passes) foldColumns(out, columns, bias *api.View, window *api.Window) {
 	// The taps take the place of the spatial axes, and each holds a matrix of positions.
 	positions := block{dtype: x.dtype, row: window[widthAxis].Out * x.step[widthAxis], col: x.step[widthAxis]}
 	x.step, x.channel = point{0, window[widthAxis].Kernel * x.channel, x.channel}, window.Taps()*x.channel
-	cost := columns.Len() / columns.Shape[0] * out.Shape[0] / tiles.count()
+	cost := columns.Len() / tiles.count()
 	p.run(func() error {
 		return inShares(c, tiles.count(), cost, lightGrain, func(w *workspace, i int) {
 			r := tiles.region(i)

@@ -114,23 +114,27 @@ func TestConvTranspose(t *testing.T) {
 			g.groups, g.inputs, g.outputs = 1, oneOf(s, 1, 3), oneOf(s, 16, 33)
 		}
 		s.evenAxes(g, 1+s.IntN(3), 5000/max(g.samples*g.groups*(g.inputs+g.outputs), 1))
-		v := s.convTensors(g)
-		bias := s.maybe(s.source(v.weight.DType, v.x.Shape[1:2], -9, 9))
-		c := &api.Call{Op: api.ConvTranspose, In: []api.View{v.y, v.weight, bias}}
-		_, spare := g.positions()
-		g.setWindow(c)
-		c.Attrs.SetInts(api.AttrOutputPadding, spare)
-		c.Attrs.SetInt(api.AttrGroups, g.groups)
-		shifts := numbersOr(&bias, v.x.Shape[1:2], 0)
-		for i := range v.ofX {
-			v.ofX[i] += shifts[i/countOf(g.size)%len(shifts)]
-		}
-		require.Equal(t, v.x.Shape, planCall(t, c).Shape)
-		requireClose(t, oneOf(s, allBackends...), c, v.ofX, 4)
-
-		c.Op, c.In = api.ConvTransposeBackward, []api.View{v.x, v.y, v.weight, bias}
-		s.checkGradients(t, c, v.ofY, v.ofWeight, channelSums(&v.x))
+		s.checkConvTranspose(t, g)
 	})
+}
+
+func (s sampler) checkConvTranspose(t *testing.T, g *convSample) {
+	v := s.convTensors(g)
+	bias := s.maybe(s.source(v.weight.DType, v.x.Shape[1:2], -9, 9))
+	c := &api.Call{Op: api.ConvTranspose, In: []api.View{v.y, v.weight, bias}}
+	_, spare := g.positions()
+	g.setWindow(c)
+	c.Attrs.SetInts(api.AttrOutputPadding, spare)
+	c.Attrs.SetInt(api.AttrGroups, g.groups)
+	shifts := numbersOr(&bias, v.x.Shape[1:2], 0)
+	for i := range v.ofX {
+		v.ofX[i] += shifts[i/countOf(g.size)%len(shifts)]
+	}
+	require.Equal(t, v.x.Shape, planCall(t, c).Shape)
+	requireClose(t, oneOf(s, allBackends...), c, v.ofX, 4)
+
+	c.Op, c.In = api.ConvTransposeBackward, []api.View{v.x, v.y, v.weight, bias}
+	s.checkGradients(t, c, v.ofY, v.ofWeight, channelSums(&v.x))
 }
 
 func TestColumns(t *testing.T) {

@@ -21,26 +21,49 @@ func suitsFolding(out, x *api.View, window *api.Window, groups int) bool {
 }
 
 // multiplyAndFold is a transposed convolution. weight is [out, in, kernel...], and window slides over out.
+// It takes a few samples at a time, or a band along the first spatial axis of one.
 func (p *passes) multiplyAndFold(out, x, weight, bias *api.View, window *api.Window) {
 	const chunkElements = 1 << 18
-	rows, inputs, pixels := out.Shape[1]*window.Taps(), x.Shape[1], window.Positions()
+	rows, inputs, axis := out.Shape[1]*window.Taps(), x.Shape[1], api.MaxSpatial+2-out.Rank()
+	whole := window[axis]
+	// Neighbouring bands both multiply the lines that a window spans.
+	line, overlap := window.Positions()/whole.Out, (whole.Kernel-1)*whole.Dilation/whole.Stride+1
+	lines := min(max(chunkElements/rows/line, 8*overlap), whole.Out)
+	bands := partsOfAtMost(whole.In, (whole.In-1)/((whole.Out-1)/lines+1)+1)
+	chunks := partsOfAtMost(out.Shape[0], max(chunkElements/rows/window.Positions(), 1))
+	mostLines := min(bands.largest()/whole.Stride+overlap+1, whole.Out)
+	scratch := p.checkedTemporary(api.RowMajor(chunks.largest(), rows, mostLines*line))
 	filters := p.orderedTemporary(weight.Shape, channelsLast(weight.Rank()))
-	chunks := partsOfAtMost(out.Shape[0], max(chunkElements/rows/pixels, 1))
-	columns := p.checkedTemporary(api.RowMajor(chunks.largest(), rows, pixels))
 	p.convert(filters, weight)
-	part := relaid(out, slices.Clone(out.Shape), out.Strides)
-	for i := 0; i < chunks.parts && p.err == nil; i++ {
-		first, samples := chunks.part(i)
+
+	part, band := relaid(out, slices.Clone(out.Shape), slices.Clone(out.Strides)), *window
+	for i := 0; i < chunks.parts*bands.parts && p.err == nil; i++ {
+		sample, samples := chunks.part(i / bands.parts)
+		first, count := bands.part(i % bands.parts)
+		firstLine := narrowWindow(&band[axis], &whole, first, count)
+		pixels := band.Positions()
 		product := p.engine.newProduct(p.call)
 		product.m, product.n, product.k = rows, pixels, inputs
 		product.a, product.add = block{filters.Pointer(), filters.DType, inputs, 1}, block{}
-		product.c = block{columns.Pointer(), columns.DType, pixels, 1}
-		product.setB(block{x.Pointer(), x.DType, x.Strides[1], x.Strides[x.Rank()-1]}.shifted(first * x.Strides[0]))
+		product.c = block{scratch.Pointer(), scratch.DType, pixels, 1}
+		product.setB(block{x.Pointer(), x.DType, x.Strides[1], x.Strides[x.Rank()-1]}.shifted(sample*x.Strides[0] + firstLine*x.Strides[2]))
 		product.addAxis(samples, batchOffsets{operandB: x.Strides[0], operandC: rows * pixels})
 		p.run(product.run)
-		part.Shape[0], part.Offset = samples, out.Offset+first*out.Strides[0]
-		p.foldColumns(part, columns, bias, window)
+
+		part.Offset = out.Offset
+		sliceAxis(part, out, 0, sample, samples, 1)
+		sliceAxis(part, out, 2, first, count, 1)
+		p.foldColumns(part, relaid(scratch, []int{samples, rows, pixels}, []int{rows * pixels, pixels, 1}), bias, &band)
 	}
+}
+
+// narrowWindow sets part to the positions of whole, one at least, that reach count elements
+// from first on. It returns the first of those positions.
+func narrowWindow(part, whole *api.WindowAxis, first, count int) int {
+	positionAt := func(element int) int { return min(max(element+whole.Padding, 0)/whole.Stride, whole.Out-1) }
+	low, high := positionAt(first-(whole.Kernel-1)*whole.Dilation+whole.Stride-1), positionAt(first+count-1)
+	part.In, part.Out, part.Padding = count, max(high-low, 0)+1, whole.Padding+first-low*whole.Stride
+	return low
 }
 
 // convByFolding runs a convolution at stride 1 as the transposed one with flipped filters.

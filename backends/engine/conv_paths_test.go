@@ -35,6 +35,20 @@ func TestFoldedConv(t *testing.T) {
 	})
 }
 
+func TestFoldingInBands(t *testing.T) {
+	forSamples(t, 8, func(t *testing.T, s sampler) {
+		g := &convSample{samples: oneOf(s, 1, 2), groups: 1, inputs: 3, outputs: 16}
+		stride, padding := oneOf(s, 1, 2, 5), s.IntN(4)
+		if s.IntN(2) == 0 {
+			g.addAxis(stride*(11000+s.IntN(9)), 9, stride, oneOf(s, 1, 2), padding, padding)
+		} else {
+			g.addAxis(stride*(300+s.IntN(9)), 3, stride, oneOf(s, 1, 2), padding, padding)
+			g.addAxis(37, 3, 1, 1, 1, 1)
+		}
+		s.checkConvTranspose(t, g)
+	})
+}
+
 func TestPointwiseConv(t *testing.T) {
 	forSamples(t, 60, func(t *testing.T, s sampler) {
 		sizes := s.sizes(1500, []int{1, 2}, []int{1, 3, 20, 520}, []int{1, 2, 7, 70})

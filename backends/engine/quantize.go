@@ -72,7 +72,7 @@ func (n encoding) run(first, last int) error {
 }
 
 // encodeByKernel serves the 8-bit schemes that suit activations, in one pass. It
-// leaves other schemes, extreme values and the wording of errors to package quant.
+// leaves other schemes, extreme values and the wording of errors to package quant/codec.
 func (e *engine) encodeByKernel(c *api.Call, values []float32) (done bool) {
 	const taskLength, maxLength = 1 << 14, 1 << 18
 	if len(values) == 0 {

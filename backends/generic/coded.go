@@ -80,7 +80,8 @@ func (c *codedColumn) addStep(codes *[api.CodedStep]int64, shift uint) {
 
 // values returns the next step's.
 func (c *codedColumn) values() (first, second quad[float32]) {
-	low, high, excess := endian.LittleEndian.Uint32(c.rest[4*c.column:]), uint32(0), int32(1)<<(c.bits-1)
+	var high uint32
+	low, excess := endian.LittleEndian.Uint32(c.rest[4*c.column:]), int32(1)<<(c.bits-1)
 	if c.bits == 4 {
 		low, high = low&0x0f0f0f0f, low>>4&0x0f0f0f0f
 	} else {

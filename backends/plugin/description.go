@@ -28,7 +28,7 @@ func describe(backend api.Backend) *pb.Description {
 
 func infoOf(d *pb.Description) api.Info {
 	return api.Info{
-		Name: printable(d.GetName()), Description: printable(d.GetDescription()),
+		Name: displayable(d.GetName()), Description: displayable(d.GetDescription()),
 		Stores: dtypesNamed(d.GetStores()), Computes: dtypesNamed(d.GetComputes()),
 	}
 }

@@ -101,7 +101,7 @@ func (p *process) exchange(ctx context.Context, call *pb.Call, frame []byte) err
 		_, _ = stream.Recv() // A stream is freed when its end has been read.
 	}
 	if cause := causes[result.GetStatus()]; cause != nil {
-		return api.Errorf(cause, "%s (in plugin %s)", printable(result.GetMessage()), printable(p.description.GetName()))
+		return api.Errorf(cause, "%s (in plugin %s)", displayable(result.GetMessage()), displayable(p.description.GetName()))
 	}
 	return nil
 }

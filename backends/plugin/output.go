@@ -2,9 +2,10 @@ package plugin
 
 import (
 	"bytes"
-	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/kiln/kiln/internal/printable"
 )
 
 const (
@@ -44,22 +45,19 @@ func (t *transcript) String() string {
 	}
 	var text strings.Builder
 	for line := range strings.Lines(string(t.head) + gap + string(t.tail)) {
-		text.WriteString("\n    " + printable(strings.TrimRight(line, "\r\n")))
+		text.WriteString("\n    " + displayable(strings.TrimRight(line, "\r\n")))
 	}
 	return text.String()
 }
 
-// printable shortens a plugin's text, and escapes what a terminal would act on.
-func printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text[:min(len(text), maxText)] {
-		if strconv.IsPrint(r) || r == '\t' {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+// displayable shortens a plugin's text, and escapes what a terminal would act on.
+func displayable(text string) string {
+	return printable.Escape(text[:min(len(text), maxText)], func(r rune) string {
+		if r == '\t' {
+			return "\t"
 		}
-	}
-	return safe.String()
+		return printable.Text(string(r))
+	})
 }
 
 // greeting takes the first line of a plugin's standard output, and passes on the rest.

@@ -138,7 +138,7 @@ func (p *process) connect(request *pb.DescribeRequest) error {
 	}
 	p.client = client.(pb.BackendClient)
 	if p.description, err = p.client.Describe(p.life, request); err != nil {
-		return fmt.Errorf("did not describe itself: %s", printable(err.Error()))
+		return fmt.Errorf("did not describe itself: %s", displayable(err.Error()))
 	}
 	if p.description.GetName() == "" {
 		return errors.New("described itself without a name")
@@ -180,7 +180,7 @@ func (p *process) fault(cause error) error {
 // lost is fault for a broken stream, which usually means that the process is ending.
 func (p *process) lost(cause error) error {
 	p.awaitEnd(lastWords)
-	return p.fault(fmt.Errorf("broke off a call: %s", printable(cause.Error())))
+	return p.fault(fmt.Errorf("broke off a call: %s", displayable(cause.Error())))
 }
 
 func (p *process) close() {

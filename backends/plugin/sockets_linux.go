@@ -43,7 +43,7 @@ func acceptSockets(descriptor int, serve func(*os.File)) bool {
 	}
 	unix.CloseOnExec(descriptor)
 	go func() {
-		defer unix.Close(descriptor)
+		defer func() { _ = unix.Close(descriptor) }()
 		for control := make([]byte, unix.CmsgSpace(4)); ; {
 			n, size, _, _, err := unix.Recvmsg(descriptor, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 			if errors.Is(err, unix.EINTR) {

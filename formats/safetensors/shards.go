@@ -128,7 +128,11 @@ func SaveShards(ctx context.Context, indexPath string, source store.Source, meta
 	// An index of any other name keeps all of it, lest it overwrite the shards of this one.
 	stem := strings.TrimSuffix(filepath.Base(indexPath), ".safetensors.index.json")
 	x := index{map[string]int64{"total_size": total}, map[string]string{}}
-	names, replaced := shardNames(stem, len(groups), shardsOf(indexPath))
+	old, like := shardsOf(indexPath), ""
+	if len(old) > 0 {
+		like = filepath.Join(filepath.Dir(indexPath), old[0])
+	}
+	names, replaced := shardNames(stem, len(groups), old)
 	var outputs []store.Output
 	for i, members := range groups {
 		name := names[i]
@@ -137,6 +141,7 @@ func SaveShards(ctx context.Context, indexPath string, source store.Source, meta
 		}
 		outputs = append(outputs, store.Output{
 			Path:  filepath.Join(filepath.Dir(indexPath), name),
+			Like:  like,
 			Write: func(w io.Writer) error { return write(ctx, w, source, members, metadata) },
 		})
 	}

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,6 +74,24 @@ func TestSavingAgainOverwritesNoShardInUse(t *testing.T) {
 		loaded, err := safetensors.Load(index)
 		require.NoError(t, err)
 		holds(t, loaded["a"], nil, int64(round))
+	}
+}
+
+func TestNewShardsKeepTheOldOnesPermissions(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no such permissions")
+	}
+	index := saveShards(t)
+	require.NoError(t, os.Chmod(filepath.Join(filepath.Dir(index), first), 0o600))
+	for _, name := range []string{"m-00001-of-00002.alt.safetensors", "m-00001-of-00001.safetensors"} {
+		tensors, size := store.Map{"a": tensor.Scalar[int64](1), "b": tensor.Scalar[int64](2)}, int64(16)
+		if strings.Contains(name, "alt") {
+			size = 8
+		}
+		require.NoError(t, safetensors.SaveShards(t.Context(), index, tensors, nil, size))
+		info, err := os.Stat(filepath.Join(filepath.Dir(index), name))
+		require.NoError(t, err)
+		assert.Equal(t, fs.FileMode(0o600), info.Mode().Perm(), name)
 	}
 }
 

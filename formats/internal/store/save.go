@@ -17,12 +17,17 @@ import (
 type Output struct {
 	Path  string
 	Write func(io.Writer) error
+	// Like, if set, is the file whose permissions to take in place of those of an old one at Path.
+	Like string
 }
 
 // Save makes path hold what write writes, or on failure leaves it as it was.
-func Save(path string, write func(io.Writer) error) error { return SaveAll([]Output{{path, write}}) }
+func Save(path string, write func(io.Writer) error) error {
+	return SaveAll([]Output{{Path: path, Write: write}})
+}
 
 // SaveAll writes every output to a temporary file, and only then renames them in order.
+// They share a directory.
 func SaveAll(outputs []Output) error {
 	var pending []*draft
 	defer func() {
@@ -31,7 +36,7 @@ func SaveAll(outputs []Output) error {
 		}
 	}()
 	for _, output := range outputs {
-		d, err := newDraft(output.Path, output.Write)
+		d, err := newDraft(output)
 		if err != nil {
 			return InFile(output.Path, err)
 		}
@@ -41,8 +46,17 @@ func SaveAll(outputs []Output) error {
 		if err := os.Rename(pending[0].temporary, pending[0].target); err != nil {
 			return err
 		}
+		syncDirectory(filepath.Dir(pending[0].target))
 	}
 	return nil
+}
+
+// syncDirectory keeps a loss of power from undoing a rename but not what follows it. Not every system can.
+func syncDirectory(path string) {
+	if directory, err := os.Open(path); err == nil {
+		_ = directory.Sync()
+		_ = directory.Close()
+	}
 }
 
 // draft is a complete temporary file beside the one that it will replace.
@@ -50,10 +64,10 @@ type draft struct{ temporary, target string }
 
 // newDraft keeps an old file's permissions. A symbolic link will be replaced, not
 // followed, since in a cache of models it leads to a file that others share.
-func newDraft(path string, write func(io.Writer) error) (*draft, error) {
-	d := &draft{target: path}
+func newDraft(output Output) (*draft, error) {
+	d := &draft{target: output.Path}
 	mode := fs.FileMode(0o666)
-	old, err := os.Stat(d.target)
+	old, err := os.Stat(cmp.Or(output.Like, d.target))
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {
 		return nil, api.Errorf(api.ErrArgument, "cannot replace a directory, pipe or device")
@@ -69,7 +83,7 @@ func newDraft(path string, write func(io.Writer) error) (*draft, error) {
 	if exists {
 		_ = file.Chmod(mode) // This undoes the umask, where the file system has permissions.
 	}
-	if err := cmp.Or(fill(file, write), file.Close()); err != nil {
+	if err := cmp.Or(fill(file, output.Write), file.Close()); err != nil {
 		os.Remove(d.temporary)
 		return nil, err
 	}
