@@ -205,7 +205,9 @@ def _deform_conv(g: Graph, x: str, offset: str, weight: str, mask: str = "", pad
     return g("DeformConv", x, weight, offset, "", mask, pads=padding and padding * 2)
 
 
-def _col2im(g: Graph, x: str, output_size: Sizes, kernel_size: Sizes, stride: Sizes = None, padding: Sizes = None) -> str:
+def _col2im(
+    g: Graph, x: str, output_size: Sizes, kernel_size: Sizes, stride: Sizes = None, padding: Sizes = None
+) -> str:
     sizes = g.constant(output_size), g.constant(kernel_size)
     return g("Col2Im", x, *sizes, strides=stride, pads=padding and padding * 2)
 

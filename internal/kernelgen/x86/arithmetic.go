@@ -143,7 +143,12 @@ func shiftByLanes(e *emitter, w vec.Word, in []*ir.Reg) *ir.Reg {
 	if size == 1 || !e.evex() && size == 2 || name == "VPSRA" && !e.hasWide(w.Type) {
 		return nil
 	}
-	return e.op(name+"V"+sizeLetter(w.Type), in[0], in[1])
+	count := in[1]
+	if name == "VPSRA" && size == 8 {
+		// A CPU needs no limit here. Bochs, which checks these kernels where none has AVX-512, gets a count of exactly 64 wrong.
+		count = e.op("VPMINUQ", count, e.Constant([]byte{63, 0, 0, 0, 0, 0, 0, 0}))
+	}
+	return e.op(name+"V"+sizeLetter(w.Type), in[0], count)
 }
 
 func shiftName(left bool, t api.DType) string {
