@@ -2,7 +2,9 @@ package minilm
 
 import (
 	"fmt"
+	"runtime"
 
+	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/examples/internal/weights"
 	"github.com/kiln/kiln/quant"
 	"github.com/kiln/kiln/tensor"
@@ -14,10 +16,13 @@ func loadBERT(path string, c *config, quantized bool, options []tensor.Option) (
 
 func (l *loader) bert() *bert {
 	c := l.config
+	// A prepared table stays in a plugin, and is not sent with each call.
+	words := l.Keep(l.F32("embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden).Prepare(api.IndexSelect))
+	runtime.GC() // The other weights can then take the memory of its source, which is half of the file.
 	positions := l.F32("embeddings.position_embeddings.weight", c.Positions, c.Hidden)
 	tokenTypes := l.F32("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
 	b := &bert{
-		words:     l.Keep(l.F32("embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden)),
+		words:     words,
 		positions: l.Keep(positions.Add(tokenTypes.Select(0, 0))),
 		norm:      l.layerNorm("embeddings.LayerNorm"),
 	}
