@@ -61,47 +61,34 @@ func (c *codedColumn) startBlock() {
 	}
 }
 
-// addStep adds the next codes to those given, shifted left.
-func (c *codedColumn) addStep(codes *[api.CodedStep]int64, shift uint) {
-	first := (*[4]byte)(c.rest[4*c.column:])
-	if shift &= 63; c.bits == 4 {
-		for i, stored := range first {
-			codes[i] += (int64(stored&15) - 8) << shift
-			codes[4+i] += (int64(stored>>4) - 8) << shift
-		}
-	} else {
-		for i, stored := range (*[4]byte)(c.rest[4*(panelColumns+c.column):]) {
-			codes[i] += (int64(first[i]) - 128) << shift
-			codes[4+i] += (int64(stored) - 128) << shift
-		}
-	}
-	c.rest = c.rest[c.bits*panelColumns:]
-}
-
-// values returns the next step's.
-func (c *codedColumn) values() (first, second quad[float32]) {
-	var high uint32
-	low, excess := endian.LittleEndian.Uint32(c.rest[4*c.column:]), int32(1)<<(c.bits-1)
-	if c.bits == 4 {
+// step returns the next stored codes, a byte each, and what was added to them.
+func (c *codedColumn) step() (low, high uint32, excess int32) {
+	if low = endian.LittleEndian.Uint32(c.rest[4*c.column:]); c.bits == 4 {
 		low, high = low&0x0f0f0f0f, low>>4&0x0f0f0f0f
 	} else {
 		high = endian.LittleEndian.Uint32(c.rest[4*(panelColumns+c.column):])
 	}
 	c.rest = c.rest[c.bits*panelColumns:]
+	return low, high, 1 << (c.bits - 1)
+}
+
+// addStep adds the next codes to those given, shifted left.
+func (c *codedColumn) addStep(codes *[api.CodedStep]int64, shift uint) {
+	low, high, excess := c.step()
+	for i := range 4 {
+		codes[i] += int64(int32(low&0xff)-excess) << (shift & 63)
+		codes[4+i] += int64(int32(high&0xff)-excess) << (shift & 63)
+		low, high = low>>8, high>>8
+	}
+}
+
+// values returns the next step's.
+func (c *codedColumn) values() (first, second quad[float32]) {
+	low, high, excess := c.step()
 	scale, offset := c.scale, c.offset
 	value := func(word uint32) float32 { return float32(int32(word&0xff)-excess)*scale + offset }
 	return quad[float32]{value(low), value(low >> 8), value(low >> 16), value(low >> 24)},
 		quad[float32]{value(high), value(high >> 8), value(high >> 16), value(high >> 24)}
-}
-
-func storeCoded(s *api.CodedStrip, row, column int, total float32) {
-	if s.Bias != nil {
-		total += *(*float32)(at[float32](s.Bias, column))
-	}
-	if s.Add != nil {
-		total += *(*float32)(at[float32](s.Add, row*s.AddRow+column))
-	}
-	*(*float32)(at[float32](s.C, row*s.CRow+column)) = total
 }
 
 func unpackCoded(s *api.CodedStrip, bits int) {
@@ -133,7 +120,7 @@ func codedFloats(s *api.CodedStrip, bits int) {
 			}
 			total += sum
 		}
-		storeCoded(s, 0, column, total)
+		storeSum(&s.Strip, total, 0, column)
 	}
 }
 
@@ -163,8 +150,8 @@ func codedIntegers(s *api.CodedStrip, bits, rows int) {
 			}
 		}
 		for r, total := range totals[:rows] {
-			storeCoded(s, r, column, total[0])
-			storeCoded(s, r, column+1, total[1])
+			storeSum(&s.Strip, total[0], r, column)
+			storeSum(&s.Strip, total[1], r, column+1)
 		}
 	}
 }

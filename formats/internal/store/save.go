@@ -46,7 +46,10 @@ func SaveAll(outputs []Output) error {
 		if err := os.Rename(pending[0].temporary, pending[0].target); err != nil {
 			return err
 		}
-		syncDirectory(filepath.Dir(pending[0].target))
+		// The last file depends on all the others, and the caller may then remove what it replaced.
+		if len(outputs) > 1 && len(pending) <= 2 {
+			syncDirectory(filepath.Dir(pending[0].target))
+		}
 	}
 	return nil
 }

@@ -59,10 +59,7 @@ func (s *Family) predicate(op string, t api.DType, holds func(x vec.Vec) vec.Mas
 }
 
 func (s *Family) comparison(op string, t api.DType, serves api.DTypeSet, holds func(a vec.Vec, b any) vec.Mask) *Kernel {
-	wide := t
-	if api.Halves.Has(t) {
-		wide = api.F32
-	}
+	wide := t.Compute()
 	body := mapBodyIn(wide, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec { return holds(x[0].To(wide), x[1].To(wide)).Bool() })
 	return s.add(kernelName(op), t, mapSignature, body, entries("Map[api."+op+"][%s]", serves)...)
 }

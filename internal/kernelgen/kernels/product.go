@@ -122,6 +122,13 @@ type span struct {
 	tail             *vec.Tail
 }
 
+// prefetch asks for the span's lines in a row of t.
+func (s span) prefetch(f *vec.Func, t api.DType, row vec.Int) {
+	for offset := 0; offset < s.registers*s.lanes*t.Size(); offset += cacheLine {
+		f.Prefetch(row.At(offset))
+	}
+}
+
 // load reads register i of a span of t, as sums.
 func (k productKernel) load(t api.DType, start vec.Int, columns span, i int) vec.Vec {
 	at := start.At(i * columns.lanes * t.Size())

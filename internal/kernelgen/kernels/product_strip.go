@@ -106,9 +106,7 @@ func (s *strip) tile(panels int, columns span) {
 func (s *strip) fetchResults(columns span) {
 	row, step := s.field("C").Add(s.column.Mul(s.t.Size())), s.stride("CRow", s.t)
 	for range s.rows {
-		for offset := 0; offset < columns.registers*columns.lanes*s.t.Size(); offset += cacheLine {
-			s.f.Prefetch(row.At(offset))
-		}
+		columns.prefetch(s.f, s.t, row)
 		row.Advance(step)
 	}
 }

@@ -43,11 +43,7 @@ func (k windowStrip) tile(columns span) {
 		sums[r] = k.f.Const(k.t, 0).Var(columns.registers * columns.lanes)
 	}
 	// These rows are often far away, and arrive while the sums are made.
-	fetch := func(_ int, row vec.Int) {
-		for offset := 0; offset < columns.registers*columns.lanes*k.t.Size(); offset += cacheLine {
-			k.f.Prefetch(row.At(offset))
-		}
-	}
+	fetch := func(_ int, row vec.Int) { columns.prefetch(k.f, k.t, row) }
 	k.ifGiven("Add", func() { k.down("Add", fetch) })
 	k.down("C", fetch)
 	k.accumulate(sums, columns)
