@@ -8,9 +8,20 @@ import (
 // Registers lists, for each class, the real registers that a function may use.
 type Registers [NumClasses][]int
 
+// ShortError says that a function needs more registers than there are.
+type ShortError struct {
+	class Class
+	// held was in use at the instruction that found none free.
+	held []*Reg
+	at   int
+}
+
+func (e *ShortError) Error() string {
+	return fmt.Sprintf("it needs more than %d %v registers", len(e.held), e.class)
+}
+
 // Allocate numbers the registers by a linear scan, and returns how many of each
-// class stayed free throughout. It never spills: a kernel that does not fit is
-// built again with less unrolling.
+// class stayed free throughout. Its error is a [*ShortError].
 func (f *Func) Allocate(real Registers) (spare [NumClasses]int, err error) {
 	f.dropUnread()
 	f.measureLives()
@@ -29,7 +40,7 @@ func (f *Func) Allocate(real Registers) (spare [NumClasses]int, err error) {
 		held := holders[out.Class]
 		slot := freeSlot(held, instr, i)
 		if slot < 0 {
-			return spare, fmt.Errorf("it needs more than %d %v registers", len(held), out.Class)
+			return spare, &ShortError{out.Class, held, i}
 		}
 		held[slot], out.number = out, real[out.Class][slot]
 		spare[out.Class] = min(spare[out.Class], len(held)-1-slot)
@@ -74,7 +85,7 @@ func (f *Func) measureLives() {
 		}
 		if out := instr.Out; out != nil {
 			if !written[out] {
-				written[out], out.first, regs = true, i, append(regs, out)
+				written[out], out.first, out.mergedInto, regs = true, i, nil, append(regs, out)
 			}
 			out.last = i
 		}

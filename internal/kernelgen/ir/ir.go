@@ -29,6 +29,8 @@ type Reg struct {
 	number      int
 	first, last int
 	mergedInto  *Reg
+	// reloaded says that it stands for a value on the stack, for a few instructions.
+	reloaded bool
 }
 
 // NewReg returns a register that nothing has written yet.

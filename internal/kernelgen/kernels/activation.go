@@ -9,6 +9,7 @@ import (
 
 func init() {
 	Families["activation"] = func(s *Family) {
+		s.longChains()
 		for t := range wideFloats.All() {
 			leaky := mapBody(t, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec {
 				return x[0].Gt(0).Select(x[0], x[0].Mul(x[1]))

@@ -9,6 +9,7 @@ import (
 
 func init() {
 	Families["slopes"] = func(s *Family) {
+		s.longChains()
 		chain := func(op string, slope func(x vec.Vec) vec.Vec) {
 			s.binary(op, wideFloats, func(grad, x vec.Vec) vec.Vec { return slope(x).Mul(grad) })
 		}

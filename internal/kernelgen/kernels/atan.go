@@ -9,6 +9,7 @@ import (
 
 func init() {
 	Families["atan"] = func(s *Family) {
+		s.longChains()
 		s.unary("Atan", wideFloats, atan)
 		s.binary("Atan2", wideFloats, atan2)
 	}

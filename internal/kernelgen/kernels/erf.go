@@ -6,7 +6,10 @@ import (
 )
 
 func init() {
-	Families["erf"] = func(s *Family) { s.unary("Erf", wideFloats, erf) }
+	Families["erf"] = func(s *Family) {
+		s.longChains()
+		s.unary("Erf", wideFloats, erf)
+	}
 }
 
 // erfFormats holds two minimax fits for each float type. Neither errs by more than 0.21 ULP of erf.

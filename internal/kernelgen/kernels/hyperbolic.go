@@ -10,6 +10,7 @@ import (
 // The hyperbolic functions and their inverses are within 2 ULP.
 func init() {
 	Families["hyperbolic"] = func(s *Family) {
+		s.longChains()
 		s.unary("Sinh", wideFloats, sinh)
 		s.unary("Cosh", wideFloats, cosh)
 		s.unary("Tanh", wideFloats, tanh)

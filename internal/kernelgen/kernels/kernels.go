@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/internal/kernelgen/ir"
 	"github.com/kiln/kiln/internal/kernelgen/vec"
 )
 
@@ -18,7 +19,12 @@ var Families = map[string]func(*Family){}
 type Family struct {
 	Target  *vec.Target
 	Kernels []Kernel
+	// spills is passed on to the kernels that are added, as [vec.Func.AllowSpills].
+	spills bool
 }
+
+// longChains is for a family of long formulas, which with few registers would be unrolled too little to hide their latency.
+func (s *Family) longChains() { s.spills = len(s.Target.Registers[ir.Vector]) <= 16 }
 
 // Kernel is one assembly function.
 type Kernel struct {
@@ -34,6 +40,12 @@ func (s *Family) add(name string, t api.DType, signature *vec.Signature, body fu
 	var statements []string
 	for _, entry := range entries {
 		statements = append(statements, "k."+entry+" = $")
+	}
+	if plain := body; s.spills {
+		body = func(f *vec.Func) {
+			f.AllowSpills()
+			plain(f)
+		}
 	}
 	s.Kernels = append(s.Kernels, Kernel{name + dtypeName(t), signature, body, strings.Join(statements, "\n")})
 	return &s.Kernels[len(s.Kernels)-1]

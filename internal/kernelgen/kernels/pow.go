@@ -10,6 +10,7 @@ import (
 
 func init() {
 	Families["pow"] = func(s *Family) {
+		s.longChains()
 		s.binary("Pow", wideFloats, pow)
 		for t := range wideFloats.All() {
 			for i, exponent := range api.FixedExponents {

@@ -8,7 +8,10 @@ import (
 )
 
 func init() {
-	Families["tan"] = func(s *Family) { s.withRareLanes("Tan", wideFloats, 1, tan) }
+	Families["tan"] = func(s *Family) {
+		s.longChains()
+		s.withRareLanes("Tan", wideFloats, 1, tan)
+	}
 }
 
 // tanSeries is a minimax fit of (tan r - r) / r³ in r², for |r| up to a little over π/4.

@@ -2,6 +2,7 @@ package vec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,8 @@ type Func struct {
 	// variables holds the vector registers that Set may change.
 	variables map[*ir.Reg]bool
 	ok        *ir.Reg
+	// slots is nil unless the kernel may spill.
+	slots *ir.Slots
 }
 
 type constantUse struct {
@@ -68,8 +71,8 @@ func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, b
 		f := &Func{Unroll: unroll, target: target, signature: signature, code: new(ir.Func)}
 		f.emit = target.NewEmitter(f.code, pool)
 		f.run(body, resident)
-		spare, err := f.code.Allocate(target.Registers)
-		return f, spare[ir.Vector], err
+		spare, err := f.allocate()
+		return f, spare, err
 	}
 	f, spare, err := build(maxUnroll, nil)
 	for err != nil && f.Unroll > 1 {
@@ -88,6 +91,16 @@ func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, b
 	}
 	text := fmt.Sprintf("TEXT ·%s(SB), 0, $%d-%d\n%s", name, f.code.Frame, arguments, f.code.Text())
 	return Compiled{text, f.code.Features}, nil
+}
+
+// allocate returns how many vector registers are left over.
+func (f *Func) allocate() (int, error) {
+	for {
+		spare, err := f.code.Allocate(f.target.Registers)
+		if short, ok := errors.AsType[*ir.ShortError](err); !ok || f.slots == nil || !f.code.Spill(short, *f.slots) {
+			return spare[ir.Vector], err
+		}
+	}
 }
 
 func (f *Func) run(body func(*Func), resident []constantUse) {
@@ -126,4 +139,21 @@ func (f *Func) Scratch(bytes int) Int {
 	start := Int{f, f.emit.FrameAddress(f.code.Frame + width - 1)}
 	f.code.Frame += (bytes+width-1)/width*width + width
 	return start.And(-width)
+}
+
+// AllowSpills lets values wait on the stack, where the kernel would otherwise be unrolled less.
+func (f *Func) AllowSpills() {
+	var next ir.Addr
+	width := f.target.Width
+	f.slots = &ir.Slots{
+		New: func() ir.Addr {
+			if next = next.Plus(width); next.Base == nil {
+				next = f.Scratch(0).At(0)
+			}
+			f.code.Frame += width
+			return next
+		},
+		Store: func(at ir.Addr, v *ir.Reg) { f.emit.Store(at, v, width) },
+		Load:  func(at ir.Addr) *ir.Reg { return f.emit.Load(at, width) },
+	}
 }
