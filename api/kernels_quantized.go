@@ -37,6 +37,9 @@ type CodedKernels struct {
 	Panel int
 	// Integer[r-1] multiplies r rows of 8-bit codes by the panel. The sum over a group is exact.
 	Integer []func(s *CodedStrip)
+	// Widen, if not nil, turns n codes of a row into what Integer reads in their
+	// place: two bytes for each, in any order within a step. n is whole steps.
+	Widen func(dst, codes unsafe.Pointer, n int)
 	// Float[r-1] multiplies r rows of f32 by the panel's values. Groups must be 1.
 	Float []func(s *CodedStrip)
 	// Unpack writes the panel's values to C, as contiguous rows of f32. Groups must be 1.

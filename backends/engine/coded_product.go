@@ -108,9 +108,12 @@ func (p *codedProduct) setCodes(x *api.View) {
 	p.source = codec.NewStorage(x.Quant, x.Data)
 	terms := p.m * (p.depth() / p.group)
 	p.terms = unsafe.Slice((*api.GroupTerm)(p.memory(terms*int(unsafe.Sizeof(api.GroupTerm{})))), terms)
-	if encoding := x.Quant.Scheme.Encoding; encoding.Bits() == 8 && !encoding.IsGGUF() && p.weight.inputs == p.depth() {
+	switch encoding := x.Quant.Scheme.Encoding; {
+	case p.weight.kernelsOn(p.engine).Widen != nil:
+		p.a = block{p.memory(2 * p.m * p.depth()), api.I16, p.depth(), 1}
+	case encoding.Bits() == 8 && !encoding.IsGGUF() && p.weight.inputs == p.depth():
 		p.a = block{addressOf(x.Data[x.Offset:]), api.I8, p.depth(), 1}
-	} else {
+	default:
 		p.a = block{p.memory(p.m * p.depth()), api.I8, p.depth(), 1}
 	}
 	if p.bands = partsOfAtMost(p.strips.parts, max(taskElements/len(p.kernels)/p.depth(), 1)); p.err == nil {
@@ -125,10 +128,14 @@ func (p *codedProduct) readBand(band int) {
 	first, count := p.bands.part(band)
 	g := codeGroups{length: p.group, scales: sliceOf[float32](&w.aside, groups)}
 	clear(g.scales)
+	widen := p.weight.kernelsOn(p.engine).Widen
 	for strip := first; strip < first+count; strip++ {
 		top, height := p.strips.part(strip)
 		for r := range height {
 			row := unsafe.Slice((*int8)(p.a.from(top+r, 0).data), p.depth())
+			if widen != nil {
+				row = sliceOf[int8](&w.left, p.depth())
+			}
 			g.codes = row[:inputs]
 			if stored := p.engine.readGroups(&g, &p.source, p.call.In[0].Offset+(top+r)*inputs); &stored[0] != &row[0] {
 				copy(row, stored)
@@ -136,9 +143,11 @@ func (p *codedProduct) readBand(band int) {
 			clear(row[inputs:])
 			// Pieces keep a kernel call short.
 			for done, most := 0, 64*packDepth/p.group; done < groups; done += most {
-				terms := p.terms[top*groups+done*height+r:]
-				p.engine.kernels.GroupTerms(addressOf(terms), addressOf(row[done*p.group:]), addressOf(g.scales[done:]),
-					min(most, groups-done), p.group, height, -1<<(p.weight.bits-1))
+				terms, codes, n := p.terms[top*groups+done*height+r:], addressOf(row[done*p.group:]), min(most, groups-done)
+				p.engine.kernels.GroupTerms(addressOf(terms), codes, addressOf(g.scales[done:]), n, p.group, height, -1<<(p.weight.bits-1))
+				if widen != nil {
+					widen(p.a.from(top+r, done*p.group).data, codes, n*p.group)
+				}
 			}
 		}
 	}

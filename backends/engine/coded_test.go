@@ -156,19 +156,35 @@ func TestQuantizedProducts(t *testing.T) {
 	}
 }
 
+// filledCodes is a matrix whose codes are all in the given byte, with a scale of 1.
+func filledCodes(encoding api.Encoding, fill byte, rows, cols int) api.View {
+	q := &api.Quantized{Scheme: quant.Scheme{Encoding: encoding}, Shape: []int{rows, cols}}
+	data := slices.Concat(bytes.Repeat([]byte{fill}, rows*cols*encoding.Bits()/8), api.Bytes([]float32{1}))
+	return api.View{DType: api.F32, Layout: api.RowMajor(rows, cols), Data: data, Quant: q}
+}
+
 // Two such products overflow the 16 bits in which AVX2 adds pairs of bytes.
 func TestExtremeCodesSumExactly(t *testing.T) {
-	filled := func(code int8, rows int) api.View {
-		q := &api.Quantized{Scheme: quant.Scheme{Encoding: api.Q8F}, Shape: []int{rows, 64}}
-		data := slices.Concat(bytes.Repeat([]byte{byte(code)}, rows*64), api.Bytes([]float32{1}))
-		return api.View{DType: api.F32, Layout: api.RowMajor(rows, 64), Data: data, Quant: q}
-	}
+	filled := func(code int8, rows int) api.View { return filledCodes(api.Q8F, byte(code), rows, 64) }
 	for _, backend := range codedBackends {
 		for _, codes := range [][2]int8{{127, -128}, {-128, 127}, {-128, -128}, {127, 127}} {
 			for rows := 1; rows <= 7; rows++ {
 				want := slices.Repeat([]float32{64 * float32(codes[0]) * float32(codes[1])}, rows*70)
 				got := resultOf(t, backend, &api.Call{Op: api.Linear, In: []api.View{filled(codes[0], rows), filled(codes[1], 70)}})
 				require.Equal(t, want, api.Elements[float32](got))
+			}
+		}
+	}
+}
+
+// AVX2 sums the products of 4-bit weights in 16 bits, which 40 of these overflow.
+func TestExtremeSmallCodesSumExactly(t *testing.T) {
+	for _, backend := range codedBackends {
+		for _, depth := range []int{32, 64, 96, 256} {
+			for _, code := range []int8{-128, 127} {
+				weight := preparedIfPossible(t, backend, filledCodes(api.Q4F, 0x77, 70, depth))
+				got := resultOf(t, backend, &api.Call{Op: api.Linear, In: []api.View{filledCodes(api.Q8F, byte(code), 7, depth), weight}})
+				require.Equal(t, slices.Repeat([]float32{float32(depth) * float32(code) * 7}, 7*70), api.Elements[float32](got))
 			}
 		}
 	}

@@ -5,6 +5,8 @@
 package neon
 
 import (
+	"unsafe"
+
 	"github.com/kiln/kiln/api"
 	"golang.org/x/sys/cpu"
 )
@@ -15,10 +17,13 @@ func init() {
 		k.Coded[0].Float = append(k.Coded[0].Float[:0], floats1Q8)
 		k.Coded[0].Float = append(k.Coded[0].Float[:1], floats2Q8)
 		k.Coded[0].Float = append(k.Coded[0].Float[:2], floats3Q8)
+		k.Coded[0].Widen = widenQ8
 		k.Coded[0].Integer = append(k.Coded[0].Integer[:0], codes1Q8)
 		k.Coded[0].Integer = append(k.Coded[0].Integer[:1], codes2Q8)
 		k.Coded[0].Integer = append(k.Coded[0].Integer[:2], codes3Q8)
 		k.Coded[0].Integer = append(k.Coded[0].Integer[:3], codes4Q8)
+		k.Coded[0].Integer = append(k.Coded[0].Integer[:4], codes5Q8)
+		k.Coded[0].Integer = append(k.Coded[0].Integer[:5], codes6Q8)
 		if cpu.ARM64.HasASIMDDP {
 			k.Coded[0].Integer = append(k.Coded[0].Integer[:0], quads1Q8)
 		}
@@ -36,15 +41,19 @@ func init() {
 		}
 		if cpu.ARM64.HasASIMDDP {
 			k.Coded[0].Integer = append(k.Coded[0].Integer[:5], quads6Q8)
+			k.Coded[0].Widen = nil
 		}
 		k.Coded[1] = api.CodedKernels{Panel: 16, Unpack: unpackQ4}
 		k.Coded[1].Float = append(k.Coded[1].Float[:0], floats1Q4)
 		k.Coded[1].Float = append(k.Coded[1].Float[:1], floats2Q4)
 		k.Coded[1].Float = append(k.Coded[1].Float[:2], floats3Q4)
+		k.Coded[1].Widen = widenQ4
 		k.Coded[1].Integer = append(k.Coded[1].Integer[:0], codes1Q4)
 		k.Coded[1].Integer = append(k.Coded[1].Integer[:1], codes2Q4)
 		k.Coded[1].Integer = append(k.Coded[1].Integer[:2], codes3Q4)
 		k.Coded[1].Integer = append(k.Coded[1].Integer[:3], codes4Q4)
+		k.Coded[1].Integer = append(k.Coded[1].Integer[:4], codes5Q4)
+		k.Coded[1].Integer = append(k.Coded[1].Integer[:5], codes6Q4)
 		if cpu.ARM64.HasASIMDDP {
 			k.Coded[1].Integer = append(k.Coded[1].Integer[:0], quads1Q4)
 		}
@@ -62,6 +71,7 @@ func init() {
 		}
 		if cpu.ARM64.HasASIMDDP {
 			k.Coded[1].Integer = append(k.Coded[1].Integer[:5], quads6Q4)
+			k.Coded[1].Widen = nil
 		}
 	})
 }
@@ -79,6 +89,9 @@ func floats2Q8(s *api.CodedStrip)
 func floats3Q8(s *api.CodedStrip)
 
 //go:noescape
+func widenQ8(dst, codes unsafe.Pointer, n int)
+
+//go:noescape
 func codes1Q8(s *api.CodedStrip)
 
 //go:noescape
@@ -89,6 +102,12 @@ func codes3Q8(s *api.CodedStrip)
 
 //go:noescape
 func codes4Q8(s *api.CodedStrip)
+
+//go:noescape
+func codes5Q8(s *api.CodedStrip)
+
+//go:noescape
+func codes6Q8(s *api.CodedStrip)
 
 //go:noescape
 func quads1Q8(s *api.CodedStrip)
@@ -121,6 +140,9 @@ func floats2Q4(s *api.CodedStrip)
 func floats3Q4(s *api.CodedStrip)
 
 //go:noescape
+func widenQ4(dst, codes unsafe.Pointer, n int)
+
+//go:noescape
 func codes1Q4(s *api.CodedStrip)
 
 //go:noescape
@@ -131,6 +153,12 @@ func codes3Q4(s *api.CodedStrip)
 
 //go:noescape
 func codes4Q4(s *api.CodedStrip)
+
+//go:noescape
+func codes5Q4(s *api.CodedStrip)
+
+//go:noescape
+func codes6Q4(s *api.CodedStrip)
 
 //go:noescape
 func quads1Q4(s *api.CodedStrip)

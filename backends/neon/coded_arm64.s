@@ -73,15 +73,15 @@ skip4:
 	LSL $4, R3, R3
 	ADD R3, R1, R1
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 144(R4), R4
+	MOVD 144(R3), R3
 loop5:
-	ADD R3<<0, R1, R5
+	MOVD s+0(FP), R4
+	MOVD 104(R4), R4
+	ADD R4<<0, R1, R5
 	PRFM (R5), PLDL1KEEP
-	ADD R3<<0, R1, R5
-	ADD $64, R5, R5
-	PRFM (R5), PLDL1KEEP
+	ADD R4<<0, R1, R4
+	ADD $64, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
 	WORD $0x3dc0042c // ldr q12, [x1, #16]
 	WORD $0x3dc0082d // ldr q13, [x1, #32]
@@ -284,15 +284,15 @@ loop5:
 	WORD $0x3d807c0d // str q13, [x0, #496]
 	ADD $512, R0, R0
 	ADD $128, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD $-1, R3, R3
+	CMP $0, R3
 	BNE loop5
 	ADD $-1, R2, R2
 	CMP $0, R2
 	BNE loop1
 	RET
 
-TEXT ·floats1Q8(SB), 0, $80-8
+TEXT ·floats1Q8(SB), 0, $144-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
@@ -355,15 +355,15 @@ skip4:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
-	MOVD 104(R4), R4
-	MOVD s+0(FP), R5
-	MOVD 144(R5), R5
+	MOVD 144(R4), R4
 loop5:
-	ADD R4<<0, R0, R6
+	MOVD s+0(FP), R5
+	MOVD 104(R5), R5
+	ADD R5<<0, R0, R6
 	PRFM (R6), PLDL1KEEP
-	ADD R4<<0, R0, R6
-	ADD $64, R6, R6
-	PRFM (R6), PLDL1KEEP
+	ADD R5<<0, R0, R5
+	ADD $64, R5, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x3dc0000f // ldr q15, [x0, #0]
 	WORD $0x3dc00410 // ldr q16, [x0, #16]
 	WORD $0x3dc00811 // ldr q17, [x0, #32]
@@ -574,8 +574,8 @@ loop5:
 	WORD $0x4f92122e // fmla v14.4s, v17.4s, v18.s[0]
 	ADD $128, R0, R0
 	ADD $32, R2, R2
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -635,7 +635,7 @@ skip7:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·floats2Q8(SB), 0, $144-8
+TEXT ·floats2Q8(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
@@ -709,15 +709,15 @@ skip4:
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
-	MOVD 104(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 144(R6), R6
+	MOVD 144(R5), R5
 loop5:
-	ADD R5<<0, R0, R7
+	MOVD s+0(FP), R6
+	MOVD 104(R6), R6
+	ADD R6<<0, R0, R7
 	PRFM (R7), PLDL1KEEP
-	ADD R5<<0, R0, R7
-	ADD $64, R7, R7
-	PRFM (R7), PLDL1KEEP
+	ADD R6<<0, R0, R6
+	ADD $64, R6, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x3dc00013 // ldr q19, [x0, #0]
 	WORD $0x3dc00414 // ldr q20, [x0, #16]
 	WORD $0x3dc00815 // ldr q21, [x0, #32]
@@ -781,8 +781,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4004fa // ldr s26, [x7, #4]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4004da // ldr s26, [x6, #4]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -812,8 +812,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4008fa // ldr s26, [x7, #8]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4008da // ldr s26, [x6, #8]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -839,8 +839,8 @@ loop5:
 	WORD $0x4f96126c // fmla v12.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128d // fmla v13.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ae // fmla v14.4s, v21.4s, v22.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd400cf6 // ldr s22, [x7, #12]
+	ADD R2<<0, R3, R6
+	WORD $0xbd400cd6 // ldr s22, [x6, #12]
 	WORD $0x4f9612ef // fmla v15.4s, v23.4s, v22.s[0]
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
@@ -878,8 +878,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4010fa // ldr s26, [x7, #16]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4010da // ldr s26, [x6, #16]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -909,8 +909,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4014fa // ldr s26, [x7, #20]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4014da // ldr s26, [x6, #20]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -940,8 +940,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4018fa // ldr s26, [x7, #24]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4018da // ldr s26, [x6, #24]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -967,16 +967,16 @@ loop5:
 	WORD $0x4f96126c // fmla v12.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128d // fmla v13.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ae // fmla v14.4s, v21.4s, v22.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd401cf6 // ldr s22, [x7, #28]
+	ADD R2<<0, R3, R6
+	WORD $0xbd401cd6 // ldr s22, [x6, #28]
 	WORD $0x4f9612ef // fmla v15.4s, v23.4s, v22.s[0]
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
 	ADD $128, R0, R0
 	ADD $32, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -1082,7 +1082,7 @@ skip7:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·floats3Q8(SB), 0, $208-8
+TEXT ·floats3Q8(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
@@ -1165,15 +1165,15 @@ skip4:
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
-	MOVD 104(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 144(R7), R7
+	MOVD 144(R6), R6
 loop5:
-	ADD R6<<0, R0, R8
+	MOVD s+0(FP), R7
+	MOVD 104(R7), R7
+	ADD R7<<0, R0, R8
 	PRFM (R8), PLDL1KEEP
-	ADD R6<<0, R0, R8
-	ADD $64, R8, R8
-	PRFM (R8), PLDL1KEEP
+	ADD R7<<0, R0, R7
+	ADD $64, R7, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x3dc00017 // ldr q23, [x0, #0]
 	WORD $0x3dc00418 // ldr q24, [x0, #16]
 	WORD $0x3dc00819 // ldr q25, [x0, #32]
@@ -1242,14 +1242,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40051e // ldr s30, [x8, #4]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4004fe // ldr s30, [x7, #4]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40051e // ldr s30, [x8, #4]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4004fe // ldr s30, [x7, #4]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -1279,14 +1279,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40091e // ldr s30, [x8, #8]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4008fe // ldr s30, [x7, #8]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40091e // ldr s30, [x8, #8]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4008fe // ldr s30, [x7, #8]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -1312,14 +1312,14 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd400d1a // ldr s26, [x8, #12]
+	ADD R2<<0, R4, R7
+	WORD $0xbd400cfa // ldr s26, [x7, #12]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1332 // fmla v18.4s, v25.4s, v26.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd400d1a // ldr s26, [x8, #12]
+	ADD R3<<0, R4, R7
+	WORD $0xbd400cfa // ldr s26, [x7, #12]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f4 // fmla v20.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1315 // fmla v21.4s, v24.4s, v26.s[0]
@@ -1357,14 +1357,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40111e // ldr s30, [x8, #16]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4010fe // ldr s30, [x7, #16]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40111e // ldr s30, [x8, #16]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4010fe // ldr s30, [x7, #16]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -1394,14 +1394,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40151e // ldr s30, [x8, #20]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4014fe // ldr s30, [x7, #20]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40151e // ldr s30, [x8, #20]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4014fe // ldr s30, [x7, #20]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -1431,14 +1431,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40191e // ldr s30, [x8, #24]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4018fe // ldr s30, [x7, #24]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40191e // ldr s30, [x8, #24]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4018fe // ldr s30, [x7, #24]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -1464,22 +1464,22 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd401d1a // ldr s26, [x8, #28]
+	ADD R2<<0, R4, R7
+	WORD $0xbd401cfa // ldr s26, [x7, #28]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1332 // fmla v18.4s, v25.4s, v26.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd401d1a // ldr s26, [x8, #28]
+	ADD R3<<0, R4, R7
+	WORD $0xbd401cfa // ldr s26, [x7, #28]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f4 // fmla v20.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1315 // fmla v21.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1336 // fmla v22.4s, v25.4s, v26.s[0]
 	ADD $128, R0, R0
 	ADD $32, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -1624,10 +1624,112 @@ skip7:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·codes1Q8(SB), 0, $80-8
+TEXT ·widenQ8(SB), 0, $0-24
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD dst+0(FP), R0
+	MOVD codes+8(FP), R1
+	MOVD n+16(FP), R2
+	ASR $2, R2, R2
+	MOVD $0, R3
+	SUB $8, R2, R4
+	CMP R4, R3
+	BGT skip1
+loop2:
+	ADD R3<<2, R1, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x3dc004a2 // ldr q2, [x5, #16]
+	WORD $0x4f285423 // shl v3.4s, v1.4s, #8
+	WORD $0x4f285444 // shl v4.4s, v2.4s, #8
+	WORD $0x2f20a465 // uxtl v5.2d, v3.2s
+	WORD $0x6f20a463 // uxtl2 v3.2d, v3.4s
+	WORD $0x2f20a486 // uxtl v6.2d, v4.2s
+	WORD $0x6f20a484 // uxtl2 v4.2d, v4.4s
+	WORD $0x2f20a427 // uxtl v7.2d, v1.2s
+	WORD $0x6f20a421 // uxtl2 v1.2d, v1.4s
+	WORD $0x2f20a448 // uxtl v8.2d, v2.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4f1804a5 // sshr v5.8h, v5.8h, #8
+	WORD $0x4f180463 // sshr v3.8h, v3.8h, #8
+	WORD $0x4f1804c6 // sshr v6.8h, v6.8h, #8
+	WORD $0x4f180484 // sshr v4.8h, v4.8h, #8
+	ADD R3<<3, R0, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a3 // str q3, [x5, #16]
+	WORD $0x3d8008a6 // str q6, [x5, #32]
+	WORD $0x3d800ca4 // str q4, [x5, #48]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop2
+skip1:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip3
+loop4:
+	ADD R3<<2, R1, R5
+	WORD $0xfd4000a1 // ldr d1, [x5, #0]
+	WORD $0x4f285422 // shl v2.4s, v1.4s, #8
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
+	ADD R3<<3, R0, R5
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	CMP R2, R3
+	BGE skip5
+	SUB R3, R2, R2
+	LSL $2, R3, R4
+	ADD R1, R4, R1
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip6
+	AND $-2, R2, R4
+	WORD $0xbc647820 // ldr s0, [x1, x4, lsl #2]
+skip6:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip7
+	AND $-4, R2, R4
+	ADD R4<<2, R1, R4
+	WORD $0xfd400080 // ldr d0, [x4, #0]
+skip7:
+	WORD $0x4f285401 // shl v1.4s, v0.4s, #8
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
+	WORD $0x4f605400 // shl v0.2d, v0.2d, #32
+	WORD $0x4ea01c21 // orr v1.16b, v1.16b, v0.16b
+	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
+	LSL $3, R3, R3
+	ADD R0, R3, R0
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip8
+	WORD $0x3d800001 // str q1, [x0, #0]
+skip8:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip9
+	WORD $0xfd000001 // str d1, [x0, #0]
+skip9:
+skip5:
+	RET
+
+TEXT ·codes1Q8(SB), 0, $144-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
-	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
 	WORD $0x3dc00c02 // ldr q2, [x0, #48]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -1635,10 +1737,10 @@ TEXT ·codes1Q8(SB), 0, $80-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
 	MOVD s+0(FP), R3
 	MOVD 0(R3), R3
 	MOVD s+0(FP), R4
@@ -1658,89 +1760,95 @@ loop2:
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
 	MOVD s+0(FP), R7
-	MOVD 104(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 144(R8), R8
+	MOVD 144(R7), R7
 loop3:
-	ADD R7<<0, R1, R9
+	MOVD s+0(FP), R8
+	MOVD 104(R8), R8
+	ADD R8<<0, R1, R9
 	PRFM (R9), PLDL1KEEP
-	ADD R7<<0, R1, R9
-	ADD $64, R9, R9
-	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R8
+	ADD $64, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x3dc00027 // ldr q7, [x1, #0]
-	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
-	WORD $0x6f1804e7 // ushr v7.8h, v7.8h, #8
-	WORD $0x3dc00429 // ldr q9, [x1, #16]
-	WORD $0x4e201d2a // and v10.16b, v9.16b, v0.16b
-	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
-	WORD $0x3dc0082b // ldr q11, [x1, #32]
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
-	WORD $0x3dc00c2d // ldr q13, [x1, #48]
-	WORD $0x4e201dae // and v14.16b, v13.16b, v0.16b
-	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
-	WORD $0x4d40c86f // ld1r {v15.4s}, [x3]
-	WORD $0x4f1855f0 // shl v16.8h, v15.8h, #8
-	WORD $0x4f180610 // sshr v16.8h, v16.8h, #8
-	WORD $0x4f1805ef // sshr v15.8h, v15.8h, #8
-	WORD $0x4e709d08 // mul v8.8h, v8.8h, v16.8h
-	WORD $0x4e606904 // sadalp v4.4s, v8.8h
-	WORD $0x4e709d4a // mul v10.8h, v10.8h, v16.8h
-	WORD $0x4e606945 // sadalp v5.4s, v10.8h
-	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
-	WORD $0x4e606986 // sadalp v6.4s, v12.8h
-	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
-	WORD $0x4e6069c3 // sadalp v3.4s, v14.8h
-	WORD $0x4e6f9ce7 // mul v7.8h, v7.8h, v15.8h
+	WORD $0x3dc00428 // ldr q8, [x1, #16]
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x3dc00c2a // ldr q10, [x1, #48]
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4d40c86b // ld1r {v11.4s}, [x3]
+	WORD $0x4e6b9ce7 // mul v7.8h, v7.8h, v11.8h
 	WORD $0x4e6068e4 // sadalp v4.4s, v7.8h
-	WORD $0x4e6f9d29 // mul v9.8h, v9.8h, v15.8h
-	WORD $0x4e606925 // sadalp v5.4s, v9.8h
-	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
-	WORD $0x4e606966 // sadalp v6.4s, v11.8h
-	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
-	WORD $0x4e6069a3 // sadalp v3.4s, v13.8h
+	WORD $0x4e6b9d08 // mul v8.8h, v8.8h, v11.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6b9d29 // mul v9.8h, v9.8h, v11.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6b9d4a // mul v10.8h, v10.8h, v11.8h
+	WORD $0x4e606943 // sadalp v3.4s, v10.8h
+	WORD $0x3dc00027 // ldr q7, [x1, #0]
+	WORD $0x3dc00428 // ldr q8, [x1, #16]
+	WORD $0x3dc00829 // ldr q9, [x1, #32]
+	WORD $0x3dc00c2a // ldr q10, [x1, #48]
+	WORD $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
+	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
+	ADD $4, R3, R8
+	WORD $0x4d40c90b // ld1r {v11.4s}, [x8]
+	WORD $0x4e6b9ce7 // mul v7.8h, v7.8h, v11.8h
+	WORD $0x4e6068e4 // sadalp v4.4s, v7.8h
+	WORD $0x4e6b9d08 // mul v8.8h, v8.8h, v11.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6b9d29 // mul v9.8h, v9.8h, v11.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6b9d4a // mul v10.8h, v10.8h, v11.8h
+	WORD $0x4e606943 // sadalp v3.4s, v10.8h
 	WORD $0x3dc01027 // ldr q7, [x1, #64]
-	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
-	WORD $0x6f1804e7 // ushr v7.8h, v7.8h, #8
-	WORD $0x3dc01429 // ldr q9, [x1, #80]
-	WORD $0x4e201d2a // and v10.16b, v9.16b, v0.16b
-	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
-	WORD $0x3dc0182b // ldr q11, [x1, #96]
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
-	WORD $0x3dc01c2d // ldr q13, [x1, #112]
-	WORD $0x4e201dae // and v14.16b, v13.16b, v0.16b
-	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
-	ADD $4, R3, R9
-	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
-	WORD $0x4f1855f0 // shl v16.8h, v15.8h, #8
-	WORD $0x4f180610 // sshr v16.8h, v16.8h, #8
-	WORD $0x4f1805ef // sshr v15.8h, v15.8h, #8
-	WORD $0x4e709d08 // mul v8.8h, v8.8h, v16.8h
-	WORD $0x4e606904 // sadalp v4.4s, v8.8h
-	WORD $0x4e709d4a // mul v10.8h, v10.8h, v16.8h
-	WORD $0x4e606945 // sadalp v5.4s, v10.8h
-	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
-	WORD $0x4e606986 // sadalp v6.4s, v12.8h
-	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
-	WORD $0x4e6069c3 // sadalp v3.4s, v14.8h
-	WORD $0x4e6f9ce7 // mul v7.8h, v7.8h, v15.8h
+	WORD $0x3dc01428 // ldr q8, [x1, #80]
+	WORD $0x3dc01829 // ldr q9, [x1, #96]
+	WORD $0x3dc01c2a // ldr q10, [x1, #112]
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	ADD $8, R3, R8
+	WORD $0x4d40c90b // ld1r {v11.4s}, [x8]
+	WORD $0x4e6b9ce7 // mul v7.8h, v7.8h, v11.8h
 	WORD $0x4e6068e4 // sadalp v4.4s, v7.8h
-	WORD $0x4e6f9d29 // mul v9.8h, v9.8h, v15.8h
-	WORD $0x4e606925 // sadalp v5.4s, v9.8h
-	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
-	WORD $0x4e606966 // sadalp v6.4s, v11.8h
-	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
-	WORD $0x4e6069a3 // sadalp v3.4s, v13.8h
+	WORD $0x4e6b9d08 // mul v8.8h, v8.8h, v11.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6b9d29 // mul v9.8h, v9.8h, v11.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6b9d4a // mul v10.8h, v10.8h, v11.8h
+	WORD $0x4e606943 // sadalp v3.4s, v10.8h
+	WORD $0x3dc01027 // ldr q7, [x1, #64]
+	WORD $0x3dc01428 // ldr q8, [x1, #80]
+	WORD $0x3dc01829 // ldr q9, [x1, #96]
+	WORD $0x3dc01c2a // ldr q10, [x1, #112]
+	WORD $0x6f1804e7 // ushr v7.8h, v7.8h, #8
+	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
+	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
+	ADD $12, R3, R8
+	WORD $0x4d40c90b // ld1r {v11.4s}, [x8]
+	WORD $0x4e6b9ce7 // mul v7.8h, v7.8h, v11.8h
+	WORD $0x4e6068e4 // sadalp v4.4s, v7.8h
+	WORD $0x4e6b9d08 // mul v8.8h, v8.8h, v11.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6b9d29 // mul v9.8h, v9.8h, v11.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6b9d4a // mul v10.8h, v10.8h, v11.8h
+	WORD $0x4e606943 // sadalp v3.4s, v10.8h
 	ADD $128, R1, R1
-	ADD $8, R3, R3
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $16, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R7
 	MOVD 152(R7), R7
 	CMP $2, R7
@@ -1858,10 +1966,10 @@ skip8:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·codes2Q8(SB), 0, $144-8
+TEXT ·codes2Q8(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
-	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00801 // ldr q1, [x0, #32]
 	WORD $0x3dc00c02 // ldr q2, [x0, #48]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -1869,16 +1977,17 @@ TEXT ·codes2Q8(SB), 0, $144-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 0(R4), R4
 	MOVD s+0(FP), R5
@@ -1903,132 +2012,138 @@ loop2:
 	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
 	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
 	MOVD s+0(FP), R8
-	MOVD 104(R8), R8
-	MOVD s+0(FP), R9
-	MOVD 144(R9), R9
+	MOVD 144(R8), R8
 loop3:
-	ADD R8<<0, R1, R10
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R9<<0, R1, R10
 	PRFM (R10), PLDL1KEEP
-	ADD R8<<0, R1, R10
-	ADD $64, R10, R10
-	PRFM (R10), PLDL1KEEP
+	ADD R9<<0, R1, R9
+	ADD $64, R9, R9
+	PRFM (R9), PLDL1KEEP
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
-	WORD $0x3dc0042d // ldr q13, [x1, #16]
-	WORD $0x4e201dae // and v14.16b, v13.16b, v0.16b
-	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
-	WORD $0x3dc0082f // ldr q15, [x1, #32]
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
-	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
-	WORD $0x3dc00c31 // ldr q17, [x1, #48]
-	WORD $0x4e201e32 // and v18.16b, v17.16b, v0.16b
-	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
-	WORD $0x4d40c893 // ld1r {v19.4s}, [x4]
-	WORD $0x4f185674 // shl v20.8h, v19.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4f180673 // sshr v19.8h, v19.8h, #8
-	WORD $0x4e749d95 // mul v21.8h, v12.8h, v20.8h
-	WORD $0x4e606aa4 // sadalp v4.4s, v21.8h
-	WORD $0x4e749dd5 // mul v21.8h, v14.8h, v20.8h
-	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
-	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
-	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
-	WORD $0x4e749e54 // mul v20.8h, v18.8h, v20.8h
-	WORD $0x4e606a83 // sadalp v3.4s, v20.8h
-	WORD $0x4e739d74 // mul v20.8h, v11.8h, v19.8h
-	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
-	WORD $0x4e739db4 // mul v20.8h, v13.8h, v19.8h
-	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
-	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
-	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
-	WORD $0x4e739e33 // mul v19.8h, v17.8h, v19.8h
-	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
-	WORD $0x4f185674 // shl v20.8h, v19.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4f180673 // sshr v19.8h, v19.8h, #8
-	WORD $0x4e749d8c // mul v12.8h, v12.8h, v20.8h
-	WORD $0x4e606988 // sadalp v8.4s, v12.8h
-	WORD $0x4e749dce // mul v14.8h, v14.8h, v20.8h
-	WORD $0x4e6069c9 // sadalp v9.4s, v14.8h
-	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
-	WORD $0x4e606a0a // sadalp v10.4s, v16.8h
-	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
-	WORD $0x4e606a47 // sadalp v7.4s, v18.8h
-	WORD $0x4e739d6b // mul v11.8h, v11.8h, v19.8h
+	WORD $0x3dc0042c // ldr q12, [x1, #16]
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x3dc00c2e // ldr q14, [x1, #48]
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	WORD $0x4d40c88f // ld1r {v15.4s}, [x4]
+	WORD $0x4e6f9d70 // mul v16.8h, v11.8h, v15.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	WORD $0x4e6f9d90 // mul v16.8h, v12.8h, v15.8h
+	WORD $0x4e606a05 // sadalp v5.4s, v16.8h
+	WORD $0x4e6f9db0 // mul v16.8h, v13.8h, v15.8h
+	WORD $0x4e606a06 // sadalp v6.4s, v16.8h
+	WORD $0x4e6f9dcf // mul v15.8h, v14.8h, v15.8h
+	WORD $0x4e6069e3 // sadalp v3.4s, v15.8h
+	ADD R3<<0, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
 	WORD $0x4e606968 // sadalp v8.4s, v11.8h
-	WORD $0x4e739dad // mul v13.8h, v13.8h, v19.8h
-	WORD $0x4e6069a9 // sadalp v9.4s, v13.8h
-	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
-	WORD $0x4e6069ea // sadalp v10.4s, v15.8h
-	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
-	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e6f9d8c // mul v12.8h, v12.8h, v15.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e6f9dce // mul v14.8h, v14.8h, v15.8h
+	WORD $0x4e6069c7 // sadalp v7.4s, v14.8h
+	WORD $0x3dc0002b // ldr q11, [x1, #0]
+	WORD $0x3dc0042c // ldr q12, [x1, #16]
+	WORD $0x3dc0082d // ldr q13, [x1, #32]
+	WORD $0x3dc00c2e // ldr q14, [x1, #48]
+	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
+	ADD $4, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d70 // mul v16.8h, v11.8h, v15.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	WORD $0x4e6f9d90 // mul v16.8h, v12.8h, v15.8h
+	WORD $0x4e606a05 // sadalp v5.4s, v16.8h
+	WORD $0x4e6f9db0 // mul v16.8h, v13.8h, v15.8h
+	WORD $0x4e606a06 // sadalp v6.4s, v16.8h
+	WORD $0x4e6f9dcf // mul v15.8h, v14.8h, v15.8h
+	WORD $0x4e6069e3 // sadalp v3.4s, v15.8h
+	ADD R3<<0, R4, R9
+	ADD $4, R9, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
+	WORD $0x4e606968 // sadalp v8.4s, v11.8h
+	WORD $0x4e6f9d8c // mul v12.8h, v12.8h, v15.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e6f9dce // mul v14.8h, v14.8h, v15.8h
+	WORD $0x4e6069c7 // sadalp v7.4s, v14.8h
 	WORD $0x3dc0102b // ldr q11, [x1, #64]
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
-	WORD $0x3dc0142d // ldr q13, [x1, #80]
-	WORD $0x4e201dae // and v14.16b, v13.16b, v0.16b
-	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
-	WORD $0x3dc0182f // ldr q15, [x1, #96]
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
-	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
-	WORD $0x3dc01c31 // ldr q17, [x1, #112]
-	WORD $0x4e201e32 // and v18.16b, v17.16b, v0.16b
-	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
-	ADD $4, R4, R10
-	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
-	WORD $0x4f185674 // shl v20.8h, v19.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4f180673 // sshr v19.8h, v19.8h, #8
-	WORD $0x4e749d95 // mul v21.8h, v12.8h, v20.8h
-	WORD $0x4e606aa4 // sadalp v4.4s, v21.8h
-	WORD $0x4e749dd5 // mul v21.8h, v14.8h, v20.8h
-	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
-	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
-	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
-	WORD $0x4e749e54 // mul v20.8h, v18.8h, v20.8h
-	WORD $0x4e606a83 // sadalp v3.4s, v20.8h
-	WORD $0x4e739d74 // mul v20.8h, v11.8h, v19.8h
-	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
-	WORD $0x4e739db4 // mul v20.8h, v13.8h, v19.8h
-	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
-	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
-	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
-	WORD $0x4e739e33 // mul v19.8h, v17.8h, v19.8h
-	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
-	ADD R3<<0, R4, R10
-	ADD $4, R10, R10
-	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
-	WORD $0x4f185674 // shl v20.8h, v19.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4f180673 // sshr v19.8h, v19.8h, #8
-	WORD $0x4e749d8c // mul v12.8h, v12.8h, v20.8h
-	WORD $0x4e606988 // sadalp v8.4s, v12.8h
-	WORD $0x4e749dce // mul v14.8h, v14.8h, v20.8h
-	WORD $0x4e6069c9 // sadalp v9.4s, v14.8h
-	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
-	WORD $0x4e606a0a // sadalp v10.4s, v16.8h
-	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
-	WORD $0x4e606a47 // sadalp v7.4s, v18.8h
-	WORD $0x4e739d6b // mul v11.8h, v11.8h, v19.8h
+	WORD $0x3dc0142c // ldr q12, [x1, #80]
+	WORD $0x3dc0182d // ldr q13, [x1, #96]
+	WORD $0x3dc01c2e // ldr q14, [x1, #112]
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	ADD $8, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d70 // mul v16.8h, v11.8h, v15.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	WORD $0x4e6f9d90 // mul v16.8h, v12.8h, v15.8h
+	WORD $0x4e606a05 // sadalp v5.4s, v16.8h
+	WORD $0x4e6f9db0 // mul v16.8h, v13.8h, v15.8h
+	WORD $0x4e606a06 // sadalp v6.4s, v16.8h
+	WORD $0x4e6f9dcf // mul v15.8h, v14.8h, v15.8h
+	WORD $0x4e6069e3 // sadalp v3.4s, v15.8h
+	ADD R3<<0, R4, R9
+	ADD $8, R9, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
 	WORD $0x4e606968 // sadalp v8.4s, v11.8h
-	WORD $0x4e739dad // mul v13.8h, v13.8h, v19.8h
-	WORD $0x4e6069a9 // sadalp v9.4s, v13.8h
-	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
-	WORD $0x4e6069ea // sadalp v10.4s, v15.8h
-	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
-	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e6f9d8c // mul v12.8h, v12.8h, v15.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e6f9dce // mul v14.8h, v14.8h, v15.8h
+	WORD $0x4e6069c7 // sadalp v7.4s, v14.8h
+	WORD $0x3dc0102b // ldr q11, [x1, #64]
+	WORD $0x3dc0142c // ldr q12, [x1, #80]
+	WORD $0x3dc0182d // ldr q13, [x1, #96]
+	WORD $0x3dc01c2e // ldr q14, [x1, #112]
+	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
+	ADD $12, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d70 // mul v16.8h, v11.8h, v15.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	WORD $0x4e6f9d90 // mul v16.8h, v12.8h, v15.8h
+	WORD $0x4e606a05 // sadalp v5.4s, v16.8h
+	WORD $0x4e6f9db0 // mul v16.8h, v13.8h, v15.8h
+	WORD $0x4e606a06 // sadalp v6.4s, v16.8h
+	WORD $0x4e6f9dcf // mul v15.8h, v14.8h, v15.8h
+	WORD $0x4e6069e3 // sadalp v3.4s, v15.8h
+	ADD R3<<0, R4, R9
+	ADD $12, R9, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
+	WORD $0x4e6f9d6b // mul v11.8h, v11.8h, v15.8h
+	WORD $0x4e606968 // sadalp v8.4s, v11.8h
+	WORD $0x4e6f9d8c // mul v12.8h, v12.8h, v15.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e6f9dad // mul v13.8h, v13.8h, v15.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e6f9dce // mul v14.8h, v14.8h, v15.8h
+	WORD $0x4e6069c7 // sadalp v7.4s, v14.8h
 	ADD $128, R1, R1
-	ADD $8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $16, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R8
 	MOVD 152(R8), R8
 	CMP $2, R8
@@ -2221,31 +2336,32 @@ skip8:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·codes3Q8(SB), 0, $208-8
+TEXT ·codes3Q8(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	LSL $1, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 0(R5), R5
@@ -2276,175 +2392,181 @@ loop2:
 	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
 	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
 	MOVD s+0(FP), R9
-	MOVD 104(R9), R9
-	MOVD s+0(FP), R10
-	MOVD 144(R10), R10
+	MOVD 144(R9), R9
 loop3:
-	ADD R9<<0, R1, R11
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R10<<0, R1, R11
 	PRFM (R11), PLDL1KEEP
-	ADD R9<<0, R1, R11
-	ADD $64, R11, R11
-	PRFM (R11), PLDL1KEEP
+	ADD R10<<0, R1, R10
+	ADD $64, R10, R10
+	PRFM (R10), PLDL1KEEP
 	WORD $0x3dc0002f // ldr q15, [x1, #0]
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
-	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
-	WORD $0x3dc00431 // ldr q17, [x1, #16]
-	WORD $0x4e201e32 // and v18.16b, v17.16b, v0.16b
-	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
-	WORD $0x3dc00833 // ldr q19, [x1, #32]
-	WORD $0x4e201e74 // and v20.16b, v19.16b, v0.16b
-	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
-	WORD $0x3dc00c35 // ldr q21, [x1, #48]
-	WORD $0x4e201eb6 // and v22.16b, v21.16b, v0.16b
-	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
-	WORD $0x4d40c8b7 // ld1r {v23.4s}, [x5]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b24 // sadalp v4.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b03 // sadalp v3.4s, v24.8h
-	WORD $0x4e779df8 // mul v24.8h, v15.8h, v23.8h
-	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
-	WORD $0x4e779e38 // mul v24.8h, v17.8h, v23.8h
-	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
-	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
-	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
-	WORD $0x4e779eb7 // mul v23.8h, v21.8h, v23.8h
-	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
-	ADD R3<<0, R5, R11
-	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b28 // sadalp v8.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b07 // sadalp v7.4s, v24.8h
-	WORD $0x4e779df8 // mul v24.8h, v15.8h, v23.8h
-	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
-	WORD $0x4e779e38 // mul v24.8h, v17.8h, v23.8h
-	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
-	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
-	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
-	WORD $0x4e779eb7 // mul v23.8h, v21.8h, v23.8h
-	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
-	ADD R4<<0, R5, R11
-	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e10 // mul v16.8h, v16.8h, v24.8h
-	WORD $0x4e606a0c // sadalp v12.4s, v16.8h
-	WORD $0x4e789e52 // mul v18.8h, v18.8h, v24.8h
-	WORD $0x4e606a4d // sadalp v13.4s, v18.8h
-	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
-	WORD $0x4e606a8e // sadalp v14.4s, v20.8h
-	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
-	WORD $0x4e606acb // sadalp v11.4s, v22.8h
-	WORD $0x4e779def // mul v15.8h, v15.8h, v23.8h
+	WORD $0x3dc00430 // ldr q16, [x1, #16]
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x3dc00c32 // ldr q18, [x1, #48]
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	WORD $0x4d40c8b3 // ld1r {v19.4s}, [x5]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
+	ADD R3<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a89 // sadalp v9.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a8a // sadalp v10.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a67 // sadalp v7.4s, v19.8h
+	ADD R4<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
 	WORD $0x4e6069ec // sadalp v12.4s, v15.8h
-	WORD $0x4e779e31 // mul v17.8h, v17.8h, v23.8h
-	WORD $0x4e606a2d // sadalp v13.4s, v17.8h
-	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
-	WORD $0x4e606a6e // sadalp v14.4s, v19.8h
-	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
-	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e739e10 // mul v16.8h, v16.8h, v19.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e739e52 // mul v18.8h, v18.8h, v19.8h
+	WORD $0x4e606a4b // sadalp v11.4s, v18.8h
+	WORD $0x3dc0002f // ldr q15, [x1, #0]
+	WORD $0x3dc00430 // ldr q16, [x1, #16]
+	WORD $0x3dc00831 // ldr q17, [x1, #32]
+	WORD $0x3dc00c32 // ldr q18, [x1, #48]
+	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
+	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
+	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
+	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
+	ADD $4, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
+	ADD R3<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a89 // sadalp v9.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a8a // sadalp v10.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a67 // sadalp v7.4s, v19.8h
+	ADD R4<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
+	WORD $0x4e6069ec // sadalp v12.4s, v15.8h
+	WORD $0x4e739e10 // mul v16.8h, v16.8h, v19.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e739e52 // mul v18.8h, v18.8h, v19.8h
+	WORD $0x4e606a4b // sadalp v11.4s, v18.8h
 	WORD $0x3dc0102f // ldr q15, [x1, #64]
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
-	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
-	WORD $0x3dc01431 // ldr q17, [x1, #80]
-	WORD $0x4e201e32 // and v18.16b, v17.16b, v0.16b
-	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
-	WORD $0x3dc01833 // ldr q19, [x1, #96]
-	WORD $0x4e201e74 // and v20.16b, v19.16b, v0.16b
-	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
-	WORD $0x3dc01c35 // ldr q21, [x1, #112]
-	WORD $0x4e201eb6 // and v22.16b, v21.16b, v0.16b
-	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
-	ADD $4, R5, R11
-	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b24 // sadalp v4.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b03 // sadalp v3.4s, v24.8h
-	WORD $0x4e779df8 // mul v24.8h, v15.8h, v23.8h
-	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
-	WORD $0x4e779e38 // mul v24.8h, v17.8h, v23.8h
-	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
-	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
-	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
-	WORD $0x4e779eb7 // mul v23.8h, v21.8h, v23.8h
-	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
-	ADD R3<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b28 // sadalp v8.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b07 // sadalp v7.4s, v24.8h
-	WORD $0x4e779df8 // mul v24.8h, v15.8h, v23.8h
-	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
-	WORD $0x4e779e38 // mul v24.8h, v17.8h, v23.8h
-	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
-	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
-	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
-	WORD $0x4e779eb7 // mul v23.8h, v21.8h, v23.8h
-	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
-	ADD R4<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
-	WORD $0x4f1856f8 // shl v24.8h, v23.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4f1806f7 // sshr v23.8h, v23.8h, #8
-	WORD $0x4e789e10 // mul v16.8h, v16.8h, v24.8h
-	WORD $0x4e606a0c // sadalp v12.4s, v16.8h
-	WORD $0x4e789e52 // mul v18.8h, v18.8h, v24.8h
-	WORD $0x4e606a4d // sadalp v13.4s, v18.8h
-	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
-	WORD $0x4e606a8e // sadalp v14.4s, v20.8h
-	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
-	WORD $0x4e606acb // sadalp v11.4s, v22.8h
-	WORD $0x4e779def // mul v15.8h, v15.8h, v23.8h
+	WORD $0x3dc01430 // ldr q16, [x1, #80]
+	WORD $0x3dc01831 // ldr q17, [x1, #96]
+	WORD $0x3dc01c32 // ldr q18, [x1, #112]
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	ADD $8, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
+	ADD R3<<0, R5, R10
+	ADD $8, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a89 // sadalp v9.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a8a // sadalp v10.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a67 // sadalp v7.4s, v19.8h
+	ADD R4<<0, R5, R10
+	ADD $8, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
 	WORD $0x4e6069ec // sadalp v12.4s, v15.8h
-	WORD $0x4e779e31 // mul v17.8h, v17.8h, v23.8h
-	WORD $0x4e606a2d // sadalp v13.4s, v17.8h
-	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
-	WORD $0x4e606a6e // sadalp v14.4s, v19.8h
-	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
-	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e739e10 // mul v16.8h, v16.8h, v19.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e739e52 // mul v18.8h, v18.8h, v19.8h
+	WORD $0x4e606a4b // sadalp v11.4s, v18.8h
+	WORD $0x3dc0102f // ldr q15, [x1, #64]
+	WORD $0x3dc01430 // ldr q16, [x1, #80]
+	WORD $0x3dc01831 // ldr q17, [x1, #96]
+	WORD $0x3dc01c32 // ldr q18, [x1, #112]
+	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
+	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
+	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
+	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
+	ADD $12, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a85 // sadalp v5.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a86 // sadalp v6.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a63 // sadalp v3.4s, v19.8h
+	ADD R3<<0, R5, R10
+	ADD $12, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739df4 // mul v20.8h, v15.8h, v19.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	WORD $0x4e739e14 // mul v20.8h, v16.8h, v19.8h
+	WORD $0x4e606a89 // sadalp v9.4s, v20.8h
+	WORD $0x4e739e34 // mul v20.8h, v17.8h, v19.8h
+	WORD $0x4e606a8a // sadalp v10.4s, v20.8h
+	WORD $0x4e739e53 // mul v19.8h, v18.8h, v19.8h
+	WORD $0x4e606a67 // sadalp v7.4s, v19.8h
+	ADD R4<<0, R5, R10
+	ADD $12, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4e739def // mul v15.8h, v15.8h, v19.8h
+	WORD $0x4e6069ec // sadalp v12.4s, v15.8h
+	WORD $0x4e739e10 // mul v16.8h, v16.8h, v19.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e739e31 // mul v17.8h, v17.8h, v19.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e739e52 // mul v18.8h, v18.8h, v19.8h
+	WORD $0x4e606a4b // sadalp v11.4s, v18.8h
 	ADD $128, R1, R1
-	ADD $8, R5, R5
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $16, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R9
 	MOVD 152(R9), R9
 	CMP $2, R9
@@ -2540,7 +2662,7 @@ done4:
 	ADD $4, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -2558,7 +2680,7 @@ done4:
 	ADD $12, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $8, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -2577,7 +2699,7 @@ done4:
 	ADD $20, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $16, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -2705,35 +2827,36 @@ skip8:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·codes4Q8(SB), 0, $272-8
+TEXT ·codes4Q8(SB), 0, $528-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
-	WORD $0x3d803042 // str q2, [x2, #192]
-	WORD $0x3d803442 // str q2, [x2, #208]
-	WORD $0x3d803842 // str q2, [x2, #224]
-	WORD $0x3d803c42 // str q2, [x2, #240]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
+	WORD $0x3d803041 // str q1, [x2, #192]
+	WORD $0x3d803441 // str q1, [x2, #208]
+	WORD $0x3d803841 // str q1, [x2, #224]
+	WORD $0x3d803c41 // str q1, [x2, #240]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	LSL $1, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 0(R5), R5
@@ -2771,214 +2894,218 @@ loop2:
 	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
 	WORD $0x4eaf1df2 // orr v18.16b, v15.16b, v15.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00033 // ldr q19, [x1, #0]
-	WORD $0x4e201e74 // and v20.16b, v19.16b, v0.16b
-	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
-	WORD $0x3dc00435 // ldr q21, [x1, #16]
-	WORD $0x4e201eb6 // and v22.16b, v21.16b, v0.16b
-	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
-	WORD $0x3dc00837 // ldr q23, [x1, #32]
-	WORD $0x4e201ef8 // and v24.16b, v23.16b, v0.16b
-	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
-	WORD $0x3dc00c39 // ldr q25, [x1, #48]
-	WORD $0x4e201f3a // and v26.16b, v25.16b, v0.16b
-	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
-	WORD $0x4d40c8bb // ld1r {v27.4s}, [x5]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba4 // sadalp v4.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b83 // sadalp v3.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba8 // sadalp v8.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606baa // sadalp v10.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b87 // sadalp v7.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606bac // sadalp v12.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606bad // sadalp v13.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606bae // sadalp v14.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b8b // sadalp v11.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
-	WORD $0x4d40c8db // ld1r {v27.4s}, [x6]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e94 // mul v20.8h, v20.8h, v28.8h
-	WORD $0x4e606a90 // sadalp v16.4s, v20.8h
-	WORD $0x4e7c9ed6 // mul v22.8h, v22.8h, v28.8h
-	WORD $0x4e606ad1 // sadalp v17.4s, v22.8h
-	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
-	WORD $0x4e606b12 // sadalp v18.4s, v24.8h
-	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
-	WORD $0x4e606b4f // sadalp v15.4s, v26.8h
-	WORD $0x4e7b9e73 // mul v19.8h, v19.8h, v27.8h
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x3dc00c36 // ldr q22, [x1, #48]
+	WORD $0x4e221e73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4e221e94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
+	WORD $0x4d40c8b7 // ld1r {v23.4s}, [x5]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b0d // sadalp v13.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0e // sadalp v14.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606aeb // sadalp v11.4s, v23.8h
+	WORD $0x4d40c8d7 // ld1r {v23.4s}, [x6]
+	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
 	WORD $0x4e606a70 // sadalp v16.4s, v19.8h
-	WORD $0x4e7b9eb5 // mul v21.8h, v21.8h, v27.8h
-	WORD $0x4e606ab1 // sadalp v17.4s, v21.8h
-	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
-	WORD $0x4e606af2 // sadalp v18.4s, v23.8h
-	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
-	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e779e94 // mul v20.8h, v20.8h, v23.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e779ed6 // mul v22.8h, v22.8h, v23.8h
+	WORD $0x4e606acf // sadalp v15.4s, v22.8h
+	WORD $0x3dc00033 // ldr q19, [x1, #0]
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x3dc00835 // ldr q21, [x1, #32]
+	WORD $0x3dc00c36 // ldr q22, [x1, #48]
+	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
+	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
+	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
+	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
+	ADD $4, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b0d // sadalp v13.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0e // sadalp v14.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606aeb // sadalp v11.4s, v23.8h
+	ADD $4, R6, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
+	WORD $0x4e606a70 // sadalp v16.4s, v19.8h
+	WORD $0x4e779e94 // mul v20.8h, v20.8h, v23.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e779ed6 // mul v22.8h, v22.8h, v23.8h
+	WORD $0x4e606acf // sadalp v15.4s, v22.8h
 	WORD $0x3dc01033 // ldr q19, [x1, #64]
-	WORD $0x4e201e74 // and v20.16b, v19.16b, v0.16b
-	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
-	WORD $0x3dc01435 // ldr q21, [x1, #80]
-	WORD $0x4e201eb6 // and v22.16b, v21.16b, v0.16b
-	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
-	WORD $0x3dc01837 // ldr q23, [x1, #96]
-	WORD $0x4e201ef8 // and v24.16b, v23.16b, v0.16b
-	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
-	WORD $0x3dc01c39 // ldr q25, [x1, #112]
-	WORD $0x4e201f3a // and v26.16b, v25.16b, v0.16b
-	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
-	ADD $4, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba4 // sadalp v4.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b83 // sadalp v3.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba8 // sadalp v8.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606baa // sadalp v10.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b87 // sadalp v7.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606bac // sadalp v12.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606bad // sadalp v13.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606bae // sadalp v14.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b8b // sadalp v11.4s, v28.8h
-	WORD $0x4e7b9e7c // mul v28.8h, v19.8h, v27.8h
-	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
-	WORD $0x4e7b9ebc // mul v28.8h, v21.8h, v27.8h
-	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
-	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
-	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
-	WORD $0x4e7b9f3b // mul v27.8h, v25.8h, v27.8h
-	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
-	ADD $4, R6, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
-	WORD $0x4f18577c // shl v28.8h, v27.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4f18077b // sshr v27.8h, v27.8h, #8
-	WORD $0x4e7c9e94 // mul v20.8h, v20.8h, v28.8h
-	WORD $0x4e606a90 // sadalp v16.4s, v20.8h
-	WORD $0x4e7c9ed6 // mul v22.8h, v22.8h, v28.8h
-	WORD $0x4e606ad1 // sadalp v17.4s, v22.8h
-	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
-	WORD $0x4e606b12 // sadalp v18.4s, v24.8h
-	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
-	WORD $0x4e606b4f // sadalp v15.4s, v26.8h
-	WORD $0x4e7b9e73 // mul v19.8h, v19.8h, v27.8h
+	WORD $0x3dc01434 // ldr q20, [x1, #80]
+	WORD $0x3dc01835 // ldr q21, [x1, #96]
+	WORD $0x3dc01c36 // ldr q22, [x1, #112]
+	WORD $0x4e221e73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4e221e94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
+	ADD $8, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
+	ADD R3<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
+	ADD R4<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b0d // sadalp v13.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0e // sadalp v14.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606aeb // sadalp v11.4s, v23.8h
+	ADD $8, R6, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
 	WORD $0x4e606a70 // sadalp v16.4s, v19.8h
-	WORD $0x4e7b9eb5 // mul v21.8h, v21.8h, v27.8h
-	WORD $0x4e606ab1 // sadalp v17.4s, v21.8h
-	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
-	WORD $0x4e606af2 // sadalp v18.4s, v23.8h
-	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
-	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e779e94 // mul v20.8h, v20.8h, v23.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e779ed6 // mul v22.8h, v22.8h, v23.8h
+	WORD $0x4e606acf // sadalp v15.4s, v22.8h
+	WORD $0x3dc01033 // ldr q19, [x1, #64]
+	WORD $0x3dc01434 // ldr q20, [x1, #80]
+	WORD $0x3dc01835 // ldr q21, [x1, #96]
+	WORD $0x3dc01c36 // ldr q22, [x1, #112]
+	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
+	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
+	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
+	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
+	ADD $12, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b05 // sadalp v5.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b06 // sadalp v6.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae3 // sadalp v3.4s, v23.8h
+	ADD R3<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b09 // sadalp v9.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0a // sadalp v10.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606ae7 // sadalp v7.4s, v23.8h
+	ADD R4<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e78 // mul v24.8h, v19.8h, v23.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	WORD $0x4e779e98 // mul v24.8h, v20.8h, v23.8h
+	WORD $0x4e606b0d // sadalp v13.4s, v24.8h
+	WORD $0x4e779eb8 // mul v24.8h, v21.8h, v23.8h
+	WORD $0x4e606b0e // sadalp v14.4s, v24.8h
+	WORD $0x4e779ed7 // mul v23.8h, v22.8h, v23.8h
+	WORD $0x4e606aeb // sadalp v11.4s, v23.8h
+	ADD $12, R6, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
+	WORD $0x4e779e73 // mul v19.8h, v19.8h, v23.8h
+	WORD $0x4e606a70 // sadalp v16.4s, v19.8h
+	WORD $0x4e779e94 // mul v20.8h, v20.8h, v23.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e779eb5 // mul v21.8h, v21.8h, v23.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e779ed6 // mul v22.8h, v22.8h, v23.8h
+	WORD $0x4e606acf // sadalp v15.4s, v22.8h
 	ADD $128, R1, R1
-	ADD $8, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -3096,7 +3223,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -3114,7 +3241,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -3133,7 +3260,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -3152,7 +3279,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -3307,11 +3434,11 @@ skip8:
 	WORD $0x3d800c2f // str q15, [x1, #48]
 	RET
 
-TEXT ·quads1Q8(SB), 0, $80-8
+TEXT ·codes5Q8(SB), 0, $656-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
@@ -3322,6 +3449,1581 @@ TEXT ·quads1Q8(SB), 0, $80-8
 	WORD $0x3d800441 // str q1, [x2, #16]
 	WORD $0x3d800841 // str q1, [x2, #32]
 	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
+	WORD $0x3d803041 // str q1, [x2, #192]
+	WORD $0x3d803441 // str q1, [x2, #208]
+	WORD $0x3d803841 // str q1, [x2, #224]
+	WORD $0x3d803c41 // str q1, [x2, #240]
+	WORD $0x3d804041 // str q1, [x2, #256]
+	WORD $0x3d804441 // str q1, [x2, #272]
+	WORD $0x3d804841 // str q1, [x2, #288]
+	WORD $0x3d804c41 // str q1, [x2, #304]
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $1, R3, R3
+	LSL $1, R3, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	ADD R3, R5, R6
+	ADD R4, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 128(R7), R7
+loop1:
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 152(R9), R9
+	LSL $4, R9, R9
+	ADD R9, R1, R1
+	MOVD s+0(FP), R9
+	MOVD 136(R9), R9
+loop2:
+	ADD $4, R0, R10
+	WORD $0x4d40c943 // ld1r {v3.4s}, [x10]
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
+	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
+	ADD $12, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4ea71ce8 // orr v8.16b, v7.16b, v7.16b
+	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
+	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
+	ADD $20, R0, R10
+	WORD $0x4d40c94b // ld1r {v11.4s}, [x10]
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
+	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
+	ADD $28, R0, R10
+	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	WORD $0x4eaf1df0 // orr v16.16b, v15.16b, v15.16b
+	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
+	WORD $0x4eaf1df2 // orr v18.16b, v15.16b, v15.16b
+	ADD $36, R0, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
+	WORD $0x4eb31e74 // orr v20.16b, v19.16b, v19.16b
+	WORD $0x4eb31e75 // orr v21.16b, v19.16b, v19.16b
+	WORD $0x4eb31e76 // orr v22.16b, v19.16b, v19.16b
+	MOVD s+0(FP), R10
+	MOVD 144(R10), R10
+loop3:
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0x3dc00037 // ldr q23, [x1, #0]
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x3dc00c3a // ldr q26, [x1, #48]
+	WORD $0x4e221ef7 // and v23.16b, v23.16b, v2.16b
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e221f5a // and v26.16b, v26.16b, v2.16b
+	WORD $0x4d40c8bb // ld1r {v27.4s}, [x5]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
+	WORD $0x4d40c8db // ld1r {v27.4s}, [x6]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b91 // sadalp v17.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b92 // sadalp v18.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6f // sadalp v15.4s, v27.8h
+	ADD R3<<0, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
+	WORD $0x4e606af4 // sadalp v20.4s, v23.8h
+	WORD $0x4e7b9f18 // mul v24.8h, v24.8h, v27.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7b9f5a // mul v26.8h, v26.8h, v27.8h
+	WORD $0x4e606b53 // sadalp v19.4s, v26.8h
+	WORD $0x3dc00037 // ldr q23, [x1, #0]
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x3dc00839 // ldr q25, [x1, #32]
+	WORD $0x3dc00c3a // ldr q26, [x1, #48]
+	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
+	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
+	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	ADD $4, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
+	ADD $4, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b91 // sadalp v17.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b92 // sadalp v18.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6f // sadalp v15.4s, v27.8h
+	ADD R3<<0, R6, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
+	WORD $0x4e606af4 // sadalp v20.4s, v23.8h
+	WORD $0x4e7b9f18 // mul v24.8h, v24.8h, v27.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7b9f5a // mul v26.8h, v26.8h, v27.8h
+	WORD $0x4e606b53 // sadalp v19.4s, v26.8h
+	WORD $0x3dc01037 // ldr q23, [x1, #64]
+	WORD $0x3dc01438 // ldr q24, [x1, #80]
+	WORD $0x3dc01839 // ldr q25, [x1, #96]
+	WORD $0x3dc01c3a // ldr q26, [x1, #112]
+	WORD $0x4e221ef7 // and v23.16b, v23.16b, v2.16b
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e221f5a // and v26.16b, v26.16b, v2.16b
+	ADD $8, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
+	ADD R3<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
+	ADD R4<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
+	ADD $8, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b91 // sadalp v17.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b92 // sadalp v18.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6f // sadalp v15.4s, v27.8h
+	ADD R3<<0, R6, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
+	WORD $0x4e606af4 // sadalp v20.4s, v23.8h
+	WORD $0x4e7b9f18 // mul v24.8h, v24.8h, v27.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7b9f5a // mul v26.8h, v26.8h, v27.8h
+	WORD $0x4e606b53 // sadalp v19.4s, v26.8h
+	WORD $0x3dc01037 // ldr q23, [x1, #64]
+	WORD $0x3dc01438 // ldr q24, [x1, #80]
+	WORD $0x3dc01839 // ldr q25, [x1, #96]
+	WORD $0x3dc01c3a // ldr q26, [x1, #112]
+	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
+	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
+	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	ADD $12, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b85 // sadalp v5.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b86 // sadalp v6.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b63 // sadalp v3.4s, v27.8h
+	ADD R3<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b89 // sadalp v9.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8a // sadalp v10.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b67 // sadalp v7.4s, v27.8h
+	ADD R4<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b8d // sadalp v13.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b8e // sadalp v14.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6b // sadalp v11.4s, v27.8h
+	ADD $12, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9efc // mul v28.8h, v23.8h, v27.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	WORD $0x4e7b9f1c // mul v28.8h, v24.8h, v27.8h
+	WORD $0x4e606b91 // sadalp v17.4s, v28.8h
+	WORD $0x4e7b9f3c // mul v28.8h, v25.8h, v27.8h
+	WORD $0x4e606b92 // sadalp v18.4s, v28.8h
+	WORD $0x4e7b9f5b // mul v27.8h, v26.8h, v27.8h
+	WORD $0x4e606b6f // sadalp v15.4s, v27.8h
+	ADD R3<<0, R6, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
+	WORD $0x4e7b9ef7 // mul v23.8h, v23.8h, v27.8h
+	WORD $0x4e606af4 // sadalp v20.4s, v23.8h
+	WORD $0x4e7b9f18 // mul v24.8h, v24.8h, v27.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7b9f39 // mul v25.8h, v25.8h, v27.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7b9f5a // mul v26.8h, v26.8h, v27.8h
+	WORD $0x4e606b53 // sadalp v19.4s, v26.8h
+	ADD $128, R1, R1
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop3
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	CMP $2, R10
+	BNE skip5
+	WORD $0xfd40011b // ldr d27, [x8, #0]
+	WORD $0x0e217b77 // fcvtl v23.4s, v27.4h
+	WORD $0xfd40051b // ldr d27, [x8, #8]
+	WORD $0x0e217b78 // fcvtl v24.4s, v27.4h
+	WORD $0xfd40091b // ldr d27, [x8, #16]
+	WORD $0x0e217b79 // fcvtl v25.4s, v27.4h
+	WORD $0xfd400d1b // ldr d27, [x8, #24]
+	WORD $0x0e217b7a // fcvtl v26.4s, v27.4h
+	B done4
+skip5:
+	WORD $0x3dc00117 // ldr q23, [x8, #0]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
+	WORD $0x3dc00919 // ldr q25, [x8, #32]
+	WORD $0x3dc00d1a // ldr q26, [x8, #48]
+done4:
+	WORD $0x4d40c81b // ld1r {v27.4s}, [x0]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e37dc84 // fmul v4.4s, v4.4s, v23.4s
+	WORD $0x3dc0005c // ldr q28, [x2, #0]
+	WORD $0x4e3bcc9c // fmla v28.4s, v4.4s, v27.4s
+	WORD $0x3d80005c // str q28, [x2, #0]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	WORD $0x3dc00444 // ldr q4, [x2, #16]
+	WORD $0x4e3bcca4 // fmla v4.4s, v5.4s, v27.4s
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00844 // ldr q4, [x2, #32]
+	WORD $0x4e3bccc4 // fmla v4.4s, v6.4s, v27.4s
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
+	WORD $0x3dc00c44 // ldr q4, [x2, #48]
+	WORD $0x4e3bcc64 // fmla v4.4s, v3.4s, v27.4s
+	WORD $0x3d800c44 // str q4, [x2, #48]
+	ADD $8, R0, R10
+	WORD $0x4d40c943 // ld1r {v3.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e37dd08 // fmul v8.4s, v8.4s, v23.4s
+	WORD $0x3dc01044 // ldr q4, [x2, #64]
+	WORD $0x4e23cd04 // fmla v4.4s, v8.4s, v3.4s
+	WORD $0x3d801044 // str q4, [x2, #64]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	WORD $0x3dc01444 // ldr q4, [x2, #80]
+	WORD $0x4e23cd24 // fmla v4.4s, v9.4s, v3.4s
+	WORD $0x3d801444 // str q4, [x2, #80]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
+	WORD $0x3dc01844 // ldr q4, [x2, #96]
+	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
+	WORD $0x3d801844 // str q4, [x2, #96]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
+	WORD $0x3dc01c44 // ldr q4, [x2, #112]
+	WORD $0x4e23cce4 // fmla v4.4s, v7.4s, v3.4s
+	WORD $0x3d801c44 // str q4, [x2, #112]
+	ADD $16, R0, R10
+	WORD $0x4d40c943 // ld1r {v3.4s}, [x10]
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e37dd8c // fmul v12.4s, v12.4s, v23.4s
+	WORD $0x3dc02044 // ldr q4, [x2, #128]
+	WORD $0x4e23cd84 // fmla v4.4s, v12.4s, v3.4s
+	WORD $0x3d802044 // str q4, [x2, #128]
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	WORD $0x3dc02444 // ldr q4, [x2, #144]
+	WORD $0x4e23cda4 // fmla v4.4s, v13.4s, v3.4s
+	WORD $0x3d802444 // str q4, [x2, #144]
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
+	WORD $0x3dc02844 // ldr q4, [x2, #160]
+	WORD $0x4e23cdc4 // fmla v4.4s, v14.4s, v3.4s
+	WORD $0x3d802844 // str q4, [x2, #160]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	WORD $0x3dc02c44 // ldr q4, [x2, #176]
+	WORD $0x4e23cd64 // fmla v4.4s, v11.4s, v3.4s
+	WORD $0x3d802c44 // str q4, [x2, #176]
+	ADD $24, R0, R10
+	WORD $0x4d40c943 // ld1r {v3.4s}, [x10]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e37de10 // fmul v16.4s, v16.4s, v23.4s
+	WORD $0x3dc03044 // ldr q4, [x2, #192]
+	WORD $0x4e23ce04 // fmla v4.4s, v16.4s, v3.4s
+	WORD $0x3d803044 // str q4, [x2, #192]
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD $0x3dc03444 // ldr q4, [x2, #208]
+	WORD $0x4e23ce24 // fmla v4.4s, v17.4s, v3.4s
+	WORD $0x3d803444 // str q4, [x2, #208]
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
+	WORD $0x3dc03844 // ldr q4, [x2, #224]
+	WORD $0x4e23ce44 // fmla v4.4s, v18.4s, v3.4s
+	WORD $0x3d803844 // str q4, [x2, #224]
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x3dc03c44 // ldr q4, [x2, #240]
+	WORD $0x4e23cde4 // fmla v4.4s, v15.4s, v3.4s
+	WORD $0x3d803c44 // str q4, [x2, #240]
+	ADD $32, R0, R10
+	WORD $0x4d40c943 // ld1r {v3.4s}, [x10]
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e37de94 // fmul v20.4s, v20.4s, v23.4s
+	WORD $0x3dc04044 // ldr q4, [x2, #256]
+	WORD $0x4e23ce84 // fmla v4.4s, v20.4s, v3.4s
+	WORD $0x3d804044 // str q4, [x2, #256]
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD $0x3dc04444 // ldr q4, [x2, #272]
+	WORD $0x4e23cea4 // fmla v4.4s, v21.4s, v3.4s
+	WORD $0x3d804444 // str q4, [x2, #272]
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD $0x3dc04844 // ldr q4, [x2, #288]
+	WORD $0x4e23cec4 // fmla v4.4s, v22.4s, v3.4s
+	WORD $0x3d804844 // str q4, [x2, #288]
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
+	WORD $0x3dc04c44 // ldr q4, [x2, #304]
+	WORD $0x4e23ce64 // fmla v4.4s, v19.4s, v3.4s
+	WORD $0x3d804c44 // str q4, [x2, #304]
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	CMP $8, R10
+	BNE skip6
+	WORD $0x3dc01103 // ldr q3, [x8, #64]
+	WORD $0x3dc01504 // ldr q4, [x8, #80]
+	WORD $0x3dc01905 // ldr q5, [x8, #96]
+	WORD $0x3dc01d06 // ldr q6, [x8, #112]
+	ADD $4, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x3dc00048 // ldr q8, [x2, #0]
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD $0x3d800048 // str q8, [x2, #0]
+	WORD $0x3dc00448 // ldr q8, [x2, #16]
+	WORD $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	WORD $0x3d800448 // str q8, [x2, #16]
+	WORD $0x3dc00848 // ldr q8, [x2, #32]
+	WORD $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	WORD $0x3d800848 // str q8, [x2, #32]
+	WORD $0x3dc00c48 // ldr q8, [x2, #48]
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	WORD $0x3d800c48 // str q8, [x2, #48]
+	ADD $12, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD $8, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x3dc01048 // ldr q8, [x2, #64]
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD $0x3d801048 // str q8, [x2, #64]
+	WORD $0x3dc01448 // ldr q8, [x2, #80]
+	WORD $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	WORD $0x3d801448 // str q8, [x2, #80]
+	WORD $0x3dc01848 // ldr q8, [x2, #96]
+	WORD $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	WORD $0x3d801848 // str q8, [x2, #96]
+	WORD $0x3dc01c48 // ldr q8, [x2, #112]
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	WORD $0x3d801c48 // str q8, [x2, #112]
+	ADD $20, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD $16, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x3dc02048 // ldr q8, [x2, #128]
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD $0x3d802048 // str q8, [x2, #128]
+	WORD $0x3dc02448 // ldr q8, [x2, #144]
+	WORD $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	WORD $0x3d802448 // str q8, [x2, #144]
+	WORD $0x3dc02848 // ldr q8, [x2, #160]
+	WORD $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	WORD $0x3d802848 // str q8, [x2, #160]
+	WORD $0x3dc02c48 // ldr q8, [x2, #176]
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	WORD $0x3d802c48 // str q8, [x2, #176]
+	ADD $28, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD $24, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x3dc03048 // ldr q8, [x2, #192]
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD $0x3d803048 // str q8, [x2, #192]
+	WORD $0x3dc03448 // ldr q8, [x2, #208]
+	WORD $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	WORD $0x3d803448 // str q8, [x2, #208]
+	WORD $0x3dc03848 // ldr q8, [x2, #224]
+	WORD $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
+	WORD $0x3d803848 // str q8, [x2, #224]
+	WORD $0x3dc03c48 // ldr q8, [x2, #240]
+	WORD $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	WORD $0x3d803c48 // str q8, [x2, #240]
+	ADD $36, R0, R10
+	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	ADD $32, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
+	WORD $0x3dc04048 // ldr q8, [x2, #256]
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	WORD $0x3d804048 // str q8, [x2, #256]
+	WORD $0x3dc04443 // ldr q3, [x2, #272]
+	WORD $0x4e27cc83 // fmla v3.4s, v4.4s, v7.4s
+	WORD $0x3d804443 // str q3, [x2, #272]
+	WORD $0x3dc04843 // ldr q3, [x2, #288]
+	WORD $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	WORD $0x3d804843 // str q3, [x2, #288]
+	WORD $0x3dc04c43 // ldr q3, [x2, #304]
+	WORD $0x4e27ccc3 // fmla v3.4s, v6.4s, v7.4s
+	WORD $0x3d804c43 // str q3, [x2, #304]
+skip6:
+	ADD $40, R0, R0
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop2
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop1
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x3dc00441 // ldr q1, [x2, #16]
+	WORD $0x3dc00842 // ldr q2, [x2, #32]
+	WORD $0x3dc00c43 // ldr q3, [x2, #48]
+	WORD $0x3dc01044 // ldr q4, [x2, #64]
+	WORD $0x3dc01445 // ldr q5, [x2, #80]
+	WORD $0x3dc01846 // ldr q6, [x2, #96]
+	WORD $0x3dc01c47 // ldr q7, [x2, #112]
+	WORD $0x3dc02048 // ldr q8, [x2, #128]
+	WORD $0x3dc02449 // ldr q9, [x2, #144]
+	WORD $0x3dc0284a // ldr q10, [x2, #160]
+	WORD $0x3dc02c4b // ldr q11, [x2, #176]
+	WORD $0x3dc0304c // ldr q12, [x2, #192]
+	WORD $0x3dc0344d // ldr q13, [x2, #208]
+	WORD $0x3dc0384e // ldr q14, [x2, #224]
+	WORD $0x3dc03c4f // ldr q15, [x2, #240]
+	WORD $0x3dc04050 // ldr q16, [x2, #256]
+	WORD $0x3dc04451 // ldr q17, [x2, #272]
+	WORD $0x3dc04852 // ldr q18, [x2, #288]
+	WORD $0x3dc04c53 // ldr q19, [x2, #304]
+	MOVD $0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip7
+	ADD R0, R1, R1
+	MOVD $0, R2
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00054 // ldr q20, [x2, #0]
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x3dc00454 // ldr q20, [x2, #16]
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x3dc00854 // ldr q20, [x2, #32]
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x3dc00c54 // ldr q20, [x2, #48]
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+skip7:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip8
+	ADD R0, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 96(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00054 // ldr q20, [x2, #0]
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x3dc00454 // ldr q20, [x2, #16]
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x3dc00854 // ldr q20, [x2, #32]
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x3dc00c54 // ldr q20, [x2, #48]
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+skip8:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3d800401 // str q1, [x0, #16]
+	WORD $0x3d800802 // str q2, [x0, #32]
+	WORD $0x3d800c03 // str q3, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800004 // str q4, [x0, #0]
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x3d800806 // str q6, [x0, #32]
+	WORD $0x3d800c07 // str q7, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x3d800409 // str q9, [x0, #16]
+	WORD $0x3d80080a // str q10, [x0, #32]
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d80000c // str q12, [x0, #0]
+	WORD $0x3d80040d // str q13, [x0, #16]
+	WORD $0x3d80080e // str q14, [x0, #32]
+	WORD $0x3d800c0f // str q15, [x0, #48]
+	ADD R1, R0, R1
+	WORD $0x3d800030 // str q16, [x1, #0]
+	WORD $0x3d800431 // str q17, [x1, #16]
+	WORD $0x3d800832 // str q18, [x1, #32]
+	WORD $0x3d800c33 // str q19, [x1, #48]
+	RET
+
+TEXT ·codes6Q8(SB), 0, $784-8
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	MOVD s+0(FP), R1
+	MOVD 120(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 8(R2), R2
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800461 // str q1, [x3, #16]
+	WORD $0x3d800861 // str q1, [x3, #32]
+	WORD $0x3d800c61 // str q1, [x3, #48]
+	WORD $0x3d801061 // str q1, [x3, #64]
+	WORD $0x3d801461 // str q1, [x3, #80]
+	WORD $0x3d801861 // str q1, [x3, #96]
+	WORD $0x3d801c61 // str q1, [x3, #112]
+	WORD $0x3d802061 // str q1, [x3, #128]
+	WORD $0x3d802461 // str q1, [x3, #144]
+	WORD $0x3d802861 // str q1, [x3, #160]
+	WORD $0x3d802c61 // str q1, [x3, #176]
+	WORD $0x3d803061 // str q1, [x3, #192]
+	WORD $0x3d803461 // str q1, [x3, #208]
+	WORD $0x3d803861 // str q1, [x3, #224]
+	WORD $0x3d803c61 // str q1, [x3, #240]
+	WORD $0x3d804061 // str q1, [x3, #256]
+	WORD $0x3d804461 // str q1, [x3, #272]
+	WORD $0x3d804861 // str q1, [x3, #288]
+	WORD $0x3d804c61 // str q1, [x3, #304]
+	WORD $0x3d805061 // str q1, [x3, #320]
+	WORD $0x3d805461 // str q1, [x3, #336]
+	WORD $0x3d805861 // str q1, [x3, #352]
+	WORD $0x3d805c61 // str q1, [x3, #368]
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $1, R4, R4
+	LSL $1, R4, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R4, R6, R7
+	ADD R5, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 128(R8), R8
+loop1:
+	MOVD R2, R9
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	LSL $4, R10, R10
+	ADD R10, R2, R2
+	MOVD s+0(FP), R10
+	MOVD 136(R10), R10
+loop2:
+	ADD $4, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4ea61cc7 // orr v7.16b, v6.16b, v6.16b
+	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
+	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
+	ADD $20, R1, R11
+	WORD $0x4d40c96a // ld1r {v10.4s}, [x11]
+	WORD $0x4eaa1d4b // orr v11.16b, v10.16b, v10.16b
+	WORD $0x4eaa1d4c // orr v12.16b, v10.16b, v10.16b
+	WORD $0x4eaa1d4d // orr v13.16b, v10.16b, v10.16b
+	ADD $28, R1, R11
+	WORD $0x4d40c96e // ld1r {v14.4s}, [x11]
+	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
+	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	ADD $36, R1, R11
+	WORD $0x4d40c972 // ld1r {v18.4s}, [x11]
+	WORD $0x4eb21e53 // orr v19.16b, v18.16b, v18.16b
+	WORD $0x4eb21e54 // orr v20.16b, v18.16b, v18.16b
+	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
+	ADD $44, R1, R11
+	WORD $0x4d40c976 // ld1r {v22.4s}, [x11]
+	WORD $0x4eb61ed7 // orr v23.16b, v22.16b, v22.16b
+	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
+	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
+	MOVD s+0(FP), R11
+	MOVD 144(R11), R11
+loop3:
+	MOVD s+0(FP), R12
+	MOVD 104(R12), R12
+	ADD R12<<0, R2, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x3dc0081e // ldr q30, [x0, #32]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
+	WORD $0x4d40c8de // ld1r {v30.4s}, [x6]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4d40c8fe // ld1r {v30.4s}, [x7]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	WORD $0x6f18079c // ushr v28.8h, v28.8h, #8
+	WORD $0x6f1807bd // ushr v29.8h, v29.8h, #8
+	ADD $4, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $4, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0105a // ldr q26, [x2, #64]
+	WORD $0x3dc0145b // ldr q27, [x2, #80]
+	WORD $0x3dc0185c // ldr q28, [x2, #96]
+	WORD $0x3dc01c5d // ldr q29, [x2, #112]
+	WORD $0x3dc0081e // ldr q30, [x0, #32]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
+	ADD $8, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $8, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0105a // ldr q26, [x2, #64]
+	WORD $0x3dc0145b // ldr q27, [x2, #80]
+	WORD $0x3dc0185c // ldr q28, [x2, #96]
+	WORD $0x3dc01c5d // ldr q29, [x2, #112]
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	WORD $0x6f18079c // ushr v28.8h, v28.8h, #8
+	WORD $0x6f1807bd // ushr v29.8h, v29.8h, #8
+	ADD $12, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $12, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	ADD $128, R2, R2
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BNE loop3
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $2, R11
+	BNE skip5
+	WORD $0xfd40013e // ldr d30, [x9, #0]
+	WORD $0x0e217bda // fcvtl v26.4s, v30.4h
+	WORD $0xfd40053e // ldr d30, [x9, #8]
+	WORD $0x0e217bdb // fcvtl v27.4s, v30.4h
+	WORD $0xfd40093e // ldr d30, [x9, #16]
+	WORD $0x0e217bdc // fcvtl v28.4s, v30.4h
+	WORD $0xfd400d3e // ldr d30, [x9, #24]
+	WORD $0x0e217bdd // fcvtl v29.4s, v30.4h
+	B done4
+skip5:
+	WORD $0x3dc0013a // ldr q26, [x9, #0]
+	WORD $0x3dc0053b // ldr q27, [x9, #16]
+	WORD $0x3dc0093c // ldr q28, [x9, #32]
+	WORD $0x3dc00d3d // ldr q29, [x9, #48]
+done4:
+	WORD $0x4d40c83e // ld1r {v30.4s}, [x1]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
+	WORD $0x3dc0007f // ldr q31, [x3, #0]
+	WORD $0x4e3ecc7f // fmla v31.4s, v3.4s, v30.4s
+	WORD $0x3d80007f // str q31, [x3, #0]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	WORD $0x3dc00463 // ldr q3, [x3, #16]
+	WORD $0x4e3ecc83 // fmla v3.4s, v4.4s, v30.4s
+	WORD $0x3d800463 // str q3, [x3, #16]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x4e3ecca3 // fmla v3.4s, v5.4s, v30.4s
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
+	WORD $0x4e3ecc43 // fmla v3.4s, v2.4s, v30.4s
+	WORD $0x3d800c63 // str q3, [x3, #48]
+	ADD $8, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
+	WORD $0x3dc01063 // ldr q3, [x3, #64]
+	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
+	WORD $0x3d801063 // str q3, [x3, #64]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e3bdd08 // fmul v8.4s, v8.4s, v27.4s
+	WORD $0x3dc01463 // ldr q3, [x3, #80]
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x3d801463 // str q3, [x3, #80]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
+	WORD $0x3dc01863 // ldr q3, [x3, #96]
+	WORD $0x4e22cd23 // fmla v3.4s, v9.4s, v2.4s
+	WORD $0x3d801863 // str q3, [x3, #96]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e3ddcc6 // fmul v6.4s, v6.4s, v29.4s
+	WORD $0x3dc01c63 // ldr q3, [x3, #112]
+	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	WORD $0x3d801c63 // str q3, [x3, #112]
+	ADD $16, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	WORD $0x3dc02063 // ldr q3, [x3, #128]
+	WORD $0x4e22cd63 // fmla v3.4s, v11.4s, v2.4s
+	WORD $0x3d802063 // str q3, [x3, #128]
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
+	WORD $0x3dc02463 // ldr q3, [x3, #144]
+	WORD $0x4e22cd83 // fmla v3.4s, v12.4s, v2.4s
+	WORD $0x3d802463 // str q3, [x3, #144]
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
+	WORD $0x3dc02863 // ldr q3, [x3, #160]
+	WORD $0x4e22cda3 // fmla v3.4s, v13.4s, v2.4s
+	WORD $0x3d802863 // str q3, [x3, #160]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e3ddd4a // fmul v10.4s, v10.4s, v29.4s
+	WORD $0x3dc02c63 // ldr q3, [x3, #176]
+	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	WORD $0x3d802c63 // str q3, [x3, #176]
+	ADD $24, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x3dc03063 // ldr q3, [x3, #192]
+	WORD $0x4e22cde3 // fmla v3.4s, v15.4s, v2.4s
+	WORD $0x3d803063 // str q3, [x3, #192]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3bde10 // fmul v16.4s, v16.4s, v27.4s
+	WORD $0x3dc03463 // ldr q3, [x3, #208]
+	WORD $0x4e22ce03 // fmla v3.4s, v16.4s, v2.4s
+	WORD $0x3d803463 // str q3, [x3, #208]
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
+	WORD $0x3dc03863 // ldr q3, [x3, #224]
+	WORD $0x4e22ce23 // fmla v3.4s, v17.4s, v2.4s
+	WORD $0x3d803863 // str q3, [x3, #224]
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e3dddce // fmul v14.4s, v14.4s, v29.4s
+	WORD $0x3dc03c63 // ldr q3, [x3, #240]
+	WORD $0x4e22cdc3 // fmla v3.4s, v14.4s, v2.4s
+	WORD $0x3d803c63 // str q3, [x3, #240]
+	ADD $32, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
+	WORD $0x3dc04063 // ldr q3, [x3, #256]
+	WORD $0x4e22ce63 // fmla v3.4s, v19.4s, v2.4s
+	WORD $0x3d804063 // str q3, [x3, #256]
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
+	WORD $0x3dc04463 // ldr q3, [x3, #272]
+	WORD $0x4e22ce83 // fmla v3.4s, v20.4s, v2.4s
+	WORD $0x3d804463 // str q3, [x3, #272]
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
+	WORD $0x3dc04863 // ldr q3, [x3, #288]
+	WORD $0x4e22cea3 // fmla v3.4s, v21.4s, v2.4s
+	WORD $0x3d804863 // str q3, [x3, #288]
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3dde52 // fmul v18.4s, v18.4s, v29.4s
+	WORD $0x3dc04c63 // ldr q3, [x3, #304]
+	WORD $0x4e22ce43 // fmla v3.4s, v18.4s, v2.4s
+	WORD $0x3d804c63 // str q3, [x3, #304]
+	ADD $40, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
+	WORD $0x3dc05063 // ldr q3, [x3, #320]
+	WORD $0x4e22cee3 // fmla v3.4s, v23.4s, v2.4s
+	WORD $0x3d805063 // str q3, [x3, #320]
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD $0x3dc05463 // ldr q3, [x3, #336]
+	WORD $0x4e22cf03 // fmla v3.4s, v24.4s, v2.4s
+	WORD $0x3d805463 // str q3, [x3, #336]
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e3cdf39 // fmul v25.4s, v25.4s, v28.4s
+	WORD $0x3dc05863 // ldr q3, [x3, #352]
+	WORD $0x4e22cf23 // fmla v3.4s, v25.4s, v2.4s
+	WORD $0x3d805863 // str q3, [x3, #352]
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e3dded6 // fmul v22.4s, v22.4s, v29.4s
+	WORD $0x3dc05c63 // ldr q3, [x3, #368]
+	WORD $0x4e22cec3 // fmla v3.4s, v22.4s, v2.4s
+	WORD $0x3d805c63 // str q3, [x3, #368]
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $8, R11
+	BNE skip6
+	WORD $0x3dc01122 // ldr q2, [x9, #64]
+	WORD $0x3dc01523 // ldr q3, [x9, #80]
+	WORD $0x3dc01924 // ldr q4, [x9, #96]
+	WORD $0x3dc01d25 // ldr q5, [x9, #112]
+	ADD $4, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4d40c827 // ld1r {v7.4s}, [x1]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3dc00467 // ldr q7, [x3, #16]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d800467 // str q7, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3dc00c67 // ldr q7, [x3, #48]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d800c67 // str q7, [x3, #48]
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $8, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc01067 // ldr q7, [x3, #64]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d801067 // str q7, [x3, #64]
+	WORD $0x3dc01467 // ldr q7, [x3, #80]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d801467 // str q7, [x3, #80]
+	WORD $0x3dc01867 // ldr q7, [x3, #96]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d801867 // str q7, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d801c67 // str q7, [x3, #112]
+	ADD $20, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $16, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc02067 // ldr q7, [x3, #128]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d802067 // str q7, [x3, #128]
+	WORD $0x3dc02467 // ldr q7, [x3, #144]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d802467 // str q7, [x3, #144]
+	WORD $0x3dc02867 // ldr q7, [x3, #160]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d802867 // str q7, [x3, #160]
+	WORD $0x3dc02c67 // ldr q7, [x3, #176]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d802c67 // str q7, [x3, #176]
+	ADD $28, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $24, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc03067 // ldr q7, [x3, #192]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d803067 // str q7, [x3, #192]
+	WORD $0x3dc03467 // ldr q7, [x3, #208]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d803467 // str q7, [x3, #208]
+	WORD $0x3dc03867 // ldr q7, [x3, #224]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d803867 // str q7, [x3, #224]
+	WORD $0x3dc03c67 // ldr q7, [x3, #240]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d803c67 // str q7, [x3, #240]
+	ADD $36, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $32, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc04067 // ldr q7, [x3, #256]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d804067 // str q7, [x3, #256]
+	WORD $0x3dc04467 // ldr q7, [x3, #272]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d804467 // str q7, [x3, #272]
+	WORD $0x3dc04867 // ldr q7, [x3, #288]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d804867 // str q7, [x3, #288]
+	WORD $0x3dc04c67 // ldr q7, [x3, #304]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d804c67 // str q7, [x3, #304]
+	ADD $44, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $40, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc05067 // ldr q7, [x3, #320]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d805067 // str q7, [x3, #320]
+	WORD $0x3dc05462 // ldr q2, [x3, #336]
+	WORD $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
+	WORD $0x3d805462 // str q2, [x3, #336]
+	WORD $0x3dc05862 // ldr q2, [x3, #352]
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x3d805862 // str q2, [x3, #352]
+	WORD $0x3dc05c62 // ldr q2, [x3, #368]
+	WORD $0x4e26cca2 // fmla v2.4s, v5.4s, v6.4s
+	WORD $0x3d805c62 // str q2, [x3, #368]
+skip6:
+	ADD $48, R1, R1
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop2
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop1
+	WORD $0x3dc00060 // ldr q0, [x3, #0]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
+	WORD $0x3dc00862 // ldr q2, [x3, #32]
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
+	WORD $0x3dc01064 // ldr q4, [x3, #64]
+	WORD $0x3dc01465 // ldr q5, [x3, #80]
+	WORD $0x3dc01866 // ldr q6, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
+	WORD $0x3dc02068 // ldr q8, [x3, #128]
+	WORD $0x3dc02469 // ldr q9, [x3, #144]
+	WORD $0x3dc0286a // ldr q10, [x3, #160]
+	WORD $0x3dc02c6b // ldr q11, [x3, #176]
+	WORD $0x3dc0306c // ldr q12, [x3, #192]
+	WORD $0x3dc0346d // ldr q13, [x3, #208]
+	WORD $0x3dc0386e // ldr q14, [x3, #224]
+	WORD $0x3dc03c6f // ldr q15, [x3, #240]
+	WORD $0x3dc04070 // ldr q16, [x3, #256]
+	WORD $0x3dc04471 // ldr q17, [x3, #272]
+	WORD $0x3dc04872 // ldr q18, [x3, #288]
+	WORD $0x3dc04c73 // ldr q19, [x3, #304]
+	WORD $0x3dc05074 // ldr q20, [x3, #320]
+	WORD $0x3dc05475 // ldr q21, [x3, #336]
+	WORD $0x3dc05876 // ldr q22, [x3, #352]
+	WORD $0x3dc05c77 // ldr q23, [x3, #368]
+	MOVD $0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip7
+	ADD R0, R1, R1
+	MOVD $0, R2
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00058 // ldr q24, [x2, #0]
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x3dc00458 // ldr q24, [x2, #16]
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x3dc00858 // ldr q24, [x2, #32]
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x3dc00c58 // ldr q24, [x2, #48]
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+skip7:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip8
+	ADD R0, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 96(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00058 // ldr q24, [x2, #0]
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x3dc00458 // ldr q24, [x2, #16]
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x3dc00858 // ldr q24, [x2, #32]
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x3dc00c58 // ldr q24, [x2, #48]
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+skip8:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3d800401 // str q1, [x0, #16]
+	WORD $0x3d800802 // str q2, [x0, #32]
+	WORD $0x3d800c03 // str q3, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800004 // str q4, [x0, #0]
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x3d800806 // str q6, [x0, #32]
+	WORD $0x3d800c07 // str q7, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x3d800409 // str q9, [x0, #16]
+	WORD $0x3d80080a // str q10, [x0, #32]
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d80000c // str q12, [x0, #0]
+	WORD $0x3d80040d // str q13, [x0, #16]
+	WORD $0x3d80080e // str q14, [x0, #32]
+	WORD $0x3d800c0f // str q15, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800010 // str q16, [x0, #0]
+	WORD $0x3d800411 // str q17, [x0, #16]
+	WORD $0x3d800812 // str q18, [x0, #32]
+	WORD $0x3d800c13 // str q19, [x0, #48]
+	ADD R1, R0, R1
+	WORD $0x3d800034 // str q20, [x1, #0]
+	WORD $0x3d800435 // str q21, [x1, #16]
+	WORD $0x3d800836 // str q22, [x1, #32]
+	WORD $0x3d800c37 // str q23, [x1, #48]
+	RET
+
+TEXT ·quads1Q8(SB), 0, $144-8
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	MOVD s+0(FP), R0
+	MOVD 120(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
 	MOVD s+0(FP), R3
 	MOVD 0(R3), R3
 	MOVD s+0(FP), R4
@@ -3335,56 +5037,56 @@ loop1:
 	MOVD s+0(FP), R6
 	MOVD 136(R6), R6
 loop2:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R7
-	MOVD 104(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 144(R8), R8
+	MOVD 144(R7), R7
 loop3:
-	ADD R7<<0, R1, R9
+	MOVD s+0(FP), R8
+	MOVD 104(R8), R8
+	ADD R8<<0, R1, R9
 	PRFM (R9), PLDL1KEEP
-	ADD R7<<0, R1, R9
-	ADD $64, R9, R9
-	PRFM (R9), PLDL1KEEP
+	ADD R8<<0, R1, R8
+	ADD $64, R8, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x3dc00027 // ldr q7, [x1, #0]
-	WORD $0x6e201ce7 // eor v7.16b, v7.16b, v0.16b
 	WORD $0x3dc00428 // ldr q8, [x1, #16]
-	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
 	WORD $0x3dc00829 // ldr q9, [x1, #32]
-	WORD $0x6e201d29 // eor v9.16b, v9.16b, v0.16b
 	WORD $0x3dc00c2a // ldr q10, [x1, #48]
-	WORD $0x6e201d4a // eor v10.16b, v10.16b, v0.16b
+	WORD $0x6e211ce7 // eor v7.16b, v7.16b, v1.16b
+	WORD $0x6e211d08 // eor v8.16b, v8.16b, v1.16b
+	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD $0x6e211d4a // eor v10.16b, v10.16b, v1.16b
 	WORD $0x4d40c86b // ld1r {v11.4s}, [x3]
 	WORD $0x4e8b94e3 // sdot v3.4s, v7.16b, v11.16b
 	WORD $0x4e8b9504 // sdot v4.4s, v8.16b, v11.16b
 	WORD $0x4e8b9525 // sdot v5.4s, v9.16b, v11.16b
 	WORD $0x4e8b9546 // sdot v6.4s, v10.16b, v11.16b
 	WORD $0x3dc01027 // ldr q7, [x1, #64]
-	WORD $0x6e201ce7 // eor v7.16b, v7.16b, v0.16b
 	WORD $0x3dc01428 // ldr q8, [x1, #80]
-	WORD $0x6e201d08 // eor v8.16b, v8.16b, v0.16b
 	WORD $0x3dc01829 // ldr q9, [x1, #96]
-	WORD $0x6e201d29 // eor v9.16b, v9.16b, v0.16b
 	WORD $0x3dc01c2a // ldr q10, [x1, #112]
-	WORD $0x6e201d4a // eor v10.16b, v10.16b, v0.16b
-	ADD $4, R3, R9
-	WORD $0x4d40c92b // ld1r {v11.4s}, [x9]
+	WORD $0x6e211ce7 // eor v7.16b, v7.16b, v1.16b
+	WORD $0x6e211d08 // eor v8.16b, v8.16b, v1.16b
+	WORD $0x6e211d29 // eor v9.16b, v9.16b, v1.16b
+	WORD $0x6e211d4a // eor v10.16b, v10.16b, v1.16b
+	ADD $4, R3, R8
+	WORD $0x4d40c90b // ld1r {v11.4s}, [x8]
 	WORD $0x4e8b94e3 // sdot v3.4s, v7.16b, v11.16b
 	WORD $0x4e8b9504 // sdot v4.4s, v8.16b, v11.16b
 	WORD $0x4e8b9525 // sdot v5.4s, v9.16b, v11.16b
 	WORD $0x4e8b9546 // sdot v6.4s, v10.16b, v11.16b
 	ADD $128, R1, R1
 	ADD $8, R3, R3
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R7
 	MOVD 152(R7), R7
 	CMP $2, R7
@@ -3502,10 +5204,10 @@ skip8:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·quads2Q8(SB), 0, $144-8
+TEXT ·quads2Q8(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x3dc00c02 // ldr q2, [x0, #48]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -3513,14 +5215,14 @@ TEXT ·quads2Q8(SB), 0, $144-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD s+0(FP), R4
@@ -3536,73 +5238,73 @@ loop1:
 	MOVD s+0(FP), R7
 	MOVD 136(R7), R7
 loop2:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R8
-	MOVD 104(R8), R8
-	MOVD s+0(FP), R9
-	MOVD 144(R9), R9
+	MOVD 144(R8), R8
 loop3:
-	ADD R8<<0, R1, R10
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R9<<0, R1, R10
 	PRFM (R10), PLDL1KEEP
-	ADD R8<<0, R1, R10
-	ADD $64, R10, R10
-	PRFM (R10), PLDL1KEEP
+	ADD R9<<0, R1, R9
+	ADD $64, R9, R9
+	PRFM (R9), PLDL1KEEP
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
-	WORD $0x6e201d6b // eor v11.16b, v11.16b, v0.16b
 	WORD $0x3dc0042c // ldr q12, [x1, #16]
-	WORD $0x6e201d8c // eor v12.16b, v12.16b, v0.16b
 	WORD $0x3dc0082d // ldr q13, [x1, #32]
-	WORD $0x6e201dad // eor v13.16b, v13.16b, v0.16b
 	WORD $0x3dc00c2e // ldr q14, [x1, #48]
-	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
+	WORD $0x6e211d6b // eor v11.16b, v11.16b, v1.16b
+	WORD $0x6e211d8c // eor v12.16b, v12.16b, v1.16b
+	WORD $0x6e211dad // eor v13.16b, v13.16b, v1.16b
+	WORD $0x6e211dce // eor v14.16b, v14.16b, v1.16b
 	WORD $0x4d40c88f // ld1r {v15.4s}, [x4]
 	WORD $0x4e8f9563 // sdot v3.4s, v11.16b, v15.16b
 	WORD $0x4e8f9584 // sdot v4.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a5 // sdot v5.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c6 // sdot v6.4s, v14.16b, v15.16b
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	ADD R3<<0, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9567 // sdot v7.4s, v11.16b, v15.16b
 	WORD $0x4e8f9588 // sdot v8.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a9 // sdot v9.4s, v13.16b, v15.16b
 	WORD $0x4e8f95ca // sdot v10.4s, v14.16b, v15.16b
 	WORD $0x3dc0102b // ldr q11, [x1, #64]
-	WORD $0x6e201d6b // eor v11.16b, v11.16b, v0.16b
 	WORD $0x3dc0142c // ldr q12, [x1, #80]
-	WORD $0x6e201d8c // eor v12.16b, v12.16b, v0.16b
 	WORD $0x3dc0182d // ldr q13, [x1, #96]
-	WORD $0x6e201dad // eor v13.16b, v13.16b, v0.16b
 	WORD $0x3dc01c2e // ldr q14, [x1, #112]
-	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
-	ADD $4, R4, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	WORD $0x6e211d6b // eor v11.16b, v11.16b, v1.16b
+	WORD $0x6e211d8c // eor v12.16b, v12.16b, v1.16b
+	WORD $0x6e211dad // eor v13.16b, v13.16b, v1.16b
+	WORD $0x6e211dce // eor v14.16b, v14.16b, v1.16b
+	ADD $4, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9563 // sdot v3.4s, v11.16b, v15.16b
 	WORD $0x4e8f9584 // sdot v4.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a5 // sdot v5.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c6 // sdot v6.4s, v14.16b, v15.16b
-	ADD R3<<0, R4, R10
-	ADD $4, R10, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	ADD R3<<0, R4, R9
+	ADD $4, R9, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9567 // sdot v7.4s, v11.16b, v15.16b
 	WORD $0x4e8f9588 // sdot v8.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a9 // sdot v9.4s, v13.16b, v15.16b
 	WORD $0x4e8f95ca // sdot v10.4s, v14.16b, v15.16b
 	ADD $128, R1, R1
 	ADD $8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R8
 	MOVD 152(R8), R8
 	CMP $2, R8
@@ -3795,29 +5497,29 @@ skip8:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·quads3Q8(SB), 0, $208-8
+TEXT ·quads3Q8(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
-	WORD $0x3d802041 // str q1, [x2, #128]
-	WORD $0x3d802441 // str q1, [x2, #144]
-	WORD $0x3d802841 // str q1, [x2, #160]
-	WORD $0x3d802c41 // str q1, [x2, #176]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
+	WORD $0x3d802040 // str q0, [x2, #128]
+	WORD $0x3d802440 // str q0, [x2, #144]
+	WORD $0x3d802840 // str q0, [x2, #160]
+	WORD $0x3d802c40 // str q0, [x2, #176]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -3834,90 +5536,90 @@ loop1:
 	MOVD s+0(FP), R8
 	MOVD 136(R8), R8
 loop2:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R9
-	MOVD 104(R9), R9
-	MOVD s+0(FP), R10
-	MOVD 144(R10), R10
+	MOVD 144(R9), R9
 loop3:
-	ADD R9<<0, R1, R11
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R10<<0, R1, R11
 	PRFM (R11), PLDL1KEEP
-	ADD R9<<0, R1, R11
-	ADD $64, R11, R11
-	PRFM (R11), PLDL1KEEP
+	ADD R10<<0, R1, R10
+	ADD $64, R10, R10
+	PRFM (R10), PLDL1KEEP
 	WORD $0x3dc0002f // ldr q15, [x1, #0]
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
 	WORD $0x3dc00430 // ldr q16, [x1, #16]
-	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x3dc00831 // ldr q17, [x1, #32]
-	WORD $0x6e201e31 // eor v17.16b, v17.16b, v0.16b
 	WORD $0x3dc00c32 // ldr q18, [x1, #48]
-	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
+	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
+	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
+	WORD $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
 	WORD $0x4d40c8b3 // ld1r {v19.4s}, [x5]
 	WORD $0x4e9395e3 // sdot v3.4s, v15.16b, v19.16b
 	WORD $0x4e939604 // sdot v4.4s, v16.16b, v19.16b
 	WORD $0x4e939625 // sdot v5.4s, v17.16b, v19.16b
 	WORD $0x4e939646 // sdot v6.4s, v18.16b, v19.16b
-	ADD R3<<0, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R3<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e7 // sdot v7.4s, v15.16b, v19.16b
 	WORD $0x4e939608 // sdot v8.4s, v16.16b, v19.16b
 	WORD $0x4e939629 // sdot v9.4s, v17.16b, v19.16b
 	WORD $0x4e93964a // sdot v10.4s, v18.16b, v19.16b
-	ADD R4<<0, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R4<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395eb // sdot v11.4s, v15.16b, v19.16b
 	WORD $0x4e93960c // sdot v12.4s, v16.16b, v19.16b
 	WORD $0x4e93962d // sdot v13.4s, v17.16b, v19.16b
 	WORD $0x4e93964e // sdot v14.4s, v18.16b, v19.16b
 	WORD $0x3dc0102f // ldr q15, [x1, #64]
-	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
 	WORD $0x3dc01430 // ldr q16, [x1, #80]
-	WORD $0x6e201e10 // eor v16.16b, v16.16b, v0.16b
 	WORD $0x3dc01831 // ldr q17, [x1, #96]
-	WORD $0x6e201e31 // eor v17.16b, v17.16b, v0.16b
 	WORD $0x3dc01c32 // ldr q18, [x1, #112]
-	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
-	ADD $4, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
+	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
+	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
+	WORD $0x6e221e52 // eor v18.16b, v18.16b, v2.16b
+	ADD $4, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e3 // sdot v3.4s, v15.16b, v19.16b
 	WORD $0x4e939604 // sdot v4.4s, v16.16b, v19.16b
 	WORD $0x4e939625 // sdot v5.4s, v17.16b, v19.16b
 	WORD $0x4e939646 // sdot v6.4s, v18.16b, v19.16b
-	ADD R3<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R3<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e7 // sdot v7.4s, v15.16b, v19.16b
 	WORD $0x4e939608 // sdot v8.4s, v16.16b, v19.16b
 	WORD $0x4e939629 // sdot v9.4s, v17.16b, v19.16b
 	WORD $0x4e93964a // sdot v10.4s, v18.16b, v19.16b
-	ADD R4<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R4<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395eb // sdot v11.4s, v15.16b, v19.16b
 	WORD $0x4e93960c // sdot v12.4s, v16.16b, v19.16b
 	WORD $0x4e93962d // sdot v13.4s, v17.16b, v19.16b
 	WORD $0x4e93964e // sdot v14.4s, v18.16b, v19.16b
 	ADD $128, R1, R1
 	ADD $8, R5, R5
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R9
 	MOVD 152(R9), R9
 	CMP $2, R9
@@ -4013,7 +5715,7 @@ done4:
 	ADD $4, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -4031,7 +5733,7 @@ done4:
 	ADD $12, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $8, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4050,7 +5752,7 @@ done4:
 	ADD $20, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $16, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4178,33 +5880,33 @@ skip8:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·quads4Q8(SB), 0, $272-8
+TEXT ·quads4Q8(SB), 0, $528-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
-	WORD $0x3d802041 // str q1, [x2, #128]
-	WORD $0x3d802441 // str q1, [x2, #144]
-	WORD $0x3d802841 // str q1, [x2, #160]
-	WORD $0x3d802c41 // str q1, [x2, #176]
-	WORD $0x3d803041 // str q1, [x2, #192]
-	WORD $0x3d803441 // str q1, [x2, #208]
-	WORD $0x3d803841 // str q1, [x2, #224]
-	WORD $0x3d803c41 // str q1, [x2, #240]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
+	WORD $0x3d802040 // str q0, [x2, #128]
+	WORD $0x3d802440 // str q0, [x2, #144]
+	WORD $0x3d802840 // str q0, [x2, #160]
+	WORD $0x3d802c40 // str q0, [x2, #176]
+	WORD $0x3d803040 // str q0, [x2, #192]
+	WORD $0x3d803440 // str q0, [x2, #208]
+	WORD $0x3d803840 // str q0, [x2, #224]
+	WORD $0x3d803c40 // str q0, [x2, #240]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -4223,50 +5925,50 @@ loop1:
 	MOVD s+0(FP), R9
 	MOVD 136(R9), R9
 loop2:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00033 // ldr q19, [x1, #0]
-	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
 	WORD $0x3dc00434 // ldr q20, [x1, #16]
-	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x3dc00835 // ldr q21, [x1, #32]
-	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
 	WORD $0x3dc00c36 // ldr q22, [x1, #48]
-	WORD $0x6e201ed6 // eor v22.16b, v22.16b, v0.16b
+	WORD $0x6e221e73 // eor v19.16b, v19.16b, v2.16b
+	WORD $0x6e221e94 // eor v20.16b, v20.16b, v2.16b
+	WORD $0x6e221eb5 // eor v21.16b, v21.16b, v2.16b
+	WORD $0x6e221ed6 // eor v22.16b, v22.16b, v2.16b
 	WORD $0x4d40c8b7 // ld1r {v23.4s}, [x5]
 	WORD $0x4e979663 // sdot v3.4s, v19.16b, v23.16b
 	WORD $0x4e979684 // sdot v4.4s, v20.16b, v23.16b
 	WORD $0x4e9796a5 // sdot v5.4s, v21.16b, v23.16b
 	WORD $0x4e9796c6 // sdot v6.4s, v22.16b, v23.16b
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979667 // sdot v7.4s, v19.16b, v23.16b
 	WORD $0x4e979688 // sdot v8.4s, v20.16b, v23.16b
 	WORD $0x4e9796a9 // sdot v9.4s, v21.16b, v23.16b
 	WORD $0x4e9796ca // sdot v10.4s, v22.16b, v23.16b
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e97966b // sdot v11.4s, v19.16b, v23.16b
 	WORD $0x4e97968c // sdot v12.4s, v20.16b, v23.16b
 	WORD $0x4e9796ad // sdot v13.4s, v21.16b, v23.16b
@@ -4277,35 +5979,35 @@ loop3:
 	WORD $0x4e9796b1 // sdot v17.4s, v21.16b, v23.16b
 	WORD $0x4e9796d2 // sdot v18.4s, v22.16b, v23.16b
 	WORD $0x3dc01033 // ldr q19, [x1, #64]
-	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
 	WORD $0x3dc01434 // ldr q20, [x1, #80]
-	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
 	WORD $0x3dc01835 // ldr q21, [x1, #96]
-	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
 	WORD $0x3dc01c36 // ldr q22, [x1, #112]
-	WORD $0x6e201ed6 // eor v22.16b, v22.16b, v0.16b
-	ADD $4, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	WORD $0x6e221e73 // eor v19.16b, v19.16b, v2.16b
+	WORD $0x6e221e94 // eor v20.16b, v20.16b, v2.16b
+	WORD $0x6e221eb5 // eor v21.16b, v21.16b, v2.16b
+	WORD $0x6e221ed6 // eor v22.16b, v22.16b, v2.16b
+	ADD $4, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979663 // sdot v3.4s, v19.16b, v23.16b
 	WORD $0x4e979684 // sdot v4.4s, v20.16b, v23.16b
 	WORD $0x4e9796a5 // sdot v5.4s, v21.16b, v23.16b
 	WORD $0x4e9796c6 // sdot v6.4s, v22.16b, v23.16b
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979667 // sdot v7.4s, v19.16b, v23.16b
 	WORD $0x4e979688 // sdot v8.4s, v20.16b, v23.16b
 	WORD $0x4e9796a9 // sdot v9.4s, v21.16b, v23.16b
 	WORD $0x4e9796ca // sdot v10.4s, v22.16b, v23.16b
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e97966b // sdot v11.4s, v19.16b, v23.16b
 	WORD $0x4e97968c // sdot v12.4s, v20.16b, v23.16b
 	WORD $0x4e9796ad // sdot v13.4s, v21.16b, v23.16b
 	WORD $0x4e9796ce // sdot v14.4s, v22.16b, v23.16b
-	ADD $4, R6, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD $4, R6, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e97966f // sdot v15.4s, v19.16b, v23.16b
 	WORD $0x4e979690 // sdot v16.4s, v20.16b, v23.16b
 	WORD $0x4e9796b1 // sdot v17.4s, v21.16b, v23.16b
@@ -4313,13 +6015,13 @@ loop3:
 	ADD $128, R1, R1
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -4437,7 +6139,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -4455,7 +6157,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4474,7 +6176,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4493,7 +6195,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4648,37 +6350,37 @@ skip8:
 	WORD $0x3d800c2f // str q15, [x1, #48]
 	RET
 
-TEXT ·quads5Q8(SB), 0, $336-8
+TEXT ·quads5Q8(SB), 0, $656-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
-	WORD $0x3d802041 // str q1, [x2, #128]
-	WORD $0x3d802441 // str q1, [x2, #144]
-	WORD $0x3d802841 // str q1, [x2, #160]
-	WORD $0x3d802c41 // str q1, [x2, #176]
-	WORD $0x3d803041 // str q1, [x2, #192]
-	WORD $0x3d803441 // str q1, [x2, #208]
-	WORD $0x3d803841 // str q1, [x2, #224]
-	WORD $0x3d803c41 // str q1, [x2, #240]
-	WORD $0x3d804041 // str q1, [x2, #256]
-	WORD $0x3d804441 // str q1, [x2, #272]
-	WORD $0x3d804841 // str q1, [x2, #288]
-	WORD $0x3d804c41 // str q1, [x2, #304]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
+	WORD $0x3d802040 // str q0, [x2, #128]
+	WORD $0x3d802440 // str q0, [x2, #144]
+	WORD $0x3d802840 // str q0, [x2, #160]
+	WORD $0x3d802c40 // str q0, [x2, #176]
+	WORD $0x3d803040 // str q0, [x2, #192]
+	WORD $0x3d803440 // str q0, [x2, #208]
+	WORD $0x3d803840 // str q0, [x2, #224]
+	WORD $0x3d803c40 // str q0, [x2, #240]
+	WORD $0x3d804040 // str q0, [x2, #256]
+	WORD $0x3d804440 // str q0, [x2, #272]
+	WORD $0x3d804840 // str q0, [x2, #288]
+	WORD $0x3d804c40 // str q0, [x2, #304]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -4697,54 +6399,54 @@ loop1:
 	MOVD s+0(FP), R9
 	MOVD 136(R9), R9
 loop2:
-	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
-	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
-	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
-	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
-	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
-	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea01c06 // orr v6.16b, v0.16b, v0.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00037 // ldr q23, [x1, #0]
-	WORD $0x6e201ef7 // eor v23.16b, v23.16b, v0.16b
 	WORD $0x3dc00438 // ldr q24, [x1, #16]
-	WORD $0x6e201f18 // eor v24.16b, v24.16b, v0.16b
 	WORD $0x3dc00839 // ldr q25, [x1, #32]
-	WORD $0x6e201f39 // eor v25.16b, v25.16b, v0.16b
 	WORD $0x3dc00c3a // ldr q26, [x1, #48]
-	WORD $0x6e201f5a // eor v26.16b, v26.16b, v0.16b
+	WORD $0x6e221ef7 // eor v23.16b, v23.16b, v2.16b
+	WORD $0x6e221f18 // eor v24.16b, v24.16b, v2.16b
+	WORD $0x6e221f39 // eor v25.16b, v25.16b, v2.16b
+	WORD $0x6e221f5a // eor v26.16b, v26.16b, v2.16b
 	WORD $0x4d40c8bb // ld1r {v27.4s}, [x5]
 	WORD $0x4e9b96e3 // sdot v3.4s, v23.16b, v27.16b
 	WORD $0x4e9b9704 // sdot v4.4s, v24.16b, v27.16b
 	WORD $0x4e9b9725 // sdot v5.4s, v25.16b, v27.16b
 	WORD $0x4e9b9746 // sdot v6.4s, v26.16b, v27.16b
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e7 // sdot v7.4s, v23.16b, v27.16b
 	WORD $0x4e9b9708 // sdot v8.4s, v24.16b, v27.16b
 	WORD $0x4e9b9729 // sdot v9.4s, v25.16b, v27.16b
 	WORD $0x4e9b974a // sdot v10.4s, v26.16b, v27.16b
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96eb // sdot v11.4s, v23.16b, v27.16b
 	WORD $0x4e9b970c // sdot v12.4s, v24.16b, v27.16b
 	WORD $0x4e9b972d // sdot v13.4s, v25.16b, v27.16b
@@ -4754,49 +6456,49 @@ loop3:
 	WORD $0x4e9b9710 // sdot v16.4s, v24.16b, v27.16b
 	WORD $0x4e9b9731 // sdot v17.4s, v25.16b, v27.16b
 	WORD $0x4e9b9752 // sdot v18.4s, v26.16b, v27.16b
-	ADD R3<<0, R6, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96f3 // sdot v19.4s, v23.16b, v27.16b
 	WORD $0x4e9b9714 // sdot v20.4s, v24.16b, v27.16b
 	WORD $0x4e9b9735 // sdot v21.4s, v25.16b, v27.16b
 	WORD $0x4e9b9756 // sdot v22.4s, v26.16b, v27.16b
 	WORD $0x3dc01037 // ldr q23, [x1, #64]
-	WORD $0x6e201ef7 // eor v23.16b, v23.16b, v0.16b
 	WORD $0x3dc01438 // ldr q24, [x1, #80]
-	WORD $0x6e201f18 // eor v24.16b, v24.16b, v0.16b
 	WORD $0x3dc01839 // ldr q25, [x1, #96]
-	WORD $0x6e201f39 // eor v25.16b, v25.16b, v0.16b
 	WORD $0x3dc01c3a // ldr q26, [x1, #112]
-	WORD $0x6e201f5a // eor v26.16b, v26.16b, v0.16b
-	ADD $4, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	WORD $0x6e221ef7 // eor v23.16b, v23.16b, v2.16b
+	WORD $0x6e221f18 // eor v24.16b, v24.16b, v2.16b
+	WORD $0x6e221f39 // eor v25.16b, v25.16b, v2.16b
+	WORD $0x6e221f5a // eor v26.16b, v26.16b, v2.16b
+	ADD $4, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e3 // sdot v3.4s, v23.16b, v27.16b
 	WORD $0x4e9b9704 // sdot v4.4s, v24.16b, v27.16b
 	WORD $0x4e9b9725 // sdot v5.4s, v25.16b, v27.16b
 	WORD $0x4e9b9746 // sdot v6.4s, v26.16b, v27.16b
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e7 // sdot v7.4s, v23.16b, v27.16b
 	WORD $0x4e9b9708 // sdot v8.4s, v24.16b, v27.16b
 	WORD $0x4e9b9729 // sdot v9.4s, v25.16b, v27.16b
 	WORD $0x4e9b974a // sdot v10.4s, v26.16b, v27.16b
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96eb // sdot v11.4s, v23.16b, v27.16b
 	WORD $0x4e9b970c // sdot v12.4s, v24.16b, v27.16b
 	WORD $0x4e9b972d // sdot v13.4s, v25.16b, v27.16b
 	WORD $0x4e9b974e // sdot v14.4s, v26.16b, v27.16b
-	ADD $4, R6, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD $4, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96ef // sdot v15.4s, v23.16b, v27.16b
 	WORD $0x4e9b9710 // sdot v16.4s, v24.16b, v27.16b
 	WORD $0x4e9b9731 // sdot v17.4s, v25.16b, v27.16b
 	WORD $0x4e9b9752 // sdot v18.4s, v26.16b, v27.16b
-	ADD R3<<0, R6, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R6, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96f3 // sdot v19.4s, v23.16b, v27.16b
 	WORD $0x4e9b9714 // sdot v20.4s, v24.16b, v27.16b
 	WORD $0x4e9b9735 // sdot v21.4s, v25.16b, v27.16b
@@ -4804,13 +6506,13 @@ loop3:
 	ADD $128, R1, R1
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
-	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
-	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
-	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -4950,7 +6652,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -4968,7 +6670,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -4987,7 +6689,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -5006,7 +6708,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -5025,7 +6727,7 @@ done4:
 	ADD $36, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	ADD $32, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -5207,10 +6909,10 @@ skip8:
 	WORD $0x3d800c33 // str q19, [x1, #48]
 	RET
 
-TEXT ·quads6Q8(SB), 0, $400-8
+TEXT ·quads6Q8(SB), 0, $784-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
 	MOVD s+0(FP), R1
 	MOVD 120(R1), R1
 	MOVD s+0(FP), R2
@@ -5284,33 +6986,34 @@ loop2:
 	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
 	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R11
-	MOVD 104(R11), R11
-	MOVD s+0(FP), R12
-	MOVD 144(R12), R12
+	MOVD 144(R11), R11
 loop3:
-	ADD R11<<0, R2, R13
-	PRFM (R13), PLDL1KEEP
+	MOVD s+0(FP), R12
+	MOVD 104(R12), R12
+	ADD R12<<0, R2, R12
+	PRFM (R12), PLDL1KEEP
 	WORD $0x3dc0005a // ldr q26, [x2, #0]
-	WORD $0x6e211f5a // eor v26.16b, v26.16b, v1.16b
 	WORD $0x3dc0045b // ldr q27, [x2, #16]
-	WORD $0x6e211f7b // eor v27.16b, v27.16b, v1.16b
 	WORD $0x3dc0085c // ldr q28, [x2, #32]
-	WORD $0x6e211f9c // eor v28.16b, v28.16b, v1.16b
 	WORD $0x3dc00c5d // ldr q29, [x2, #48]
-	WORD $0x6e211fbd // eor v29.16b, v29.16b, v1.16b
+	WORD $0x3dc0001e // ldr q30, [x0, #0]
+	WORD $0x6e3e1f5a // eor v26.16b, v26.16b, v30.16b
+	WORD $0x6e3e1f7b // eor v27.16b, v27.16b, v30.16b
+	WORD $0x6e3e1f9c // eor v28.16b, v28.16b, v30.16b
+	WORD $0x6e3e1fbd // eor v29.16b, v29.16b, v30.16b
 	WORD $0x4d40c8de // ld1r {v30.4s}, [x6]
 	WORD $0x4e9e9742 // sdot v2.4s, v26.16b, v30.16b
 	WORD $0x4e9e9763 // sdot v3.4s, v27.16b, v30.16b
 	WORD $0x4e9e9784 // sdot v4.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a5 // sdot v5.4s, v29.16b, v30.16b
-	ADD R4<<0, R6, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R4<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9746 // sdot v6.4s, v26.16b, v30.16b
 	WORD $0x4e9e9767 // sdot v7.4s, v27.16b, v30.16b
 	WORD $0x4e9e9788 // sdot v8.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a9 // sdot v9.4s, v29.16b, v30.16b
-	ADD R5<<0, R6, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R5<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e974a // sdot v10.4s, v26.16b, v30.16b
 	WORD $0x4e9e976b // sdot v11.4s, v27.16b, v30.16b
 	WORD $0x4e9e978c // sdot v12.4s, v28.16b, v30.16b
@@ -5320,62 +7023,63 @@ loop3:
 	WORD $0x4e9e976f // sdot v15.4s, v27.16b, v30.16b
 	WORD $0x4e9e9790 // sdot v16.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b1 // sdot v17.4s, v29.16b, v30.16b
-	ADD R4<<0, R7, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R4<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9752 // sdot v18.4s, v26.16b, v30.16b
 	WORD $0x4e9e9773 // sdot v19.4s, v27.16b, v30.16b
 	WORD $0x4e9e9794 // sdot v20.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b5 // sdot v21.4s, v29.16b, v30.16b
-	ADD R5<<0, R7, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R5<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9756 // sdot v22.4s, v26.16b, v30.16b
 	WORD $0x4e9e9777 // sdot v23.4s, v27.16b, v30.16b
 	WORD $0x4e9e9798 // sdot v24.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b9 // sdot v25.4s, v29.16b, v30.16b
 	WORD $0x3dc0105a // ldr q26, [x2, #64]
-	WORD $0x6e211f5a // eor v26.16b, v26.16b, v1.16b
 	WORD $0x3dc0145b // ldr q27, [x2, #80]
-	WORD $0x6e211f7b // eor v27.16b, v27.16b, v1.16b
 	WORD $0x3dc0185c // ldr q28, [x2, #96]
-	WORD $0x6e211f9c // eor v28.16b, v28.16b, v1.16b
 	WORD $0x3dc01c5d // ldr q29, [x2, #112]
-	WORD $0x6e211fbd // eor v29.16b, v29.16b, v1.16b
-	ADD $4, R6, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	WORD $0x3dc0001e // ldr q30, [x0, #0]
+	WORD $0x6e3e1f5a // eor v26.16b, v26.16b, v30.16b
+	WORD $0x6e3e1f7b // eor v27.16b, v27.16b, v30.16b
+	WORD $0x6e3e1f9c // eor v28.16b, v28.16b, v30.16b
+	WORD $0x6e3e1fbd // eor v29.16b, v29.16b, v30.16b
+	ADD $4, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9742 // sdot v2.4s, v26.16b, v30.16b
 	WORD $0x4e9e9763 // sdot v3.4s, v27.16b, v30.16b
 	WORD $0x4e9e9784 // sdot v4.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a5 // sdot v5.4s, v29.16b, v30.16b
-	ADD R4<<0, R6, R13
-	ADD $4, R13, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R4<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9746 // sdot v6.4s, v26.16b, v30.16b
 	WORD $0x4e9e9767 // sdot v7.4s, v27.16b, v30.16b
 	WORD $0x4e9e9788 // sdot v8.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a9 // sdot v9.4s, v29.16b, v30.16b
-	ADD R5<<0, R6, R13
-	ADD $4, R13, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R5<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e974a // sdot v10.4s, v26.16b, v30.16b
 	WORD $0x4e9e976b // sdot v11.4s, v27.16b, v30.16b
 	WORD $0x4e9e978c // sdot v12.4s, v28.16b, v30.16b
 	WORD $0x4e9e97ad // sdot v13.4s, v29.16b, v30.16b
-	ADD $4, R7, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD $4, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e974e // sdot v14.4s, v26.16b, v30.16b
 	WORD $0x4e9e976f // sdot v15.4s, v27.16b, v30.16b
 	WORD $0x4e9e9790 // sdot v16.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b1 // sdot v17.4s, v29.16b, v30.16b
-	ADD R4<<0, R7, R13
-	ADD $4, R13, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R4<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9752 // sdot v18.4s, v26.16b, v30.16b
 	WORD $0x4e9e9773 // sdot v19.4s, v27.16b, v30.16b
 	WORD $0x4e9e9794 // sdot v20.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b5 // sdot v21.4s, v29.16b, v30.16b
-	ADD R5<<0, R7, R13
-	ADD $4, R13, R13
-	WORD $0x4d40c9be // ld1r {v30.4s}, [x13]
+	ADD R5<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9756 // sdot v22.4s, v26.16b, v30.16b
 	WORD $0x4e9e9777 // sdot v23.4s, v27.16b, v30.16b
 	WORD $0x4e9e9798 // sdot v24.4s, v28.16b, v30.16b
@@ -5383,8 +7087,8 @@ loop3:
 	ADD $128, R2, R2
 	ADD $8, R6, R6
 	ADD $8, R7, R7
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BNE loop3
 	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
 	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
@@ -5551,8 +7255,7 @@ done4:
 	ADD $4, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x4d40c827 // ld1r {v7.4s}, [x1]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x3dc00067 // ldr q7, [x3, #0]
@@ -5570,8 +7273,7 @@ done4:
 	ADD $12, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD $8, R1, R11
 	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
@@ -5590,8 +7292,7 @@ done4:
 	ADD $20, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD $16, R1, R11
 	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
@@ -5610,8 +7311,7 @@ done4:
 	ADD $28, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD $24, R1, R11
 	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
@@ -5630,8 +7330,7 @@ done4:
 	ADD $36, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD $32, R1, R11
 	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
@@ -5650,8 +7349,7 @@ done4:
 	ADD $44, R1, R11
 	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x3dc00c07 // ldr q7, [x0, #48]
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	ADD $40, R1, R11
 	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
@@ -5913,12 +7611,12 @@ skip4:
 	LSL $4, R3, R3
 	ADD R3, R1, R1
 	MOVD s+0(FP), R3
-	MOVD 104(R3), R3
-	MOVD s+0(FP), R4
-	MOVD 144(R4), R4
+	MOVD 144(R3), R3
 loop5:
-	ADD R3<<0, R1, R5
-	PRFM (R5), PLDL1KEEP
+	MOVD s+0(FP), R4
+	MOVD 104(R4), R4
+	ADD R4<<0, R1, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
 	WORD $0x3dc0042c // ldr q12, [x1, #16]
 	WORD $0x3dc0082d // ldr q13, [x1, #32]
@@ -6117,15 +7815,15 @@ loop5:
 	WORD $0x3d807c0d // str q13, [x0, #496]
 	ADD $512, R0, R0
 	ADD $64, R1, R1
-	ADD $-1, R4, R4
-	CMP $0, R4
+	ADD $-1, R3, R3
+	CMP $0, R3
 	BNE loop5
 	ADD $-1, R2, R2
 	CMP $0, R2
 	BNE loop1
 	RET
 
-TEXT ·floats1Q4(SB), 0, $80-8
+TEXT ·floats1Q4(SB), 0, $144-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00401 // ldr q1, [x0, #16]
@@ -6188,12 +7886,12 @@ skip4:
 	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
 	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R4
-	MOVD 104(R4), R4
-	MOVD s+0(FP), R5
-	MOVD 144(R5), R5
+	MOVD 144(R4), R4
 loop5:
-	ADD R4<<0, R0, R6
-	PRFM (R6), PLDL1KEEP
+	MOVD s+0(FP), R5
+	MOVD 104(R5), R5
+	ADD R5<<0, R0, R5
+	PRFM (R5), PLDL1KEEP
 	WORD $0x3dc0000f // ldr q15, [x0, #0]
 	WORD $0x3dc00410 // ldr q16, [x0, #16]
 	WORD $0x3dc00811 // ldr q17, [x0, #32]
@@ -6400,8 +8098,8 @@ loop5:
 	WORD $0x4f92122e // fmla v14.4s, v17.4s, v18.s[0]
 	ADD $64, R0, R0
 	ADD $32, R2, R2
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -6461,7 +8159,7 @@ skip7:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·floats2Q4(SB), 0, $144-8
+TEXT ·floats2Q4(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00401 // ldr q1, [x0, #16]
@@ -6535,12 +8233,12 @@ skip4:
 	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
 	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R5
-	MOVD 104(R5), R5
-	MOVD s+0(FP), R6
-	MOVD 144(R6), R6
+	MOVD 144(R5), R5
 loop5:
-	ADD R5<<0, R0, R7
-	PRFM (R7), PLDL1KEEP
+	MOVD s+0(FP), R6
+	MOVD 104(R6), R6
+	ADD R6<<0, R0, R6
+	PRFM (R6), PLDL1KEEP
 	WORD $0x3dc00013 // ldr q19, [x0, #0]
 	WORD $0x3dc00414 // ldr q20, [x0, #16]
 	WORD $0x3dc00815 // ldr q21, [x0, #32]
@@ -6604,8 +8302,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4004fa // ldr s26, [x7, #4]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4004da // ldr s26, [x6, #4]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6635,8 +8333,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4008fa // ldr s26, [x7, #8]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4008da // ldr s26, [x6, #8]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6666,8 +8364,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd400cfa // ldr s26, [x7, #12]
+	ADD R2<<0, R3, R6
+	WORD $0xbd400cda // ldr s26, [x6, #12]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6697,8 +8395,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4010fa // ldr s26, [x7, #16]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4010da // ldr s26, [x6, #16]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6728,8 +8426,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4014fa // ldr s26, [x7, #20]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4014da // ldr s26, [x6, #20]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6759,8 +8457,8 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd4018fa // ldr s26, [x7, #24]
+	ADD R2<<0, R3, R6
+	WORD $0xbd4018da // ldr s26, [x6, #24]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
@@ -6786,16 +8484,16 @@ loop5:
 	WORD $0x4f96126c // fmla v12.4s, v19.4s, v22.s[0]
 	WORD $0x4f96128d // fmla v13.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612ae // fmla v14.4s, v21.4s, v22.s[0]
-	ADD R2<<0, R3, R7
-	WORD $0xbd401cf6 // ldr s22, [x7, #28]
+	ADD R2<<0, R3, R6
+	WORD $0xbd401cd6 // ldr s22, [x6, #28]
 	WORD $0x4f9612ef // fmla v15.4s, v23.4s, v22.s[0]
 	WORD $0x4f961270 // fmla v16.4s, v19.4s, v22.s[0]
 	WORD $0x4f961291 // fmla v17.4s, v20.4s, v22.s[0]
 	WORD $0x4f9612b2 // fmla v18.4s, v21.4s, v22.s[0]
 	ADD $64, R0, R0
 	ADD $32, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -6901,7 +8599,7 @@ skip7:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·floats3Q4(SB), 0, $208-8
+TEXT ·floats3Q4(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00401 // ldr q1, [x0, #16]
@@ -6984,12 +8682,12 @@ skip4:
 	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R6
-	MOVD 104(R6), R6
-	MOVD s+0(FP), R7
-	MOVD 144(R7), R7
+	MOVD 144(R6), R6
 loop5:
-	ADD R6<<0, R0, R8
-	PRFM (R8), PLDL1KEEP
+	MOVD s+0(FP), R7
+	MOVD 104(R7), R7
+	ADD R7<<0, R0, R7
+	PRFM (R7), PLDL1KEEP
 	WORD $0x3dc00017 // ldr q23, [x0, #0]
 	WORD $0x3dc00418 // ldr q24, [x0, #16]
 	WORD $0x3dc00819 // ldr q25, [x0, #32]
@@ -7058,14 +8756,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40051e // ldr s30, [x8, #4]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4004fe // ldr s30, [x7, #4]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40051e // ldr s30, [x8, #4]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4004fe // ldr s30, [x7, #4]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7095,14 +8793,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40091e // ldr s30, [x8, #8]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4008fe // ldr s30, [x7, #8]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40091e // ldr s30, [x8, #8]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4008fe // ldr s30, [x7, #8]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7132,14 +8830,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd400d1e // ldr s30, [x8, #12]
+	ADD R2<<0, R4, R7
+	WORD $0xbd400cfe // ldr s30, [x7, #12]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd400d1e // ldr s30, [x8, #12]
+	ADD R3<<0, R4, R7
+	WORD $0xbd400cfe // ldr s30, [x7, #12]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7169,14 +8867,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40111e // ldr s30, [x8, #16]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4010fe // ldr s30, [x7, #16]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40111e // ldr s30, [x8, #16]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4010fe // ldr s30, [x7, #16]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7206,14 +8904,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40151e // ldr s30, [x8, #20]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4014fe // ldr s30, [x7, #20]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40151e // ldr s30, [x8, #20]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4014fe // ldr s30, [x7, #20]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7243,14 +8941,14 @@ loop5:
 	WORD $0x4f9e136c // fmla v12.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e138d // fmla v13.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13ae // fmla v14.4s, v29.4s, v30.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd40191e // ldr s30, [x8, #24]
+	ADD R2<<0, R4, R7
+	WORD $0xbd4018fe // ldr s30, [x7, #24]
 	WORD $0x4f9e13ef // fmla v15.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1370 // fmla v16.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1391 // fmla v17.4s, v28.4s, v30.s[0]
 	WORD $0x4f9e13b2 // fmla v18.4s, v29.4s, v30.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd40191e // ldr s30, [x8, #24]
+	ADD R3<<0, R4, R7
+	WORD $0xbd4018fe // ldr s30, [x7, #24]
 	WORD $0x4f9e13f3 // fmla v19.4s, v31.4s, v30.s[0]
 	WORD $0x4f9e1374 // fmla v20.4s, v27.4s, v30.s[0]
 	WORD $0x4f9e1395 // fmla v21.4s, v28.4s, v30.s[0]
@@ -7276,22 +8974,22 @@ loop5:
 	WORD $0x4f9a12ec // fmla v12.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a130d // fmla v13.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132e // fmla v14.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R4, R8
-	WORD $0xbd401d1a // ldr s26, [x8, #28]
+	ADD R2<<0, R4, R7
+	WORD $0xbd401cfa // ldr s26, [x7, #28]
 	WORD $0x4f9a136f // fmla v15.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f0 // fmla v16.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1311 // fmla v17.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1332 // fmla v18.4s, v25.4s, v26.s[0]
-	ADD R3<<0, R4, R8
-	WORD $0xbd401d1a // ldr s26, [x8, #28]
+	ADD R3<<0, R4, R7
+	WORD $0xbd401cfa // ldr s26, [x7, #28]
 	WORD $0x4f9a1373 // fmla v19.4s, v27.4s, v26.s[0]
 	WORD $0x4f9a12f4 // fmla v20.4s, v23.4s, v26.s[0]
 	WORD $0x4f9a1315 // fmla v21.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1336 // fmla v22.4s, v25.4s, v26.s[0]
 	ADD $64, R0, R0
 	ADD $32, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BNE loop5
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -7436,11 +9134,113 @@ skip7:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·codes1Q4(SB), 0, $80-8
+TEXT ·widenQ4(SB), 0, $0-24
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD dst+0(FP), R0
+	MOVD codes+8(FP), R1
+	MOVD n+16(FP), R2
+	ASR $2, R2, R2
+	MOVD $0, R3
+	SUB $8, R2, R4
+	CMP R4, R3
+	BGT skip1
+loop2:
+	ADD R3<<2, R1, R5
+	WORD $0x3dc000a1 // ldr q1, [x5, #0]
+	WORD $0x3dc004a2 // ldr q2, [x5, #16]
+	WORD $0x4f285423 // shl v3.4s, v1.4s, #8
+	WORD $0x4f285444 // shl v4.4s, v2.4s, #8
+	WORD $0x2f20a465 // uxtl v5.2d, v3.2s
+	WORD $0x6f20a463 // uxtl2 v3.2d, v3.4s
+	WORD $0x2f20a486 // uxtl v6.2d, v4.2s
+	WORD $0x6f20a484 // uxtl2 v4.2d, v4.4s
+	WORD $0x2f20a427 // uxtl v7.2d, v1.2s
+	WORD $0x6f20a421 // uxtl2 v1.2d, v1.4s
+	WORD $0x2f20a448 // uxtl v8.2d, v2.2s
+	WORD $0x6f20a442 // uxtl2 v2.2d, v2.4s
+	WORD $0x4f6054e7 // shl v7.2d, v7.2d, #32
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4f605508 // shl v8.2d, v8.2d, #32
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x4ea71ca5 // orr v5.16b, v5.16b, v7.16b
+	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
+	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
+	WORD $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD $0x4f1804a5 // sshr v5.8h, v5.8h, #8
+	WORD $0x4f180463 // sshr v3.8h, v3.8h, #8
+	WORD $0x4f1804c6 // sshr v6.8h, v6.8h, #8
+	WORD $0x4f180484 // sshr v4.8h, v4.8h, #8
+	ADD R3<<3, R0, R5
+	WORD $0x3d8000a5 // str q5, [x5, #0]
+	WORD $0x3d8004a3 // str q3, [x5, #16]
+	WORD $0x3d8008a6 // str q6, [x5, #32]
+	WORD $0x3d800ca4 // str q4, [x5, #48]
+	ADD $8, R3, R3
+	CMP R4, R3
+	BLE loop2
+skip1:
+	SUB $2, R2, R4
+	CMP R4, R3
+	BGT skip3
+loop4:
+	ADD R3<<2, R1, R5
+	WORD $0xfd4000a1 // ldr d1, [x5, #0]
+	WORD $0x4f285422 // shl v2.4s, v1.4s, #8
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	WORD $0x4f605421 // shl v1.2d, v1.2d, #32
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD $0x4f180442 // sshr v2.8h, v2.8h, #8
+	ADD R3<<3, R0, R5
+	WORD $0x3d8000a2 // str q2, [x5, #0]
+	ADD $2, R3, R3
+	CMP R4, R3
+	BLE loop4
+skip3:
+	CMP R2, R3
+	BGE skip5
+	SUB R3, R2, R2
+	LSL $2, R3, R4
+	ADD R1, R4, R1
+	AND $1, R2, R4
+	CMP $0, R4
+	BEQ skip6
+	AND $-2, R2, R4
+	WORD $0xbc647820 // ldr s0, [x1, x4, lsl #2]
+skip6:
+	AND $2, R2, R4
+	CMP $0, R4
+	BEQ skip7
+	AND $-4, R2, R4
+	ADD R4<<2, R1, R4
+	WORD $0xfd400080 // ldr d0, [x4, #0]
+skip7:
+	WORD $0x4f285401 // shl v1.4s, v0.4s, #8
+	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
+	WORD $0x2f20a400 // uxtl v0.2d, v0.2s
+	WORD $0x4f605400 // shl v0.2d, v0.2d, #32
+	WORD $0x4ea01c21 // orr v1.16b, v1.16b, v0.16b
+	WORD $0x4f180421 // sshr v1.8h, v1.8h, #8
+	LSL $3, R3, R3
+	ADD R0, R3, R0
+	AND $2, R2, R1
+	CMP $0, R1
+	BEQ skip8
+	WORD $0x3d800001 // str q1, [x0, #0]
+skip8:
+	AND $1, R2, R2
+	CMP $0, R2
+	BEQ skip9
+	WORD $0xfd000001 // str d1, [x0, #0]
+skip9:
+skip5:
+	RET
+
+TEXT ·codes1Q4(SB), 0, $144-8
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -7448,10 +9248,10 @@ TEXT ·codes1Q4(SB), 0, $80-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
 	MOVD s+0(FP), R3
 	MOVD 0(R3), R3
 	MOVD s+0(FP), R4
@@ -7471,98 +9271,116 @@ loop2:
 	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
 	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
 	MOVD s+0(FP), R7
-	MOVD 104(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 144(R8), R8
+	MOVD 144(R7), R7
 loop3:
-	ADD R7<<0, R1, R9
-	PRFM (R9), PLDL1KEEP
+	MOVD s+0(FP), R8
+	MOVD 104(R8), R8
+	ADD R8<<0, R1, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x3dc00028 // ldr q8, [x1, #0]
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x3dc0082a // ldr q10, [x1, #32]
+	WORD $0x3dc00c2b // ldr q11, [x1, #48]
 	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e211d09 // and v9.16b, v8.16b, v1.16b
-	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
 	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
-	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
-	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
-	WORD $0x3dc0082c // ldr q12, [x1, #32]
-	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
-	WORD $0x4e211d8d // and v13.16b, v12.16b, v1.16b
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x3dc00c2e // ldr q14, [x1, #48]
-	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
-	WORD $0x4e211dcf // and v15.16b, v14.16b, v1.16b
-	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
-	WORD $0x4d40c870 // ld1r {v16.4s}, [x3]
-	WORD $0x4f185611 // shl v17.8h, v16.8h, #8
-	WORD $0x4f180631 // sshr v17.8h, v17.8h, #8
-	WORD $0x4f180610 // sshr v16.8h, v16.8h, #8
-	WORD $0x4e719d29 // mul v9.8h, v9.8h, v17.8h
-	WORD $0x4e606925 // sadalp v5.4s, v9.8h
-	WORD $0x4e719d6b // mul v11.8h, v11.8h, v17.8h
-	WORD $0x4e606966 // sadalp v6.4s, v11.8h
-	WORD $0x4e719dad // mul v13.8h, v13.8h, v17.8h
-	WORD $0x4e6069a7 // sadalp v7.4s, v13.8h
-	WORD $0x4e719def // mul v15.8h, v15.8h, v17.8h
-	WORD $0x4e6069e4 // sadalp v4.4s, v15.8h
-	WORD $0x4e709d08 // mul v8.8h, v8.8h, v16.8h
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	WORD $0x4d40c86c // ld1r {v12.4s}, [x3]
+	WORD $0x4e6c9d08 // mul v8.8h, v8.8h, v12.8h
 	WORD $0x4e606905 // sadalp v5.4s, v8.8h
-	WORD $0x4e709d4a // mul v10.8h, v10.8h, v16.8h
-	WORD $0x4e606946 // sadalp v6.4s, v10.8h
-	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
-	WORD $0x4e606987 // sadalp v7.4s, v12.8h
-	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
-	WORD $0x4e6069c4 // sadalp v4.4s, v14.8h
+	WORD $0x4e6c9d29 // mul v9.8h, v9.8h, v12.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6c9d4a // mul v10.8h, v10.8h, v12.8h
+	WORD $0x4e606947 // sadalp v7.4s, v10.8h
+	WORD $0x4e6c9d6b // mul v11.8h, v11.8h, v12.8h
+	WORD $0x4e606964 // sadalp v4.4s, v11.8h
 	WORD $0x3dc00028 // ldr q8, [x1, #0]
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x3dc0082a // ldr q10, [x1, #32]
+	WORD $0x3dc00c2b // ldr q11, [x1, #48]
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
+	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
+	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
+	ADD $4, R3, R8
+	WORD $0x4d40c90c // ld1r {v12.4s}, [x8]
+	WORD $0x4e6c9d08 // mul v8.8h, v8.8h, v12.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6c9d29 // mul v9.8h, v9.8h, v12.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6c9d4a // mul v10.8h, v10.8h, v12.8h
+	WORD $0x4e606947 // sadalp v7.4s, v10.8h
+	WORD $0x4e6c9d6b // mul v11.8h, v11.8h, v12.8h
+	WORD $0x4e606964 // sadalp v4.4s, v11.8h
+	WORD $0x3dc00028 // ldr q8, [x1, #0]
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x3dc0082a // ldr q10, [x1, #32]
+	WORD $0x3dc00c2b // ldr q11, [x1, #48]
 	WORD $0x6f1c0508 // ushr v8.8h, v8.8h, #4
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e211d09 // and v9.16b, v8.16b, v1.16b
-	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
-	WORD $0x3dc0042a // ldr q10, [x1, #16]
+	WORD $0x6f1c0529 // ushr v9.8h, v9.8h, #4
 	WORD $0x6f1c054a // ushr v10.8h, v10.8h, #4
+	WORD $0x6f1c056b // ushr v11.8h, v11.8h, #4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
 	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
-	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
-	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
-	WORD $0x3dc0082c // ldr q12, [x1, #32]
-	WORD $0x6f1c058c // ushr v12.8h, v12.8h, #4
-	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
-	WORD $0x4e211d8d // and v13.16b, v12.16b, v1.16b
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x3dc00c2e // ldr q14, [x1, #48]
-	WORD $0x6f1c05ce // ushr v14.8h, v14.8h, #4
-	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
-	WORD $0x4e211dcf // and v15.16b, v14.16b, v1.16b
-	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
-	ADD $4, R3, R9
-	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
-	WORD $0x4f185611 // shl v17.8h, v16.8h, #8
-	WORD $0x4f180631 // sshr v17.8h, v17.8h, #8
-	WORD $0x4f180610 // sshr v16.8h, v16.8h, #8
-	WORD $0x4e719d29 // mul v9.8h, v9.8h, v17.8h
-	WORD $0x4e606925 // sadalp v5.4s, v9.8h
-	WORD $0x4e719d6b // mul v11.8h, v11.8h, v17.8h
-	WORD $0x4e606966 // sadalp v6.4s, v11.8h
-	WORD $0x4e719dad // mul v13.8h, v13.8h, v17.8h
-	WORD $0x4e6069a7 // sadalp v7.4s, v13.8h
-	WORD $0x4e719def // mul v15.8h, v15.8h, v17.8h
-	WORD $0x4e6069e4 // sadalp v4.4s, v15.8h
-	WORD $0x4e709d08 // mul v8.8h, v8.8h, v16.8h
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
+	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
+	ADD $8, R3, R8
+	WORD $0x4d40c90c // ld1r {v12.4s}, [x8]
+	WORD $0x4e6c9d08 // mul v8.8h, v8.8h, v12.8h
 	WORD $0x4e606905 // sadalp v5.4s, v8.8h
-	WORD $0x4e709d4a // mul v10.8h, v10.8h, v16.8h
-	WORD $0x4e606946 // sadalp v6.4s, v10.8h
-	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
-	WORD $0x4e606987 // sadalp v7.4s, v12.8h
-	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
-	WORD $0x4e6069c4 // sadalp v4.4s, v14.8h
+	WORD $0x4e6c9d29 // mul v9.8h, v9.8h, v12.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6c9d4a // mul v10.8h, v10.8h, v12.8h
+	WORD $0x4e606947 // sadalp v7.4s, v10.8h
+	WORD $0x4e6c9d6b // mul v11.8h, v11.8h, v12.8h
+	WORD $0x4e606964 // sadalp v4.4s, v11.8h
+	WORD $0x3dc00028 // ldr q8, [x1, #0]
+	WORD $0x3dc00429 // ldr q9, [x1, #16]
+	WORD $0x3dc0082a // ldr q10, [x1, #32]
+	WORD $0x3dc00c2b // ldr q11, [x1, #48]
+	WORD $0x6f1c0508 // ushr v8.8h, v8.8h, #4
+	WORD $0x6f1c0529 // ushr v9.8h, v9.8h, #4
+	WORD $0x6f1c054a // ushr v10.8h, v10.8h, #4
+	WORD $0x6f1c056b // ushr v11.8h, v11.8h, #4
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x6f180508 // ushr v8.8h, v8.8h, #8
+	WORD $0x6f180529 // ushr v9.8h, v9.8h, #8
+	WORD $0x6f18054a // ushr v10.8h, v10.8h, #8
+	WORD $0x6f18056b // ushr v11.8h, v11.8h, #8
+	ADD $12, R3, R8
+	WORD $0x4d40c90c // ld1r {v12.4s}, [x8]
+	WORD $0x4e6c9d08 // mul v8.8h, v8.8h, v12.8h
+	WORD $0x4e606905 // sadalp v5.4s, v8.8h
+	WORD $0x4e6c9d29 // mul v9.8h, v9.8h, v12.8h
+	WORD $0x4e606926 // sadalp v6.4s, v9.8h
+	WORD $0x4e6c9d4a // mul v10.8h, v10.8h, v12.8h
+	WORD $0x4e606947 // sadalp v7.4s, v10.8h
+	WORD $0x4e6c9d6b // mul v11.8h, v11.8h, v12.8h
+	WORD $0x4e606964 // sadalp v4.4s, v11.8h
 	ADD $64, R1, R1
-	ADD $8, R3, R3
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $16, R3, R3
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
-	WORD $0x4ea21c49 // orr v9.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4a // orr v10.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4b // orr v11.16b, v2.16b, v2.16b
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R7
 	MOVD 152(R7), R7
 	CMP $2, R7
@@ -7680,11 +9498,11 @@ skip8:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·codes2Q4(SB), 0, $144-8
+TEXT ·codes2Q4(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc00802 // ldr q2, [x0, #32]
 	WORD $0x3dc01803 // ldr q3, [x0, #96]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -7692,16 +9510,17 @@ TEXT ·codes2Q4(SB), 0, $144-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	MOVD s+0(FP), R4
 	MOVD 0(R4), R4
 	MOVD s+0(FP), R5
@@ -7726,141 +9545,159 @@ loop2:
 	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
 	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
 	MOVD s+0(FP), R8
-	MOVD 104(R8), R8
-	MOVD s+0(FP), R9
-	MOVD 144(R9), R9
+	MOVD 144(R8), R8
 loop3:
-	ADD R8<<0, R1, R10
-	PRFM (R10), PLDL1KEEP
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R9<<0, R1, R9
+	PRFM (R9), PLDL1KEEP
 	WORD $0x3dc0002c // ldr q12, [x1, #0]
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x3dc0082e // ldr q14, [x1, #32]
+	WORD $0x3dc00c2f // ldr q15, [x1, #48]
 	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
-	WORD $0x4e211d8d // and v13.16b, v12.16b, v1.16b
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
+	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
 	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
-	WORD $0x4e211dcf // and v15.16b, v14.16b, v1.16b
-	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
-	WORD $0x3dc00830 // ldr q16, [x1, #32]
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e211e11 // and v17.16b, v16.16b, v1.16b
-	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
-	WORD $0x3dc00c32 // ldr q18, [x1, #48]
-	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4e211e53 // and v19.16b, v18.16b, v1.16b
-	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
-	WORD $0x4d40c894 // ld1r {v20.4s}, [x4]
-	WORD $0x4f185695 // shl v21.8h, v20.8h, #8
-	WORD $0x4f1806b5 // sshr v21.8h, v21.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4e759db6 // mul v22.8h, v13.8h, v21.8h
-	WORD $0x4e606ac5 // sadalp v5.4s, v22.8h
-	WORD $0x4e759df6 // mul v22.8h, v15.8h, v21.8h
-	WORD $0x4e606ac6 // sadalp v6.4s, v22.8h
-	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
-	WORD $0x4e606ac7 // sadalp v7.4s, v22.8h
-	WORD $0x4e759e75 // mul v21.8h, v19.8h, v21.8h
-	WORD $0x4e606aa4 // sadalp v4.4s, v21.8h
-	WORD $0x4e749d95 // mul v21.8h, v12.8h, v20.8h
-	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
-	WORD $0x4e749dd5 // mul v21.8h, v14.8h, v20.8h
-	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
-	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
-	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
-	WORD $0x4e749e54 // mul v20.8h, v18.8h, v20.8h
-	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
-	WORD $0x4f185695 // shl v21.8h, v20.8h, #8
-	WORD $0x4f1806b5 // sshr v21.8h, v21.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4e759dad // mul v13.8h, v13.8h, v21.8h
-	WORD $0x4e6069a9 // sadalp v9.4s, v13.8h
-	WORD $0x4e759def // mul v15.8h, v15.8h, v21.8h
-	WORD $0x4e6069ea // sadalp v10.4s, v15.8h
-	WORD $0x4e759e31 // mul v17.8h, v17.8h, v21.8h
-	WORD $0x4e606a2b // sadalp v11.4s, v17.8h
-	WORD $0x4e759e73 // mul v19.8h, v19.8h, v21.8h
-	WORD $0x4e606a68 // sadalp v8.4s, v19.8h
-	WORD $0x4e749d8c // mul v12.8h, v12.8h, v20.8h
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4d40c890 // ld1r {v16.4s}, [x4]
+	WORD $0x4e709d91 // mul v17.8h, v12.8h, v16.8h
+	WORD $0x4e606a25 // sadalp v5.4s, v17.8h
+	WORD $0x4e709db1 // mul v17.8h, v13.8h, v16.8h
+	WORD $0x4e606a26 // sadalp v6.4s, v17.8h
+	WORD $0x4e709dd1 // mul v17.8h, v14.8h, v16.8h
+	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	ADD R3<<0, R4, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
 	WORD $0x4e606989 // sadalp v9.4s, v12.8h
-	WORD $0x4e749dce // mul v14.8h, v14.8h, v20.8h
-	WORD $0x4e6069ca // sadalp v10.4s, v14.8h
-	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
-	WORD $0x4e606a0b // sadalp v11.4s, v16.8h
-	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
-	WORD $0x4e606a48 // sadalp v8.4s, v18.8h
+	WORD $0x4e709dad // mul v13.8h, v13.8h, v16.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
+	WORD $0x4e6069cb // sadalp v11.4s, v14.8h
+	WORD $0x4e709def // mul v15.8h, v15.8h, v16.8h
+	WORD $0x4e6069e8 // sadalp v8.4s, v15.8h
 	WORD $0x3dc0002c // ldr q12, [x1, #0]
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x3dc0082e // ldr q14, [x1, #32]
+	WORD $0x3dc00c2f // ldr q15, [x1, #48]
+	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
+	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
+	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
+	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
+	ADD $4, R4, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d91 // mul v17.8h, v12.8h, v16.8h
+	WORD $0x4e606a25 // sadalp v5.4s, v17.8h
+	WORD $0x4e709db1 // mul v17.8h, v13.8h, v16.8h
+	WORD $0x4e606a26 // sadalp v6.4s, v17.8h
+	WORD $0x4e709dd1 // mul v17.8h, v14.8h, v16.8h
+	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	ADD R3<<0, R4, R9
+	ADD $4, R9, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e709dad // mul v13.8h, v13.8h, v16.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
+	WORD $0x4e6069cb // sadalp v11.4s, v14.8h
+	WORD $0x4e709def // mul v15.8h, v15.8h, v16.8h
+	WORD $0x4e6069e8 // sadalp v8.4s, v15.8h
+	WORD $0x3dc0002c // ldr q12, [x1, #0]
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x3dc0082e // ldr q14, [x1, #32]
+	WORD $0x3dc00c2f // ldr q15, [x1, #48]
 	WORD $0x6f1c058c // ushr v12.8h, v12.8h, #4
-	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
-	WORD $0x4e211d8d // and v13.16b, v12.16b, v1.16b
-	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
-	WORD $0x3dc0042e // ldr q14, [x1, #16]
+	WORD $0x6f1c05ad // ushr v13.8h, v13.8h, #4
 	WORD $0x6f1c05ce // ushr v14.8h, v14.8h, #4
+	WORD $0x6f1c05ef // ushr v15.8h, v15.8h, #4
+	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
+	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
 	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
-	WORD $0x4e211dcf // and v15.16b, v14.16b, v1.16b
-	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
-	WORD $0x3dc00830 // ldr q16, [x1, #32]
-	WORD $0x6f1c0610 // ushr v16.8h, v16.8h, #4
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e211e11 // and v17.16b, v16.16b, v1.16b
-	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
-	WORD $0x3dc00c32 // ldr q18, [x1, #48]
-	WORD $0x6f1c0652 // ushr v18.8h, v18.8h, #4
-	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4e211e53 // and v19.16b, v18.16b, v1.16b
-	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
-	ADD $4, R4, R10
-	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
-	WORD $0x4f185695 // shl v21.8h, v20.8h, #8
-	WORD $0x4f1806b5 // sshr v21.8h, v21.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4e759db6 // mul v22.8h, v13.8h, v21.8h
-	WORD $0x4e606ac5 // sadalp v5.4s, v22.8h
-	WORD $0x4e759df6 // mul v22.8h, v15.8h, v21.8h
-	WORD $0x4e606ac6 // sadalp v6.4s, v22.8h
-	WORD $0x4e759e36 // mul v22.8h, v17.8h, v21.8h
-	WORD $0x4e606ac7 // sadalp v7.4s, v22.8h
-	WORD $0x4e759e75 // mul v21.8h, v19.8h, v21.8h
-	WORD $0x4e606aa4 // sadalp v4.4s, v21.8h
-	WORD $0x4e749d95 // mul v21.8h, v12.8h, v20.8h
-	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
-	WORD $0x4e749dd5 // mul v21.8h, v14.8h, v20.8h
-	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
-	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
-	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
-	WORD $0x4e749e54 // mul v20.8h, v18.8h, v20.8h
-	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
-	ADD R3<<0, R4, R10
-	ADD $4, R10, R10
-	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
-	WORD $0x4f185695 // shl v21.8h, v20.8h, #8
-	WORD $0x4f1806b5 // sshr v21.8h, v21.8h, #8
-	WORD $0x4f180694 // sshr v20.8h, v20.8h, #8
-	WORD $0x4e759dad // mul v13.8h, v13.8h, v21.8h
-	WORD $0x4e6069a9 // sadalp v9.4s, v13.8h
-	WORD $0x4e759def // mul v15.8h, v15.8h, v21.8h
-	WORD $0x4e6069ea // sadalp v10.4s, v15.8h
-	WORD $0x4e759e31 // mul v17.8h, v17.8h, v21.8h
-	WORD $0x4e606a2b // sadalp v11.4s, v17.8h
-	WORD $0x4e759e73 // mul v19.8h, v19.8h, v21.8h
-	WORD $0x4e606a68 // sadalp v8.4s, v19.8h
-	WORD $0x4e749d8c // mul v12.8h, v12.8h, v20.8h
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
+	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	ADD $8, R4, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d91 // mul v17.8h, v12.8h, v16.8h
+	WORD $0x4e606a25 // sadalp v5.4s, v17.8h
+	WORD $0x4e709db1 // mul v17.8h, v13.8h, v16.8h
+	WORD $0x4e606a26 // sadalp v6.4s, v17.8h
+	WORD $0x4e709dd1 // mul v17.8h, v14.8h, v16.8h
+	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	ADD R3<<0, R4, R9
+	ADD $8, R9, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
 	WORD $0x4e606989 // sadalp v9.4s, v12.8h
-	WORD $0x4e749dce // mul v14.8h, v14.8h, v20.8h
-	WORD $0x4e6069ca // sadalp v10.4s, v14.8h
-	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
-	WORD $0x4e606a0b // sadalp v11.4s, v16.8h
-	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
-	WORD $0x4e606a48 // sadalp v8.4s, v18.8h
+	WORD $0x4e709dad // mul v13.8h, v13.8h, v16.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
+	WORD $0x4e6069cb // sadalp v11.4s, v14.8h
+	WORD $0x4e709def // mul v15.8h, v15.8h, v16.8h
+	WORD $0x4e6069e8 // sadalp v8.4s, v15.8h
+	WORD $0x3dc0002c // ldr q12, [x1, #0]
+	WORD $0x3dc0042d // ldr q13, [x1, #16]
+	WORD $0x3dc0082e // ldr q14, [x1, #32]
+	WORD $0x3dc00c2f // ldr q15, [x1, #48]
+	WORD $0x6f1c058c // ushr v12.8h, v12.8h, #4
+	WORD $0x6f1c05ad // ushr v13.8h, v13.8h, #4
+	WORD $0x6f1c05ce // ushr v14.8h, v14.8h, #4
+	WORD $0x6f1c05ef // ushr v15.8h, v15.8h, #4
+	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
+	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
+	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
+	WORD $0x6f18058c // ushr v12.8h, v12.8h, #8
+	WORD $0x6f1805ad // ushr v13.8h, v13.8h, #8
+	WORD $0x6f1805ce // ushr v14.8h, v14.8h, #8
+	WORD $0x6f1805ef // ushr v15.8h, v15.8h, #8
+	ADD $12, R4, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d91 // mul v17.8h, v12.8h, v16.8h
+	WORD $0x4e606a25 // sadalp v5.4s, v17.8h
+	WORD $0x4e709db1 // mul v17.8h, v13.8h, v16.8h
+	WORD $0x4e606a26 // sadalp v6.4s, v17.8h
+	WORD $0x4e709dd1 // mul v17.8h, v14.8h, v16.8h
+	WORD $0x4e606a27 // sadalp v7.4s, v17.8h
+	WORD $0x4e709df0 // mul v16.8h, v15.8h, v16.8h
+	WORD $0x4e606a04 // sadalp v4.4s, v16.8h
+	ADD R3<<0, R4, R9
+	ADD $12, R9, R9
+	WORD $0x4d40c930 // ld1r {v16.4s}, [x9]
+	WORD $0x4e709d8c // mul v12.8h, v12.8h, v16.8h
+	WORD $0x4e606989 // sadalp v9.4s, v12.8h
+	WORD $0x4e709dad // mul v13.8h, v13.8h, v16.8h
+	WORD $0x4e6069aa // sadalp v10.4s, v13.8h
+	WORD $0x4e709dce // mul v14.8h, v14.8h, v16.8h
+	WORD $0x4e6069cb // sadalp v11.4s, v14.8h
+	WORD $0x4e709def // mul v15.8h, v15.8h, v16.8h
+	WORD $0x4e6069e8 // sadalp v8.4s, v15.8h
 	ADD $64, R1, R1
-	ADD $8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $16, R4, R4
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	WORD $0x4ea21c4c // orr v12.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
-	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R8
 	MOVD 152(R8), R8
 	CMP $2, R8
@@ -8053,32 +9890,33 @@ skip8:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·codes3Q4(SB), 0, $208-8
+TEXT ·codes3Q4(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc01802 // ldr q2, [x0, #96]
-	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x3dc01801 // ldr q1, [x0, #96]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800043 // str q3, [x2, #0]
-	WORD $0x3d800443 // str q3, [x2, #16]
-	WORD $0x3d800843 // str q3, [x2, #32]
-	WORD $0x3d800c43 // str q3, [x2, #48]
-	WORD $0x3d801043 // str q3, [x2, #64]
-	WORD $0x3d801443 // str q3, [x2, #80]
-	WORD $0x3d801843 // str q3, [x2, #96]
-	WORD $0x3d801c43 // str q3, [x2, #112]
-	WORD $0x3d802043 // str q3, [x2, #128]
-	WORD $0x3d802443 // str q3, [x2, #144]
-	WORD $0x3d802843 // str q3, [x2, #160]
-	WORD $0x3d802c43 // str q3, [x2, #176]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x3d801042 // str q2, [x2, #64]
+	WORD $0x3d801442 // str q2, [x2, #80]
+	WORD $0x3d801842 // str q2, [x2, #96]
+	WORD $0x3d801c42 // str q2, [x2, #112]
+	WORD $0x3d802042 // str q2, [x2, #128]
+	WORD $0x3d802442 // str q2, [x2, #144]
+	WORD $0x3d802842 // str q2, [x2, #160]
+	WORD $0x3d802c42 // str q2, [x2, #176]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	LSL $1, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 0(R5), R5
@@ -8109,184 +9947,202 @@ loop2:
 	WORD $0x4eac1d8e // orr v14.16b, v12.16b, v12.16b
 	WORD $0x4eac1d8f // orr v15.16b, v12.16b, v12.16b
 	MOVD s+0(FP), R9
-	MOVD 104(R9), R9
-	MOVD s+0(FP), R10
-	MOVD 144(R10), R10
+	MOVD 144(R9), R9
 loop3:
-	ADD R9<<0, R1, R11
-	PRFM (R11), PLDL1KEEP
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R10<<0, R1, R10
+	PRFM (R10), PLDL1KEEP
 	WORD $0x3dc00030 // ldr q16, [x1, #0]
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x3dc00832 // ldr q18, [x1, #32]
+	WORD $0x3dc00c33 // ldr q19, [x1, #48]
 	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e211e11 // and v17.16b, v16.16b, v1.16b
-	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
 	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4e211e53 // and v19.16b, v18.16b, v1.16b
-	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
-	WORD $0x3dc00834 // ldr q20, [x1, #32]
-	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
-	WORD $0x4e211e95 // and v21.16b, v20.16b, v1.16b
-	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
-	WORD $0x3dc00c36 // ldr q22, [x1, #48]
-	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	WORD $0x4e211ed7 // and v23.16b, v22.16b, v1.16b
-	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
-	WORD $0x4d40c8b8 // ld1r {v24.4s}, [x5]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e3a // mul v26.8h, v17.8h, v25.8h
-	WORD $0x4e606b45 // sadalp v5.4s, v26.8h
-	WORD $0x4e799e7a // mul v26.8h, v19.8h, v25.8h
-	WORD $0x4e606b46 // sadalp v6.4s, v26.8h
-	WORD $0x4e799eba // mul v26.8h, v21.8h, v25.8h
-	WORD $0x4e606b47 // sadalp v7.4s, v26.8h
-	WORD $0x4e799ef9 // mul v25.8h, v23.8h, v25.8h
-	WORD $0x4e606b24 // sadalp v4.4s, v25.8h
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
-	ADD R3<<0, R5, R11
-	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e3a // mul v26.8h, v17.8h, v25.8h
-	WORD $0x4e606b49 // sadalp v9.4s, v26.8h
-	WORD $0x4e799e7a // mul v26.8h, v19.8h, v25.8h
-	WORD $0x4e606b4a // sadalp v10.4s, v26.8h
-	WORD $0x4e799eba // mul v26.8h, v21.8h, v25.8h
-	WORD $0x4e606b4b // sadalp v11.4s, v26.8h
-	WORD $0x4e799ef9 // mul v25.8h, v23.8h, v25.8h
-	WORD $0x4e606b28 // sadalp v8.4s, v25.8h
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
-	ADD R4<<0, R5, R11
-	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e31 // mul v17.8h, v17.8h, v25.8h
-	WORD $0x4e606a2d // sadalp v13.4s, v17.8h
-	WORD $0x4e799e73 // mul v19.8h, v19.8h, v25.8h
-	WORD $0x4e606a6e // sadalp v14.4s, v19.8h
-	WORD $0x4e799eb5 // mul v21.8h, v21.8h, v25.8h
-	WORD $0x4e606aaf // sadalp v15.4s, v21.8h
-	WORD $0x4e799ef7 // mul v23.8h, v23.8h, v25.8h
-	WORD $0x4e606aec // sadalp v12.4s, v23.8h
-	WORD $0x4e789e10 // mul v16.8h, v16.8h, v24.8h
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4e231e10 // and v16.16b, v16.16b, v3.16b
+	WORD $0x4e231e31 // and v17.16b, v17.16b, v3.16b
+	WORD $0x4e231e52 // and v18.16b, v18.16b, v3.16b
+	WORD $0x4e231e73 // and v19.16b, v19.16b, v3.16b
+	WORD $0x4d40c8b4 // ld1r {v20.4s}, [x5]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	ADD R3<<0, R5, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa9 // sadalp v9.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aaa // sadalp v10.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	ADD R4<<0, R5, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
 	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
-	WORD $0x4e789e52 // mul v18.8h, v18.8h, v24.8h
-	WORD $0x4e606a4e // sadalp v14.4s, v18.8h
-	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
-	WORD $0x4e606a8f // sadalp v15.4s, v20.8h
-	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
-	WORD $0x4e606acc // sadalp v12.4s, v22.8h
+	WORD $0x4e749e31 // mul v17.8h, v17.8h, v20.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
+	WORD $0x4e606a4f // sadalp v15.4s, v18.8h
+	WORD $0x4e749e73 // mul v19.8h, v19.8h, v20.8h
+	WORD $0x4e606a6c // sadalp v12.4s, v19.8h
 	WORD $0x3dc00030 // ldr q16, [x1, #0]
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x3dc00832 // ldr q18, [x1, #32]
+	WORD $0x3dc00c33 // ldr q19, [x1, #48]
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
+	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
+	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
+	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
+	ADD $4, R5, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	ADD R3<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa9 // sadalp v9.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aaa // sadalp v10.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	ADD R4<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e749e31 // mul v17.8h, v17.8h, v20.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
+	WORD $0x4e606a4f // sadalp v15.4s, v18.8h
+	WORD $0x4e749e73 // mul v19.8h, v19.8h, v20.8h
+	WORD $0x4e606a6c // sadalp v12.4s, v19.8h
+	WORD $0x3dc00030 // ldr q16, [x1, #0]
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x3dc00832 // ldr q18, [x1, #32]
+	WORD $0x3dc00c33 // ldr q19, [x1, #48]
 	WORD $0x6f1c0610 // ushr v16.8h, v16.8h, #4
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e211e11 // and v17.16b, v16.16b, v1.16b
-	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
-	WORD $0x3dc00432 // ldr q18, [x1, #16]
+	WORD $0x6f1c0631 // ushr v17.8h, v17.8h, #4
 	WORD $0x6f1c0652 // ushr v18.8h, v18.8h, #4
+	WORD $0x6f1c0673 // ushr v19.8h, v19.8h, #4
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
 	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
-	WORD $0x4e211e53 // and v19.16b, v18.16b, v1.16b
-	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
-	WORD $0x3dc00834 // ldr q20, [x1, #32]
-	WORD $0x6f1c0694 // ushr v20.8h, v20.8h, #4
-	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
-	WORD $0x4e211e95 // and v21.16b, v20.16b, v1.16b
-	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
-	WORD $0x3dc00c36 // ldr q22, [x1, #48]
-	WORD $0x6f1c06d6 // ushr v22.8h, v22.8h, #4
-	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	WORD $0x4e211ed7 // and v23.16b, v22.16b, v1.16b
-	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
-	ADD $4, R5, R11
-	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e3a // mul v26.8h, v17.8h, v25.8h
-	WORD $0x4e606b45 // sadalp v5.4s, v26.8h
-	WORD $0x4e799e7a // mul v26.8h, v19.8h, v25.8h
-	WORD $0x4e606b46 // sadalp v6.4s, v26.8h
-	WORD $0x4e799eba // mul v26.8h, v21.8h, v25.8h
-	WORD $0x4e606b47 // sadalp v7.4s, v26.8h
-	WORD $0x4e799ef9 // mul v25.8h, v23.8h, v25.8h
-	WORD $0x4e606b24 // sadalp v4.4s, v25.8h
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
-	ADD R3<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e3a // mul v26.8h, v17.8h, v25.8h
-	WORD $0x4e606b49 // sadalp v9.4s, v26.8h
-	WORD $0x4e799e7a // mul v26.8h, v19.8h, v25.8h
-	WORD $0x4e606b4a // sadalp v10.4s, v26.8h
-	WORD $0x4e799eba // mul v26.8h, v21.8h, v25.8h
-	WORD $0x4e606b4b // sadalp v11.4s, v26.8h
-	WORD $0x4e799ef9 // mul v25.8h, v23.8h, v25.8h
-	WORD $0x4e606b28 // sadalp v8.4s, v25.8h
-	WORD $0x4e789e19 // mul v25.8h, v16.8h, v24.8h
-	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
-	WORD $0x4e789e59 // mul v25.8h, v18.8h, v24.8h
-	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
-	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
-	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
-	WORD $0x4e789ed8 // mul v24.8h, v22.8h, v24.8h
-	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
-	ADD R4<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
-	WORD $0x4f185719 // shl v25.8h, v24.8h, #8
-	WORD $0x4f180739 // sshr v25.8h, v25.8h, #8
-	WORD $0x4f180718 // sshr v24.8h, v24.8h, #8
-	WORD $0x4e799e31 // mul v17.8h, v17.8h, v25.8h
-	WORD $0x4e606a2d // sadalp v13.4s, v17.8h
-	WORD $0x4e799e73 // mul v19.8h, v19.8h, v25.8h
-	WORD $0x4e606a6e // sadalp v14.4s, v19.8h
-	WORD $0x4e799eb5 // mul v21.8h, v21.8h, v25.8h
-	WORD $0x4e606aaf // sadalp v15.4s, v21.8h
-	WORD $0x4e799ef7 // mul v23.8h, v23.8h, v25.8h
-	WORD $0x4e606aec // sadalp v12.4s, v23.8h
-	WORD $0x4e789e10 // mul v16.8h, v16.8h, v24.8h
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x4e231e10 // and v16.16b, v16.16b, v3.16b
+	WORD $0x4e231e31 // and v17.16b, v17.16b, v3.16b
+	WORD $0x4e231e52 // and v18.16b, v18.16b, v3.16b
+	WORD $0x4e231e73 // and v19.16b, v19.16b, v3.16b
+	ADD $8, R5, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	ADD R3<<0, R5, R10
+	ADD $8, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa9 // sadalp v9.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aaa // sadalp v10.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	ADD R4<<0, R5, R10
+	ADD $8, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
 	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
-	WORD $0x4e789e52 // mul v18.8h, v18.8h, v24.8h
-	WORD $0x4e606a4e // sadalp v14.4s, v18.8h
-	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
-	WORD $0x4e606a8f // sadalp v15.4s, v20.8h
-	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
-	WORD $0x4e606acc // sadalp v12.4s, v22.8h
+	WORD $0x4e749e31 // mul v17.8h, v17.8h, v20.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
+	WORD $0x4e606a4f // sadalp v15.4s, v18.8h
+	WORD $0x4e749e73 // mul v19.8h, v19.8h, v20.8h
+	WORD $0x4e606a6c // sadalp v12.4s, v19.8h
+	WORD $0x3dc00030 // ldr q16, [x1, #0]
+	WORD $0x3dc00431 // ldr q17, [x1, #16]
+	WORD $0x3dc00832 // ldr q18, [x1, #32]
+	WORD $0x3dc00c33 // ldr q19, [x1, #48]
+	WORD $0x6f1c0610 // ushr v16.8h, v16.8h, #4
+	WORD $0x6f1c0631 // ushr v17.8h, v17.8h, #4
+	WORD $0x6f1c0652 // ushr v18.8h, v18.8h, #4
+	WORD $0x6f1c0673 // ushr v19.8h, v19.8h, #4
+	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
+	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
+	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
+	WORD $0x6f180610 // ushr v16.8h, v16.8h, #8
+	WORD $0x6f180631 // ushr v17.8h, v17.8h, #8
+	WORD $0x6f180652 // ushr v18.8h, v18.8h, #8
+	WORD $0x6f180673 // ushr v19.8h, v19.8h, #8
+	ADD $12, R5, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa5 // sadalp v5.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aa6 // sadalp v6.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aa7 // sadalp v7.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a84 // sadalp v4.4s, v20.8h
+	ADD R3<<0, R5, R10
+	ADD $12, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e15 // mul v21.8h, v16.8h, v20.8h
+	WORD $0x4e606aa9 // sadalp v9.4s, v21.8h
+	WORD $0x4e749e35 // mul v21.8h, v17.8h, v20.8h
+	WORD $0x4e606aaa // sadalp v10.4s, v21.8h
+	WORD $0x4e749e55 // mul v21.8h, v18.8h, v20.8h
+	WORD $0x4e606aab // sadalp v11.4s, v21.8h
+	WORD $0x4e749e74 // mul v20.8h, v19.8h, v20.8h
+	WORD $0x4e606a88 // sadalp v8.4s, v20.8h
+	ADD R4<<0, R5, R10
+	ADD $12, R10, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4e749e10 // mul v16.8h, v16.8h, v20.8h
+	WORD $0x4e606a0d // sadalp v13.4s, v16.8h
+	WORD $0x4e749e31 // mul v17.8h, v17.8h, v20.8h
+	WORD $0x4e606a2e // sadalp v14.4s, v17.8h
+	WORD $0x4e749e52 // mul v18.8h, v18.8h, v20.8h
+	WORD $0x4e606a4f // sadalp v15.4s, v18.8h
+	WORD $0x4e749e73 // mul v19.8h, v19.8h, v20.8h
+	WORD $0x4e606a6c // sadalp v12.4s, v19.8h
 	ADD $64, R1, R1
-	ADD $8, R5, R5
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $16, R5, R5
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	WORD $0x4ea31c70 // orr v16.16b, v3.16b, v3.16b
-	WORD $0x4ea31c71 // orr v17.16b, v3.16b, v3.16b
-	WORD $0x4ea31c72 // orr v18.16b, v3.16b, v3.16b
-	WORD $0x4ea31c73 // orr v19.16b, v3.16b, v3.16b
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
 	MOVD s+0(FP), R9
 	MOVD 152(R9), R9
 	CMP $2, R9
@@ -8382,7 +10238,7 @@ done4:
 	ADD $4, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	WORD $0x4d40c809 // ld1r {v9.4s}, [x0]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x3dc00049 // ldr q9, [x2, #0]
@@ -8400,7 +10256,7 @@ done4:
 	ADD $12, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	ADD $8, R0, R9
 	WORD $0x4d40c929 // ld1r {v9.4s}, [x9]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
@@ -8419,7 +10275,7 @@ done4:
 	ADD $20, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	ADD $16, R0, R9
 	WORD $0x4d40c929 // ld1r {v9.4s}, [x9]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
@@ -8547,36 +10403,37 @@ skip8:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·codes4Q4(SB), 0, $272-8
+TEXT ·codes4Q4(SB), 0, $528-8
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc01802 // ldr q2, [x0, #96]
-	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x3dc01801 // ldr q1, [x0, #96]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800043 // str q3, [x2, #0]
-	WORD $0x3d800443 // str q3, [x2, #16]
-	WORD $0x3d800843 // str q3, [x2, #32]
-	WORD $0x3d800c43 // str q3, [x2, #48]
-	WORD $0x3d801043 // str q3, [x2, #64]
-	WORD $0x3d801443 // str q3, [x2, #80]
-	WORD $0x3d801843 // str q3, [x2, #96]
-	WORD $0x3d801c43 // str q3, [x2, #112]
-	WORD $0x3d802043 // str q3, [x2, #128]
-	WORD $0x3d802443 // str q3, [x2, #144]
-	WORD $0x3d802843 // str q3, [x2, #160]
-	WORD $0x3d802c43 // str q3, [x2, #176]
-	WORD $0x3d803043 // str q3, [x2, #192]
-	WORD $0x3d803443 // str q3, [x2, #208]
-	WORD $0x3d803843 // str q3, [x2, #224]
-	WORD $0x3d803c43 // str q3, [x2, #240]
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x3d801042 // str q2, [x2, #64]
+	WORD $0x3d801442 // str q2, [x2, #80]
+	WORD $0x3d801842 // str q2, [x2, #96]
+	WORD $0x3d801c42 // str q2, [x2, #112]
+	WORD $0x3d802042 // str q2, [x2, #128]
+	WORD $0x3d802442 // str q2, [x2, #144]
+	WORD $0x3d802842 // str q2, [x2, #160]
+	WORD $0x3d802c42 // str q2, [x2, #176]
+	WORD $0x3d803042 // str q2, [x2, #192]
+	WORD $0x3d803442 // str q2, [x2, #208]
+	WORD $0x3d803842 // str q2, [x2, #224]
+	WORD $0x3d803c42 // str q2, [x2, #240]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
+	LSL $1, R3, R3
 	LSL $1, R3, R4
 	MOVD s+0(FP), R5
 	MOVD 0(R5), R5
@@ -8614,226 +10471,242 @@ loop2:
 	WORD $0x4eb01e12 // orr v18.16b, v16.16b, v16.16b
 	WORD $0x4eb01e13 // orr v19.16b, v16.16b, v16.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x3dc00836 // ldr q22, [x1, #32]
+	WORD $0x3dc00c37 // ldr q23, [x1, #48]
 	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
-	WORD $0x4e211e95 // and v21.16b, v20.16b, v1.16b
-	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
 	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	WORD $0x4e211ed7 // and v23.16b, v22.16b, v1.16b
-	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
-	WORD $0x3dc00838 // ldr q24, [x1, #32]
-	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
-	WORD $0x4e211f19 // and v25.16b, v24.16b, v1.16b
-	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
-	WORD $0x3dc00c3a // ldr q26, [x1, #48]
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	WORD $0x4e211f5b // and v27.16b, v26.16b, v1.16b
-	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
-	WORD $0x4d40c8bc // ld1r {v28.4s}, [x5]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606ba4 // sadalp v4.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606ba8 // sadalp v8.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606baa // sadalp v10.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606bab // sadalp v11.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606bac // sadalp v12.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606bad // sadalp v13.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606bae // sadalp v14.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606baf // sadalp v15.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
-	WORD $0x4d40c8dc // ld1r {v28.4s}, [x6]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9eb5 // mul v21.8h, v21.8h, v29.8h
-	WORD $0x4e606ab1 // sadalp v17.4s, v21.8h
-	WORD $0x4e7d9ef7 // mul v23.8h, v23.8h, v29.8h
-	WORD $0x4e606af2 // sadalp v18.4s, v23.8h
-	WORD $0x4e7d9f39 // mul v25.8h, v25.8h, v29.8h
-	WORD $0x4e606b33 // sadalp v19.4s, v25.8h
-	WORD $0x4e7d9f7b // mul v27.8h, v27.8h, v29.8h
-	WORD $0x4e606b70 // sadalp v16.4s, v27.8h
-	WORD $0x4e7c9e94 // mul v20.8h, v20.8h, v28.8h
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	WORD $0x4e231e94 // and v20.16b, v20.16b, v3.16b
+	WORD $0x4e231eb5 // and v21.16b, v21.16b, v3.16b
+	WORD $0x4e231ed6 // and v22.16b, v22.16b, v3.16b
+	WORD $0x4e231ef7 // and v23.16b, v23.16b, v3.16b
+	WORD $0x4d40c8b8 // ld1r {v24.4s}, [x5]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b2d // sadalp v13.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2e // sadalp v14.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	WORD $0x4d40c8d8 // ld1r {v24.4s}, [x6]
+	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
 	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
-	WORD $0x4e7c9ed6 // mul v22.8h, v22.8h, v28.8h
-	WORD $0x4e606ad2 // sadalp v18.4s, v22.8h
-	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
-	WORD $0x4e606b13 // sadalp v19.4s, v24.8h
-	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
-	WORD $0x4e606b50 // sadalp v16.4s, v26.8h
+	WORD $0x4e789eb5 // mul v21.8h, v21.8h, v24.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
+	WORD $0x4e606ad3 // sadalp v19.4s, v22.8h
+	WORD $0x4e789ef7 // mul v23.8h, v23.8h, v24.8h
+	WORD $0x4e606af0 // sadalp v16.4s, v23.8h
 	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x3dc00836 // ldr q22, [x1, #32]
+	WORD $0x3dc00c37 // ldr q23, [x1, #48]
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
+	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
+	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
+	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
+	ADD $4, R5, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b2d // sadalp v13.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2e // sadalp v14.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	ADD $4, R6, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e789eb5 // mul v21.8h, v21.8h, v24.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
+	WORD $0x4e606ad3 // sadalp v19.4s, v22.8h
+	WORD $0x4e789ef7 // mul v23.8h, v23.8h, v24.8h
+	WORD $0x4e606af0 // sadalp v16.4s, v23.8h
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x3dc00836 // ldr q22, [x1, #32]
+	WORD $0x3dc00c37 // ldr q23, [x1, #48]
 	WORD $0x6f1c0694 // ushr v20.8h, v20.8h, #4
-	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
-	WORD $0x4e211e95 // and v21.16b, v20.16b, v1.16b
-	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
-	WORD $0x3dc00436 // ldr q22, [x1, #16]
+	WORD $0x6f1c06b5 // ushr v21.8h, v21.8h, #4
 	WORD $0x6f1c06d6 // ushr v22.8h, v22.8h, #4
+	WORD $0x6f1c06f7 // ushr v23.8h, v23.8h, #4
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
 	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	WORD $0x4e211ed7 // and v23.16b, v22.16b, v1.16b
-	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
-	WORD $0x3dc00838 // ldr q24, [x1, #32]
-	WORD $0x6f1c0718 // ushr v24.8h, v24.8h, #4
-	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
-	WORD $0x4e211f19 // and v25.16b, v24.16b, v1.16b
-	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
-	WORD $0x3dc00c3a // ldr q26, [x1, #48]
-	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	WORD $0x4e211f5b // and v27.16b, v26.16b, v1.16b
-	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
-	ADD $4, R5, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606ba4 // sadalp v4.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606ba8 // sadalp v8.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606baa // sadalp v10.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606bab // sadalp v11.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9ebe // mul v30.8h, v21.8h, v29.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7d9efe // mul v30.8h, v23.8h, v29.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7d9f3e // mul v30.8h, v25.8h, v29.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	WORD $0x4e7d9f7d // mul v29.8h, v27.8h, v29.8h
-	WORD $0x4e606bac // sadalp v12.4s, v29.8h
-	WORD $0x4e7c9e9d // mul v29.8h, v20.8h, v28.8h
-	WORD $0x4e606bad // sadalp v13.4s, v29.8h
-	WORD $0x4e7c9edd // mul v29.8h, v22.8h, v28.8h
-	WORD $0x4e606bae // sadalp v14.4s, v29.8h
-	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
-	WORD $0x4e606baf // sadalp v15.4s, v29.8h
-	WORD $0x4e7c9f5c // mul v28.8h, v26.8h, v28.8h
-	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
-	ADD $4, R6, R12
-	WORD $0x4d40c99c // ld1r {v28.4s}, [x12]
-	WORD $0x4f18579d // shl v29.8h, v28.8h, #8
-	WORD $0x4f1807bd // sshr v29.8h, v29.8h, #8
-	WORD $0x4f18079c // sshr v28.8h, v28.8h, #8
-	WORD $0x4e7d9eb5 // mul v21.8h, v21.8h, v29.8h
-	WORD $0x4e606ab1 // sadalp v17.4s, v21.8h
-	WORD $0x4e7d9ef7 // mul v23.8h, v23.8h, v29.8h
-	WORD $0x4e606af2 // sadalp v18.4s, v23.8h
-	WORD $0x4e7d9f39 // mul v25.8h, v25.8h, v29.8h
-	WORD $0x4e606b33 // sadalp v19.4s, v25.8h
-	WORD $0x4e7d9f7b // mul v27.8h, v27.8h, v29.8h
-	WORD $0x4e606b70 // sadalp v16.4s, v27.8h
-	WORD $0x4e7c9e94 // mul v20.8h, v20.8h, v28.8h
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	WORD $0x4e231e94 // and v20.16b, v20.16b, v3.16b
+	WORD $0x4e231eb5 // and v21.16b, v21.16b, v3.16b
+	WORD $0x4e231ed6 // and v22.16b, v22.16b, v3.16b
+	WORD $0x4e231ef7 // and v23.16b, v23.16b, v3.16b
+	ADD $8, R5, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	ADD R3<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	ADD R4<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b2d // sadalp v13.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2e // sadalp v14.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	ADD $8, R6, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
 	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
-	WORD $0x4e7c9ed6 // mul v22.8h, v22.8h, v28.8h
-	WORD $0x4e606ad2 // sadalp v18.4s, v22.8h
-	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
-	WORD $0x4e606b13 // sadalp v19.4s, v24.8h
-	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
-	WORD $0x4e606b50 // sadalp v16.4s, v26.8h
+	WORD $0x4e789eb5 // mul v21.8h, v21.8h, v24.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
+	WORD $0x4e606ad3 // sadalp v19.4s, v22.8h
+	WORD $0x4e789ef7 // mul v23.8h, v23.8h, v24.8h
+	WORD $0x4e606af0 // sadalp v16.4s, v23.8h
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x3dc00435 // ldr q21, [x1, #16]
+	WORD $0x3dc00836 // ldr q22, [x1, #32]
+	WORD $0x3dc00c37 // ldr q23, [x1, #48]
+	WORD $0x6f1c0694 // ushr v20.8h, v20.8h, #4
+	WORD $0x6f1c06b5 // ushr v21.8h, v21.8h, #4
+	WORD $0x6f1c06d6 // ushr v22.8h, v22.8h, #4
+	WORD $0x6f1c06f7 // ushr v23.8h, v23.8h, #4
+	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
+	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
+	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
+	WORD $0x6f180694 // ushr v20.8h, v20.8h, #8
+	WORD $0x6f1806b5 // ushr v21.8h, v21.8h, #8
+	WORD $0x6f1806d6 // ushr v22.8h, v22.8h, #8
+	WORD $0x6f1806f7 // ushr v23.8h, v23.8h, #8
+	ADD $12, R5, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b04 // sadalp v4.4s, v24.8h
+	ADD R3<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b08 // sadalp v8.4s, v24.8h
+	ADD R4<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e99 // mul v25.8h, v20.8h, v24.8h
+	WORD $0x4e606b2d // sadalp v13.4s, v25.8h
+	WORD $0x4e789eb9 // mul v25.8h, v21.8h, v24.8h
+	WORD $0x4e606b2e // sadalp v14.4s, v25.8h
+	WORD $0x4e789ed9 // mul v25.8h, v22.8h, v24.8h
+	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e789ef8 // mul v24.8h, v23.8h, v24.8h
+	WORD $0x4e606b0c // sadalp v12.4s, v24.8h
+	ADD $12, R6, R11
+	WORD $0x4d40c978 // ld1r {v24.4s}, [x11]
+	WORD $0x4e789e94 // mul v20.8h, v20.8h, v24.8h
+	WORD $0x4e606a91 // sadalp v17.4s, v20.8h
+	WORD $0x4e789eb5 // mul v21.8h, v21.8h, v24.8h
+	WORD $0x4e606ab2 // sadalp v18.4s, v21.8h
+	WORD $0x4e789ed6 // mul v22.8h, v22.8h, v24.8h
+	WORD $0x4e606ad3 // sadalp v19.4s, v22.8h
+	WORD $0x4e789ef7 // mul v23.8h, v23.8h, v24.8h
+	WORD $0x4e606af0 // sadalp v16.4s, v23.8h
 	ADD $64, R1, R1
-	ADD $8, R5, R5
-	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea31c74 // orr v20.16b, v3.16b, v3.16b
-	WORD $0x4ea31c75 // orr v21.16b, v3.16b, v3.16b
-	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
-	WORD $0x4ea31c77 // orr v23.16b, v3.16b, v3.16b
+	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
+	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -8951,7 +10824,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	WORD $0x4d40c809 // ld1r {v9.4s}, [x0]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x3dc00049 // ldr q9, [x2, #0]
@@ -8969,7 +10842,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
@@ -8988,7 +10861,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
@@ -9007,7 +10880,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
@@ -9162,10 +11035,1635 @@ skip8:
 	WORD $0x3d800c2f // str q15, [x1, #48]
 	RET
 
-TEXT ·quads1Q4(SB), 0, $80-8
+TEXT ·codes5Q4(SB), 0, $656-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc00803 // ldr q3, [x0, #32]
+	MOVD s+0(FP), R0
+	MOVD 120(R0), R0
+	MOVD s+0(FP), R1
+	MOVD 8(R1), R1
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	WORD $0x3d800042 // str q2, [x2, #0]
+	WORD $0x3d800442 // str q2, [x2, #16]
+	WORD $0x3d800842 // str q2, [x2, #32]
+	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x3d801042 // str q2, [x2, #64]
+	WORD $0x3d801442 // str q2, [x2, #80]
+	WORD $0x3d801842 // str q2, [x2, #96]
+	WORD $0x3d801c42 // str q2, [x2, #112]
+	WORD $0x3d802042 // str q2, [x2, #128]
+	WORD $0x3d802442 // str q2, [x2, #144]
+	WORD $0x3d802842 // str q2, [x2, #160]
+	WORD $0x3d802c42 // str q2, [x2, #176]
+	WORD $0x3d803042 // str q2, [x2, #192]
+	WORD $0x3d803442 // str q2, [x2, #208]
+	WORD $0x3d803842 // str q2, [x2, #224]
+	WORD $0x3d803c42 // str q2, [x2, #240]
+	WORD $0x3d804042 // str q2, [x2, #256]
+	WORD $0x3d804442 // str q2, [x2, #272]
+	WORD $0x3d804842 // str q2, [x2, #288]
+	WORD $0x3d804c42 // str q2, [x2, #304]
+	MOVD s+0(FP), R3
+	MOVD 56(R3), R3
+	LSL $1, R3, R3
+	LSL $1, R3, R4
+	MOVD s+0(FP), R5
+	MOVD 0(R5), R5
+	ADD R3, R5, R6
+	ADD R4, R6, R6
+	MOVD s+0(FP), R7
+	MOVD 128(R7), R7
+loop1:
+	MOVD R1, R8
+	MOVD s+0(FP), R9
+	MOVD 152(R9), R9
+	LSL $4, R9, R9
+	ADD R9, R1, R1
+	MOVD s+0(FP), R9
+	MOVD 136(R9), R9
+loop2:
+	ADD $4, R0, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	WORD $0x4ea41c85 // orr v5.16b, v4.16b, v4.16b
+	WORD $0x4ea41c86 // orr v6.16b, v4.16b, v4.16b
+	WORD $0x4ea41c87 // orr v7.16b, v4.16b, v4.16b
+	ADD $12, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4ea81d09 // orr v9.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0a // orr v10.16b, v8.16b, v8.16b
+	WORD $0x4ea81d0b // orr v11.16b, v8.16b, v8.16b
+	ADD $20, R0, R10
+	WORD $0x4d40c94c // ld1r {v12.4s}, [x10]
+	WORD $0x4eac1d8d // orr v13.16b, v12.16b, v12.16b
+	WORD $0x4eac1d8e // orr v14.16b, v12.16b, v12.16b
+	WORD $0x4eac1d8f // orr v15.16b, v12.16b, v12.16b
+	ADD $28, R0, R10
+	WORD $0x4d40c950 // ld1r {v16.4s}, [x10]
+	WORD $0x4eb01e11 // orr v17.16b, v16.16b, v16.16b
+	WORD $0x4eb01e12 // orr v18.16b, v16.16b, v16.16b
+	WORD $0x4eb01e13 // orr v19.16b, v16.16b, v16.16b
+	ADD $36, R0, R10
+	WORD $0x4d40c954 // ld1r {v20.4s}, [x10]
+	WORD $0x4eb41e95 // orr v21.16b, v20.16b, v20.16b
+	WORD $0x4eb41e96 // orr v22.16b, v20.16b, v20.16b
+	WORD $0x4eb41e97 // orr v23.16b, v20.16b, v20.16b
+	MOVD s+0(FP), R10
+	MOVD 144(R10), R10
+loop3:
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x3dc0083a // ldr q26, [x1, #32]
+	WORD $0x3dc00c3b // ldr q27, [x1, #48]
+	WORD $0x4e211f18 // and v24.16b, v24.16b, v1.16b
+	WORD $0x4e211f39 // and v25.16b, v25.16b, v1.16b
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e231f18 // and v24.16b, v24.16b, v3.16b
+	WORD $0x4e231f39 // and v25.16b, v25.16b, v3.16b
+	WORD $0x4e231f5a // and v26.16b, v26.16b, v3.16b
+	WORD $0x4e231f7b // and v27.16b, v27.16b, v3.16b
+	WORD $0x4d40c8bc // ld1r {v28.4s}, [x5]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606baa // sadalp v10.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bab // sadalp v11.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bad // sadalp v13.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bae // sadalp v14.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606baf // sadalp v15.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	WORD $0x4d40c8dc // ld1r {v28.4s}, [x6]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bb1 // sadalp v17.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bb2 // sadalp v18.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bb3 // sadalp v19.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	ADD R3<<0, R6, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7c9f39 // mul v25.8h, v25.8h, v28.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7c9f7b // mul v27.8h, v27.8h, v28.8h
+	WORD $0x4e606b74 // sadalp v20.4s, v27.8h
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x3dc0083a // ldr q26, [x1, #32]
+	WORD $0x3dc00c3b // ldr q27, [x1, #48]
+	WORD $0x4e211f18 // and v24.16b, v24.16b, v1.16b
+	WORD $0x4e211f39 // and v25.16b, v25.16b, v1.16b
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
+	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	ADD $4, R5, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606baa // sadalp v10.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bab // sadalp v11.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bad // sadalp v13.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bae // sadalp v14.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606baf // sadalp v15.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	ADD $4, R6, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bb1 // sadalp v17.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bb2 // sadalp v18.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bb3 // sadalp v19.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	ADD R3<<0, R6, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7c9f39 // mul v25.8h, v25.8h, v28.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7c9f7b // mul v27.8h, v27.8h, v28.8h
+	WORD $0x4e606b74 // sadalp v20.4s, v27.8h
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x3dc0083a // ldr q26, [x1, #32]
+	WORD $0x3dc00c3b // ldr q27, [x1, #48]
+	WORD $0x6f1c0718 // ushr v24.8h, v24.8h, #4
+	WORD $0x6f1c0739 // ushr v25.8h, v25.8h, #4
+	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
+	WORD $0x6f1c077b // ushr v27.8h, v27.8h, #4
+	WORD $0x4e211f18 // and v24.16b, v24.16b, v1.16b
+	WORD $0x4e211f39 // and v25.16b, v25.16b, v1.16b
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e231f18 // and v24.16b, v24.16b, v3.16b
+	WORD $0x4e231f39 // and v25.16b, v25.16b, v3.16b
+	WORD $0x4e231f5a // and v26.16b, v26.16b, v3.16b
+	WORD $0x4e231f7b // and v27.16b, v27.16b, v3.16b
+	ADD $8, R5, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	ADD R3<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606baa // sadalp v10.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bab // sadalp v11.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	ADD R4<<0, R5, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bad // sadalp v13.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bae // sadalp v14.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606baf // sadalp v15.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	ADD $8, R6, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bb1 // sadalp v17.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bb2 // sadalp v18.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bb3 // sadalp v19.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	ADD R3<<0, R6, R11
+	ADD $8, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7c9f39 // mul v25.8h, v25.8h, v28.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7c9f7b // mul v27.8h, v27.8h, v28.8h
+	WORD $0x4e606b74 // sadalp v20.4s, v27.8h
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x3dc00439 // ldr q25, [x1, #16]
+	WORD $0x3dc0083a // ldr q26, [x1, #32]
+	WORD $0x3dc00c3b // ldr q27, [x1, #48]
+	WORD $0x6f1c0718 // ushr v24.8h, v24.8h, #4
+	WORD $0x6f1c0739 // ushr v25.8h, v25.8h, #4
+	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
+	WORD $0x6f1c077b // ushr v27.8h, v27.8h, #4
+	WORD $0x4e211f18 // and v24.16b, v24.16b, v1.16b
+	WORD $0x4e211f39 // and v25.16b, v25.16b, v1.16b
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x6f180718 // ushr v24.8h, v24.8h, #8
+	WORD $0x6f180739 // ushr v25.8h, v25.8h, #8
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	ADD $12, R5, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba5 // sadalp v5.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606ba6 // sadalp v6.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606ba7 // sadalp v7.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b84 // sadalp v4.4s, v28.8h
+	ADD R3<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606ba9 // sadalp v9.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606baa // sadalp v10.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bab // sadalp v11.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b88 // sadalp v8.4s, v28.8h
+	ADD R4<<0, R5, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bad // sadalp v13.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bae // sadalp v14.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606baf // sadalp v15.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b8c // sadalp v12.4s, v28.8h
+	ADD $12, R6, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f1d // mul v29.8h, v24.8h, v28.8h
+	WORD $0x4e606bb1 // sadalp v17.4s, v29.8h
+	WORD $0x4e7c9f3d // mul v29.8h, v25.8h, v28.8h
+	WORD $0x4e606bb2 // sadalp v18.4s, v29.8h
+	WORD $0x4e7c9f5d // mul v29.8h, v26.8h, v28.8h
+	WORD $0x4e606bb3 // sadalp v19.4s, v29.8h
+	WORD $0x4e7c9f7c // mul v28.8h, v27.8h, v28.8h
+	WORD $0x4e606b90 // sadalp v16.4s, v28.8h
+	ADD R3<<0, R6, R11
+	ADD $12, R11, R11
+	WORD $0x4d40c97c // ld1r {v28.4s}, [x11]
+	WORD $0x4e7c9f18 // mul v24.8h, v24.8h, v28.8h
+	WORD $0x4e606b15 // sadalp v21.4s, v24.8h
+	WORD $0x4e7c9f39 // mul v25.8h, v25.8h, v28.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e7c9f5a // mul v26.8h, v26.8h, v28.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7c9f7b // mul v27.8h, v27.8h, v28.8h
+	WORD $0x4e606b74 // sadalp v20.4s, v27.8h
+	ADD $64, R1, R1
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop3
+	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
+	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
+	WORD $0x4ea21c5a // orr v26.16b, v2.16b, v2.16b
+	WORD $0x4ea21c5b // orr v27.16b, v2.16b, v2.16b
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	CMP $2, R10
+	BNE skip5
+	WORD $0xfd40011c // ldr d28, [x8, #0]
+	WORD $0x0e217b98 // fcvtl v24.4s, v28.4h
+	WORD $0xfd40051c // ldr d28, [x8, #8]
+	WORD $0x0e217b99 // fcvtl v25.4s, v28.4h
+	WORD $0xfd40091c // ldr d28, [x8, #16]
+	WORD $0x0e217b9a // fcvtl v26.4s, v28.4h
+	WORD $0xfd400d1c // ldr d28, [x8, #24]
+	WORD $0x0e217b9b // fcvtl v27.4s, v28.4h
+	B done4
+skip5:
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
+	WORD $0x3dc00519 // ldr q25, [x8, #16]
+	WORD $0x3dc0091a // ldr q26, [x8, #32]
+	WORD $0x3dc00d1b // ldr q27, [x8, #48]
+done4:
+	WORD $0x4d40c81c // ld1r {v28.4s}, [x0]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e38dca5 // fmul v5.4s, v5.4s, v24.4s
+	WORD $0x3dc0005d // ldr q29, [x2, #0]
+	WORD $0x4e3cccbd // fmla v29.4s, v5.4s, v28.4s
+	WORD $0x3d80005d // str q29, [x2, #0]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e39dcc6 // fmul v6.4s, v6.4s, v25.4s
+	WORD $0x3dc00445 // ldr q5, [x2, #16]
+	WORD $0x4e3cccc5 // fmla v5.4s, v6.4s, v28.4s
+	WORD $0x3d800445 // str q5, [x2, #16]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
+	WORD $0x3dc00845 // ldr q5, [x2, #32]
+	WORD $0x4e3ccce5 // fmla v5.4s, v7.4s, v28.4s
+	WORD $0x3d800845 // str q5, [x2, #32]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	WORD $0x3dc00c45 // ldr q5, [x2, #48]
+	WORD $0x4e3ccc85 // fmla v5.4s, v4.4s, v28.4s
+	WORD $0x3d800c45 // str q5, [x2, #48]
+	ADD $8, R0, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dd29 // fmul v9.4s, v9.4s, v24.4s
+	WORD $0x3dc01045 // ldr q5, [x2, #64]
+	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
+	WORD $0x3d801045 // str q5, [x2, #64]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e39dd4a // fmul v10.4s, v10.4s, v25.4s
+	WORD $0x3dc01445 // ldr q5, [x2, #80]
+	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	WORD $0x3d801445 // str q5, [x2, #80]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	WORD $0x3dc01845 // ldr q5, [x2, #96]
+	WORD $0x4e24cd65 // fmla v5.4s, v11.4s, v4.4s
+	WORD $0x3d801845 // str q5, [x2, #96]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e3bdd08 // fmul v8.4s, v8.4s, v27.4s
+	WORD $0x3dc01c45 // ldr q5, [x2, #112]
+	WORD $0x4e24cd05 // fmla v5.4s, v8.4s, v4.4s
+	WORD $0x3d801c45 // str q5, [x2, #112]
+	ADD $16, R0, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38ddad // fmul v13.4s, v13.4s, v24.4s
+	WORD $0x3dc02045 // ldr q5, [x2, #128]
+	WORD $0x4e24cda5 // fmla v5.4s, v13.4s, v4.4s
+	WORD $0x3d802045 // str q5, [x2, #128]
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e39ddce // fmul v14.4s, v14.4s, v25.4s
+	WORD $0x3dc02445 // ldr q5, [x2, #144]
+	WORD $0x4e24cdc5 // fmla v5.4s, v14.4s, v4.4s
+	WORD $0x3d802445 // str q5, [x2, #144]
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x3dc02845 // ldr q5, [x2, #160]
+	WORD $0x4e24cde5 // fmla v5.4s, v15.4s, v4.4s
+	WORD $0x3d802845 // str q5, [x2, #160]
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
+	WORD $0x3dc02c45 // ldr q5, [x2, #176]
+	WORD $0x4e24cd85 // fmla v5.4s, v12.4s, v4.4s
+	WORD $0x3d802c45 // str q5, [x2, #176]
+	ADD $24, R0, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD $0x3dc03045 // ldr q5, [x2, #192]
+	WORD $0x4e24ce25 // fmla v5.4s, v17.4s, v4.4s
+	WORD $0x3d803045 // str q5, [x2, #192]
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
+	WORD $0x3dc03445 // ldr q5, [x2, #208]
+	WORD $0x4e24ce45 // fmla v5.4s, v18.4s, v4.4s
+	WORD $0x3d803445 // str q5, [x2, #208]
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
+	WORD $0x3dc03845 // ldr q5, [x2, #224]
+	WORD $0x4e24ce65 // fmla v5.4s, v19.4s, v4.4s
+	WORD $0x3d803845 // str q5, [x2, #224]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3bde10 // fmul v16.4s, v16.4s, v27.4s
+	WORD $0x3dc03c45 // ldr q5, [x2, #240]
+	WORD $0x4e24ce05 // fmla v5.4s, v16.4s, v4.4s
+	WORD $0x3d803c45 // str q5, [x2, #240]
+	ADD $32, R0, R10
+	WORD $0x4d40c944 // ld1r {v4.4s}, [x10]
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38deb5 // fmul v21.4s, v21.4s, v24.4s
+	WORD $0x3dc04045 // ldr q5, [x2, #256]
+	WORD $0x4e24cea5 // fmla v5.4s, v21.4s, v4.4s
+	WORD $0x3d804045 // str q5, [x2, #256]
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
+	WORD $0x3dc04445 // ldr q5, [x2, #272]
+	WORD $0x4e24cec5 // fmla v5.4s, v22.4s, v4.4s
+	WORD $0x3d804445 // str q5, [x2, #272]
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
+	WORD $0x3dc04845 // ldr q5, [x2, #288]
+	WORD $0x4e24cee5 // fmla v5.4s, v23.4s, v4.4s
+	WORD $0x3d804845 // str q5, [x2, #288]
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
+	WORD $0x3dc04c45 // ldr q5, [x2, #304]
+	WORD $0x4e24ce85 // fmla v5.4s, v20.4s, v4.4s
+	WORD $0x3d804c45 // str q5, [x2, #304]
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	CMP $8, R10
+	BNE skip6
+	WORD $0x3dc01104 // ldr q4, [x8, #64]
+	WORD $0x3dc01505 // ldr q5, [x8, #80]
+	WORD $0x3dc01906 // ldr q6, [x8, #96]
+	WORD $0x3dc01d07 // ldr q7, [x8, #112]
+	ADD $4, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x4d40c809 // ld1r {v9.4s}, [x0]
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x3dc00049 // ldr q9, [x2, #0]
+	WORD $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3dc00449 // ldr q9, [x2, #16]
+	WORD $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	WORD $0x3d800449 // str q9, [x2, #16]
+	WORD $0x3dc00849 // ldr q9, [x2, #32]
+	WORD $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	WORD $0x3d800849 // str q9, [x2, #32]
+	WORD $0x3dc00c49 // ldr q9, [x2, #48]
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x3d800c49 // str q9, [x2, #48]
+	ADD $12, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	ADD $8, R0, R10
+	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x3dc01049 // ldr q9, [x2, #64]
+	WORD $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD $0x3d801049 // str q9, [x2, #64]
+	WORD $0x3dc01449 // ldr q9, [x2, #80]
+	WORD $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	WORD $0x3d801449 // str q9, [x2, #80]
+	WORD $0x3dc01849 // ldr q9, [x2, #96]
+	WORD $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	WORD $0x3d801849 // str q9, [x2, #96]
+	WORD $0x3dc01c49 // ldr q9, [x2, #112]
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x3d801c49 // str q9, [x2, #112]
+	ADD $20, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	ADD $16, R0, R10
+	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x3dc02049 // ldr q9, [x2, #128]
+	WORD $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD $0x3d802049 // str q9, [x2, #128]
+	WORD $0x3dc02449 // ldr q9, [x2, #144]
+	WORD $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	WORD $0x3d802449 // str q9, [x2, #144]
+	WORD $0x3dc02849 // ldr q9, [x2, #160]
+	WORD $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	WORD $0x3d802849 // str q9, [x2, #160]
+	WORD $0x3dc02c49 // ldr q9, [x2, #176]
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x3d802c49 // str q9, [x2, #176]
+	ADD $28, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	ADD $24, R0, R10
+	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x3dc03049 // ldr q9, [x2, #192]
+	WORD $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD $0x3d803049 // str q9, [x2, #192]
+	WORD $0x3dc03449 // ldr q9, [x2, #208]
+	WORD $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
+	WORD $0x3d803449 // str q9, [x2, #208]
+	WORD $0x3dc03849 // ldr q9, [x2, #224]
+	WORD $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	WORD $0x3d803849 // str q9, [x2, #224]
+	WORD $0x3dc03c49 // ldr q9, [x2, #240]
+	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	WORD $0x3d803c49 // str q9, [x2, #240]
+	ADD $36, R0, R10
+	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	ADD $32, R0, R10
+	WORD $0x4d40c949 // ld1r {v9.4s}, [x10]
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x3dc04049 // ldr q9, [x2, #256]
+	WORD $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
+	WORD $0x3d804049 // str q9, [x2, #256]
+	WORD $0x3dc04444 // ldr q4, [x2, #272]
+	WORD $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
+	WORD $0x3d804444 // str q4, [x2, #272]
+	WORD $0x3dc04844 // ldr q4, [x2, #288]
+	WORD $0x4e28ccc4 // fmla v4.4s, v6.4s, v8.4s
+	WORD $0x3d804844 // str q4, [x2, #288]
+	WORD $0x3dc04c44 // ldr q4, [x2, #304]
+	WORD $0x4e28cce4 // fmla v4.4s, v7.4s, v8.4s
+	WORD $0x3d804c44 // str q4, [x2, #304]
+skip6:
+	ADD $40, R0, R0
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BNE loop2
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BNE loop1
+	WORD $0x3dc00040 // ldr q0, [x2, #0]
+	WORD $0x3dc00441 // ldr q1, [x2, #16]
+	WORD $0x3dc00842 // ldr q2, [x2, #32]
+	WORD $0x3dc00c43 // ldr q3, [x2, #48]
+	WORD $0x3dc01044 // ldr q4, [x2, #64]
+	WORD $0x3dc01445 // ldr q5, [x2, #80]
+	WORD $0x3dc01846 // ldr q6, [x2, #96]
+	WORD $0x3dc01c47 // ldr q7, [x2, #112]
+	WORD $0x3dc02048 // ldr q8, [x2, #128]
+	WORD $0x3dc02449 // ldr q9, [x2, #144]
+	WORD $0x3dc0284a // ldr q10, [x2, #160]
+	WORD $0x3dc02c4b // ldr q11, [x2, #176]
+	WORD $0x3dc0304c // ldr q12, [x2, #192]
+	WORD $0x3dc0344d // ldr q13, [x2, #208]
+	WORD $0x3dc0384e // ldr q14, [x2, #224]
+	WORD $0x3dc03c4f // ldr q15, [x2, #240]
+	WORD $0x3dc04050 // ldr q16, [x2, #256]
+	WORD $0x3dc04451 // ldr q17, [x2, #272]
+	WORD $0x3dc04852 // ldr q18, [x2, #288]
+	WORD $0x3dc04c53 // ldr q19, [x2, #304]
+	MOVD $0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip7
+	ADD R0, R1, R1
+	MOVD $0, R2
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00054 // ldr q20, [x2, #0]
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x3dc00454 // ldr q20, [x2, #16]
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x3dc00854 // ldr q20, [x2, #32]
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x3dc00c54 // ldr q20, [x2, #48]
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+skip7:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip8
+	ADD R0, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 96(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d421 // fadd v1.4s, v1.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d4a5 // fadd v5.4s, v5.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d54a // fadd v10.4s, v10.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00034 // ldr q20, [x1, #0]
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x3dc00434 // ldr q20, [x1, #16]
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x3dc00834 // ldr q20, [x1, #32]
+	WORD $0x4e34d5ce // fadd v14.4s, v14.4s, v20.4s
+	WORD $0x3dc00c34 // ldr q20, [x1, #48]
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00054 // ldr q20, [x2, #0]
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x3dc00454 // ldr q20, [x2, #16]
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x3dc00854 // ldr q20, [x2, #32]
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x3dc00c54 // ldr q20, [x2, #48]
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+skip8:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3d800401 // str q1, [x0, #16]
+	WORD $0x3d800802 // str q2, [x0, #32]
+	WORD $0x3d800c03 // str q3, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800004 // str q4, [x0, #0]
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x3d800806 // str q6, [x0, #32]
+	WORD $0x3d800c07 // str q7, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x3d800409 // str q9, [x0, #16]
+	WORD $0x3d80080a // str q10, [x0, #32]
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d80000c // str q12, [x0, #0]
+	WORD $0x3d80040d // str q13, [x0, #16]
+	WORD $0x3d80080e // str q14, [x0, #32]
+	WORD $0x3d800c0f // str q15, [x0, #48]
+	ADD R1, R0, R1
+	WORD $0x3d800030 // str q16, [x1, #0]
+	WORD $0x3d800431 // str q17, [x1, #16]
+	WORD $0x3d800832 // str q18, [x1, #32]
+	WORD $0x3d800c33 // str q19, [x1, #48]
+	RET
+
+TEXT ·codes6Q4(SB), 0, $784-8
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
+	MOVD s+0(FP), R1
+	MOVD 120(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 8(R2), R2
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3d800062 // str q2, [x3, #0]
+	WORD $0x3d800462 // str q2, [x3, #16]
+	WORD $0x3d800862 // str q2, [x3, #32]
+	WORD $0x3d800c62 // str q2, [x3, #48]
+	WORD $0x3d801062 // str q2, [x3, #64]
+	WORD $0x3d801462 // str q2, [x3, #80]
+	WORD $0x3d801862 // str q2, [x3, #96]
+	WORD $0x3d801c62 // str q2, [x3, #112]
+	WORD $0x3d802062 // str q2, [x3, #128]
+	WORD $0x3d802462 // str q2, [x3, #144]
+	WORD $0x3d802862 // str q2, [x3, #160]
+	WORD $0x3d802c62 // str q2, [x3, #176]
+	WORD $0x3d803062 // str q2, [x3, #192]
+	WORD $0x3d803462 // str q2, [x3, #208]
+	WORD $0x3d803862 // str q2, [x3, #224]
+	WORD $0x3d803c62 // str q2, [x3, #240]
+	WORD $0x3d804062 // str q2, [x3, #256]
+	WORD $0x3d804462 // str q2, [x3, #272]
+	WORD $0x3d804862 // str q2, [x3, #288]
+	WORD $0x3d804c62 // str q2, [x3, #304]
+	WORD $0x3d805062 // str q2, [x3, #320]
+	WORD $0x3d805462 // str q2, [x3, #336]
+	WORD $0x3d805862 // str q2, [x3, #352]
+	WORD $0x3d805c62 // str q2, [x3, #368]
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $1, R4, R4
+	LSL $1, R4, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R4, R6, R7
+	ADD R5, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 128(R8), R8
+loop1:
+	MOVD R2, R9
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	LSL $4, R10, R10
+	ADD R10, R2, R2
+	MOVD s+0(FP), R10
+	MOVD 136(R10), R10
+loop2:
+	ADD $4, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4ea61cc7 // orr v7.16b, v6.16b, v6.16b
+	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
+	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
+	ADD $20, R1, R11
+	WORD $0x4d40c96a // ld1r {v10.4s}, [x11]
+	WORD $0x4eaa1d4b // orr v11.16b, v10.16b, v10.16b
+	WORD $0x4eaa1d4c // orr v12.16b, v10.16b, v10.16b
+	WORD $0x4eaa1d4d // orr v13.16b, v10.16b, v10.16b
+	ADD $28, R1, R11
+	WORD $0x4d40c96e // ld1r {v14.4s}, [x11]
+	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
+	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
+	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
+	ADD $36, R1, R11
+	WORD $0x4d40c972 // ld1r {v18.4s}, [x11]
+	WORD $0x4eb21e53 // orr v19.16b, v18.16b, v18.16b
+	WORD $0x4eb21e54 // orr v20.16b, v18.16b, v18.16b
+	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
+	ADD $44, R1, R11
+	WORD $0x4d40c976 // ld1r {v22.4s}, [x11]
+	WORD $0x4eb61ed7 // orr v23.16b, v22.16b, v22.16b
+	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
+	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
+	MOVD s+0(FP), R11
+	MOVD 144(R11), R11
+loop3:
+	MOVD s+0(FP), R12
+	MOVD 104(R12), R12
+	ADD R12<<0, R2, R12
+	PRFM (R12), PLDL1KEEP
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e211f9c // and v28.16b, v28.16b, v1.16b
+	WORD $0x4e211fbd // and v29.16b, v29.16b, v1.16b
+	WORD $0x3dc0081e // ldr q30, [x0, #32]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
+	WORD $0x4d40c8de // ld1r {v30.4s}, [x6]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4d40c8fe // ld1r {v30.4s}, [x7]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e211f9c // and v28.16b, v28.16b, v1.16b
+	WORD $0x4e211fbd // and v29.16b, v29.16b, v1.16b
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	WORD $0x6f18079c // ushr v28.8h, v28.8h, #8
+	WORD $0x6f1807bd // ushr v29.8h, v29.8h, #8
+	ADD $4, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $4, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
+	WORD $0x6f1c077b // ushr v27.8h, v27.8h, #4
+	WORD $0x6f1c079c // ushr v28.8h, v28.8h, #4
+	WORD $0x6f1c07bd // ushr v29.8h, v29.8h, #4
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e211f9c // and v28.16b, v28.16b, v1.16b
+	WORD $0x4e211fbd // and v29.16b, v29.16b, v1.16b
+	WORD $0x3dc0081e // ldr q30, [x0, #32]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
+	ADD $8, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $8, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $8, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
+	WORD $0x6f1c077b // ushr v27.8h, v27.8h, #4
+	WORD $0x6f1c079c // ushr v28.8h, v28.8h, #4
+	WORD $0x6f1c07bd // ushr v29.8h, v29.8h, #4
+	WORD $0x4e211f5a // and v26.16b, v26.16b, v1.16b
+	WORD $0x4e211f7b // and v27.16b, v27.16b, v1.16b
+	WORD $0x4e211f9c // and v28.16b, v28.16b, v1.16b
+	WORD $0x4e211fbd // and v29.16b, v29.16b, v1.16b
+	WORD $0x6f18075a // ushr v26.8h, v26.8h, #8
+	WORD $0x6f18077b // ushr v27.8h, v27.8h, #8
+	WORD $0x6f18079c // ushr v28.8h, v28.8h, #8
+	WORD $0x6f1807bd // ushr v29.8h, v29.8h, #8
+	ADD $12, R6, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be3 // sadalp v3.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be4 // sadalp v4.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be5 // sadalp v5.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	ADD R4<<0, R6, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606be7 // sadalp v7.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606be8 // sadalp v8.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606be9 // sadalp v9.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	ADD R5<<0, R6, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606beb // sadalp v11.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bec // sadalp v12.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bed // sadalp v13.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	ADD $12, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bef // sadalp v15.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf0 // sadalp v16.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf1 // sadalp v17.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	ADD R4<<0, R7, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5f // mul v31.8h, v26.8h, v30.8h
+	WORD $0x4e606bf3 // sadalp v19.4s, v31.8h
+	WORD $0x4e7e9f7f // mul v31.8h, v27.8h, v30.8h
+	WORD $0x4e606bf4 // sadalp v20.4s, v31.8h
+	WORD $0x4e7e9f9f // mul v31.8h, v28.8h, v30.8h
+	WORD $0x4e606bf5 // sadalp v21.4s, v31.8h
+	WORD $0x4e7e9fbe // mul v30.8h, v29.8h, v30.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	ADD R5<<0, R7, R12
+	ADD $12, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e7e9f5a // mul v26.8h, v26.8h, v30.8h
+	WORD $0x4e606b57 // sadalp v23.4s, v26.8h
+	WORD $0x4e7e9f7b // mul v27.8h, v27.8h, v30.8h
+	WORD $0x4e606b78 // sadalp v24.4s, v27.8h
+	WORD $0x4e7e9f9c // mul v28.8h, v28.8h, v30.8h
+	WORD $0x4e606b99 // sadalp v25.4s, v28.8h
+	WORD $0x4e7e9fbd // mul v29.8h, v29.8h, v30.8h
+	WORD $0x4e606bb6 // sadalp v22.4s, v29.8h
+	ADD $64, R2, R2
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BNE loop3
+	WORD $0x6f00e41a // movi v26.2d, #0
+	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $2, R11
+	BNE skip5
+	WORD $0xfd40013e // ldr d30, [x9, #0]
+	WORD $0x0e217bdb // fcvtl v27.4s, v30.4h
+	WORD $0xfd40053e // ldr d30, [x9, #8]
+	WORD $0x0e217bdc // fcvtl v28.4s, v30.4h
+	WORD $0xfd40093e // ldr d30, [x9, #16]
+	WORD $0x0e217bdd // fcvtl v29.4s, v30.4h
+	WORD $0xfd400d3e // ldr d30, [x9, #24]
+	WORD $0x0e217bda // fcvtl v26.4s, v30.4h
+	B done4
+skip5:
+	WORD $0x3dc0013b // ldr q27, [x9, #0]
+	WORD $0x3dc0053c // ldr q28, [x9, #16]
+	WORD $0x3dc0093d // ldr q29, [x9, #32]
+	WORD $0x3dc00d3a // ldr q26, [x9, #48]
+done4:
+	WORD $0x4d40c83e // ld1r {v30.4s}, [x1]
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
+	WORD $0x3dc0007f // ldr q31, [x3, #0]
+	WORD $0x4e3ecc7f // fmla v31.4s, v3.4s, v30.4s
+	WORD $0x3d80007f // str q31, [x3, #0]
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x3dc00463 // ldr q3, [x3, #16]
+	WORD $0x4e3ecc83 // fmla v3.4s, v4.4s, v30.4s
+	WORD $0x3d800463 // str q3, [x3, #16]
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
+	WORD $0x4e3ecca3 // fmla v3.4s, v5.4s, v30.4s
+	WORD $0x3d800863 // str q3, [x3, #32]
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
+	WORD $0x4e3ecc43 // fmla v3.4s, v2.4s, v30.4s
+	WORD $0x3d800c63 // str q3, [x3, #48]
+	ADD $8, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
+	WORD $0x3dc01063 // ldr q3, [x3, #64]
+	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
+	WORD $0x3d801063 // str q3, [x3, #64]
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x3dc01463 // ldr q3, [x3, #80]
+	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
+	WORD $0x3d801463 // str q3, [x3, #80]
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	WORD $0x3dc01863 // ldr q3, [x3, #96]
+	WORD $0x4e22cd23 // fmla v3.4s, v9.4s, v2.4s
+	WORD $0x3d801863 // str q3, [x3, #96]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
+	WORD $0x3dc01c63 // ldr q3, [x3, #112]
+	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	WORD $0x3d801c63 // str q3, [x3, #112]
+	ADD $16, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
+	WORD $0x3dc02063 // ldr q3, [x3, #128]
+	WORD $0x4e22cd63 // fmla v3.4s, v11.4s, v2.4s
+	WORD $0x3d802063 // str q3, [x3, #128]
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD $0x3dc02463 // ldr q3, [x3, #144]
+	WORD $0x4e22cd83 // fmla v3.4s, v12.4s, v2.4s
+	WORD $0x3d802463 // str q3, [x3, #144]
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	WORD $0x3dc02863 // ldr q3, [x3, #160]
+	WORD $0x4e22cda3 // fmla v3.4s, v13.4s, v2.4s
+	WORD $0x3d802863 // str q3, [x3, #160]
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
+	WORD $0x3dc02c63 // ldr q3, [x3, #176]
+	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	WORD $0x3d802c63 // str q3, [x3, #176]
+	ADD $24, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
+	WORD $0x3dc03063 // ldr q3, [x3, #192]
+	WORD $0x4e22cde3 // fmla v3.4s, v15.4s, v2.4s
+	WORD $0x3d803063 // str q3, [x3, #192]
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	WORD $0x3dc03463 // ldr q3, [x3, #208]
+	WORD $0x4e22ce03 // fmla v3.4s, v16.4s, v2.4s
+	WORD $0x3d803463 // str q3, [x3, #208]
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
+	WORD $0x3dc03863 // ldr q3, [x3, #224]
+	WORD $0x4e22ce23 // fmla v3.4s, v17.4s, v2.4s
+	WORD $0x3d803863 // str q3, [x3, #224]
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
+	WORD $0x3dc03c63 // ldr q3, [x3, #240]
+	WORD $0x4e22cdc3 // fmla v3.4s, v14.4s, v2.4s
+	WORD $0x3d803c63 // str q3, [x3, #240]
+	ADD $32, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
+	WORD $0x3dc04063 // ldr q3, [x3, #256]
+	WORD $0x4e22ce63 // fmla v3.4s, v19.4s, v2.4s
+	WORD $0x3d804063 // str q3, [x3, #256]
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x3dc04463 // ldr q3, [x3, #272]
+	WORD $0x4e22ce83 // fmla v3.4s, v20.4s, v2.4s
+	WORD $0x3d804463 // str q3, [x3, #272]
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x3dc04863 // ldr q3, [x3, #288]
+	WORD $0x4e22cea3 // fmla v3.4s, v21.4s, v2.4s
+	WORD $0x3d804863 // str q3, [x3, #288]
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
+	WORD $0x3dc04c63 // ldr q3, [x3, #304]
+	WORD $0x4e22ce43 // fmla v3.4s, v18.4s, v2.4s
+	WORD $0x3d804c63 // str q3, [x3, #304]
+	ADD $40, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	WORD $0x3dc05063 // ldr q3, [x3, #320]
+	WORD $0x4e22cee3 // fmla v3.4s, v23.4s, v2.4s
+	WORD $0x3d805063 // str q3, [x3, #320]
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
+	WORD $0x3dc05463 // ldr q3, [x3, #336]
+	WORD $0x4e22cf03 // fmla v3.4s, v24.4s, v2.4s
+	WORD $0x3d805463 // str q3, [x3, #336]
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
+	WORD $0x3dc05863 // ldr q3, [x3, #352]
+	WORD $0x4e22cf23 // fmla v3.4s, v25.4s, v2.4s
+	WORD $0x3d805863 // str q3, [x3, #352]
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
+	WORD $0x3dc05c63 // ldr q3, [x3, #368]
+	WORD $0x4e22cec3 // fmla v3.4s, v22.4s, v2.4s
+	WORD $0x3d805c63 // str q3, [x3, #368]
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $8, R11
+	BNE skip6
+	WORD $0x3dc01122 // ldr q2, [x9, #64]
+	WORD $0x3dc01523 // ldr q3, [x9, #80]
+	WORD $0x3dc01924 // ldr q4, [x9, #96]
+	WORD $0x3dc01d25 // ldr q5, [x9, #112]
+	ADD $4, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4d40c827 // ld1r {v7.4s}, [x1]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc00067 // ldr q7, [x3, #0]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3dc00467 // ldr q7, [x3, #16]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d800467 // str q7, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3dc00c67 // ldr q7, [x3, #48]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d800c67 // str q7, [x3, #48]
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $8, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc01067 // ldr q7, [x3, #64]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d801067 // str q7, [x3, #64]
+	WORD $0x3dc01467 // ldr q7, [x3, #80]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d801467 // str q7, [x3, #80]
+	WORD $0x3dc01867 // ldr q7, [x3, #96]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d801867 // str q7, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d801c67 // str q7, [x3, #112]
+	ADD $20, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $16, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc02067 // ldr q7, [x3, #128]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d802067 // str q7, [x3, #128]
+	WORD $0x3dc02467 // ldr q7, [x3, #144]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d802467 // str q7, [x3, #144]
+	WORD $0x3dc02867 // ldr q7, [x3, #160]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d802867 // str q7, [x3, #160]
+	WORD $0x3dc02c67 // ldr q7, [x3, #176]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d802c67 // str q7, [x3, #176]
+	ADD $28, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $24, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc03067 // ldr q7, [x3, #192]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d803067 // str q7, [x3, #192]
+	WORD $0x3dc03467 // ldr q7, [x3, #208]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d803467 // str q7, [x3, #208]
+	WORD $0x3dc03867 // ldr q7, [x3, #224]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d803867 // str q7, [x3, #224]
+	WORD $0x3dc03c67 // ldr q7, [x3, #240]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d803c67 // str q7, [x3, #240]
+	ADD $36, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $32, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc04067 // ldr q7, [x3, #256]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d804067 // str q7, [x3, #256]
+	WORD $0x3dc04467 // ldr q7, [x3, #272]
+	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
+	WORD $0x3d804467 // str q7, [x3, #272]
+	WORD $0x3dc04867 // ldr q7, [x3, #288]
+	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
+	WORD $0x3d804867 // str q7, [x3, #288]
+	WORD $0x3dc04c67 // ldr q7, [x3, #304]
+	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	WORD $0x3d804c67 // str q7, [x3, #304]
+	ADD $44, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $40, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x3dc05067 // ldr q7, [x3, #320]
+	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
+	WORD $0x3d805067 // str q7, [x3, #320]
+	WORD $0x3dc05462 // ldr q2, [x3, #336]
+	WORD $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
+	WORD $0x3d805462 // str q2, [x3, #336]
+	WORD $0x3dc05862 // ldr q2, [x3, #352]
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	WORD $0x3d805862 // str q2, [x3, #352]
+	WORD $0x3dc05c62 // ldr q2, [x3, #368]
+	WORD $0x4e26cca2 // fmla v2.4s, v5.4s, v6.4s
+	WORD $0x3d805c62 // str q2, [x3, #368]
+skip6:
+	ADD $48, R1, R1
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BNE loop2
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BNE loop1
+	WORD $0x3dc00060 // ldr q0, [x3, #0]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
+	WORD $0x3dc00862 // ldr q2, [x3, #32]
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
+	WORD $0x3dc01064 // ldr q4, [x3, #64]
+	WORD $0x3dc01465 // ldr q5, [x3, #80]
+	WORD $0x3dc01866 // ldr q6, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
+	WORD $0x3dc02068 // ldr q8, [x3, #128]
+	WORD $0x3dc02469 // ldr q9, [x3, #144]
+	WORD $0x3dc0286a // ldr q10, [x3, #160]
+	WORD $0x3dc02c6b // ldr q11, [x3, #176]
+	WORD $0x3dc0306c // ldr q12, [x3, #192]
+	WORD $0x3dc0346d // ldr q13, [x3, #208]
+	WORD $0x3dc0386e // ldr q14, [x3, #224]
+	WORD $0x3dc03c6f // ldr q15, [x3, #240]
+	WORD $0x3dc04070 // ldr q16, [x3, #256]
+	WORD $0x3dc04471 // ldr q17, [x3, #272]
+	WORD $0x3dc04872 // ldr q18, [x3, #288]
+	WORD $0x3dc04c73 // ldr q19, [x3, #304]
+	WORD $0x3dc05074 // ldr q20, [x3, #320]
+	WORD $0x3dc05475 // ldr q21, [x3, #336]
+	WORD $0x3dc05876 // ldr q22, [x3, #352]
+	WORD $0x3dc05c77 // ldr q23, [x3, #368]
+	MOVD $0, R0
+	LSL $2, R0, R0
+	MOVD s+0(FP), R1
+	MOVD 24(R1), R1
+	CMP $0, R1
+	BEQ skip7
+	ADD R0, R1, R1
+	MOVD $0, R2
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00058 // ldr q24, [x2, #0]
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x3dc00458 // ldr q24, [x2, #16]
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x3dc00858 // ldr q24, [x2, #32]
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x3dc00c58 // ldr q24, [x2, #48]
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+skip7:
+	MOVD s+0(FP), R1
+	MOVD 32(R1), R1
+	CMP $0, R1
+	BEQ skip8
+	ADD R0, R1, R1
+	MOVD s+0(FP), R2
+	MOVD 96(R2), R2
+	LSL $2, R2, R2
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	ADD R2, R1, R1
+	WORD $0x3dc00038 // ldr q24, [x1, #0]
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x3dc00438 // ldr q24, [x1, #16]
+	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
+	WORD $0x3dc00838 // ldr q24, [x1, #32]
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x3dc00c38 // ldr q24, [x1, #48]
+	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	ADD R2, R1, R2
+	WORD $0x3dc00058 // ldr q24, [x2, #0]
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x3dc00458 // ldr q24, [x2, #16]
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x3dc00858 // ldr q24, [x2, #32]
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x3dc00c58 // ldr q24, [x2, #48]
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+skip8:
+	MOVD s+0(FP), R1
+	MOVD 16(R1), R1
+	ADD R0, R1, R0
+	MOVD s+0(FP), R1
+	MOVD 88(R1), R1
+	LSL $2, R1, R1
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3d800401 // str q1, [x0, #16]
+	WORD $0x3d800802 // str q2, [x0, #32]
+	WORD $0x3d800c03 // str q3, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800004 // str q4, [x0, #0]
+	WORD $0x3d800405 // str q5, [x0, #16]
+	WORD $0x3d800806 // str q6, [x0, #32]
+	WORD $0x3d800c07 // str q7, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x3d800409 // str q9, [x0, #16]
+	WORD $0x3d80080a // str q10, [x0, #32]
+	WORD $0x3d800c0b // str q11, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d80000c // str q12, [x0, #0]
+	WORD $0x3d80040d // str q13, [x0, #16]
+	WORD $0x3d80080e // str q14, [x0, #32]
+	WORD $0x3d800c0f // str q15, [x0, #48]
+	ADD R1, R0, R0
+	WORD $0x3d800010 // str q16, [x0, #0]
+	WORD $0x3d800411 // str q17, [x0, #16]
+	WORD $0x3d800812 // str q18, [x0, #32]
+	WORD $0x3d800c13 // str q19, [x0, #48]
+	ADD R1, R0, R1
+	WORD $0x3d800034 // str q20, [x1, #0]
+	WORD $0x3d800435 // str q21, [x1, #16]
+	WORD $0x3d800836 // str q22, [x1, #32]
+	WORD $0x3d800c37 // str q23, [x1, #48]
+	RET
+
+TEXT ·quads1Q4(SB), 0, $144-8
+	MOVD $constants<>(SB), R0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
 	WORD $0x3dc01802 // ldr q2, [x0, #96]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -9173,10 +12671,10 @@ TEXT ·quads1Q4(SB), 0, $80-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
 	MOVD s+0(FP), R3
 	MOVD 0(R3), R3
 	MOVD s+0(FP), R4
@@ -9196,52 +12694,52 @@ loop2:
 	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	WORD $0x4ea31c66 // orr v6.16b, v3.16b, v3.16b
 	MOVD s+0(FP), R7
-	MOVD 104(R7), R7
-	MOVD s+0(FP), R8
-	MOVD 144(R8), R8
+	MOVD 144(R7), R7
 loop3:
-	ADD R7<<0, R1, R9
-	PRFM (R9), PLDL1KEEP
+	MOVD s+0(FP), R8
+	MOVD 104(R8), R8
+	ADD R8<<0, R1, R8
+	PRFM (R8), PLDL1KEEP
 	WORD $0x3dc00027 // ldr q7, [x1, #0]
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	WORD $0x3dc00428 // ldr q8, [x1, #16]
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
 	WORD $0x3dc00829 // ldr q9, [x1, #32]
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
 	WORD $0x3dc00c2a // ldr q10, [x1, #48]
-	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
 	WORD $0x4d40c86b // ld1r {v11.4s}, [x3]
 	WORD $0x4e8b94e4 // sdot v4.4s, v7.16b, v11.16b
 	WORD $0x4e8b9505 // sdot v5.4s, v8.16b, v11.16b
 	WORD $0x4e8b9526 // sdot v6.4s, v9.16b, v11.16b
 	WORD $0x4e8b9543 // sdot v3.4s, v10.16b, v11.16b
 	WORD $0x3dc00027 // ldr q7, [x1, #0]
-	WORD $0x6f1c04e7 // ushr v7.8h, v7.8h, #4
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	WORD $0x3dc00428 // ldr q8, [x1, #16]
-	WORD $0x6f1c0508 // ushr v8.8h, v8.8h, #4
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
 	WORD $0x3dc00829 // ldr q9, [x1, #32]
-	WORD $0x6f1c0529 // ushr v9.8h, v9.8h, #4
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
 	WORD $0x3dc00c2a // ldr q10, [x1, #48]
+	WORD $0x6f1c04e7 // ushr v7.8h, v7.8h, #4
+	WORD $0x6f1c0508 // ushr v8.8h, v8.8h, #4
+	WORD $0x6f1c0529 // ushr v9.8h, v9.8h, #4
 	WORD $0x6f1c054a // ushr v10.8h, v10.8h, #4
-	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
-	ADD $4, R3, R9
-	WORD $0x4d40c92b // ld1r {v11.4s}, [x9]
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	ADD $4, R3, R8
+	WORD $0x4d40c90b // ld1r {v11.4s}, [x8]
 	WORD $0x4e8b94e4 // sdot v4.4s, v7.16b, v11.16b
 	WORD $0x4e8b9505 // sdot v5.4s, v8.16b, v11.16b
 	WORD $0x4e8b9526 // sdot v6.4s, v9.16b, v11.16b
 	WORD $0x4e8b9543 // sdot v3.4s, v10.16b, v11.16b
 	ADD $64, R1, R1
 	ADD $8, R3, R3
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BNE loop3
-	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
+	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
+	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0a // orr v10.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R7
 	MOVD 152(R7), R7
 	CMP $2, R7
@@ -9359,10 +12857,10 @@ skip8:
 	WORD $0x3d800c03 // str q3, [x0, #48]
 	RET
 
-TEXT ·quads2Q4(SB), 0, $144-8
+TEXT ·quads2Q4(SB), 0, $272-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x3dc01401 // ldr q1, [x0, #80]
 	WORD $0x3dc01802 // ldr q2, [x0, #96]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
@@ -9370,14 +12868,14 @@ TEXT ·quads2Q4(SB), 0, $144-8
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800041 // str q1, [x2, #0]
-	WORD $0x3d800441 // str q1, [x2, #16]
-	WORD $0x3d800841 // str q1, [x2, #32]
-	WORD $0x3d800c41 // str q1, [x2, #48]
-	WORD $0x3d801041 // str q1, [x2, #64]
-	WORD $0x3d801441 // str q1, [x2, #80]
-	WORD $0x3d801841 // str q1, [x2, #96]
-	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d800040 // str q0, [x2, #0]
+	WORD $0x3d800440 // str q0, [x2, #16]
+	WORD $0x3d800840 // str q0, [x2, #32]
+	WORD $0x3d800c40 // str q0, [x2, #48]
+	WORD $0x3d801040 // str q0, [x2, #64]
+	WORD $0x3d801440 // str q0, [x2, #80]
+	WORD $0x3d801840 // str q0, [x2, #96]
+	WORD $0x3d801c40 // str q0, [x2, #112]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	MOVD s+0(FP), R4
@@ -9404,65 +12902,65 @@ loop2:
 	WORD $0x4ea71ce9 // orr v9.16b, v7.16b, v7.16b
 	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
 	MOVD s+0(FP), R8
-	MOVD 104(R8), R8
-	MOVD s+0(FP), R9
-	MOVD 144(R9), R9
+	MOVD 144(R8), R8
 loop3:
-	ADD R8<<0, R1, R10
-	PRFM (R10), PLDL1KEEP
+	MOVD s+0(FP), R9
+	MOVD 104(R9), R9
+	ADD R9<<0, R1, R9
+	PRFM (R9), PLDL1KEEP
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
-	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
 	WORD $0x3dc0042c // ldr q12, [x1, #16]
-	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
 	WORD $0x3dc0082d // ldr q13, [x1, #32]
-	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
 	WORD $0x3dc00c2e // ldr q14, [x1, #48]
-	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
 	WORD $0x4d40c88f // ld1r {v15.4s}, [x4]
 	WORD $0x4e8f9564 // sdot v4.4s, v11.16b, v15.16b
 	WORD $0x4e8f9585 // sdot v5.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a6 // sdot v6.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c3 // sdot v3.4s, v14.16b, v15.16b
-	ADD R3<<0, R4, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	ADD R3<<0, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9568 // sdot v8.4s, v11.16b, v15.16b
 	WORD $0x4e8f9589 // sdot v9.4s, v12.16b, v15.16b
 	WORD $0x4e8f95aa // sdot v10.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c7 // sdot v7.4s, v14.16b, v15.16b
 	WORD $0x3dc0002b // ldr q11, [x1, #0]
-	WORD $0x6f1c056b // ushr v11.8h, v11.8h, #4
-	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
 	WORD $0x3dc0042c // ldr q12, [x1, #16]
-	WORD $0x6f1c058c // ushr v12.8h, v12.8h, #4
-	WORD $0x4e201d8c // and v12.16b, v12.16b, v0.16b
 	WORD $0x3dc0082d // ldr q13, [x1, #32]
-	WORD $0x6f1c05ad // ushr v13.8h, v13.8h, #4
-	WORD $0x4e201dad // and v13.16b, v13.16b, v0.16b
 	WORD $0x3dc00c2e // ldr q14, [x1, #48]
+	WORD $0x6f1c056b // ushr v11.8h, v11.8h, #4
+	WORD $0x6f1c058c // ushr v12.8h, v12.8h, #4
+	WORD $0x6f1c05ad // ushr v13.8h, v13.8h, #4
 	WORD $0x6f1c05ce // ushr v14.8h, v14.8h, #4
-	WORD $0x4e201dce // and v14.16b, v14.16b, v0.16b
-	ADD $4, R4, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	ADD $4, R4, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9564 // sdot v4.4s, v11.16b, v15.16b
 	WORD $0x4e8f9585 // sdot v5.4s, v12.16b, v15.16b
 	WORD $0x4e8f95a6 // sdot v6.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c3 // sdot v3.4s, v14.16b, v15.16b
-	ADD R3<<0, R4, R10
-	ADD $4, R10, R10
-	WORD $0x4d40c94f // ld1r {v15.4s}, [x10]
+	ADD R3<<0, R4, R9
+	ADD $4, R9, R9
+	WORD $0x4d40c92f // ld1r {v15.4s}, [x9]
 	WORD $0x4e8f9568 // sdot v8.4s, v11.16b, v15.16b
 	WORD $0x4e8f9589 // sdot v9.4s, v12.16b, v15.16b
 	WORD $0x4e8f95aa // sdot v10.4s, v13.16b, v15.16b
 	WORD $0x4e8f95c7 // sdot v7.4s, v14.16b, v15.16b
 	ADD $64, R1, R1
 	ADD $8, R4, R4
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop3
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0c // orr v12.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
 	MOVD s+0(FP), R8
 	MOVD 152(R8), R8
 	CMP $2, R8
@@ -9655,29 +13153,29 @@ skip8:
 	WORD $0x3d800c27 // str q7, [x1, #48]
 	RET
 
-TEXT ·quads3Q4(SB), 0, $208-8
+TEXT ·quads3Q4(SB), 0, $400-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -9710,78 +13208,78 @@ loop2:
 	WORD $0x4eab1d6d // orr v13.16b, v11.16b, v11.16b
 	WORD $0x4eab1d6e // orr v14.16b, v11.16b, v11.16b
 	MOVD s+0(FP), R9
-	MOVD 104(R9), R9
-	MOVD s+0(FP), R10
-	MOVD 144(R10), R10
+	MOVD 144(R9), R9
 loop3:
-	ADD R9<<0, R1, R11
-	PRFM (R11), PLDL1KEEP
+	MOVD s+0(FP), R10
+	MOVD 104(R10), R10
+	ADD R10<<0, R1, R10
+	PRFM (R10), PLDL1KEEP
 	WORD $0x3dc0002f // ldr q15, [x1, #0]
-	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
 	WORD $0x3dc00430 // ldr q16, [x1, #16]
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
 	WORD $0x3dc00831 // ldr q17, [x1, #32]
-	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
 	WORD $0x3dc00c32 // ldr q18, [x1, #48]
-	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
 	WORD $0x4d40c8b3 // ld1r {v19.4s}, [x5]
 	WORD $0x4e9395e4 // sdot v4.4s, v15.16b, v19.16b
 	WORD $0x4e939605 // sdot v5.4s, v16.16b, v19.16b
 	WORD $0x4e939626 // sdot v6.4s, v17.16b, v19.16b
 	WORD $0x4e939643 // sdot v3.4s, v18.16b, v19.16b
-	ADD R3<<0, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R3<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e8 // sdot v8.4s, v15.16b, v19.16b
 	WORD $0x4e939609 // sdot v9.4s, v16.16b, v19.16b
 	WORD $0x4e93962a // sdot v10.4s, v17.16b, v19.16b
 	WORD $0x4e939647 // sdot v7.4s, v18.16b, v19.16b
-	ADD R4<<0, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R4<<0, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395ec // sdot v12.4s, v15.16b, v19.16b
 	WORD $0x4e93960d // sdot v13.4s, v16.16b, v19.16b
 	WORD $0x4e93962e // sdot v14.4s, v17.16b, v19.16b
 	WORD $0x4e93964b // sdot v11.4s, v18.16b, v19.16b
 	WORD $0x3dc0002f // ldr q15, [x1, #0]
-	WORD $0x6f1c05ef // ushr v15.8h, v15.8h, #4
-	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
 	WORD $0x3dc00430 // ldr q16, [x1, #16]
-	WORD $0x6f1c0610 // ushr v16.8h, v16.8h, #4
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
 	WORD $0x3dc00831 // ldr q17, [x1, #32]
-	WORD $0x6f1c0631 // ushr v17.8h, v17.8h, #4
-	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
 	WORD $0x3dc00c32 // ldr q18, [x1, #48]
+	WORD $0x6f1c05ef // ushr v15.8h, v15.8h, #4
+	WORD $0x6f1c0610 // ushr v16.8h, v16.8h, #4
+	WORD $0x6f1c0631 // ushr v17.8h, v17.8h, #4
 	WORD $0x6f1c0652 // ushr v18.8h, v18.8h, #4
-	WORD $0x4e201e52 // and v18.16b, v18.16b, v0.16b
-	ADD $4, R5, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4e221e10 // and v16.16b, v16.16b, v2.16b
+	WORD $0x4e221e31 // and v17.16b, v17.16b, v2.16b
+	WORD $0x4e221e52 // and v18.16b, v18.16b, v2.16b
+	ADD $4, R5, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e4 // sdot v4.4s, v15.16b, v19.16b
 	WORD $0x4e939605 // sdot v5.4s, v16.16b, v19.16b
 	WORD $0x4e939626 // sdot v6.4s, v17.16b, v19.16b
 	WORD $0x4e939643 // sdot v3.4s, v18.16b, v19.16b
-	ADD R3<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R3<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395e8 // sdot v8.4s, v15.16b, v19.16b
 	WORD $0x4e939609 // sdot v9.4s, v16.16b, v19.16b
 	WORD $0x4e93962a // sdot v10.4s, v17.16b, v19.16b
 	WORD $0x4e939647 // sdot v7.4s, v18.16b, v19.16b
-	ADD R4<<0, R5, R11
-	ADD $4, R11, R11
-	WORD $0x4d40c973 // ld1r {v19.4s}, [x11]
+	ADD R4<<0, R5, R10
+	ADD $4, R10, R10
+	WORD $0x4d40c953 // ld1r {v19.4s}, [x10]
 	WORD $0x4e9395ec // sdot v12.4s, v15.16b, v19.16b
 	WORD $0x4e93960d // sdot v13.4s, v16.16b, v19.16b
 	WORD $0x4e93962e // sdot v14.4s, v17.16b, v19.16b
 	WORD $0x4e93964b // sdot v11.4s, v18.16b, v19.16b
 	ADD $64, R1, R1
 	ADD $8, R5, R5
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BNE loop3
-	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
-	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
-	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
-	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R9
 	MOVD 152(R9), R9
 	CMP $2, R9
@@ -9877,7 +13375,7 @@ done4:
 	ADD $4, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -9895,7 +13393,7 @@ done4:
 	ADD $12, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $8, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -9914,7 +13412,7 @@ done4:
 	ADD $20, R0, R9
 	WORD $0x4d40c927 // ld1r {v7.4s}, [x9]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $16, R0, R9
 	WORD $0x4d40c928 // ld1r {v8.4s}, [x9]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10042,33 +13540,33 @@ skip8:
 	WORD $0x3d800c2b // str q11, [x1, #48]
 	RET
 
-TEXT ·quads4Q4(SB), 0, $272-8
+TEXT ·quads4Q4(SB), 0, $528-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
-	WORD $0x3d803042 // str q2, [x2, #192]
-	WORD $0x3d803442 // str q2, [x2, #208]
-	WORD $0x3d803842 // str q2, [x2, #224]
-	WORD $0x3d803c42 // str q2, [x2, #240]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
+	WORD $0x3d803041 // str q1, [x2, #192]
+	WORD $0x3d803441 // str q1, [x2, #208]
+	WORD $0x3d803841 // str q1, [x2, #224]
+	WORD $0x3d803c41 // str q1, [x2, #240]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -10108,33 +13606,33 @@ loop2:
 	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
 	WORD $0x4eaf1df2 // orr v18.16b, v15.16b, v15.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00033 // ldr q19, [x1, #0]
-	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
 	WORD $0x3dc00434 // ldr q20, [x1, #16]
-	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
 	WORD $0x3dc00835 // ldr q21, [x1, #32]
-	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
 	WORD $0x3dc00c36 // ldr q22, [x1, #48]
-	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
+	WORD $0x4e221e73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4e221e94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
 	WORD $0x4d40c8b7 // ld1r {v23.4s}, [x5]
 	WORD $0x4e979664 // sdot v4.4s, v19.16b, v23.16b
 	WORD $0x4e979685 // sdot v5.4s, v20.16b, v23.16b
 	WORD $0x4e9796a6 // sdot v6.4s, v21.16b, v23.16b
 	WORD $0x4e9796c3 // sdot v3.4s, v22.16b, v23.16b
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979668 // sdot v8.4s, v19.16b, v23.16b
 	WORD $0x4e979689 // sdot v9.4s, v20.16b, v23.16b
 	WORD $0x4e9796aa // sdot v10.4s, v21.16b, v23.16b
 	WORD $0x4e9796c7 // sdot v7.4s, v22.16b, v23.16b
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e97966c // sdot v12.4s, v19.16b, v23.16b
 	WORD $0x4e97968d // sdot v13.4s, v20.16b, v23.16b
 	WORD $0x4e9796ae // sdot v14.4s, v21.16b, v23.16b
@@ -10145,39 +13643,39 @@ loop3:
 	WORD $0x4e9796b2 // sdot v18.4s, v21.16b, v23.16b
 	WORD $0x4e9796cf // sdot v15.4s, v22.16b, v23.16b
 	WORD $0x3dc00033 // ldr q19, [x1, #0]
-	WORD $0x6f1c0673 // ushr v19.8h, v19.8h, #4
-	WORD $0x4e201e73 // and v19.16b, v19.16b, v0.16b
 	WORD $0x3dc00434 // ldr q20, [x1, #16]
-	WORD $0x6f1c0694 // ushr v20.8h, v20.8h, #4
-	WORD $0x4e201e94 // and v20.16b, v20.16b, v0.16b
 	WORD $0x3dc00835 // ldr q21, [x1, #32]
-	WORD $0x6f1c06b5 // ushr v21.8h, v21.8h, #4
-	WORD $0x4e201eb5 // and v21.16b, v21.16b, v0.16b
 	WORD $0x3dc00c36 // ldr q22, [x1, #48]
+	WORD $0x6f1c0673 // ushr v19.8h, v19.8h, #4
+	WORD $0x6f1c0694 // ushr v20.8h, v20.8h, #4
+	WORD $0x6f1c06b5 // ushr v21.8h, v21.8h, #4
 	WORD $0x6f1c06d6 // ushr v22.8h, v22.8h, #4
-	WORD $0x4e201ed6 // and v22.16b, v22.16b, v0.16b
-	ADD $4, R5, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	WORD $0x4e221e73 // and v19.16b, v19.16b, v2.16b
+	WORD $0x4e221e94 // and v20.16b, v20.16b, v2.16b
+	WORD $0x4e221eb5 // and v21.16b, v21.16b, v2.16b
+	WORD $0x4e221ed6 // and v22.16b, v22.16b, v2.16b
+	ADD $4, R5, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979664 // sdot v4.4s, v19.16b, v23.16b
 	WORD $0x4e979685 // sdot v5.4s, v20.16b, v23.16b
 	WORD $0x4e9796a6 // sdot v6.4s, v21.16b, v23.16b
 	WORD $0x4e9796c3 // sdot v3.4s, v22.16b, v23.16b
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979668 // sdot v8.4s, v19.16b, v23.16b
 	WORD $0x4e979689 // sdot v9.4s, v20.16b, v23.16b
 	WORD $0x4e9796aa // sdot v10.4s, v21.16b, v23.16b
 	WORD $0x4e9796c7 // sdot v7.4s, v22.16b, v23.16b
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e97966c // sdot v12.4s, v19.16b, v23.16b
 	WORD $0x4e97968d // sdot v13.4s, v20.16b, v23.16b
 	WORD $0x4e9796ae // sdot v14.4s, v21.16b, v23.16b
 	WORD $0x4e9796cb // sdot v11.4s, v22.16b, v23.16b
-	ADD $4, R6, R12
-	WORD $0x4d40c997 // ld1r {v23.4s}, [x12]
+	ADD $4, R6, R11
+	WORD $0x4d40c977 // ld1r {v23.4s}, [x11]
 	WORD $0x4e979670 // sdot v16.4s, v19.16b, v23.16b
 	WORD $0x4e979691 // sdot v17.4s, v20.16b, v23.16b
 	WORD $0x4e9796b2 // sdot v18.4s, v21.16b, v23.16b
@@ -10185,13 +13683,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
-	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
-	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -10309,7 +13807,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -10327,7 +13825,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10346,7 +13844,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10365,7 +13863,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10520,37 +14018,37 @@ skip8:
 	WORD $0x3d800c2f // str q15, [x1, #48]
 	RET
 
-TEXT ·quads5Q4(SB), 0, $336-8
+TEXT ·quads5Q4(SB), 0, $656-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc01402 // ldr q2, [x0, #80]
 	MOVD s+0(FP), R0
 	MOVD 120(R0), R0
 	MOVD s+0(FP), R1
 	MOVD 8(R1), R1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
-	WORD $0x3d803042 // str q2, [x2, #192]
-	WORD $0x3d803442 // str q2, [x2, #208]
-	WORD $0x3d803842 // str q2, [x2, #224]
-	WORD $0x3d803c42 // str q2, [x2, #240]
-	WORD $0x3d804042 // str q2, [x2, #256]
-	WORD $0x3d804442 // str q2, [x2, #272]
-	WORD $0x3d804842 // str q2, [x2, #288]
-	WORD $0x3d804c42 // str q2, [x2, #304]
+	WORD $0x3d800041 // str q1, [x2, #0]
+	WORD $0x3d800441 // str q1, [x2, #16]
+	WORD $0x3d800841 // str q1, [x2, #32]
+	WORD $0x3d800c41 // str q1, [x2, #48]
+	WORD $0x3d801041 // str q1, [x2, #64]
+	WORD $0x3d801441 // str q1, [x2, #80]
+	WORD $0x3d801841 // str q1, [x2, #96]
+	WORD $0x3d801c41 // str q1, [x2, #112]
+	WORD $0x3d802041 // str q1, [x2, #128]
+	WORD $0x3d802441 // str q1, [x2, #144]
+	WORD $0x3d802841 // str q1, [x2, #160]
+	WORD $0x3d802c41 // str q1, [x2, #176]
+	WORD $0x3d803041 // str q1, [x2, #192]
+	WORD $0x3d803441 // str q1, [x2, #208]
+	WORD $0x3d803841 // str q1, [x2, #224]
+	WORD $0x3d803c41 // str q1, [x2, #240]
+	WORD $0x3d804041 // str q1, [x2, #256]
+	WORD $0x3d804441 // str q1, [x2, #272]
+	WORD $0x3d804841 // str q1, [x2, #288]
+	WORD $0x3d804c41 // str q1, [x2, #304]
 	MOVD s+0(FP), R3
 	MOVD 56(R3), R3
 	LSL $1, R3, R4
@@ -10595,33 +14093,33 @@ loop2:
 	WORD $0x4eb31e75 // orr v21.16b, v19.16b, v19.16b
 	WORD $0x4eb31e76 // orr v22.16b, v19.16b, v19.16b
 	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
-	MOVD s+0(FP), R11
-	MOVD 144(R11), R11
+	MOVD 144(R10), R10
 loop3:
-	ADD R10<<0, R1, R12
-	PRFM (R12), PLDL1KEEP
+	MOVD s+0(FP), R11
+	MOVD 104(R11), R11
+	ADD R11<<0, R1, R11
+	PRFM (R11), PLDL1KEEP
 	WORD $0x3dc00037 // ldr q23, [x1, #0]
-	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
 	WORD $0x3dc00438 // ldr q24, [x1, #16]
-	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
 	WORD $0x3dc00839 // ldr q25, [x1, #32]
-	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
 	WORD $0x3dc00c3a // ldr q26, [x1, #48]
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
+	WORD $0x4e221ef7 // and v23.16b, v23.16b, v2.16b
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e221f5a // and v26.16b, v26.16b, v2.16b
 	WORD $0x4d40c8bb // ld1r {v27.4s}, [x5]
 	WORD $0x4e9b96e4 // sdot v4.4s, v23.16b, v27.16b
 	WORD $0x4e9b9705 // sdot v5.4s, v24.16b, v27.16b
 	WORD $0x4e9b9726 // sdot v6.4s, v25.16b, v27.16b
 	WORD $0x4e9b9743 // sdot v3.4s, v26.16b, v27.16b
-	ADD R3<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e8 // sdot v8.4s, v23.16b, v27.16b
 	WORD $0x4e9b9709 // sdot v9.4s, v24.16b, v27.16b
 	WORD $0x4e9b972a // sdot v10.4s, v25.16b, v27.16b
 	WORD $0x4e9b9747 // sdot v7.4s, v26.16b, v27.16b
-	ADD R4<<0, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R4<<0, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96ec // sdot v12.4s, v23.16b, v27.16b
 	WORD $0x4e9b970d // sdot v13.4s, v24.16b, v27.16b
 	WORD $0x4e9b972e // sdot v14.4s, v25.16b, v27.16b
@@ -10631,53 +14129,53 @@ loop3:
 	WORD $0x4e9b9711 // sdot v17.4s, v24.16b, v27.16b
 	WORD $0x4e9b9732 // sdot v18.4s, v25.16b, v27.16b
 	WORD $0x4e9b974f // sdot v15.4s, v26.16b, v27.16b
-	ADD R3<<0, R6, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96f4 // sdot v20.4s, v23.16b, v27.16b
 	WORD $0x4e9b9715 // sdot v21.4s, v24.16b, v27.16b
 	WORD $0x4e9b9736 // sdot v22.4s, v25.16b, v27.16b
 	WORD $0x4e9b9753 // sdot v19.4s, v26.16b, v27.16b
 	WORD $0x3dc00037 // ldr q23, [x1, #0]
-	WORD $0x6f1c06f7 // ushr v23.8h, v23.8h, #4
-	WORD $0x4e201ef7 // and v23.16b, v23.16b, v0.16b
 	WORD $0x3dc00438 // ldr q24, [x1, #16]
-	WORD $0x6f1c0718 // ushr v24.8h, v24.8h, #4
-	WORD $0x4e201f18 // and v24.16b, v24.16b, v0.16b
 	WORD $0x3dc00839 // ldr q25, [x1, #32]
-	WORD $0x6f1c0739 // ushr v25.8h, v25.8h, #4
-	WORD $0x4e201f39 // and v25.16b, v25.16b, v0.16b
 	WORD $0x3dc00c3a // ldr q26, [x1, #48]
+	WORD $0x6f1c06f7 // ushr v23.8h, v23.8h, #4
+	WORD $0x6f1c0718 // ushr v24.8h, v24.8h, #4
+	WORD $0x6f1c0739 // ushr v25.8h, v25.8h, #4
 	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	ADD $4, R5, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	WORD $0x4e221ef7 // and v23.16b, v23.16b, v2.16b
+	WORD $0x4e221f18 // and v24.16b, v24.16b, v2.16b
+	WORD $0x4e221f39 // and v25.16b, v25.16b, v2.16b
+	WORD $0x4e221f5a // and v26.16b, v26.16b, v2.16b
+	ADD $4, R5, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e4 // sdot v4.4s, v23.16b, v27.16b
 	WORD $0x4e9b9705 // sdot v5.4s, v24.16b, v27.16b
 	WORD $0x4e9b9726 // sdot v6.4s, v25.16b, v27.16b
 	WORD $0x4e9b9743 // sdot v3.4s, v26.16b, v27.16b
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96e8 // sdot v8.4s, v23.16b, v27.16b
 	WORD $0x4e9b9709 // sdot v9.4s, v24.16b, v27.16b
 	WORD $0x4e9b972a // sdot v10.4s, v25.16b, v27.16b
 	WORD $0x4e9b9747 // sdot v7.4s, v26.16b, v27.16b
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R4<<0, R5, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96ec // sdot v12.4s, v23.16b, v27.16b
 	WORD $0x4e9b970d // sdot v13.4s, v24.16b, v27.16b
 	WORD $0x4e9b972e // sdot v14.4s, v25.16b, v27.16b
 	WORD $0x4e9b974b // sdot v11.4s, v26.16b, v27.16b
-	ADD $4, R6, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD $4, R6, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96f0 // sdot v16.4s, v23.16b, v27.16b
 	WORD $0x4e9b9711 // sdot v17.4s, v24.16b, v27.16b
 	WORD $0x4e9b9732 // sdot v18.4s, v25.16b, v27.16b
 	WORD $0x4e9b974f // sdot v15.4s, v26.16b, v27.16b
-	ADD R3<<0, R6, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99b // ld1r {v27.4s}, [x12]
+	ADD R3<<0, R6, R11
+	ADD $4, R11, R11
+	WORD $0x4d40c97b // ld1r {v27.4s}, [x11]
 	WORD $0x4e9b96f4 // sdot v20.4s, v23.16b, v27.16b
 	WORD $0x4e9b9715 // sdot v21.4s, v24.16b, v27.16b
 	WORD $0x4e9b9736 // sdot v22.4s, v25.16b, v27.16b
@@ -10685,13 +14183,13 @@ loop3:
 	ADD $64, R1, R1
 	ADD $8, R5, R5
 	ADD $8, R6, R6
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop3
-	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
-	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
-	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
-	WORD $0x4ea21c5a // orr v26.16b, v2.16b, v2.16b
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
 	MOVD s+0(FP), R10
 	MOVD 152(R10), R10
 	CMP $2, R10
@@ -10831,7 +14329,7 @@ done4:
 	ADD $4, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	WORD $0x4d40c808 // ld1r {v8.4s}, [x0]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
@@ -10849,7 +14347,7 @@ done4:
 	ADD $12, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $8, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10868,7 +14366,7 @@ done4:
 	ADD $20, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $16, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10887,7 +14385,7 @@ done4:
 	ADD $28, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $24, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -10906,7 +14404,7 @@ done4:
 	ADD $36, R0, R10
 	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
 	ADD $32, R0, R10
 	WORD $0x4d40c948 // ld1r {v8.4s}, [x10]
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
@@ -11088,503 +14586,504 @@ skip8:
 	WORD $0x3d800c33 // str q19, [x1, #48]
 	RET
 
-TEXT ·quads6Q4(SB), 0, $400-8
+TEXT ·quads6Q4(SB), 0, $784-8
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc01400 // ldr q0, [x0, #80]
-	WORD $0x3dc01801 // ldr q1, [x0, #96]
-	MOVD s+0(FP), R0
-	MOVD 120(R0), R0
+	WORD $0x3dc01800 // ldr q0, [x0, #96]
+	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD s+0(FP), R1
-	MOVD 8(R1), R1
-	ADD $23, RSP, R2
-	AND $-16, R2, R2
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
-	WORD $0x3d801042 // str q2, [x2, #64]
-	WORD $0x3d801442 // str q2, [x2, #80]
-	WORD $0x3d801842 // str q2, [x2, #96]
-	WORD $0x3d801c42 // str q2, [x2, #112]
-	WORD $0x3d802042 // str q2, [x2, #128]
-	WORD $0x3d802442 // str q2, [x2, #144]
-	WORD $0x3d802842 // str q2, [x2, #160]
-	WORD $0x3d802c42 // str q2, [x2, #176]
-	WORD $0x3d803042 // str q2, [x2, #192]
-	WORD $0x3d803442 // str q2, [x2, #208]
-	WORD $0x3d803842 // str q2, [x2, #224]
-	WORD $0x3d803c42 // str q2, [x2, #240]
-	WORD $0x3d804042 // str q2, [x2, #256]
-	WORD $0x3d804442 // str q2, [x2, #272]
-	WORD $0x3d804842 // str q2, [x2, #288]
-	WORD $0x3d804c42 // str q2, [x2, #304]
-	WORD $0x3d805042 // str q2, [x2, #320]
-	WORD $0x3d805442 // str q2, [x2, #336]
-	WORD $0x3d805842 // str q2, [x2, #352]
-	WORD $0x3d805c42 // str q2, [x2, #368]
-	MOVD s+0(FP), R3
-	MOVD 56(R3), R3
-	LSL $1, R3, R4
-	MOVD s+0(FP), R5
-	MOVD 0(R5), R5
-	ADD R3, R5, R6
-	ADD R4, R6, R6
-	MOVD s+0(FP), R7
-	MOVD 128(R7), R7
+	MOVD 120(R1), R1
+	MOVD s+0(FP), R2
+	MOVD 8(R2), R2
+	ADD $23, RSP, R3
+	AND $-16, R3, R3
+	WORD $0x3d800061 // str q1, [x3, #0]
+	WORD $0x3d800461 // str q1, [x3, #16]
+	WORD $0x3d800861 // str q1, [x3, #32]
+	WORD $0x3d800c61 // str q1, [x3, #48]
+	WORD $0x3d801061 // str q1, [x3, #64]
+	WORD $0x3d801461 // str q1, [x3, #80]
+	WORD $0x3d801861 // str q1, [x3, #96]
+	WORD $0x3d801c61 // str q1, [x3, #112]
+	WORD $0x3d802061 // str q1, [x3, #128]
+	WORD $0x3d802461 // str q1, [x3, #144]
+	WORD $0x3d802861 // str q1, [x3, #160]
+	WORD $0x3d802c61 // str q1, [x3, #176]
+	WORD $0x3d803061 // str q1, [x3, #192]
+	WORD $0x3d803461 // str q1, [x3, #208]
+	WORD $0x3d803861 // str q1, [x3, #224]
+	WORD $0x3d803c61 // str q1, [x3, #240]
+	WORD $0x3d804061 // str q1, [x3, #256]
+	WORD $0x3d804461 // str q1, [x3, #272]
+	WORD $0x3d804861 // str q1, [x3, #288]
+	WORD $0x3d804c61 // str q1, [x3, #304]
+	WORD $0x3d805061 // str q1, [x3, #320]
+	WORD $0x3d805461 // str q1, [x3, #336]
+	WORD $0x3d805861 // str q1, [x3, #352]
+	WORD $0x3d805c61 // str q1, [x3, #368]
+	MOVD s+0(FP), R4
+	MOVD 56(R4), R4
+	LSL $1, R4, R5
+	MOVD s+0(FP), R6
+	MOVD 0(R6), R6
+	ADD R4, R6, R7
+	ADD R5, R7, R7
+	MOVD s+0(FP), R8
+	MOVD 128(R8), R8
 loop1:
-	MOVD R1, R8
-	MOVD s+0(FP), R9
-	MOVD 152(R9), R9
-	LSL $4, R9, R9
-	ADD R9, R1, R1
-	MOVD s+0(FP), R9
-	MOVD 136(R9), R9
+	MOVD R2, R9
+	MOVD s+0(FP), R10
+	MOVD 152(R10), R10
+	LSL $4, R10, R10
+	ADD R10, R2, R2
+	MOVD s+0(FP), R10
+	MOVD 136(R10), R10
 loop2:
-	ADD $4, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	ADD $4, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
 	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
 	WORD $0x4ea21c45 // orr v5.16b, v2.16b, v2.16b
-	ADD $12, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4ea61cc7 // orr v7.16b, v6.16b, v6.16b
 	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
 	WORD $0x4ea61cc9 // orr v9.16b, v6.16b, v6.16b
-	ADD $20, R0, R10
-	WORD $0x4d40c94a // ld1r {v10.4s}, [x10]
+	ADD $20, R1, R11
+	WORD $0x4d40c96a // ld1r {v10.4s}, [x11]
 	WORD $0x4eaa1d4b // orr v11.16b, v10.16b, v10.16b
 	WORD $0x4eaa1d4c // orr v12.16b, v10.16b, v10.16b
 	WORD $0x4eaa1d4d // orr v13.16b, v10.16b, v10.16b
-	ADD $28, R0, R10
-	WORD $0x4d40c94e // ld1r {v14.4s}, [x10]
+	ADD $28, R1, R11
+	WORD $0x4d40c96e // ld1r {v14.4s}, [x11]
 	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
 	WORD $0x4eae1dd0 // orr v16.16b, v14.16b, v14.16b
 	WORD $0x4eae1dd1 // orr v17.16b, v14.16b, v14.16b
-	ADD $36, R0, R10
-	WORD $0x4d40c952 // ld1r {v18.4s}, [x10]
+	ADD $36, R1, R11
+	WORD $0x4d40c972 // ld1r {v18.4s}, [x11]
 	WORD $0x4eb21e53 // orr v19.16b, v18.16b, v18.16b
 	WORD $0x4eb21e54 // orr v20.16b, v18.16b, v18.16b
 	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
-	ADD $44, R0, R10
-	WORD $0x4d40c956 // ld1r {v22.4s}, [x10]
+	ADD $44, R1, R11
+	WORD $0x4d40c976 // ld1r {v22.4s}, [x11]
 	WORD $0x4eb61ed7 // orr v23.16b, v22.16b, v22.16b
 	WORD $0x4eb61ed8 // orr v24.16b, v22.16b, v22.16b
 	WORD $0x4eb61ed9 // orr v25.16b, v22.16b, v22.16b
-	MOVD s+0(FP), R10
-	MOVD 104(R10), R10
 	MOVD s+0(FP), R11
 	MOVD 144(R11), R11
 loop3:
-	ADD R10<<0, R1, R12
+	MOVD s+0(FP), R12
+	MOVD 104(R12), R12
+	ADD R12<<0, R2, R12
 	PRFM (R12), PLDL1KEEP
-	WORD $0x3dc0003a // ldr q26, [x1, #0]
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	WORD $0x3dc0043b // ldr q27, [x1, #16]
-	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
-	WORD $0x3dc0083c // ldr q28, [x1, #32]
-	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
-	WORD $0x3dc00c3d // ldr q29, [x1, #48]
-	WORD $0x4e201fbd // and v29.16b, v29.16b, v0.16b
-	WORD $0x4d40c8be // ld1r {v30.4s}, [x5]
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
+	WORD $0x3dc0141e // ldr q30, [x0, #80]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
+	WORD $0x4d40c8de // ld1r {v30.4s}, [x6]
 	WORD $0x4e9e9743 // sdot v3.4s, v26.16b, v30.16b
 	WORD $0x4e9e9764 // sdot v4.4s, v27.16b, v30.16b
 	WORD $0x4e9e9785 // sdot v5.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a2 // sdot v2.4s, v29.16b, v30.16b
-	ADD R3<<0, R5, R12
+	ADD R4<<0, R6, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9747 // sdot v7.4s, v26.16b, v30.16b
 	WORD $0x4e9e9768 // sdot v8.4s, v27.16b, v30.16b
 	WORD $0x4e9e9789 // sdot v9.4s, v28.16b, v30.16b
 	WORD $0x4e9e97a6 // sdot v6.4s, v29.16b, v30.16b
-	ADD R4<<0, R5, R12
+	ADD R5<<0, R6, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e974b // sdot v11.4s, v26.16b, v30.16b
 	WORD $0x4e9e976c // sdot v12.4s, v27.16b, v30.16b
 	WORD $0x4e9e978d // sdot v13.4s, v28.16b, v30.16b
 	WORD $0x4e9e97aa // sdot v10.4s, v29.16b, v30.16b
-	WORD $0x4d40c8de // ld1r {v30.4s}, [x6]
+	WORD $0x4d40c8fe // ld1r {v30.4s}, [x7]
 	WORD $0x4e9e974f // sdot v15.4s, v26.16b, v30.16b
 	WORD $0x4e9e9770 // sdot v16.4s, v27.16b, v30.16b
 	WORD $0x4e9e9791 // sdot v17.4s, v28.16b, v30.16b
 	WORD $0x4e9e97ae // sdot v14.4s, v29.16b, v30.16b
-	ADD R3<<0, R6, R12
+	ADD R4<<0, R7, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9753 // sdot v19.4s, v26.16b, v30.16b
 	WORD $0x4e9e9774 // sdot v20.4s, v27.16b, v30.16b
 	WORD $0x4e9e9795 // sdot v21.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b2 // sdot v18.4s, v29.16b, v30.16b
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R7, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9757 // sdot v23.4s, v26.16b, v30.16b
 	WORD $0x4e9e9778 // sdot v24.4s, v27.16b, v30.16b
 	WORD $0x4e9e9799 // sdot v25.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b6 // sdot v22.4s, v29.16b, v30.16b
-	WORD $0x3dc0003a // ldr q26, [x1, #0]
+	WORD $0x3dc0005a // ldr q26, [x2, #0]
+	WORD $0x3dc0045b // ldr q27, [x2, #16]
+	WORD $0x3dc0085c // ldr q28, [x2, #32]
+	WORD $0x3dc00c5d // ldr q29, [x2, #48]
 	WORD $0x6f1c075a // ushr v26.8h, v26.8h, #4
-	WORD $0x4e201f5a // and v26.16b, v26.16b, v0.16b
-	WORD $0x3dc0043b // ldr q27, [x1, #16]
 	WORD $0x6f1c077b // ushr v27.8h, v27.8h, #4
-	WORD $0x4e201f7b // and v27.16b, v27.16b, v0.16b
-	WORD $0x3dc0083c // ldr q28, [x1, #32]
 	WORD $0x6f1c079c // ushr v28.8h, v28.8h, #4
-	WORD $0x4e201f9c // and v28.16b, v28.16b, v0.16b
-	WORD $0x3dc00c3d // ldr q29, [x1, #48]
 	WORD $0x6f1c07bd // ushr v29.8h, v29.8h, #4
-	WORD $0x4e201fbd // and v29.16b, v29.16b, v0.16b
-	ADD $4, R5, R12
-	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
-	WORD $0x4e9e9743 // sdot v3.4s, v26.16b, v30.16b
-	WORD $0x4e9e9764 // sdot v4.4s, v27.16b, v30.16b
-	WORD $0x4e9e9785 // sdot v5.4s, v28.16b, v30.16b
-	WORD $0x4e9e97a2 // sdot v2.4s, v29.16b, v30.16b
-	ADD R3<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
-	WORD $0x4e9e9747 // sdot v7.4s, v26.16b, v30.16b
-	WORD $0x4e9e9768 // sdot v8.4s, v27.16b, v30.16b
-	WORD $0x4e9e9789 // sdot v9.4s, v28.16b, v30.16b
-	WORD $0x4e9e97a6 // sdot v6.4s, v29.16b, v30.16b
-	ADD R4<<0, R5, R12
-	ADD $4, R12, R12
-	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
-	WORD $0x4e9e974b // sdot v11.4s, v26.16b, v30.16b
-	WORD $0x4e9e976c // sdot v12.4s, v27.16b, v30.16b
-	WORD $0x4e9e978d // sdot v13.4s, v28.16b, v30.16b
-	WORD $0x4e9e97aa // sdot v10.4s, v29.16b, v30.16b
+	WORD $0x3dc0141e // ldr q30, [x0, #80]
+	WORD $0x4e3e1f5a // and v26.16b, v26.16b, v30.16b
+	WORD $0x4e3e1f7b // and v27.16b, v27.16b, v30.16b
+	WORD $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD $0x4e3e1fbd // and v29.16b, v29.16b, v30.16b
 	ADD $4, R6, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e9e9743 // sdot v3.4s, v26.16b, v30.16b
+	WORD $0x4e9e9764 // sdot v4.4s, v27.16b, v30.16b
+	WORD $0x4e9e9785 // sdot v5.4s, v28.16b, v30.16b
+	WORD $0x4e9e97a2 // sdot v2.4s, v29.16b, v30.16b
+	ADD R4<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e9e9747 // sdot v7.4s, v26.16b, v30.16b
+	WORD $0x4e9e9768 // sdot v8.4s, v27.16b, v30.16b
+	WORD $0x4e9e9789 // sdot v9.4s, v28.16b, v30.16b
+	WORD $0x4e9e97a6 // sdot v6.4s, v29.16b, v30.16b
+	ADD R5<<0, R6, R12
+	ADD $4, R12, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
+	WORD $0x4e9e974b // sdot v11.4s, v26.16b, v30.16b
+	WORD $0x4e9e976c // sdot v12.4s, v27.16b, v30.16b
+	WORD $0x4e9e978d // sdot v13.4s, v28.16b, v30.16b
+	WORD $0x4e9e97aa // sdot v10.4s, v29.16b, v30.16b
+	ADD $4, R7, R12
+	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e974f // sdot v15.4s, v26.16b, v30.16b
 	WORD $0x4e9e9770 // sdot v16.4s, v27.16b, v30.16b
 	WORD $0x4e9e9791 // sdot v17.4s, v28.16b, v30.16b
 	WORD $0x4e9e97ae // sdot v14.4s, v29.16b, v30.16b
-	ADD R3<<0, R6, R12
+	ADD R4<<0, R7, R12
 	ADD $4, R12, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9753 // sdot v19.4s, v26.16b, v30.16b
 	WORD $0x4e9e9774 // sdot v20.4s, v27.16b, v30.16b
 	WORD $0x4e9e9795 // sdot v21.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b2 // sdot v18.4s, v29.16b, v30.16b
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R7, R12
 	ADD $4, R12, R12
 	WORD $0x4d40c99e // ld1r {v30.4s}, [x12]
 	WORD $0x4e9e9757 // sdot v23.4s, v26.16b, v30.16b
 	WORD $0x4e9e9778 // sdot v24.4s, v27.16b, v30.16b
 	WORD $0x4e9e9799 // sdot v25.4s, v28.16b, v30.16b
 	WORD $0x4e9e97b6 // sdot v22.4s, v29.16b, v30.16b
-	ADD $64, R1, R1
-	ADD $8, R5, R5
+	ADD $64, R2, R2
 	ADD $8, R6, R6
+	ADD $8, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BNE loop3
-	WORD $0x6f00e41a // movi v26.2d, #0
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	MOVD s+0(FP), R10
-	MOVD 152(R10), R10
-	CMP $2, R10
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $2, R11
 	BNE skip5
-	WORD $0xfd40011e // ldr d30, [x8, #0]
-	WORD $0x0e217bdb // fcvtl v27.4s, v30.4h
-	WORD $0xfd40051e // ldr d30, [x8, #8]
-	WORD $0x0e217bdc // fcvtl v28.4s, v30.4h
-	WORD $0xfd40091e // ldr d30, [x8, #16]
-	WORD $0x0e217bdd // fcvtl v29.4s, v30.4h
-	WORD $0xfd400d1e // ldr d30, [x8, #24]
+	WORD $0xfd40013e // ldr d30, [x9, #0]
 	WORD $0x0e217bda // fcvtl v26.4s, v30.4h
+	WORD $0xfd40053e // ldr d30, [x9, #8]
+	WORD $0x0e217bdb // fcvtl v27.4s, v30.4h
+	WORD $0xfd40093e // ldr d30, [x9, #16]
+	WORD $0x0e217bdc // fcvtl v28.4s, v30.4h
+	WORD $0xfd400d3e // ldr d30, [x9, #24]
+	WORD $0x0e217bdd // fcvtl v29.4s, v30.4h
 	B done4
 skip5:
-	WORD $0x3dc0011b // ldr q27, [x8, #0]
-	WORD $0x3dc0051c // ldr q28, [x8, #16]
-	WORD $0x3dc0091d // ldr q29, [x8, #32]
-	WORD $0x3dc00d1a // ldr q26, [x8, #48]
+	WORD $0x3dc0013a // ldr q26, [x9, #0]
+	WORD $0x3dc0053b // ldr q27, [x9, #16]
+	WORD $0x3dc0093c // ldr q28, [x9, #32]
+	WORD $0x3dc00d3d // ldr q29, [x9, #48]
 done4:
-	WORD $0x4d40c81e // ld1r {v30.4s}, [x0]
+	WORD $0x4d40c83e // ld1r {v30.4s}, [x1]
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	WORD $0x6e3bdc63 // fmul v3.4s, v3.4s, v27.4s
-	WORD $0x3dc0005f // ldr q31, [x2, #0]
+	WORD $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
+	WORD $0x3dc0007f // ldr q31, [x3, #0]
 	WORD $0x4e3ecc7f // fmla v31.4s, v3.4s, v30.4s
-	WORD $0x3d80005f // str q31, [x2, #0]
+	WORD $0x3d80007f // str q31, [x3, #0]
 	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
-	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
-	WORD $0x3dc00443 // ldr q3, [x2, #16]
+	WORD $0x6e3bdc84 // fmul v4.4s, v4.4s, v27.4s
+	WORD $0x3dc00463 // ldr q3, [x3, #16]
 	WORD $0x4e3ecc83 // fmla v3.4s, v4.4s, v30.4s
-	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800463 // str q3, [x3, #16]
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
-	WORD $0x3dc00843 // ldr q3, [x2, #32]
+	WORD $0x6e3cdca5 // fmul v5.4s, v5.4s, v28.4s
+	WORD $0x3dc00863 // ldr q3, [x3, #32]
 	WORD $0x4e3ecca3 // fmla v3.4s, v5.4s, v30.4s
-	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800863 // str q3, [x3, #32]
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
-	WORD $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
-	WORD $0x3dc00c43 // ldr q3, [x2, #48]
+	WORD $0x6e3ddc42 // fmul v2.4s, v2.4s, v29.4s
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
 	WORD $0x4e3ecc43 // fmla v3.4s, v2.4s, v30.4s
-	WORD $0x3d800c43 // str q3, [x2, #48]
-	ADD $8, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	WORD $0x3d800c63 // str q3, [x3, #48]
+	ADD $8, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	WORD $0x6e3bdce7 // fmul v7.4s, v7.4s, v27.4s
-	WORD $0x3dc01043 // ldr q3, [x2, #64]
+	WORD $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
+	WORD $0x3dc01063 // ldr q3, [x3, #64]
 	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x3d801043 // str q3, [x2, #64]
+	WORD $0x3d801063 // str q3, [x3, #64]
 	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
-	WORD $0x3dc01443 // ldr q3, [x2, #80]
+	WORD $0x6e3bdd08 // fmul v8.4s, v8.4s, v27.4s
+	WORD $0x3dc01463 // ldr q3, [x3, #80]
 	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x3d801443 // str q3, [x2, #80]
+	WORD $0x3d801463 // str q3, [x3, #80]
 	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
-	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
-	WORD $0x3dc01843 // ldr q3, [x2, #96]
+	WORD $0x6e3cdd29 // fmul v9.4s, v9.4s, v28.4s
+	WORD $0x3dc01863 // ldr q3, [x3, #96]
 	WORD $0x4e22cd23 // fmla v3.4s, v9.4s, v2.4s
-	WORD $0x3d801843 // str q3, [x2, #96]
+	WORD $0x3d801863 // str q3, [x3, #96]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
-	WORD $0x3dc01c43 // ldr q3, [x2, #112]
+	WORD $0x6e3ddcc6 // fmul v6.4s, v6.4s, v29.4s
+	WORD $0x3dc01c63 // ldr q3, [x3, #112]
 	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	WORD $0x3d801c43 // str q3, [x2, #112]
-	ADD $16, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	WORD $0x3d801c63 // str q3, [x3, #112]
+	ADD $16, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
-	WORD $0x6e3bdd6b // fmul v11.4s, v11.4s, v27.4s
-	WORD $0x3dc02043 // ldr q3, [x2, #128]
+	WORD $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
+	WORD $0x3dc02063 // ldr q3, [x3, #128]
 	WORD $0x4e22cd63 // fmla v3.4s, v11.4s, v2.4s
-	WORD $0x3d802043 // str q3, [x2, #128]
+	WORD $0x3d802063 // str q3, [x3, #128]
 	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
-	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
-	WORD $0x3dc02443 // ldr q3, [x2, #144]
+	WORD $0x6e3bdd8c // fmul v12.4s, v12.4s, v27.4s
+	WORD $0x3dc02463 // ldr q3, [x3, #144]
 	WORD $0x4e22cd83 // fmla v3.4s, v12.4s, v2.4s
-	WORD $0x3d802443 // str q3, [x2, #144]
+	WORD $0x3d802463 // str q3, [x3, #144]
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
-	WORD $0x3dc02843 // ldr q3, [x2, #160]
+	WORD $0x6e3cddad // fmul v13.4s, v13.4s, v28.4s
+	WORD $0x3dc02863 // ldr q3, [x3, #160]
 	WORD $0x4e22cda3 // fmla v3.4s, v13.4s, v2.4s
-	WORD $0x3d802843 // str q3, [x2, #160]
+	WORD $0x3d802863 // str q3, [x3, #160]
 	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	WORD $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
-	WORD $0x3dc02c43 // ldr q3, [x2, #176]
+	WORD $0x6e3ddd4a // fmul v10.4s, v10.4s, v29.4s
+	WORD $0x3dc02c63 // ldr q3, [x3, #176]
 	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
-	WORD $0x3d802c43 // str q3, [x2, #176]
-	ADD $24, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	WORD $0x3d802c63 // str q3, [x3, #176]
+	ADD $24, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-	WORD $0x6e3bddef // fmul v15.4s, v15.4s, v27.4s
-	WORD $0x3dc03043 // ldr q3, [x2, #192]
+	WORD $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
+	WORD $0x3dc03063 // ldr q3, [x3, #192]
 	WORD $0x4e22cde3 // fmla v3.4s, v15.4s, v2.4s
-	WORD $0x3d803043 // str q3, [x2, #192]
+	WORD $0x3d803063 // str q3, [x3, #192]
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
-	WORD $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
-	WORD $0x3dc03443 // ldr q3, [x2, #208]
+	WORD $0x6e3bde10 // fmul v16.4s, v16.4s, v27.4s
+	WORD $0x3dc03463 // ldr q3, [x3, #208]
 	WORD $0x4e22ce03 // fmla v3.4s, v16.4s, v2.4s
-	WORD $0x3d803443 // str q3, [x2, #208]
+	WORD $0x3d803463 // str q3, [x3, #208]
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	WORD $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
-	WORD $0x3dc03843 // ldr q3, [x2, #224]
+	WORD $0x6e3cde31 // fmul v17.4s, v17.4s, v28.4s
+	WORD $0x3dc03863 // ldr q3, [x3, #224]
 	WORD $0x4e22ce23 // fmla v3.4s, v17.4s, v2.4s
-	WORD $0x3d803843 // str q3, [x2, #224]
+	WORD $0x3d803863 // str q3, [x3, #224]
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	WORD $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
-	WORD $0x3dc03c43 // ldr q3, [x2, #240]
+	WORD $0x6e3dddce // fmul v14.4s, v14.4s, v29.4s
+	WORD $0x3dc03c63 // ldr q3, [x3, #240]
 	WORD $0x4e22cdc3 // fmla v3.4s, v14.4s, v2.4s
-	WORD $0x3d803c43 // str q3, [x2, #240]
-	ADD $32, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	WORD $0x3d803c63 // str q3, [x3, #240]
+	ADD $32, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	WORD $0x6e3bde73 // fmul v19.4s, v19.4s, v27.4s
-	WORD $0x3dc04043 // ldr q3, [x2, #256]
+	WORD $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
+	WORD $0x3dc04063 // ldr q3, [x3, #256]
 	WORD $0x4e22ce63 // fmla v3.4s, v19.4s, v2.4s
-	WORD $0x3d804043 // str q3, [x2, #256]
+	WORD $0x3d804063 // str q3, [x3, #256]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x3dc04443 // ldr q3, [x2, #272]
+	WORD $0x6e3bde94 // fmul v20.4s, v20.4s, v27.4s
+	WORD $0x3dc04463 // ldr q3, [x3, #272]
 	WORD $0x4e22ce83 // fmla v3.4s, v20.4s, v2.4s
-	WORD $0x3d804443 // str q3, [x2, #272]
+	WORD $0x3d804463 // str q3, [x3, #272]
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
-	WORD $0x3dc04843 // ldr q3, [x2, #288]
+	WORD $0x6e3cdeb5 // fmul v21.4s, v21.4s, v28.4s
+	WORD $0x3dc04863 // ldr q3, [x3, #288]
 	WORD $0x4e22cea3 // fmla v3.4s, v21.4s, v2.4s
-	WORD $0x3d804843 // str q3, [x2, #288]
+	WORD $0x3d804863 // str q3, [x3, #288]
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
-	WORD $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
-	WORD $0x3dc04c43 // ldr q3, [x2, #304]
+	WORD $0x6e3dde52 // fmul v18.4s, v18.4s, v29.4s
+	WORD $0x3dc04c63 // ldr q3, [x3, #304]
 	WORD $0x4e22ce43 // fmla v3.4s, v18.4s, v2.4s
-	WORD $0x3d804c43 // str q3, [x2, #304]
-	ADD $40, R0, R10
-	WORD $0x4d40c942 // ld1r {v2.4s}, [x10]
+	WORD $0x3d804c63 // str q3, [x3, #304]
+	ADD $40, R1, R11
+	WORD $0x4d40c962 // ld1r {v2.4s}, [x11]
 	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
-	WORD $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD $0x3dc05043 // ldr q3, [x2, #320]
+	WORD $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
+	WORD $0x3dc05063 // ldr q3, [x3, #320]
 	WORD $0x4e22cee3 // fmla v3.4s, v23.4s, v2.4s
-	WORD $0x3d805043 // str q3, [x2, #320]
+	WORD $0x3d805063 // str q3, [x3, #320]
 	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
-	WORD $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	WORD $0x3dc05443 // ldr q3, [x2, #336]
+	WORD $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD $0x3dc05463 // ldr q3, [x3, #336]
 	WORD $0x4e22cf03 // fmla v3.4s, v24.4s, v2.4s
-	WORD $0x3d805443 // str q3, [x2, #336]
+	WORD $0x3d805463 // str q3, [x3, #336]
 	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
-	WORD $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	WORD $0x3dc05843 // ldr q3, [x2, #352]
+	WORD $0x6e3cdf39 // fmul v25.4s, v25.4s, v28.4s
+	WORD $0x3dc05863 // ldr q3, [x3, #352]
 	WORD $0x4e22cf23 // fmla v3.4s, v25.4s, v2.4s
-	WORD $0x3d805843 // str q3, [x2, #352]
+	WORD $0x3d805863 // str q3, [x3, #352]
 	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
-	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
-	WORD $0x3dc05c43 // ldr q3, [x2, #368]
+	WORD $0x6e3dded6 // fmul v22.4s, v22.4s, v29.4s
+	WORD $0x3dc05c63 // ldr q3, [x3, #368]
 	WORD $0x4e22cec3 // fmla v3.4s, v22.4s, v2.4s
-	WORD $0x3d805c43 // str q3, [x2, #368]
-	MOVD s+0(FP), R10
-	MOVD 152(R10), R10
-	CMP $8, R10
+	WORD $0x3d805c63 // str q3, [x3, #368]
+	MOVD s+0(FP), R11
+	MOVD 152(R11), R11
+	CMP $8, R11
 	BNE skip6
-	WORD $0x3dc01102 // ldr q2, [x8, #64]
-	WORD $0x3dc01503 // ldr q3, [x8, #80]
-	WORD $0x3dc01904 // ldr q4, [x8, #96]
-	WORD $0x3dc01d05 // ldr q5, [x8, #112]
-	ADD $4, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3dc01122 // ldr q2, [x9, #64]
+	WORD $0x3dc01523 // ldr q3, [x9, #80]
+	WORD $0x3dc01924 // ldr q4, [x9, #96]
+	WORD $0x3dc01d25 // ldr q5, [x9, #112]
+	ADD $4, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD $0x4d40c807 // ld1r {v7.4s}, [x0]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4d40c827 // ld1r {v7.4s}, [x1]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc00047 // ldr q7, [x2, #0]
+	WORD $0x3dc00067 // ldr q7, [x3, #0]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d800047 // str q7, [x2, #0]
-	WORD $0x3dc00447 // ldr q7, [x2, #16]
+	WORD $0x3d800067 // str q7, [x3, #0]
+	WORD $0x3dc00467 // ldr q7, [x3, #16]
 	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD $0x3d800447 // str q7, [x2, #16]
-	WORD $0x3dc00847 // ldr q7, [x2, #32]
+	WORD $0x3d800467 // str q7, [x3, #16]
+	WORD $0x3dc00867 // ldr q7, [x3, #32]
 	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD $0x3d800847 // str q7, [x2, #32]
-	WORD $0x3dc00c47 // ldr q7, [x2, #48]
+	WORD $0x3d800867 // str q7, [x3, #32]
+	WORD $0x3dc00c67 // ldr q7, [x3, #48]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD $0x3d800c47 // str q7, [x2, #48]
-	ADD $12, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3d800c67 // str q7, [x3, #48]
+	ADD $12, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD $8, R0, R10
-	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $8, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc01047 // ldr q7, [x2, #64]
+	WORD $0x3dc01067 // ldr q7, [x3, #64]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d801047 // str q7, [x2, #64]
-	WORD $0x3dc01447 // ldr q7, [x2, #80]
+	WORD $0x3d801067 // str q7, [x3, #64]
+	WORD $0x3dc01467 // ldr q7, [x3, #80]
 	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD $0x3d801447 // str q7, [x2, #80]
-	WORD $0x3dc01847 // ldr q7, [x2, #96]
+	WORD $0x3d801467 // str q7, [x3, #80]
+	WORD $0x3dc01867 // ldr q7, [x3, #96]
 	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD $0x3d801847 // str q7, [x2, #96]
-	WORD $0x3dc01c47 // ldr q7, [x2, #112]
+	WORD $0x3d801867 // str q7, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD $0x3d801c47 // str q7, [x2, #112]
-	ADD $20, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3d801c67 // str q7, [x3, #112]
+	ADD $20, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD $16, R0, R10
-	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $16, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc02047 // ldr q7, [x2, #128]
+	WORD $0x3dc02067 // ldr q7, [x3, #128]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d802047 // str q7, [x2, #128]
-	WORD $0x3dc02447 // ldr q7, [x2, #144]
+	WORD $0x3d802067 // str q7, [x3, #128]
+	WORD $0x3dc02467 // ldr q7, [x3, #144]
 	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD $0x3d802447 // str q7, [x2, #144]
-	WORD $0x3dc02847 // ldr q7, [x2, #160]
+	WORD $0x3d802467 // str q7, [x3, #144]
+	WORD $0x3dc02867 // ldr q7, [x3, #160]
 	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD $0x3d802847 // str q7, [x2, #160]
-	WORD $0x3dc02c47 // ldr q7, [x2, #176]
+	WORD $0x3d802867 // str q7, [x3, #160]
+	WORD $0x3dc02c67 // ldr q7, [x3, #176]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD $0x3d802c47 // str q7, [x2, #176]
-	ADD $28, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3d802c67 // str q7, [x3, #176]
+	ADD $28, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD $24, R0, R10
-	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $24, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc03047 // ldr q7, [x2, #192]
+	WORD $0x3dc03067 // ldr q7, [x3, #192]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d803047 // str q7, [x2, #192]
-	WORD $0x3dc03447 // ldr q7, [x2, #208]
+	WORD $0x3d803067 // str q7, [x3, #192]
+	WORD $0x3dc03467 // ldr q7, [x3, #208]
 	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD $0x3d803447 // str q7, [x2, #208]
-	WORD $0x3dc03847 // ldr q7, [x2, #224]
+	WORD $0x3d803467 // str q7, [x3, #208]
+	WORD $0x3dc03867 // ldr q7, [x3, #224]
 	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD $0x3d803847 // str q7, [x2, #224]
-	WORD $0x3dc03c47 // ldr q7, [x2, #240]
+	WORD $0x3d803867 // str q7, [x3, #224]
+	WORD $0x3dc03c67 // ldr q7, [x3, #240]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD $0x3d803c47 // str q7, [x2, #240]
-	ADD $36, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3d803c67 // str q7, [x3, #240]
+	ADD $36, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD $32, R0, R10
-	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $32, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc04047 // ldr q7, [x2, #256]
+	WORD $0x3dc04067 // ldr q7, [x3, #256]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d804047 // str q7, [x2, #256]
-	WORD $0x3dc04447 // ldr q7, [x2, #272]
+	WORD $0x3d804067 // str q7, [x3, #256]
+	WORD $0x3dc04467 // ldr q7, [x3, #272]
 	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD $0x3d804447 // str q7, [x2, #272]
-	WORD $0x3dc04847 // ldr q7, [x2, #288]
+	WORD $0x3d804467 // str q7, [x3, #272]
+	WORD $0x3dc04867 // ldr q7, [x3, #288]
 	WORD $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD $0x3d804847 // str q7, [x2, #288]
-	WORD $0x3dc04c47 // ldr q7, [x2, #304]
+	WORD $0x3d804867 // str q7, [x3, #288]
+	WORD $0x3dc04c67 // ldr q7, [x3, #304]
 	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD $0x3d804c47 // str q7, [x2, #304]
-	ADD $44, R0, R10
-	WORD $0x4d40c946 // ld1r {v6.4s}, [x10]
+	WORD $0x3d804c67 // str q7, [x3, #304]
+	ADD $44, R1, R11
+	WORD $0x4d40c966 // ld1r {v6.4s}, [x11]
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD $40, R0, R10
-	WORD $0x4d40c947 // ld1r {v7.4s}, [x10]
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD $40, R1, R11
+	WORD $0x4d40c967 // ld1r {v7.4s}, [x11]
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	WORD $0x3dc05047 // ldr q7, [x2, #320]
+	WORD $0x3dc05067 // ldr q7, [x3, #320]
 	WORD $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD $0x3d805047 // str q7, [x2, #320]
-	WORD $0x3dc05442 // ldr q2, [x2, #336]
+	WORD $0x3d805067 // str q7, [x3, #320]
+	WORD $0x3dc05462 // ldr q2, [x3, #336]
 	WORD $0x4e26cc62 // fmla v2.4s, v3.4s, v6.4s
-	WORD $0x3d805442 // str q2, [x2, #336]
-	WORD $0x3dc05842 // ldr q2, [x2, #352]
+	WORD $0x3d805462 // str q2, [x3, #336]
+	WORD $0x3dc05862 // ldr q2, [x3, #352]
 	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
-	WORD $0x3d805842 // str q2, [x2, #352]
-	WORD $0x3dc05c42 // ldr q2, [x2, #368]
+	WORD $0x3d805862 // str q2, [x3, #352]
+	WORD $0x3dc05c62 // ldr q2, [x3, #368]
 	WORD $0x4e26cca2 // fmla v2.4s, v5.4s, v6.4s
-	WORD $0x3d805c42 // str q2, [x2, #368]
+	WORD $0x3d805c62 // str q2, [x3, #368]
 skip6:
-	ADD $48, R0, R0
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $48, R1, R1
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BNE loop2
-	ADD $-1, R7, R7
-	CMP $0, R7
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BNE loop1
-	WORD $0x3dc00040 // ldr q0, [x2, #0]
-	WORD $0x3dc00441 // ldr q1, [x2, #16]
-	WORD $0x3dc00842 // ldr q2, [x2, #32]
-	WORD $0x3dc00c43 // ldr q3, [x2, #48]
-	WORD $0x3dc01044 // ldr q4, [x2, #64]
-	WORD $0x3dc01445 // ldr q5, [x2, #80]
-	WORD $0x3dc01846 // ldr q6, [x2, #96]
-	WORD $0x3dc01c47 // ldr q7, [x2, #112]
-	WORD $0x3dc02048 // ldr q8, [x2, #128]
-	WORD $0x3dc02449 // ldr q9, [x2, #144]
-	WORD $0x3dc0284a // ldr q10, [x2, #160]
-	WORD $0x3dc02c4b // ldr q11, [x2, #176]
-	WORD $0x3dc0304c // ldr q12, [x2, #192]
-	WORD $0x3dc0344d // ldr q13, [x2, #208]
-	WORD $0x3dc0384e // ldr q14, [x2, #224]
-	WORD $0x3dc03c4f // ldr q15, [x2, #240]
-	WORD $0x3dc04050 // ldr q16, [x2, #256]
-	WORD $0x3dc04451 // ldr q17, [x2, #272]
-	WORD $0x3dc04852 // ldr q18, [x2, #288]
-	WORD $0x3dc04c53 // ldr q19, [x2, #304]
-	WORD $0x3dc05054 // ldr q20, [x2, #320]
-	WORD $0x3dc05455 // ldr q21, [x2, #336]
-	WORD $0x3dc05856 // ldr q22, [x2, #352]
-	WORD $0x3dc05c57 // ldr q23, [x2, #368]
+	WORD $0x3dc00060 // ldr q0, [x3, #0]
+	WORD $0x3dc00461 // ldr q1, [x3, #16]
+	WORD $0x3dc00862 // ldr q2, [x3, #32]
+	WORD $0x3dc00c63 // ldr q3, [x3, #48]
+	WORD $0x3dc01064 // ldr q4, [x3, #64]
+	WORD $0x3dc01465 // ldr q5, [x3, #80]
+	WORD $0x3dc01866 // ldr q6, [x3, #96]
+	WORD $0x3dc01c67 // ldr q7, [x3, #112]
+	WORD $0x3dc02068 // ldr q8, [x3, #128]
+	WORD $0x3dc02469 // ldr q9, [x3, #144]
+	WORD $0x3dc0286a // ldr q10, [x3, #160]
+	WORD $0x3dc02c6b // ldr q11, [x3, #176]
+	WORD $0x3dc0306c // ldr q12, [x3, #192]
+	WORD $0x3dc0346d // ldr q13, [x3, #208]
+	WORD $0x3dc0386e // ldr q14, [x3, #224]
+	WORD $0x3dc03c6f // ldr q15, [x3, #240]
+	WORD $0x3dc04070 // ldr q16, [x3, #256]
+	WORD $0x3dc04471 // ldr q17, [x3, #272]
+	WORD $0x3dc04872 // ldr q18, [x3, #288]
+	WORD $0x3dc04c73 // ldr q19, [x3, #304]
+	WORD $0x3dc05074 // ldr q20, [x3, #320]
+	WORD $0x3dc05475 // ldr q21, [x3, #336]
+	WORD $0x3dc05876 // ldr q22, [x3, #352]
+	WORD $0x3dc05c77 // ldr q23, [x3, #368]
 	MOVD $0, R0
 	LSL $2, R0, R0
 	MOVD s+0(FP), R1

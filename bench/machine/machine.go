@@ -31,8 +31,8 @@ type Peak struct {
 	Backend string  `json:"backend"`
 	F32     float64 `json:"f32"`
 	F64     float64 `json:"f64"`
-	// I8 is the rate of products of bytes, or 0 if the CPU has no instruction that sums them.
-	I8 float64 `json:"i8,omitempty"`
+	// I8 is the rate of products of bytes. Where no instruction sums them exactly, they are widened to 16 bits.
+	I8 float64 `json:"i8"`
 }
 
 // Level is a cache, or main memory.
@@ -65,8 +65,8 @@ type probe func(dst, src *byte, n int)
 
 type probes struct {
 	// roundBytes, divided by an element's size, is the operations in one round of a peak.
-	roundBytes                           int
-	peakF32, peakF64, peakI8, read, copy probe
+	roundBytes                                    int
+	peakF32, peakF64, peakI8, peakI16, read, copy probe
 	// hasI8 says that this CPU can run peakI8.
 	hasI8 bool
 }
@@ -85,6 +85,8 @@ func Measure(threads int) (*Limits, error) {
 			p := Peak{Backend: name, F32: peak(threads, set.peakF32, set.roundBytes/4), F64: peak(threads, set.peakF64, set.roundBytes/8)}
 			if set.hasI8 {
 				p.I8 = peak(threads, set.peakI8, set.roundBytes)
+			} else {
+				p.I8 = peak(threads, set.peakI16, set.roundBytes/2)
 			}
 			limits.Peaks = append(limits.Peaks, p)
 		}

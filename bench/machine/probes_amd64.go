@@ -5,8 +5,8 @@ package machine
 import "golang.org/x/sys/cpu"
 
 func init() {
-	probeSets["avx2"] = probes{768, avx2PeakF32, avx2PeakF64, avx2PeakI8, avx2Read, avx2Copy, cpu.X86.HasAVXVNNI}
-	probeSets["avx512"] = probes{3072, avx512PeakF32, avx512PeakF64, avx512PeakI8, avx512Read, avx512Copy, cpu.X86.HasAVX512VNNI}
+	probeSets["avx2"] = probes{768, avx2PeakF32, avx2PeakF64, avx2PeakI8, avx2PeakI16, avx2Read, avx2Copy, cpu.X86.HasAVXVNNI}
+	probeSets["avx512"] = probes{3072, avx512PeakF32, avx512PeakF64, avx512PeakI8, avx512PeakI16, avx512Read, avx512Copy, cpu.X86.HasAVX512VNNI}
 }
 
 //go:noescape
@@ -17,6 +17,9 @@ func avx2PeakF64(dst, src *byte, n int)
 
 //go:noescape
 func avx2PeakI8(dst, src *byte, n int)
+
+//go:noescape
+func avx2PeakI16(dst, src *byte, n int)
 
 //go:noescape
 func avx2Read(dst, src *byte, n int)
@@ -32,6 +35,9 @@ func avx512PeakF64(dst, src *byte, n int)
 
 //go:noescape
 func avx512PeakI8(dst, src *byte, n int)
+
+//go:noescape
+func avx512PeakI16(dst, src *byte, n int)
 
 //go:noescape
 func avx512Read(dst, src *byte, n int)

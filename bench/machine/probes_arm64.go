@@ -5,7 +5,7 @@ package machine
 import "golang.org/x/sys/cpu"
 
 func init() {
-	probeSets["neon"] = probes{768, neonPeakF32, neonPeakF64, neonPeakI8, neonRead, neonCopy, cpu.ARM64.HasASIMDDP}
+	probeSets["neon"] = probes{768, neonPeakF32, neonPeakF64, neonPeakI8, neonPeakI16, neonRead, neonCopy, cpu.ARM64.HasASIMDDP}
 }
 
 //go:noescape
@@ -16,6 +16,9 @@ func neonPeakF64(dst, src *byte, n int)
 
 //go:noescape
 func neonPeakI8(dst, src *byte, n int)
+
+//go:noescape
+func neonPeakI16(dst, src *byte, n int)
 
 //go:noescape
 func neonRead(dst, src *byte, n int)

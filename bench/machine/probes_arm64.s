@@ -8,7 +8,9 @@ DATA constants<>+16(SB)/8, $0x3f50624dd2f1a9fc
 DATA constants<>+24(SB)/8, $0x3f50624dd2f1a9fc
 DATA constants<>+32(SB)/8, $0x0101010101010101
 DATA constants<>+40(SB)/8, $0x0101010101010101
-GLOBL constants<>(SB), RODATA|NOPTR, $48
+DATA constants<>+48(SB)/8, $0x0001000100010001
+DATA constants<>+56(SB)/8, $0x0001000100010001
+GLOBL constants<>(SB), RODATA|NOPTR, $64
 
 TEXT ·neonPeakF32(SB), 0, $0-24
 	MOVD $constants<>(SB), R0
@@ -232,6 +234,114 @@ loop1:
 	WORD $0x4e809417 // sdot v23.4s, v0.16b, v0.16b
 	WORD $0x4e809418 // sdot v24.4s, v0.16b, v0.16b
 	WORD $0x4e809401 // sdot v1.4s, v0.16b, v0.16b
+	ADD $-1, R0, R0
+	CMP $0, R0
+	BNE loop1
+	MOVD dst+0(FP), R0
+	WORD $0x3d800002 // str q2, [x0, #0]
+	WORD $0x3d800403 // str q3, [x0, #16]
+	WORD $0x3d800804 // str q4, [x0, #32]
+	WORD $0x3d800c05 // str q5, [x0, #48]
+	WORD $0x3d801006 // str q6, [x0, #64]
+	WORD $0x3d801407 // str q7, [x0, #80]
+	WORD $0x3d801808 // str q8, [x0, #96]
+	WORD $0x3d801c09 // str q9, [x0, #112]
+	WORD $0x3d80200a // str q10, [x0, #128]
+	WORD $0x3d80240b // str q11, [x0, #144]
+	WORD $0x3d80280c // str q12, [x0, #160]
+	WORD $0x3d802c0d // str q13, [x0, #176]
+	WORD $0x3d80300e // str q14, [x0, #192]
+	WORD $0x3d80340f // str q15, [x0, #208]
+	WORD $0x3d803810 // str q16, [x0, #224]
+	WORD $0x3d803c11 // str q17, [x0, #240]
+	WORD $0x3d804012 // str q18, [x0, #256]
+	WORD $0x3d804413 // str q19, [x0, #272]
+	WORD $0x3d804814 // str q20, [x0, #288]
+	WORD $0x3d804c15 // str q21, [x0, #304]
+	WORD $0x3d805016 // str q22, [x0, #320]
+	WORD $0x3d805417 // str q23, [x0, #336]
+	WORD $0x3d805818 // str q24, [x0, #352]
+	WORD $0x3d805c01 // str q1, [x0, #368]
+	RET
+
+TEXT ·neonPeakI16(SB), 0, $0-24
+	MOVD $constants<>(SB), R0
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x4e020400 // dup v0.8h, v0.h[0]
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
+	WORD $0x4ea11c25 // orr v5.16b, v1.16b, v1.16b
+	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
+	WORD $0x4ea11c27 // orr v7.16b, v1.16b, v1.16b
+	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
+	WORD $0x4ea11c29 // orr v9.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2c // orr v12.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2d // orr v13.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	MOVD n+16(FP), R0
+loop1:
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b22 // sadalp v2.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b23 // sadalp v3.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b24 // sadalp v4.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b25 // sadalp v5.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b26 // sadalp v6.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b27 // sadalp v7.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b28 // sadalp v8.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b29 // sadalp v9.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2a // sadalp v10.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2b // sadalp v11.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2c // sadalp v12.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2d // sadalp v13.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2e // sadalp v14.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b2f // sadalp v15.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b30 // sadalp v16.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b31 // sadalp v17.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b32 // sadalp v18.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b33 // sadalp v19.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b34 // sadalp v20.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b35 // sadalp v21.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b36 // sadalp v22.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b37 // sadalp v23.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b38 // sadalp v24.4s, v25.8h
+	WORD $0x4e609c19 // mul v25.8h, v0.8h, v0.8h
+	WORD $0x4e606b21 // sadalp v1.4s, v25.8h
 	ADD $-1, R0, R0
 	CMP $0, R0
 	BNE loop1

@@ -41,7 +41,7 @@ func (w Work) limit(limits *machine.Limits, backend string) *Limit {
 	arithmetic := w.Flops / peak.F32
 	if w.Wide {
 		arithmetic = w.Flops / peak.F64
-	} else if w.Integer && peak.I8 > 0 {
+	} else if w.Integer {
 		arithmetic = w.Flops / peak.I8
 	}
 	level, copied := limits.LevelFor(w.Read+w.Written), 2*min(w.Read, w.Written)

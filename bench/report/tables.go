@@ -144,11 +144,7 @@ func (r *Report) limitTable() table {
 		return t
 	}
 	for _, p := range r.Limits.Peaks {
-		rates := fmt.Sprintf("%.0f GFLOP/s in f32, %.0f in f64", p.F32, p.F64)
-		if p.I8 > 0 {
-			rates += fmt.Sprintf(", %.0f in i8", p.I8)
-		}
-		t.add(p.Backend, rates)
+		t.add(p.Backend, fmt.Sprintf("%.0f GFLOP/s in f32, %.0f in f64, %.0f in i8", p.F32, p.F64, p.I8))
 	}
 	for _, level := range r.Limits.Levels {
 		name := level.Name

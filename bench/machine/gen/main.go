@@ -28,7 +28,7 @@ func main() {
 			for _, probe := range []struct {
 				name string
 				body func(*vec.Func)
-			}{{"PeakF32", peak(api.F32)}, {"PeakF64", peak(api.F64)}, {"PeakI8", bytePeak(target)}, {"Read", read}, {"Copy", move}} {
+			}{{"PeakF32", peak(api.F32)}, {"PeakF64", peak(api.F64)}, {"PeakI8", bytePeak(target)}, {"PeakI16", integerPeak(api.I16, vec.Vec.MulAddShorts)}, {"Read", read}, {"Copy", move}} {
 				compiled, err := vec.Compile(target, &pool, target.Name+probe.name, signature, probe.body)
 				if err != nil {
 					log.Fatal(err)
@@ -68,14 +68,18 @@ func peak(t api.DType) func(*vec.Func) {
 
 // bytePeak is peak for the dot product of four bytes.
 func bytePeak(target *vec.Target) func(*vec.Func) {
-	t := api.U8
 	if target.Arch == "arm64" {
-		t = api.I8
+		return integerPeak(api.I8, vec.Vec.MulAddQuads)
 	}
+	return integerPeak(api.U8, vec.Vec.MulAddQuads)
+}
+
+// integerPeak is peak for products of t that add up in 32 bits.
+func integerPeak(t api.DType, mulAdd func(a, b, sum vec.Vec) vec.Vec) func(*vec.Func) {
 	return func(f *vec.Func) {
 		ones := f.Const(t, 1).Var(f.Lanes(t)).Spread()
 		sums := f.Const(api.I32, 0).Var(chains(f.Registers()) * f.Lanes(api.I32))
-		f.Times(f.Arg("n"), func() { sums.Set(ones.MulAddQuads(ones, sums)) })
+		f.Times(f.Arg("n"), func() { sums.Set(mulAdd(ones, ones, sums)) })
 		sums.Store(f.Arg("dst").At(0))
 	}
 }

@@ -28,14 +28,18 @@ func init() {
 			}
 			define("unpack", 0, fmt.Sprintf("%s = api.CodedKernels{Panel: %d, Unpack: $}", table, registers*s.Target.Width/4), (*coded).unpack)
 			heights("floats", "Float", codedFloatRows, (*coded).floats)
-			plain, dot := byShorts, byUnsignedQuads
+			quadType := api.U8
 			if s.Target.Arch == "arm64" {
-				dot = bySignedQuads
-			} else if bits == 4 {
-				plain = bySmallQuads
+				quadType = api.I8
 			}
-			heights("codes", "Integer", integerStripRows, func(c *coded) { c.integers(plain) })
-			heights("quads", "Integer", floatStripRows, func(c *coded) { c.integers(dot) })
+			if quadType == api.U8 && bits == 4 {
+				heights("codes", "Integer", floatStripRows, func(c *coded) { c.integers(api.I8, byPairs) })
+			} else {
+				s.Kernels = append(s.Kernels, Kernel{fmt.Sprint("widenQ", bits), signature("dst codes unsafe.Pointer", "n int"), widenRow, table + ".Widen = $"})
+				heights("codes", "Integer", floatStripRows, func(c *coded) { c.integers(api.I16, byShorts) })
+			}
+			heights("quads", "Integer", floatStripRows, func(c *coded) { c.integers(api.I8, byQuads(quadType)) })
+			s.Kernels[len(s.Kernels)-1].Install += "\n" + table + ".Widen = nil"
 		}
 	}
 }
@@ -68,11 +72,14 @@ func (c *coded) total(row, register int) ir.Addr {
 	return c.totals.At(row*c.rowBytes() + 4*register*c.lanes())
 }
 
+// partial is the same for sums that must leave their registers within a group.
+func (c *coded) partial(row, register int) ir.Addr { return c.total(c.rows+row, register) }
+
 // product surrounds block, which adds one block to the totals. The rows of A have the dtype t.
 func (c *coded) product(t api.DType, block func()) {
 	const perPointer = 3
 	f := c.f
-	c.b, c.totals = c.field("B"), f.Scratch(c.rows*c.rowBytes())
+	c.b, c.totals = c.field("B"), f.Scratch(2*c.rows*c.rowBytes())
 	f.Const(api.F32, 0).First(c.rows * c.columns()).Store(c.total(0, 0))
 	aRow := c.stride("ARow", t)
 	twoRows := aRow.Mul(2)
@@ -90,10 +97,10 @@ func (c *coded) product(t api.DType, block func()) {
 	c.finish(sums, f.Int(0), span{c.registers, c.lanes(), nil})
 }
 
-// steps runs step over one group, moving on in the panel and in rows of t.
-func (c *coded) steps(t api.DType, step func()) {
-	ahead := c.field("Ahead")
-	c.f.Times(c.field("Steps"), func() {
+// steps runs step count times, moving on in the panel and in rows of t.
+func (c *coded) steps(t api.DType, count vec.Int, step func()) {
+	c.f.Times(count, func() {
+		ahead := c.field("Ahead") // No register is free to hold it.
 		// A low strip is alone with the panel. Higher ones share the fetching of the next.
 		for offset := 0; offset == 0 || offset < c.stepBytes() && c.rows <= codedFloatRows; offset += cacheLine {
 			c.f.Prefetch(c.b.Index(ahead, 1).Plus(offset))
@@ -173,7 +180,7 @@ func (c *coded) unpack() {
 	c.b = c.field("B")
 	c.f.Times(c.field("Blocks"), func() {
 		eachRow := c.values()
-		c.steps(api.F32, func() {
+		c.steps(api.F32, c.field("Steps"), func() {
 			eachRow(func(k int, row vec.Vec) { row.Store(dst.At(k * c.rowBytes())) })
 			dst.Advance(api.CodedStep * c.rowBytes())
 		})
@@ -183,11 +190,8 @@ func (c *coded) unpack() {
 func (c *coded) floats() {
 	c.product(api.F32, func() {
 		eachRow := c.values()
-		var sums []vec.Vec
-		for range c.rows {
-			sums = append(sums, c.f.Const(api.F32, 0).Var(c.columns()))
-		}
-		c.steps(api.F32, func() {
+		sums := c.variables(c.columns(), func(int) vec.Vec { return c.f.Const(api.F32, 0) })
+		c.steps(api.F32, c.field("Steps"), func() {
 			eachRow(func(k int, row vec.Vec) {
 				for r, sum := range sums {
 					sum.Set(row.MulAddFrom(c.factors[r].Plus(4*k), sum))

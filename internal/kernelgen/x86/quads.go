@@ -1,8 +1,6 @@
 package x86
 
 import (
-	"bytes"
-
 	"github.com/kiln/kiln/api"
 	"github.com/kiln/kiln/internal/kernelgen/ir"
 	"github.com/kiln/kiln/internal/kernelgen/vec"
@@ -16,9 +14,8 @@ func init() {
 		feature := ir.Feature(e.pick("cpu.X86.HasAVXVNNI", "cpu.X86.HasAVX512VNNI"))
 		return e.accumulate(encoding{"vpdpbusd", prefix66, 0x50, feature}, in[2], in[0], in[1])
 	}
-	words[vec.MulAddSmallQuads] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
-		pairs := e.op("VPMADDUBSW", in[0], in[1])
-		return e.op("VPADDD", in[2], e.op("VPMADDWD", pairs, e.Constant(bytes.Repeat([]byte{1, 0}, 4))))
+	words[vec.MulAddBytes] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
+		return e.op("VPADDW", in[2], e.op("VPMADDUBSW", in[0], in[1]))
 	}
 	words[vec.MulAddShorts] = func(e *emitter, _ vec.Word, in []*ir.Reg) *ir.Reg {
 		return e.op("VPADDD", in[2], e.op("VPMADDWD", in[0], in[1]))
