@@ -211,6 +211,9 @@ type attrValue struct {
 // Has reports whether the attribute has a value. Only then may it be read.
 func (s *Attrs) Has(a Attr) bool { return s.present.Has(a) }
 
+// Present is the attributes that are set.
+func (s *Attrs) Present() AttrSet { return s.present }
+
 // Int returns an integer attribute.
 func (s *Attrs) Int(a Attr) int { return int(s.values[a].bits) }
 

@@ -11,9 +11,10 @@ import (
 
 // target is a backend with its answers to Supports, which never change.
 type target struct {
-	backend api.Backend
-	name    string
-	support [api.NumOps]api.Support
+	backend   api.Backend
+	name      string
+	support   [api.NumOps]api.Support
+	shortcuts [api.NumOps][api.NumDTypes]*Shortcut
 }
 
 func newTarget(backend api.Backend) (_ *target, err error) {
@@ -24,6 +25,9 @@ func newTarget(backend api.Backend) (_ *target, err error) {
 	t := &target{backend: backend, name: backend.Info().Name}
 	for op := range api.Ops() {
 		t.support[op] = backend.Supports(op)
+		if lender, ok := backend.(kernelLender); ok {
+			t.planShortcuts(lender, op)
+		}
 	}
 	return t, nil
 }

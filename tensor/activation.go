@@ -3,7 +3,7 @@ package tensor
 import "github.com/kiln/kiln/api"
 
 // Relu returns max(x, 0) of each element.
-func (t *Tensor) Relu() *Tensor { return begin(api.Relu, t).result() }
+func (t *Tensor) Relu() *Tensor { return unary(api.Relu, t) }
 
 // LeakyRelu returns each positive element, and the others times slope. PyTorch's default slope is 0.01.
 func (t *Tensor) LeakyRelu(slope float64) *Tensor {
@@ -12,7 +12,7 @@ func (t *Tensor) LeakyRelu(slope float64) *Tensor {
 
 // Prelu is [Tensor.LeakyRelu] with slopes that broadcast against t. One for each
 // channel of an [N, C, H, W] image has the shape [C, 1, 1].
-func (t *Tensor) Prelu(weight *Tensor) *Tensor { return begin(api.Prelu, t, weight).result() }
+func (t *Tensor) Prelu(weight *Tensor) *Tensor { return binary(api.Prelu, t, weight) }
 
 // Elu returns each positive element, and alpha * (exp(x) - 1) of the others. PyTorch's default alpha is 1.
 func (t *Tensor) Elu(alpha float64) *Tensor {
@@ -20,13 +20,13 @@ func (t *Tensor) Elu(alpha float64) *Tensor {
 }
 
 // Sigmoid returns 1 / (1 + exp(-x)) of each element.
-func (t *Tensor) Sigmoid() *Tensor { return begin(api.Sigmoid, t).result() }
+func (t *Tensor) Sigmoid() *Tensor { return unary(api.Sigmoid, t) }
 
 // LogSigmoid returns log(sigmoid(x)) of each element, which stays finite where the sigmoid rounds to 0.
-func (t *Tensor) LogSigmoid() *Tensor { return begin(api.LogSigmoid, t).result() }
+func (t *Tensor) LogSigmoid() *Tensor { return unary(api.LogSigmoid, t) }
 
 // HardSigmoid returns x/6 + 1/2 of each element, clamped to [0, 1].
-func (t *Tensor) HardSigmoid() *Tensor { return begin(api.HardSigmoid, t).result() }
+func (t *Tensor) HardSigmoid() *Tensor { return unary(api.HardSigmoid, t) }
 
 // HardSigmoidWith returns alpha*x + beta of each element, clamped to [0, 1].
 func (t *Tensor) HardSigmoidWith(alpha, beta float64) *Tensor {
@@ -34,19 +34,19 @@ func (t *Tensor) HardSigmoidWith(alpha, beta float64) *Tensor {
 }
 
 // HardSwish returns x * hardsigmoid(x) of each element.
-func (t *Tensor) HardSwish() *Tensor { return begin(api.HardSwish, t).result() }
+func (t *Tensor) HardSwish() *Tensor { return unary(api.HardSwish, t) }
 
 // Softplus returns log(1 + exp(x)) of each element, and x itself above 20.
-func (t *Tensor) Softplus() *Tensor { return begin(api.Softplus, t).result() }
+func (t *Tensor) Softplus() *Tensor { return unary(api.Softplus, t) }
 
 // Mish returns x * tanh(softplus(x)) of each element.
-func (t *Tensor) Mish() *Tensor { return begin(api.Mish, t).result() }
+func (t *Tensor) Mish() *Tensor { return unary(api.Mish, t) }
 
 // Silu returns x * sigmoid(x) of each element.
-func (t *Tensor) Silu() *Tensor { return begin(api.Silu, t).result() }
+func (t *Tensor) Silu() *Tensor { return unary(api.Silu, t) }
 
 // Gelu returns x * Φ(x) of each element, where Φ is the normal distribution function.
-func (t *Tensor) Gelu() *Tensor { return begin(api.Gelu, t).result() }
+func (t *Tensor) Gelu() *Tensor { return unary(api.Gelu, t) }
 
 // GeluTanh is [Tensor.Gelu] with Φ approximated by a tanh, as in GPT-2.
 func (t *Tensor) GeluTanh() *Tensor {

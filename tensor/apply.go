@@ -14,6 +14,12 @@ func Apply(op api.Op, attrs *api.Attrs, inputs ...*Tensor) []*Tensor {
 }
 
 func apply(results []*Tensor, op api.Op, attrs *api.Attrs, inputs []*Tensor) []*Tensor {
+	var operands [2]*Tensor
+	if n := copy(operands[:], inputs); n == len(inputs) && (n < 2 || operands[1] != nil) && (attrs == nil || attrs.Present() == 0) {
+		if result := shortcut(op, operands[0], operands[1], nil); result != nil {
+			return append(results, result)
+		}
+	}
 	return begin(op, inputs...).withAttrs(attrs).appendResults(results)
 }
 

@@ -69,6 +69,10 @@ func failed(call string, cause error) *Tensor {
 
 // Err returns the error that t carries, or ErrReleased, or nil if t is usable.
 func (t *Tensor) Err() error {
+	// In this order the two need no pin: a later loan's state is not mistaken for this one's.
+	if t != nil && t.store != nil && t.store.failure.Load() == nil && t.store.holds(t.generation) {
+		return nil
+	}
 	if err := t.pin(); err != nil {
 		return t.explain("read", err)
 	}

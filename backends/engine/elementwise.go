@@ -31,12 +31,6 @@ var lightOps = [api.NumOps]bool{
 var errDivideByZero = api.Errorf(api.ErrDivideByZero, "integer division by zero")
 
 func init() {
-	// The operations that are not registered anywhere else are table entries.
-	for op := range api.Ops() {
-		if op.Elementwise() && drivers[op] == nil {
-			drivers[op] = (*engine).elementwise
-		}
-	}
 	drivers[api.Gelu] = (*engine).gelu
 	drivers[api.Where] = (*engine).where
 	drivers[api.Clamp] = (*engine).clamp
@@ -59,6 +53,23 @@ type mapping struct {
 // uniformMapping is for a kernel whose result and inputs share a dtype.
 func uniformMapping(kernel api.MapKernel, d api.DType, grain int) mapping {
 	return mapping{kernel: kernel, takes: [maxOperands]api.DType{d, d, d, d}, grain: grain}
+}
+
+// MapKernel lends dispatch the kernel of an operation that has no loop of its own, if there
+// is one. On up to most contiguous elements, Run does nothing but call it.
+func (e *engine) MapKernel(op api.Op, d api.DType) (kernel api.MapKernel, most int) {
+	if !op.Elementwise() || drivers[op] != nil {
+		return nil, 0
+	}
+	return e.kernels.Map[op][d], 2*grainOf(op, d) - 1
+}
+
+func grainOf(op api.Op, d api.DType) int {
+	if lightOps[op] {
+		// These go by bytes, so a task takes more of the narrow elements.
+		return lightGrain * max(api.F32.Size()>>bits.TrailingZeros(uint(d.Size())), 1)
+	}
+	return heavyGrain
 }
 
 func (e *engine) elementwise(c *api.Call) error {
@@ -159,11 +170,7 @@ func (e *engine) mapCallIn(c *api.Call, kernel api.MapKernel, d api.DType) error
 
 // mapInputs computes the call's result with a kernel whose operands are d, or bool where the call's are.
 func (e *engine) mapInputs(c *api.Call, kernel api.MapKernel, d api.DType, in []*api.View) error {
-	m := uniformMapping(kernel, d, heavyGrain)
-	if lightOps[c.Op] {
-		// These go by bytes, so a task takes more of the narrow elements.
-		m.grain = lightGrain * max(api.F32.Size()>>bits.TrailingZeros(uint(d.Size())), 1)
-	}
+	m := uniformMapping(kernel, d, grainOf(c.Op, d))
 	if c.Out[0].DType == api.Bool {
 		m.takes[0] = api.Bool
 	}

@@ -8,6 +8,14 @@ import "github.com/kiln/kiln/api"
 // drivers holds the loop of each operation. Each file registers its own.
 var drivers [api.NumOps]func(*engine, *api.Call) error
 
+// driverOf gives the common loop to an elementwise operation that has registered none.
+func driverOf(op api.Op) func(*engine, *api.Call) error {
+	if drivers[op] == nil && op.Elementwise() {
+		return (*engine).elementwise
+	}
+	return drivers[op]
+}
+
 type engine struct {
 	kernels api.Kernels
 	info    api.Info
@@ -25,7 +33,7 @@ func New(name, description string, kernels *api.Kernels) api.Backend {
 func (e *engine) Info() api.Info { return e.info }
 
 func (e *engine) Supports(op api.Op) api.Support {
-	if int(op) >= api.NumOps || drivers[op] == nil {
+	if int(op) >= api.NumOps || driverOf(op) == nil {
 		return api.Support{}
 	}
 	return op.FullSupport()
@@ -41,7 +49,7 @@ func (e *engine) Run(c *api.Call) error {
 		case c.Quantized():
 			return e.runQuantized(c)
 		default:
-			return drivers[c.Op](e, c)
+			return driverOf(c.Op)(e, c)
 		}
 	}
 	return e.checkIndices(c)

@@ -163,7 +163,7 @@ func (e *engine) runQuantized(c *api.Call) error {
 			return err
 		}
 	}
-	return e.runDequantized(c, drivers[c.Op])
+	return e.runDequantized(c, driverOf(c.Op))
 }
 
 func (e *engine) runDequantized(c *api.Call, driver func(*engine, *api.Call) error) error {
