@@ -43,6 +43,9 @@ type LaneBlender struct {
 	// of that many bytes, each in an integer of that size.
 	Granule int
 	Run     BlendKernel
+	// Pick serves a table whose groups take one step each, and whose factors are all 1.
+	// In place of starts it gets the row of src that each row of dst reads.
+	Pick BlendKernel
 }
 
 // GridKernels sample an image with some number of taps along each axis. Both

@@ -14,8 +14,10 @@ func init() {
 	set.Add(func(k *api.Kernels) {
 		k.BlendRows[api.F64] = blendRowsF64
 		k.BlendLanes[api.F64] = api.LaneBlender{Lanes: 4, Granule: 4, Run: blendLanesF64}
+		k.BlendLanes[api.F64].Pick = pickLanesF64
 		k.BlendRows[api.F32] = blendRowsF32
 		k.BlendLanes[api.F32] = api.LaneBlender{Lanes: 8, Granule: 4, Run: blendLanesF32}
+		k.BlendLanes[api.F32].Pick = pickLanesF32
 	})
 }
 
@@ -26,7 +28,13 @@ func blendRowsF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int,
 func blendLanesF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, starts, index, weights unsafe.Pointer, origin int)
 
 //go:noescape
+func pickLanesF64(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, starts, index, weights unsafe.Pointer, origin int)
+
+//go:noescape
 func blendRowsF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, starts, index, weights unsafe.Pointer, origin int)
 
 //go:noescape
 func blendLanesF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, starts, index, weights unsafe.Pointer, origin int)
+
+//go:noescape
+func pickLanesF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, starts, index, weights unsafe.Pointer, origin int)

@@ -787,6 +787,65 @@ skip12:
 	VZEROUPPER
 	RET
 
+TEXT ·pickLanesF64(SB), 0, $0-80
+	VMOVUPS constants<>+0(SB), Y0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ origin+72(FP), CX
+	SHLQ $3, CX
+	SUBQ CX, BX
+	MOVQ starts+48(FP), CX
+	MOVQ rows+16(FP), DX
+loop1:
+	MOVQ (CX), SI
+	MOVQ srcStride+40(FP), DI
+	IMULQ DI, SI
+	SHLQ $3, SI
+	ADDQ BX, SI
+	MOVQ index+56(FP), DI
+	MOVQ weights+64(FP), R8
+	MOVQ cols+24(FP), R9
+	MOVQ $0, R10
+	MOVQ R9, R11
+	SUBQ $4, R11
+	CMPQ R10, R11
+	JGT skip2
+loop3:
+	MOVQ (DI), R12
+	VMOVUPS (SI)(R12*8), Y1
+	VMOVUPS (R8), Y2
+	VPERMD Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(R10*8)
+	ADDQ $8, DI
+	ADDQ $64, R8
+	ADDQ $4, R10
+	CMPQ R10, R11
+	JLE loop3
+skip2:
+	CMPQ R10, R9
+	JGE skip4
+	SUBQ R10, R9
+	VMOVQ R9, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ Y0, Y1, Y1
+	MOVQ (DI), R9
+	VMOVUPS (SI)(R9*8), Y2
+	VMOVUPS (R8), Y3
+	VPERMD Y2, Y3, Y3
+	VMASKMOVPD Y3, Y1, (AX)(R10*8)
+	ADDQ $8, DI
+	ADDQ $64, R8
+skip4:
+	ADDQ $8, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $3, SI
+	ADDQ SI, AX
+	ADDQ $-1, DX
+	CMPQ DX, $0
+	JNE loop1
+	VZEROUPPER
+	RET
+
 TEXT ·blendRowsF32(SB), 0, $0-80
 	VMOVUPS constants<>+64(SB), Y0
 	VXORPS X1, X1, X1
@@ -1552,5 +1611,64 @@ skip19:
 	CMPQ CX, $1
 	JGE loop13
 skip12:
+	VZEROUPPER
+	RET
+
+TEXT ·pickLanesF32(SB), 0, $0-80
+	VMOVUPS constants<>+64(SB), Y0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ origin+72(FP), CX
+	SHLQ $2, CX
+	SUBQ CX, BX
+	MOVQ starts+48(FP), CX
+	MOVQ rows+16(FP), DX
+loop1:
+	MOVQ (CX), SI
+	MOVQ srcStride+40(FP), DI
+	IMULQ DI, SI
+	SHLQ $2, SI
+	ADDQ BX, SI
+	MOVQ index+56(FP), DI
+	MOVQ weights+64(FP), R8
+	MOVQ cols+24(FP), R9
+	MOVQ $0, R10
+	MOVQ R9, R11
+	SUBQ $8, R11
+	CMPQ R10, R11
+	JGT skip2
+loop3:
+	MOVQ (DI), R12
+	VMOVUPS (SI)(R12*4), Y1
+	VMOVUPS (R8), Y2
+	VPERMD Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(R10*4)
+	ADDQ $8, DI
+	ADDQ $64, R8
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLE loop3
+skip2:
+	CMPQ R10, R9
+	JGE skip4
+	SUBQ R10, R9
+	VMOVQ R9, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD Y0, Y1, Y1
+	MOVQ (DI), R9
+	VMOVUPS (SI)(R9*4), Y2
+	VMOVUPS (R8), Y3
+	VPERMD Y2, Y3, Y3
+	VMASKMOVPS Y3, Y1, (AX)(R10*4)
+	ADDQ $8, DI
+	ADDQ $64, R8
+skip4:
+	ADDQ $8, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $2, SI
+	ADDQ SI, AX
+	ADDQ $-1, DX
+	CMPQ DX, $0
+	JNE loop1
 	VZEROUPPER
 	RET

@@ -791,6 +791,64 @@ skip12:
 	VZEROUPPER
 	RET
 
+TEXT ·pickLanesF64(SB), 0, $0-80
+	VMOVUPS constants<>+0(SB), Z0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ origin+72(FP), CX
+	SHLQ $3, CX
+	SUBQ CX, BX
+	MOVQ starts+48(FP), CX
+	MOVQ rows+16(FP), DX
+loop1:
+	MOVQ (CX), SI
+	MOVQ srcStride+40(FP), DI
+	IMULQ DI, SI
+	SHLQ $3, SI
+	ADDQ BX, SI
+	MOVQ index+56(FP), DI
+	MOVQ weights+64(FP), R8
+	MOVQ cols+24(FP), R9
+	MOVQ $0, R10
+	MOVQ R9, R11
+	SUBQ $8, R11
+	CMPQ R10, R11
+	JGT skip2
+loop3:
+	MOVQ (DI), R12
+	VMOVUPS (SI)(R12*8), Z1
+	VMOVUPS (R8), Z2
+	VPERMD Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(R10*8)
+	ADDQ $8, DI
+	ADDQ $128, R8
+	ADDQ $8, R10
+	CMPQ R10, R11
+	JLE loop3
+skip2:
+	CMPQ R10, R9
+	JGE skip4
+	SUBQ R10, R9
+	VPBROADCASTQ R9, Z1
+	VPCMPQ $1, Z1, Z0, K1
+	MOVQ (DI), R9
+	VMOVUPS (SI)(R9*8), Z1
+	VMOVUPS (R8), Z2
+	VPERMD Z1, Z2, Z2
+	VMOVDQU64 Z2, K1, (AX)(R10*8)
+	ADDQ $8, DI
+	ADDQ $128, R8
+skip4:
+	ADDQ $8, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $3, SI
+	ADDQ SI, AX
+	ADDQ $-1, DX
+	CMPQ DX, $0
+	JNE loop1
+	VZEROUPPER
+	RET
+
 TEXT ·blendRowsF32(SB), 0, $0-80
 	VMOVUPS constants<>+128(SB), Z0
 	VXORPS X1, X1, X1
@@ -1548,5 +1606,63 @@ skip19:
 	CMPQ CX, $1
 	JGE loop13
 skip12:
+	VZEROUPPER
+	RET
+
+TEXT ·pickLanesF32(SB), 0, $0-80
+	VMOVUPS constants<>+128(SB), Z0
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ origin+72(FP), CX
+	SHLQ $2, CX
+	SUBQ CX, BX
+	MOVQ starts+48(FP), CX
+	MOVQ rows+16(FP), DX
+loop1:
+	MOVQ (CX), SI
+	MOVQ srcStride+40(FP), DI
+	IMULQ DI, SI
+	SHLQ $2, SI
+	ADDQ BX, SI
+	MOVQ index+56(FP), DI
+	MOVQ weights+64(FP), R8
+	MOVQ cols+24(FP), R9
+	MOVQ $0, R10
+	MOVQ R9, R11
+	SUBQ $16, R11
+	CMPQ R10, R11
+	JGT skip2
+loop3:
+	MOVQ (DI), R12
+	VMOVUPS (SI)(R12*4), Z1
+	VMOVUPS (R8), Z2
+	VPERMD Z1, Z2, Z2
+	VMOVUPS Z2, (AX)(R10*4)
+	ADDQ $8, DI
+	ADDQ $128, R8
+	ADDQ $16, R10
+	CMPQ R10, R11
+	JLE loop3
+skip2:
+	CMPQ R10, R9
+	JGE skip4
+	SUBQ R10, R9
+	VPBROADCASTD R9, Z1
+	VPCMPD $1, Z1, Z0, K1
+	MOVQ (DI), R9
+	VMOVUPS (SI)(R9*4), Z1
+	VMOVUPS (R8), Z2
+	VPERMD Z1, Z2, Z2
+	VMOVDQU32 Z2, K1, (AX)(R10*4)
+	ADDQ $8, DI
+	ADDQ $128, R8
+skip4:
+	ADDQ $8, CX
+	MOVQ dstStride+32(FP), SI
+	SHLQ $2, SI
+	ADDQ SI, AX
+	ADDQ $-1, DX
+	CMPQ DX, $0
+	JNE loop1
 	VZEROUPPER
 	RET

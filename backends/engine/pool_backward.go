@@ -26,6 +26,10 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 		p.convert(dx, shares)
 		return p.finish(dx)
 	}
+	if dx.Len() >= lightGrain && windowsTile(c, dx, grad) {
+		p.spreadShares(dx, grad)
+		return p.finish(dx)
+	}
 	var room [api.MaxRank]int
 	order := sharedOrder(room[:0], dx, grad)
 	grad = p.denseIn(order, grad)
@@ -54,6 +58,31 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 		p.err = plan.launch(c, grad.Len())
 	}
 	return p.finish(dx)
+}
+
+// windowsTile reports whether each element of dx is in exactly one window, and all are of one size.
+func windowsTile(c *api.Call, dx, grad *api.View) bool {
+	// Interpolation finds its inputs in f32, which is exact up to here.
+	const longest = 1 << 20
+	for axis := firstSpatial; axis < dx.Rank(); axis++ {
+		if w := poolWindowsOf(c, dx, grad, axis); w.Stride != w.Kernel || w.Padding != 0 || w.In != w.Out*w.Kernel || w.In > longest {
+			return false
+		}
+	}
+	return true
+}
+
+// spreadShares is the gradient for such windows: an enlargement of grad, divided by their size.
+func (p *passes) spreadShares(dx, grad *api.View) {
+	var room [api.MaxRank]int
+	shares := p.temporary(denseLayout(grad.Shape, dx.Order(room[:0])))
+	p.apply(api.Div, shares, grad, floatScalar(shares.DType, float64(dx.Len()/grad.Len())))
+	enlarge := api.Call{Op: api.Interpolate, In: []api.View{*shares}, Context: p.call.Context, Threads: p.call.Threads}
+	enlarge.Attrs.SetText(api.AttrMode, api.ModeNearestExact)
+	enlarge.Attrs.SetInts(api.AttrSize, dx.Shape[firstSpatial:])
+	p.run(enlarge.Plan)
+	enlarge.Out = []api.View{*dx}
+	p.run(func() error { return p.engine.interpolate(&enlarge) })
 }
 
 // divideByWindow returns the dense grad over each window's own divisor along one axis.

@@ -41,10 +41,14 @@ func (f *axisFilter) centre(i int) float64 {
 	return float64(i) * float64(f.from-1) / float64(max(f.to-1, 1))
 }
 
+func (f *axisFilter) isNearest() bool {
+	return f.mode == api.ModeNearest || f.mode == api.ModeNearestExact
+}
+
 // taps returns the terms of output i, in order of their inputs, in the memory of room.
 func (f *axisFilter) taps(room []sourceTap, i int) []sourceTap {
 	taps := room[:0]
-	if f.mode == api.ModeNearest || f.mode == api.ModeNearestExact {
+	if f.isNearest() {
 		return append(taps, sourceTap{f.nearest(i), 1})
 	}
 	radius, curve := f.curve()

@@ -89,8 +89,17 @@ func (p *resamplePass) run(c *api.Call, dst, src *api.View) error {
 // input. That saves a step but writes out of order, which long rows of few channels do not repay.
 func (p *resamplePass) writesCopies() bool {
 	const maxCopies, manyChannels, longRow = 4, 16, 64
-	return p.down.table.repeats && p.down.to/p.down.from <= maxCopies &&
+	return !p.picks() && p.down.table.repeats && p.down.to/p.down.from <= maxCopies &&
 		(p.channels >= manyChannels || p.across.to*p.channels < longRow)
+}
+
+// picks reports whether both axes grow by copying, so that one permutation makes each vector of the result.
+func (p *resamplePass) picks() bool {
+	if p.down.table == nil || p.across.table == nil || p.down.from > p.down.to {
+		return false
+	}
+	lanes := &p.across.table.lanes
+	return p.across.table.picks && len(lanes.index) == len(lanes.starts)-1 && p.kernels.BlendLanes[p.dtype].Pick != nil
 }
 
 func (p *resamplePass) cutTiles() {
@@ -156,6 +165,11 @@ func (p *resamplePass) runTile(w *workspace, plane int, t *resampleTile) {
 		p.blendDown(out, src, t, cols)
 	case p.down.table == nil:
 		p.blendAcross(w, out, src, t, t.rows.count)
+	case p.picks():
+		blender, lanes := &p.kernels.BlendLanes[p.dtype], &p.across.table.lanes
+		step := t.cols.first * p.channels / blender.Lanes
+		blender.Pick(out.data, src.data, t.rows.count, cols, out.row, src.row, addressOf(p.down.table.index[t.rows.first:]),
+			addressOf(lanes.index[step:]), addressOf(lanes.weight(int64(step))), t.srcRows.first*src.row+t.srcCols.first*p.channels)
 	case downFirst:
 		between := p.buffer(&w.scores, t.rows.count, srcCols)
 		p.blendDown(between, src, t, srcCols)

@@ -36,6 +36,8 @@ type axisTable struct {
 	lanes blendTable
 	// widest is the most entries of an output.
 	widest int
+	// picks says that each output is a copy of one input, and that those are in order.
+	picks bool
 	// repeats holds the answer of repeatsInputs.
 	repeats bool
 }
@@ -56,6 +58,9 @@ func (t *axisTable) repeatsInputs(inputs int) bool {
 
 // reach returns a range of inputs that holds all that the given outputs read.
 func (t *axisTable) reach(first, count int) (start, size int) {
+	if t.picks {
+		return int(t.index[first]), int(t.index[first+count-1]-t.index[first]) + 1
+	}
 	low, high := int64(math.MaxInt64), int64(-1)
 	for i := first; i < first+count; i++ {
 		if from, to := t.starts[i], t.starts[i+1]; from < to {
@@ -140,6 +145,7 @@ func (k *tableKey) build(c *api.Call) (*axisTable, error) {
 	for i, end := range t.starts[1:] {
 		t.widest = max(t.widest, int(end-t.starts[i]))
 	}
+	t.picks = !k.transposed && k.isNearest()
 	t.repeats = !k.transposed && t.repeatsInputs(k.from)
 	if k.channels > 0 && t.widest <= manyTaps {
 		t.lanes = k.inLanes(&t.blendTable)

@@ -182,43 +182,51 @@ DATA constants<>+1392(SB)/8, $0x3f9a01ea3f9a01ea
 DATA constants<>+1400(SB)/8, $0x3f9a01ea3f9a01ea
 DATA constants<>+1408(SB)/8, $0x3fd6653b3fd6653b
 DATA constants<>+1416(SB)/8, $0x3fd6653b3fd6653b
-DATA constants<>+1424(SB)/8, $0x4000000000000000
-DATA constants<>+1432(SB)/8, $0x4000000000000000
-DATA constants<>+1440(SB)/8, $0x3fc5c7d9cd685338
-DATA constants<>+1448(SB)/8, $0x3fc5c7d9cd685338
-DATA constants<>+1456(SB)/8, $0x3fb55aadff5e41dd
-DATA constants<>+1464(SB)/8, $0x3fb55aadff5e41dd
-DATA constants<>+1472(SB)/8, $0x3fbefd9f4c433aa7
-DATA constants<>+1480(SB)/8, $0x3fbefd9f4c433aa7
-DATA constants<>+1488(SB)/8, $0x3fc1067a67b9c4aa
-DATA constants<>+1496(SB)/8, $0x3fc1067a67b9c4aa
-DATA constants<>+1504(SB)/8, $0x3fc3b1dde05c4351
-DATA constants<>+1512(SB)/8, $0x3fc3b1dde05c4351
-DATA constants<>+1520(SB)/8, $0x3fc745cb3df15eeb
-DATA constants<>+1528(SB)/8, $0x3fc745cb3df15eeb
-DATA constants<>+1536(SB)/8, $0x3fcc71c741d65c02
-DATA constants<>+1544(SB)/8, $0x3fcc71c741d65c02
-DATA constants<>+1552(SB)/8, $0x3fd249249208a8e6
-DATA constants<>+1560(SB)/8, $0x3fd249249208a8e6
-DATA constants<>+1568(SB)/8, $0x3fd99999999a077a
-DATA constants<>+1576(SB)/8, $0x3fd99999999a077a
-DATA constants<>+1584(SB)/8, $0x3fe5555555555535
-DATA constants<>+1592(SB)/8, $0x3fe5555555555535
-DATA constants<>+1600(SB)/8, $0x4000000040000000
-DATA constants<>+1608(SB)/8, $0x4000000040000000
-DATA constants<>+1616(SB)/8, $0x3e8f7f283e8f7f28
-DATA constants<>+1624(SB)/8, $0x3e8f7f283e8f7f28
-DATA constants<>+1632(SB)/8, $0x3e8f5a5d3e8f5a5d
-DATA constants<>+1640(SB)/8, $0x3e8f5a5d3e8f5a5d
-DATA constants<>+1648(SB)/8, $0x3ecce94a3ecce94a
-DATA constants<>+1656(SB)/8, $0x3ecce94a3ecce94a
-DATA constants<>+1664(SB)/8, $0x3f2aaa803f2aaa80
-DATA constants<>+1672(SB)/8, $0x3f2aaa803f2aaa80
-DATA constants<>+1680(SB)/8, $0x4034000000000000
-DATA constants<>+1688(SB)/8, $0x4034000000000000
-DATA constants<>+1696(SB)/8, $0x41a0000041a00000
-DATA constants<>+1704(SB)/8, $0x41a0000041a00000
-GLOBL constants<>(SB), RODATA|NOPTR, $1712
+DATA constants<>+1424(SB)/8, $0x433800000000039f
+DATA constants<>+1432(SB)/8, $0x433800000000039f
+DATA constants<>+1440(SB)/8, $0x4044000000000000
+DATA constants<>+1448(SB)/8, $0x4044000000000000
+DATA constants<>+1456(SB)/8, $0x4b40004f4b40004f
+DATA constants<>+1464(SB)/8, $0x4b40004f4b40004f
+DATA constants<>+1472(SB)/8, $0x4220000042200000
+DATA constants<>+1480(SB)/8, $0x4220000042200000
+DATA constants<>+1488(SB)/8, $0x4000000000000000
+DATA constants<>+1496(SB)/8, $0x4000000000000000
+DATA constants<>+1504(SB)/8, $0x3fc5c7d9cd685338
+DATA constants<>+1512(SB)/8, $0x3fc5c7d9cd685338
+DATA constants<>+1520(SB)/8, $0x3fb55aadff5e41dd
+DATA constants<>+1528(SB)/8, $0x3fb55aadff5e41dd
+DATA constants<>+1536(SB)/8, $0x3fbefd9f4c433aa7
+DATA constants<>+1544(SB)/8, $0x3fbefd9f4c433aa7
+DATA constants<>+1552(SB)/8, $0x3fc1067a67b9c4aa
+DATA constants<>+1560(SB)/8, $0x3fc1067a67b9c4aa
+DATA constants<>+1568(SB)/8, $0x3fc3b1dde05c4351
+DATA constants<>+1576(SB)/8, $0x3fc3b1dde05c4351
+DATA constants<>+1584(SB)/8, $0x3fc745cb3df15eeb
+DATA constants<>+1592(SB)/8, $0x3fc745cb3df15eeb
+DATA constants<>+1600(SB)/8, $0x3fcc71c741d65c02
+DATA constants<>+1608(SB)/8, $0x3fcc71c741d65c02
+DATA constants<>+1616(SB)/8, $0x3fd249249208a8e6
+DATA constants<>+1624(SB)/8, $0x3fd249249208a8e6
+DATA constants<>+1632(SB)/8, $0x3fd99999999a077a
+DATA constants<>+1640(SB)/8, $0x3fd99999999a077a
+DATA constants<>+1648(SB)/8, $0x3fe5555555555535
+DATA constants<>+1656(SB)/8, $0x3fe5555555555535
+DATA constants<>+1664(SB)/8, $0x4000000040000000
+DATA constants<>+1672(SB)/8, $0x4000000040000000
+DATA constants<>+1680(SB)/8, $0x3e8f7f283e8f7f28
+DATA constants<>+1688(SB)/8, $0x3e8f7f283e8f7f28
+DATA constants<>+1696(SB)/8, $0x3e8f5a5d3e8f5a5d
+DATA constants<>+1704(SB)/8, $0x3e8f5a5d3e8f5a5d
+DATA constants<>+1712(SB)/8, $0x3ecce94a3ecce94a
+DATA constants<>+1720(SB)/8, $0x3ecce94a3ecce94a
+DATA constants<>+1728(SB)/8, $0x3f2aaa803f2aaa80
+DATA constants<>+1736(SB)/8, $0x3f2aaa803f2aaa80
+DATA constants<>+1744(SB)/8, $0x4034000000000000
+DATA constants<>+1752(SB)/8, $0x4034000000000000
+DATA constants<>+1760(SB)/8, $0x41a0000041a00000
+DATA constants<>+1768(SB)/8, $0x41a0000041a00000
+GLOBL constants<>(SB), RODATA|NOPTR, $1776
 
 TEXT ·leakyReluF64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -3473,20 +3481,24 @@ skip6:
 
 TEXT ·sigmoidF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc01803 // ldr q3, [x0, #96]
-	WORD $0x3dc00404 // ldr q4, [x0, #16]
-	WORD $0x3dc01c05 // ldr q5, [x0, #112]
-	WORD $0x3dc02006 // ldr q6, [x0, #128]
-	WORD $0x3dc02407 // ldr q7, [x0, #144]
-	WORD $0x3dc02808 // ldr q8, [x0, #160]
-	WORD $0x3dc02c09 // ldr q9, [x0, #176]
-	WORD $0x3dc0300a // ldr q10, [x0, #192]
-	WORD $0x3dc0340b // ldr q11, [x0, #208]
-	WORD $0x3dc0380c // ldr q12, [x0, #224]
-	WORD $0x3dc03c0d // ldr q13, [x0, #240]
+	WORD $0x3dc16400 // ldr q0, [x0, #1424]
+	WORD $0x3dc00001 // ldr q1, [x0, #0]
+	WORD $0x3dc00c02 // ldr q2, [x0, #48]
+	WORD $0x3dc00403 // ldr q3, [x0, #16]
+	WORD $0x3dc16804 // ldr q4, [x0, #1440]
+	WORD $0x3dc01805 // ldr q5, [x0, #96]
+	WORD $0x3dc01c06 // ldr q6, [x0, #112]
+	WORD $0x3dc02007 // ldr q7, [x0, #128]
+	WORD $0x3dc02408 // ldr q8, [x0, #144]
+	WORD $0x3dc02809 // ldr q9, [x0, #160]
+	WORD $0x3dc02c0a // ldr q10, [x0, #176]
+	WORD $0x3dc0300b // ldr q11, [x0, #192]
+	WORD $0x3dc0340c // ldr q12, [x0, #208]
+	WORD $0x3dc0380d // ldr q13, [x0, #224]
+	WORD $0x3dc03c0e // ldr q14, [x0, #240]
+	WORD $0x3dc0400f // ldr q15, [x0, #256]
+	WORD $0x3dc04410 // ldr q16, [x0, #272]
+	WORD $0x3dc04811 // ldr q17, [x0, #288]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -3495,11 +3507,11 @@ TEXT ·sigmoidF64(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
-	WORD $0x3d80006e // str q14, [x3, #0]
-	WORD $0x3d80046e // str q14, [x3, #16]
-	WORD $0x3d80086e // str q14, [x3, #32]
-	WORD $0x3d800c6e // str q14, [x3, #48]
+	WORD $0x4d40cc32 // ld1r {v18.2d}, [x1]
+	WORD $0x3d800072 // str q18, [x3, #0]
+	WORD $0x3d800472 // str q18, [x3, #16]
+	WORD $0x3d800872 // str q18, [x3, #32]
+	WORD $0x3d800c72 // str q18, [x3, #48]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -3512,160 +3524,151 @@ skip1:
 loop3:
 	AND R2, R5, R7
 	ADD R7<<3, R1, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x3dc004ef // ldr q15, [x7, #16]
-	WORD $0x3dc008f0 // ldr q16, [x7, #32]
-	WORD $0x3dc00cf1 // ldr q17, [x7, #48]
-	WORD $0x4ea31dd2 // orr v18.16b, v14.16b, v3.16b
-	WORD $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
-	WORD $0x4ea31e14 // orr v20.16b, v16.16b, v3.16b
-	WORD $0x4ea31e35 // orr v21.16b, v17.16b, v3.16b
-	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
-	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
-	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
-	WORD $0x4e64f6b5 // fmax v21.2d, v21.2d, v4.2d
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e65ce56 // fmla v22.2d, v18.2d, v5.2d
-	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
-	WORD $0x4e65ce77 // fmla v23.2d, v19.2d, v5.2d
-	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
-	WORD $0x4e65ce98 // fmla v24.2d, v20.2d, v5.2d
-	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
-	WORD $0x4e65ceb9 // fmla v25.2d, v21.2d, v5.2d
-	WORD $0x4ee1d6da // fsub v26.2d, v22.2d, v1.2d
-	WORD $0x4ee1d6fb // fsub v27.2d, v23.2d, v1.2d
-	WORD $0x4ee1d71c // fsub v28.2d, v24.2d, v1.2d
-	WORD $0x4ee1d73d // fsub v29.2d, v25.2d, v1.2d
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x3dc004f3 // ldr q19, [x7, #16]
+	WORD $0x3dc008f4 // ldr q20, [x7, #32]
+	WORD $0x3dc00cf5 // ldr q21, [x7, #48]
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4e63f673 // fmax v19.2d, v19.2d, v3.2d
+	WORD $0x4e63f694 // fmax v20.2d, v20.2d, v3.2d
+	WORD $0x4e63f6b5 // fmax v21.2d, v21.2d, v3.2d
+	WORD $0x4ee4f652 // fmin v18.2d, v18.2d, v4.2d
+	WORD $0x4ee4f673 // fmin v19.2d, v19.2d, v4.2d
+	WORD $0x4ee4f694 // fmin v20.2d, v20.2d, v4.2d
+	WORD $0x4ee4f6b5 // fmin v21.2d, v21.2d, v4.2d
+	WORD $0x6e251e52 // eor v18.16b, v18.16b, v5.16b
+	WORD $0x6e251e73 // eor v19.16b, v19.16b, v5.16b
+	WORD $0x6e251e94 // eor v20.16b, v20.16b, v5.16b
+	WORD $0x6e251eb5 // eor v21.16b, v21.16b, v5.16b
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e66ce56 // fmla v22.2d, v18.2d, v6.2d
+	WORD $0x4ea01c17 // orr v23.16b, v0.16b, v0.16b
+	WORD $0x4e66ce77 // fmla v23.2d, v19.2d, v6.2d
+	WORD $0x4ea01c18 // orr v24.16b, v0.16b, v0.16b
+	WORD $0x4e66ce98 // fmla v24.2d, v20.2d, v6.2d
+	WORD $0x4ea01c19 // orr v25.16b, v0.16b, v0.16b
+	WORD $0x4e66ceb9 // fmla v25.2d, v21.2d, v6.2d
+	WORD $0x4ee0d6da // fsub v26.2d, v22.2d, v0.2d
+	WORD $0x4ee0d6fb // fsub v27.2d, v23.2d, v0.2d
+	WORD $0x4ee0d71c // fsub v28.2d, v24.2d, v0.2d
+	WORD $0x4ee0d73d // fsub v29.2d, v25.2d, v0.2d
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
-	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
-	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
-	WORD $0x4ee6cfb5 // fmls v21.2d, v29.2d, v6.2d
 	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
 	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
 	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
 	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e72cd1a // fmla v26.2d, v8.2d, v18.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e73cd1b // fmla v27.2d, v8.2d, v19.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e74cd1c // fmla v28.2d, v8.2d, v20.2d
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e75cd1d // fmla v29.2d, v8.2d, v21.2d
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4ee8cf52 // fmls v18.2d, v26.2d, v8.2d
+	WORD $0x4ee8cf73 // fmls v19.2d, v27.2d, v8.2d
+	WORD $0x4ee8cf94 // fmls v20.2d, v28.2d, v8.2d
+	WORD $0x4ee8cfb5 // fmls v21.2d, v29.2d, v8.2d
 	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
 	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
 	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
 	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
 	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
 	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	WORD $0x3dc0401a // ldr q26, [x0, #256]
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e72cf7f // fmla v31.2d, v27.2d, v18.2d
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cfda // fmla v26.2d, v30.2d, v21.2d
-	WORD $0x3dc0441d // ldr q29, [x0, #272]
-	WORD $0x4ebd1fbe // orr v30.16b, v29.16b, v29.16b
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	WORD $0x4ebd1fbf // orr v31.16b, v29.16b, v29.16b
-	WORD $0x4e73cf7f // fmla v31.2d, v27.2d, v19.2d
-	WORD $0x4ebd1fbb // orr v27.16b, v29.16b, v29.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
-	WORD $0x3dc0481a // ldr q26, [x0, #288]
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e74cf7f // fmla v31.2d, v27.2d, v20.2d
-	WORD $0x4e75cfba // fmla v26.2d, v29.2d, v21.2d
-	WORD $0x3dc04c1b // ldr q27, [x0, #304]
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e72cfba // fmla v26.2d, v29.2d, v18.2d
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e73cf9d // fmla v29.2d, v28.2d, v19.2d
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e75cf7e // fmla v30.2d, v27.2d, v21.2d
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	WORD $0x4eae1ddb // orr v27.16b, v14.16b, v14.16b
+	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	WORD $0x4eae1ddc // orr v28.16b, v14.16b, v14.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4eae1ddd // orr v29.16b, v14.16b, v14.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4eae1dde // orr v30.16b, v14.16b, v14.16b
+	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	WORD $0x4eaf1dfa // orr v26.16b, v15.16b, v15.16b
+	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	WORD $0x4eaf1dfb // orr v27.16b, v15.16b, v15.16b
+	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD $0x4eaf1dfc // orr v28.16b, v15.16b, v15.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4eaf1dfd // orr v29.16b, v15.16b, v15.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eb01e1e // orr v30.16b, v16.16b, v16.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eb01e1a // orr v26.16b, v16.16b, v16.16b
+	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	WORD $0x4eb01e1b // orr v27.16b, v16.16b, v16.16b
+	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	WORD $0x4eb01e1c // orr v28.16b, v16.16b, v16.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eb11e3d // orr v29.16b, v17.16b, v17.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eb11e3e // orr v30.16b, v17.16b, v17.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eb11e3a // orr v26.16b, v17.16b, v17.16b
+	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	WORD $0x4eb11e3b // orr v27.16b, v17.16b, v17.16b
+	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	WORD $0x3dc04c1c // ldr q28, [x0, #304]
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e72cfbf // fmla v31.2d, v29.2d, v18.2d
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4e75cf7c // fmla v28.2d, v27.2d, v21.2d
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4e73cfbb // fmla v27.2d, v29.2d, v19.2d
+	WORD $0x4ea11c3d // orr v29.16b, v1.16b, v1.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4ea11c3e // orr v30.16b, v1.16b, v1.16b
+	WORD $0x4e75cf9e // fmla v30.2d, v28.2d, v21.2d
+	WORD $0x4ea11c3c // orr v28.16b, v1.16b, v1.16b
+	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
+	WORD $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
+	WORD $0x4ea11c33 // orr v19.16b, v1.16b, v1.16b
+	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
 	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
-	WORD $0x6e76df7b // fmul v27.2d, v27.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	WORD $0x3dc00c15 // ldr q21, [x0, #48]
-	WORD $0x6e75df7b // fmul v27.2d, v27.2d, v21.2d
-	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
-	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
-	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
-	WORD $0x6eeee44e // fcmgt v14.2d, v2.2d, v14.2d
-	WORD $0x6eefe44f // fcmgt v15.2d, v2.2d, v15.2d
-	WORD $0x6ef0e450 // fcmgt v16.2d, v2.2d, v16.2d
-	WORD $0x6ef1e451 // fcmgt v17.2d, v2.2d, v17.2d
-	WORD $0x6e601f6e // bsl v14.16b, v27.16b, v0.16b
-	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
-	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
-	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
-	WORD $0x4e60d77b // fadd v27.2d, v27.2d, v0.2d
-	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
-	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
-	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
-	WORD $0x6e7bfdce // fdiv v14.2d, v14.2d, v27.2d
-	WORD $0x6e72fdef // fdiv v15.2d, v15.2d, v18.2d
-	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
-	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
+	WORD $0x4ea21c55 // orr v21.16b, v2.16b, v2.16b
+	WORD $0x4e76cf95 // fmla v21.2d, v28.2d, v22.2d
+	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
+	WORD $0x4e77ce56 // fmla v22.2d, v18.2d, v23.2d
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e78ce72 // fmla v18.2d, v19.2d, v24.2d
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x4e79ce93 // fmla v19.2d, v20.2d, v25.2d
+	WORD $0x6e75fc55 // fdiv v21.2d, v2.2d, v21.2d
+	WORD $0x6e76fc56 // fdiv v22.2d, v2.2d, v22.2d
+	WORD $0x6e72fc52 // fdiv v18.2d, v2.2d, v18.2d
+	WORD $0x6e73fc53 // fdiv v19.2d, v2.2d, v19.2d
 	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	WORD $0x3d8004ef // str q15, [x7, #16]
-	WORD $0x3d8008f0 // str q16, [x7, #32]
-	WORD $0x3d800cf1 // str q17, [x7, #48]
+	WORD $0x3d8000f5 // str q21, [x7, #0]
+	WORD $0x3d8004f6 // str q22, [x7, #16]
+	WORD $0x3d8008f2 // str q18, [x7, #32]
+	WORD $0x3d800cf3 // str q19, [x7, #48]
 	ADD $8, R5, R5
 	CMP R6, R5
 	BLE loop3
@@ -3676,46 +3679,43 @@ skip2:
 loop5:
 	AND R2, R5, R7
 	ADD R7<<3, R1, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
-	WORD $0x4ea31dcf // orr v15.16b, v14.16b, v3.16b
-	WORD $0x4e64f5ef // fmax v15.2d, v15.2d, v4.2d
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4e65cdf0 // fmla v16.2d, v15.2d, v5.2d
-	WORD $0x4ee1d611 // fsub v17.2d, v16.2d, v1.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD $0x4ee6ce2f // fmls v15.2d, v17.2d, v6.2d
-	WORD $0x4ee7ce2f // fmls v15.2d, v17.2d, v7.2d
-	WORD $0x4ea91d31 // orr v17.16b, v9.16b, v9.16b
-	WORD $0x4e6fcd11 // fmla v17.2d, v8.2d, v15.2d
-	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4eac1d92 // orr v18.16b, v12.16b, v12.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4ead1db1 // orr v17.16b, v13.16b, v13.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x3dc04012 // ldr q18, [x0, #256]
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x3dc04411 // ldr q17, [x0, #272]
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x3dc04812 // ldr q18, [x0, #288]
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x3dc04c11 // ldr q17, [x0, #304]
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x6e70de31 // fmul v17.2d, v17.2d, v16.2d
-	WORD $0x3dc00c0f // ldr q15, [x0, #48]
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x6eeee44e // fcmgt v14.2d, v2.2d, v14.2d
-	WORD $0x6e601e2e // bsl v14.16b, v17.16b, v0.16b
-	WORD $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
-	WORD $0x6e71fdce // fdiv v14.2d, v14.2d, v17.2d
+	WORD $0x3dc000f2 // ldr q18, [x7, #0]
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4ee4f652 // fmin v18.2d, v18.2d, v4.2d
+	WORD $0x6e251e52 // eor v18.16b, v18.16b, v5.16b
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e66ce53 // fmla v19.2d, v18.2d, v6.2d
+	WORD $0x4ee0d674 // fsub v20.2d, v19.2d, v0.2d
+	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
+	WORD $0x4ee7ce92 // fmls v18.2d, v20.2d, v7.2d
+	WORD $0x4ee8ce92 // fmls v18.2d, v20.2d, v8.2d
+	WORD $0x4eaa1d54 // orr v20.16b, v10.16b, v10.16b
+	WORD $0x4e72cd34 // fmla v20.2d, v9.2d, v18.2d
+	WORD $0x4eab1d75 // orr v21.16b, v11.16b, v11.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4eac1d94 // orr v20.16b, v12.16b, v12.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4ead1db5 // orr v21.16b, v13.16b, v13.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4eae1dd4 // orr v20.16b, v14.16b, v14.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4eaf1df5 // orr v21.16b, v15.16b, v15.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4eb01e14 // orr v20.16b, v16.16b, v16.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4eb11e35 // orr v21.16b, v17.16b, v17.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x3dc04c14 // ldr q20, [x0, #304]
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4ea11c35 // orr v21.16b, v1.16b, v1.16b
+	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD $0x4ea11c34 // orr v20.16b, v1.16b, v1.16b
+	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
+	WORD $0x6e72fc52 // fdiv v18.2d, v2.2d, v18.2d
 	ADD R5<<3, R3, R7
-	WORD $0x3d8000ee // str q14, [x7, #0]
+	WORD $0x3d8000f2 // str q18, [x7, #0]
 	ADD $2, R5, R5
 	CMP R6, R5
 	BLE loop5
@@ -3724,54 +3724,47 @@ skip4:
 	BGE skip6
 	SUB R5, R4, R4
 	AND R2, R5, R2
-	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x6f00e412 // movi v18.2d, #0
 	LSL $3, R2, R2
 	ADD R1, R2, R1
 	AND $1, R4, R2
 	CMP $0, R2
 	BEQ skip7
 	AND $-2, R4, R2
-	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
+	WORD $0xfc627832 // ldr d18, [x1, x2, lsl #3]
 skip7:
 	AND $2, R4, R2
 	CMP $0, R2
 	BEQ skip8
 	AND $-4, R4, R2
 	ADD R2<<3, R1, R2
-	WORD $0x3dc0004e // ldr q14, [x2, #0]
+	WORD $0x3dc00052 // ldr q18, [x2, #0]
 skip8:
-	WORD $0x4ea31dc3 // orr v3.16b, v14.16b, v3.16b
-	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4e63f652 // fmax v18.2d, v18.2d, v3.2d
+	WORD $0x4ee4f652 // fmin v18.2d, v18.2d, v4.2d
+	WORD $0x6e251e52 // eor v18.16b, v18.16b, v5.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4e66ce43 // fmla v3.2d, v18.2d, v6.2d
+	WORD $0x4ee0d460 // fsub v0.2d, v3.2d, v0.2d
+	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD $0x4ee7cc12 // fmls v18.2d, v0.2d, v7.2d
+	WORD $0x4ee8cc12 // fmls v18.2d, v0.2d, v8.2d
+	WORD $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
+	WORD $0x4e72cd4b // fmla v11.2d, v10.2d, v18.2d
+	WORD $0x4e72cd6c // fmla v12.2d, v11.2d, v18.2d
+	WORD $0x4e72cd8d // fmla v13.2d, v12.2d, v18.2d
+	WORD $0x4e72cdae // fmla v14.2d, v13.2d, v18.2d
+	WORD $0x4e72cdcf // fmla v15.2d, v14.2d, v18.2d
+	WORD $0x4e72cdf0 // fmla v16.2d, v15.2d, v18.2d
+	WORD $0x4e72ce11 // fmla v17.2d, v16.2d, v18.2d
+	WORD $0x3dc04c00 // ldr q0, [x0, #304]
+	WORD $0x4e72ce20 // fmla v0.2d, v17.2d, v18.2d
 	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	WORD $0x4ee1d481 // fsub v1.2d, v4.2d, v1.2d
-	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD $0x4ee6cc23 // fmls v3.2d, v1.2d, v6.2d
-	WORD $0x4ee7cc23 // fmls v3.2d, v1.2d, v7.2d
-	WORD $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
-	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
-	WORD $0x4e63cd4b // fmla v11.2d, v10.2d, v3.2d
-	WORD $0x4e63cd6c // fmla v12.2d, v11.2d, v3.2d
-	WORD $0x4e63cd8d // fmla v13.2d, v12.2d, v3.2d
-	WORD $0x3dc04001 // ldr q1, [x0, #256]
-	WORD $0x4e63cda1 // fmla v1.2d, v13.2d, v3.2d
-	WORD $0x3dc04405 // ldr q5, [x0, #272]
-	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
-	WORD $0x3dc04801 // ldr q1, [x0, #288]
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x3dc04c05 // ldr q5, [x0, #304]
-	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x3dc00c01 // ldr q1, [x0, #48]
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6eeee442 // fcmgt v2.2d, v2.2d, v14.2d
-	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
-	WORD $0x6e65fc42 // fdiv v2.2d, v2.2d, v5.2d
+	WORD $0x4e72cc04 // fmla v4.2d, v0.2d, v18.2d
+	WORD $0x4e72cc81 // fmla v1.2d, v4.2d, v18.2d
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	WORD $0x6e60fc42 // fdiv v2.2d, v2.2d, v0.2d
 	LSL $3, R5, R5
 	ADD R3, R5, R3
 	AND $2, R4, R0
@@ -3791,20 +3784,21 @@ skip6:
 
 TEXT ·sigmoidF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc05000 // ldr q0, [x0, #320]
-	WORD $0x3dc05801 // ldr q1, [x0, #352]
-	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc06803 // ldr q3, [x0, #416]
-	WORD $0x3dc05404 // ldr q4, [x0, #336]
-	WORD $0x3dc06c05 // ldr q5, [x0, #432]
-	WORD $0x3dc07006 // ldr q6, [x0, #448]
-	WORD $0x3dc07407 // ldr q7, [x0, #464]
-	WORD $0x3dc07808 // ldr q8, [x0, #480]
-	WORD $0x3dc07c09 // ldr q9, [x0, #496]
-	WORD $0x3dc0800a // ldr q10, [x0, #512]
-	WORD $0x3dc0840b // ldr q11, [x0, #528]
-	WORD $0x3dc0880c // ldr q12, [x0, #544]
-	WORD $0x3dc05c0d // ldr q13, [x0, #368]
+	WORD $0x3dc16c00 // ldr q0, [x0, #1456]
+	WORD $0x3dc05001 // ldr q1, [x0, #320]
+	WORD $0x3dc05c02 // ldr q2, [x0, #368]
+	WORD $0x3dc05403 // ldr q3, [x0, #336]
+	WORD $0x3dc17004 // ldr q4, [x0, #1472]
+	WORD $0x3dc06805 // ldr q5, [x0, #416]
+	WORD $0x3dc06c06 // ldr q6, [x0, #432]
+	WORD $0x3dc07007 // ldr q7, [x0, #448]
+	WORD $0x3dc07408 // ldr q8, [x0, #464]
+	WORD $0x3dc07809 // ldr q9, [x0, #480]
+	WORD $0x3dc07c0a // ldr q10, [x0, #496]
+	WORD $0x3dc0800b // ldr q11, [x0, #512]
+	WORD $0x3dc0840c // ldr q12, [x0, #528]
+	WORD $0x3dc0880d // ldr q13, [x0, #544]
+	WORD $0x6f00e40e // movi v14.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -3813,11 +3807,11 @@ TEXT ·sigmoidF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40c80e // ld1r {v14.4s}, [x0]
-	WORD $0x3d80004e // str q14, [x2, #0]
-	WORD $0x3d80044e // str q14, [x2, #16]
-	WORD $0x3d80084e // str q14, [x2, #32]
-	WORD $0x3d800c4e // str q14, [x2, #48]
+	WORD $0x4d40c80f // ld1r {v15.4s}, [x0]
+	WORD $0x3d80004f // str q15, [x2, #0]
+	WORD $0x3d80044f // str q15, [x2, #16]
+	WORD $0x3d80084f // str q15, [x2, #32]
+	WORD $0x3d800c4f // str q15, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -3830,119 +3824,111 @@ skip1:
 loop3:
 	AND R1, R4, R6
 	ADD R6<<2, R0, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
-	WORD $0x3dc004cf // ldr q15, [x6, #16]
-	WORD $0x3dc008d0 // ldr q16, [x6, #32]
-	WORD $0x3dc00cd1 // ldr q17, [x6, #48]
-	WORD $0x4ea31dd2 // orr v18.16b, v14.16b, v3.16b
-	WORD $0x4ea31df3 // orr v19.16b, v15.16b, v3.16b
-	WORD $0x4ea31e14 // orr v20.16b, v16.16b, v3.16b
-	WORD $0x4ea31e35 // orr v21.16b, v17.16b, v3.16b
-	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
-	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
-	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
-	WORD $0x4e24f6b5 // fmax v21.4s, v21.4s, v4.4s
-	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
-	WORD $0x4e25ce56 // fmla v22.4s, v18.4s, v5.4s
-	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
-	WORD $0x4e25ce98 // fmla v24.4s, v20.4s, v5.4s
-	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
-	WORD $0x4e25ceb9 // fmla v25.4s, v21.4s, v5.4s
-	WORD $0x4ea1d6da // fsub v26.4s, v22.4s, v1.4s
-	WORD $0x4ea1d6fb // fsub v27.4s, v23.4s, v1.4s
-	WORD $0x4ea1d71c // fsub v28.4s, v24.4s, v1.4s
-	WORD $0x4ea1d73d // fsub v29.4s, v25.4s, v1.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
-	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
-	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
-	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e32cd1a // fmla v26.4s, v8.4s, v18.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e33cd1b // fmla v27.4s, v8.4s, v19.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e34cd1c // fmla v28.4s, v8.4s, v20.4s
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e35cd1d // fmla v29.4s, v8.4s, v21.4s
-	WORD $0x4eaa1d5e // orr v30.16b, v10.16b, v10.16b
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
+	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	WORD $0x3dc004d0 // ldr q16, [x6, #16]
+	WORD $0x3dc008d1 // ldr q17, [x6, #32]
+	WORD $0x3dc00cd2 // ldr q18, [x6, #48]
+	WORD $0x4e23f5ef // fmax v15.4s, v15.4s, v3.4s
+	WORD $0x4e23f610 // fmax v16.4s, v16.4s, v3.4s
+	WORD $0x4e23f631 // fmax v17.4s, v17.4s, v3.4s
+	WORD $0x4e23f652 // fmax v18.4s, v18.4s, v3.4s
+	WORD $0x4ea4f5ef // fmin v15.4s, v15.4s, v4.4s
+	WORD $0x4ea4f610 // fmin v16.4s, v16.4s, v4.4s
+	WORD $0x4ea4f631 // fmin v17.4s, v17.4s, v4.4s
+	WORD $0x4ea4f652 // fmin v18.4s, v18.4s, v4.4s
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	WORD $0x6e251e10 // eor v16.16b, v16.16b, v5.16b
+	WORD $0x6e251e31 // eor v17.16b, v17.16b, v5.16b
+	WORD $0x6e251e52 // eor v18.16b, v18.16b, v5.16b
 	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
+	WORD $0x4e26cdf3 // fmla v19.4s, v15.4s, v6.4s
 	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e2ddf5a // fmul v26.4s, v26.4s, v13.4s
-	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
-	WORD $0x6e2dde73 // fmul v19.4s, v19.4s, v13.4s
-	WORD $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
-	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
-	WORD $0x6eafe44f // fcmgt v15.4s, v2.4s, v15.4s
-	WORD $0x6eb0e450 // fcmgt v16.4s, v2.4s, v16.4s
-	WORD $0x6eb1e451 // fcmgt v17.4s, v2.4s, v17.4s
-	WORD $0x6e601f4e // bsl v14.16b, v26.16b, v0.16b
-	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
-	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
-	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
-	WORD $0x4e20d75a // fadd v26.4s, v26.4s, v0.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x4e20d673 // fadd v19.4s, v19.4s, v0.4s
-	WORD $0x4e20d694 // fadd v20.4s, v20.4s, v0.4s
-	WORD $0x6e3afdce // fdiv v14.4s, v14.4s, v26.4s
-	WORD $0x6e32fdef // fdiv v15.4s, v15.4s, v18.4s
-	WORD $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
-	WORD $0x6e34fe31 // fdiv v17.4s, v17.4s, v20.4s
+	WORD $0x4e26ce14 // fmla v20.4s, v16.4s, v6.4s
+	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
+	WORD $0x4e26ce35 // fmla v21.4s, v17.4s, v6.4s
+	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
+	WORD $0x4e26ce56 // fmla v22.4s, v18.4s, v6.4s
+	WORD $0x4ea0d677 // fsub v23.4s, v19.4s, v0.4s
+	WORD $0x4ea0d698 // fsub v24.4s, v20.4s, v0.4s
+	WORD $0x4ea0d6b9 // fsub v25.4s, v21.4s, v0.4s
+	WORD $0x4ea0d6da // fsub v26.4s, v22.4s, v0.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4ea7ceef // fmls v15.4s, v23.4s, v7.4s
+	WORD $0x4ea7cf10 // fmls v16.4s, v24.4s, v7.4s
+	WORD $0x4ea7cf31 // fmls v17.4s, v25.4s, v7.4s
+	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
+	WORD $0x4ea8ceef // fmls v15.4s, v23.4s, v8.4s
+	WORD $0x4ea8cf10 // fmls v16.4s, v24.4s, v8.4s
+	WORD $0x4ea8cf31 // fmls v17.4s, v25.4s, v8.4s
+	WORD $0x4ea8cf52 // fmls v18.4s, v26.4s, v8.4s
+	WORD $0x4eaa1d57 // orr v23.16b, v10.16b, v10.16b
+	WORD $0x4e2fcd37 // fmla v23.4s, v9.4s, v15.4s
+	WORD $0x4eaa1d58 // orr v24.16b, v10.16b, v10.16b
+	WORD $0x4e30cd38 // fmla v24.4s, v9.4s, v16.4s
+	WORD $0x4eaa1d59 // orr v25.16b, v10.16b, v10.16b
+	WORD $0x4e31cd39 // fmla v25.4s, v9.4s, v17.4s
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e32cd3a // fmla v26.4s, v9.4s, v18.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e2fcefb // fmla v27.4s, v23.4s, v15.4s
+	WORD $0x4eab1d77 // orr v23.16b, v11.16b, v11.16b
+	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
+	WORD $0x4eab1d78 // orr v24.16b, v11.16b, v11.16b
+	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	WORD $0x4eab1d79 // orr v25.16b, v11.16b, v11.16b
+	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
+	WORD $0x4e2fcf7a // fmla v26.4s, v27.4s, v15.4s
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
+	WORD $0x4e30cefb // fmla v27.4s, v23.4s, v16.4s
+	WORD $0x4eac1d97 // orr v23.16b, v12.16b, v12.16b
+	WORD $0x4e31cf17 // fmla v23.4s, v24.4s, v17.4s
+	WORD $0x4eac1d98 // orr v24.16b, v12.16b, v12.16b
+	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	WORD $0x4ead1db9 // orr v25.16b, v13.16b, v13.16b
+	WORD $0x4e2fcf59 // fmla v25.4s, v26.4s, v15.4s
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
+	WORD $0x4e30cf7a // fmla v26.4s, v27.4s, v16.4s
+	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	WORD $0x4ead1db7 // orr v23.16b, v13.16b, v13.16b
+	WORD $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
+	WORD $0x4ea11c3a // orr v26.16b, v1.16b, v1.16b
+	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
+	WORD $0x4ea11c3b // orr v27.16b, v1.16b, v1.16b
+	WORD $0x4e32cefb // fmla v27.4s, v23.4s, v18.4s
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
+	WORD $0x4e30cf2f // fmla v15.4s, v25.4s, v16.4s
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e31cf50 // fmla v16.4s, v26.4s, v17.4s
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
+	WORD $0x4e32cf71 // fmla v17.4s, v27.4s, v18.4s
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e33cef2 // fmla v18.4s, v23.4s, v19.4s
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x4e34cdf3 // fmla v19.4s, v15.4s, v20.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	WORD $0x4ea21c50 // orr v16.16b, v2.16b, v2.16b
+	WORD $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	WORD $0x6e32fc52 // fdiv v18.4s, v2.4s, v18.4s
+	WORD $0x6e33fc53 // fdiv v19.4s, v2.4s, v19.4s
+	WORD $0x6e2ffc4f // fdiv v15.4s, v2.4s, v15.4s
+	WORD $0x6e30fc50 // fdiv v16.4s, v2.4s, v16.4s
 	ADD R4<<2, R2, R6
-	WORD $0x3d8000ce // str q14, [x6, #0]
-	WORD $0x3d8004cf // str q15, [x6, #16]
-	WORD $0x3d8008d0 // str q16, [x6, #32]
-	WORD $0x3d800cd1 // str q17, [x6, #48]
+	WORD $0x3d8000d2 // str q18, [x6, #0]
+	WORD $0x3d8004d3 // str q19, [x6, #16]
+	WORD $0x3d8008cf // str q15, [x6, #32]
+	WORD $0x3d800cd0 // str q16, [x6, #48]
 	ADD $16, R4, R4
 	CMP R5, R4
 	BLE loop3
@@ -3953,35 +3939,33 @@ skip2:
 loop5:
 	AND R1, R4, R6
 	ADD R6<<2, R0, R6
-	WORD $0x3dc000ce // ldr q14, [x6, #0]
-	WORD $0x4ea31dcf // orr v15.16b, v14.16b, v3.16b
-	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD $0x4ea1d611 // fsub v17.4s, v16.4s, v1.4s
+	WORD $0x3dc000cf // ldr q15, [x6, #0]
+	WORD $0x4e23f5ef // fmax v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4f5ef // fmin v15.4s, v15.4s, v4.4s
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
+	WORD $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD $0x4ea0d611 // fsub v17.4s, v16.4s, v0.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4ea6ce2f // fmls v15.4s, v17.4s, v6.4s
 	WORD $0x4ea7ce2f // fmls v15.4s, v17.4s, v7.4s
-	WORD $0x4ea91d31 // orr v17.16b, v9.16b, v9.16b
-	WORD $0x4e2fcd11 // fmla v17.4s, v8.4s, v15.4s
-	WORD $0x4eaa1d52 // orr v18.16b, v10.16b, v10.16b
+	WORD $0x4ea8ce2f // fmls v15.4s, v17.4s, v8.4s
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e2fcd31 // fmla v17.4s, v9.4s, v15.4s
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
 	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	WORD $0x4eac1d92 // orr v18.16b, v12.16b, v12.16b
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x4ea01c11 // orr v17.16b, v0.16b, v0.16b
+	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
 	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4ea11c32 // orr v18.16b, v1.16b, v1.16b
 	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x6e2dde52 // fmul v18.4s, v18.4s, v13.4s
-	WORD $0x6eaee44e // fcmgt v14.4s, v2.4s, v14.4s
-	WORD $0x6e601e4e // bsl v14.16b, v18.16b, v0.16b
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
+	WORD $0x4ea21c4f // orr v15.16b, v2.16b, v2.16b
+	WORD $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
+	WORD $0x6e2ffc4f // fdiv v15.4s, v2.4s, v15.4s
 	ADD R4<<2, R2, R6
-	WORD $0x3d8000ce // str q14, [x6, #0]
+	WORD $0x3d8000cf // str q15, [x6, #0]
 	ADD $4, R4, R4
 	CMP R5, R4
 	BLE loop5
@@ -3990,53 +3974,50 @@ skip4:
 	BGE skip6
 	SUB R4, R3, R3
 	AND R1, R4, R1
-	WORD $0x4ea21c4e // orr v14.16b, v2.16b, v2.16b
+	WORD $0x4eae1dcf // orr v15.16b, v14.16b, v14.16b
 	LSL $2, R1, R1
 	ADD R0, R1, R0
 	AND $1, R3, R1
 	CMP $0, R1
 	BEQ skip7
 	AND $-2, R3, R1
-	WORD $0xbc61780e // ldr s14, [x0, x1, lsl #2]
+	WORD $0xbc61780f // ldr s15, [x0, x1, lsl #2]
 skip7:
 	AND $2, R3, R1
 	CMP $0, R1
 	BEQ skip8
 	AND $-4, R3, R1
 	ADD R1<<2, R0, R1
-	WORD $0xfd40002f // ldr d15, [x1, #0]
-	WORD $0x6e0e4050 // ext v16.16b, v2.16b, v14.16b, #8
-	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
+	WORD $0xfd400030 // ldr d16, [x1, #0]
+	WORD $0x6e0f41ce // ext v14.16b, v14.16b, v15.16b, #8
+	WORD $0x4eae1e0f // orr v15.16b, v16.16b, v14.16b
 skip8:
 	AND $4, R3, R1
 	CMP $0, R1
 	BEQ skip9
 	AND $-8, R3, R1
 	ADD R1<<2, R0, R1
-	WORD $0x3dc0002e // ldr q14, [x1, #0]
+	WORD $0x3dc0002f // ldr q15, [x1, #0]
 skip9:
-	WORD $0x4ea31dc3 // orr v3.16b, v14.16b, v3.16b
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
-	WORD $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	WORD $0x4ea1d481 // fsub v1.4s, v4.4s, v1.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea6cc23 // fmls v3.4s, v1.4s, v6.4s
-	WORD $0x4ea7cc23 // fmls v3.4s, v1.4s, v7.4s
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	WORD $0x4e23cd4b // fmla v11.4s, v10.4s, v3.4s
-	WORD $0x4e23cd6c // fmla v12.4s, v11.4s, v3.4s
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e23cd81 // fmla v1.4s, v12.4s, v3.4s
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4e23cc25 // fmla v5.4s, v1.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD $0x6eaee442 // fcmgt v2.4s, v2.4s, v14.4s
-	WORD $0x6e601ca2 // bsl v2.16b, v5.16b, v0.16b
-	WORD $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
-	WORD $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
+	WORD $0x4e23f5ef // fmax v15.4s, v15.4s, v3.4s
+	WORD $0x4ea4f5ef // fmin v15.4s, v15.4s, v4.4s
+	WORD $0x6e251def // eor v15.16b, v15.16b, v5.16b
+	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
+	WORD $0x4e26cde3 // fmla v3.4s, v15.4s, v6.4s
+	WORD $0x4ea0d460 // fsub v0.4s, v3.4s, v0.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4ea7cc0f // fmls v15.4s, v0.4s, v7.4s
+	WORD $0x4ea8cc0f // fmls v15.4s, v0.4s, v8.4s
+	WORD $0x4e2fcd2a // fmla v10.4s, v9.4s, v15.4s
+	WORD $0x4e2fcd4b // fmla v11.4s, v10.4s, v15.4s
+	WORD $0x4e2fcd6c // fmla v12.4s, v11.4s, v15.4s
+	WORD $0x4e2fcd8d // fmla v13.4s, v12.4s, v15.4s
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	WORD $0x4e2fcda0 // fmla v0.4s, v13.4s, v15.4s
+	WORD $0x4e2fcc01 // fmla v1.4s, v0.4s, v15.4s
+	WORD $0x4ea21c40 // orr v0.16b, v2.16b, v2.16b
+	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	WORD $0x6e20fc42 // fdiv v2.4s, v2.4s, v0.4s
 	LSL $2, R4, R4
 	ADD R2, R4, R2
 	AND $4, R3, R0
@@ -4857,7 +4838,7 @@ loop3:
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e6ddd8c // fmul v12.2d, v12.2d, v13.2d
-	WORD $0x3dc1640d // ldr q13, [x0, #1424]
+	WORD $0x3dc1740d // ldr q13, [x0, #1488]
 	WORD $0x4e6dd6d2 // fadd v18.2d, v22.2d, v13.2d
 	WORD $0x4e6dd553 // fadd v19.2d, v10.2d, v13.2d
 	WORD $0x4e6dd574 // fadd v20.2d, v11.2d, v13.2d
@@ -4870,46 +4851,14 @@ loop3:
 	WORD $0x6e73de77 // fmul v23.2d, v19.2d, v19.2d
 	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
 	WORD $0x6e6dddb9 // fmul v25.2d, v13.2d, v13.2d
-	WORD $0x3dc1681a // ldr q26, [x0, #1440]
-	WORD $0x3dc16c1b // ldr q27, [x0, #1456]
+	WORD $0x3dc1781a // ldr q26, [x0, #1504]
+	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e77cf5d // fmla v29.2d, v26.2d, v23.2d
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	WORD $0x3dc1701a // ldr q26, [x0, #1472]
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x3dc1741b // ldr q27, [x0, #1488]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	WORD $0x3dc1781a // ldr q26, [x0, #1504]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
 	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
 	WORD $0x3dc1801a // ldr q26, [x0, #1536]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
@@ -4936,6 +4885,38 @@ loop3:
 	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
 	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
 	WORD $0x3dc18c1b // ldr q27, [x0, #1584]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1901a // ldr q26, [x0, #1600]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1941b // ldr q27, [x0, #1616]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e77cf9f // fmla v31.2d, v28.2d, v23.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1981a // ldr q26, [x0, #1632]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e77cffe // fmla v30.2d, v31.2d, v23.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc19c1b // ldr q27, [x0, #1648]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
@@ -5009,19 +4990,11 @@ loop5:
 	WORD $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
 	WORD $0x3dc00c0a // ldr q10, [x0, #48]
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	WORD $0x3dc1640a // ldr q10, [x0, #1424]
+	WORD $0x3dc1740a // ldr q10, [x0, #1488]
 	WORD $0x4e6ad5aa // fadd v10.2d, v13.2d, v10.2d
 	WORD $0x6e6afdaa // fdiv v10.2d, v13.2d, v10.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
-	WORD $0x3dc1680e // ldr q14, [x0, #1440]
-	WORD $0x3dc16c0f // ldr q15, [x0, #1456]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc1700e // ldr q14, [x0, #1472]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc1740f // ldr q15, [x0, #1488]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
 	WORD $0x3dc1780e // ldr q14, [x0, #1504]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x3dc17c0f // ldr q15, [x0, #1520]
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
 	WORD $0x3dc1800e // ldr q14, [x0, #1536]
@@ -5031,6 +5004,14 @@ loop5:
 	WORD $0x3dc1880e // ldr q14, [x0, #1568]
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x3dc18c0f // ldr q15, [x0, #1584]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1900e // ldr q14, [x0, #1600]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc1940f // ldr q15, [x0, #1616]
+	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD $0x3dc1980e // ldr q14, [x0, #1632]
+	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
+	WORD $0x3dc19c0f // ldr q15, [x0, #1648]
 	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
 	WORD $0x4ead1dae // orr v14.16b, v13.16b, v13.16b
 	WORD $0x4eefcd8e // fmls v14.2d, v12.2d, v15.2d
@@ -5094,19 +5075,11 @@ skip8:
 	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD $0x3dc00c00 // ldr q0, [x0, #48]
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x3dc16400 // ldr q0, [x0, #1424]
+	WORD $0x3dc17400 // ldr q0, [x0, #1488]
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
 	WORD $0x6e60dc03 // fmul v3.2d, v0.2d, v0.2d
-	WORD $0x3dc16804 // ldr q4, [x0, #1440]
-	WORD $0x3dc16c05 // ldr q5, [x0, #1456]
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD $0x3dc17004 // ldr q4, [x0, #1472]
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	WORD $0x3dc17405 // ldr q5, [x0, #1488]
-	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x3dc17804 // ldr q4, [x0, #1504]
-	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	WORD $0x3dc17c05 // ldr q5, [x0, #1520]
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x3dc18004 // ldr q4, [x0, #1536]
@@ -5116,6 +5089,14 @@ skip8:
 	WORD $0x3dc18804 // ldr q4, [x0, #1568]
 	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
 	WORD $0x3dc18c05 // ldr q5, [x0, #1584]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc19004 // ldr q4, [x0, #1600]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc19405 // ldr q5, [x0, #1616]
+	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
+	WORD $0x3dc19804 // ldr q4, [x0, #1632]
+	WORD $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
+	WORD $0x3dc19c05 // ldr q5, [x0, #1648]
 	WORD $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
 	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	WORD $0x4ee5cc64 // fmls v4.2d, v3.2d, v5.2d
@@ -5272,7 +5253,7 @@ loop3:
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
 	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x3dc1900d // ldr q13, [x0, #1600]
+	WORD $0x3dc1a00d // ldr q13, [x0, #1664]
 	WORD $0x4e2dd6f2 // fadd v18.4s, v23.4s, v13.4s
 	WORD $0x4e2dd553 // fadd v19.4s, v10.4s, v13.4s
 	WORD $0x4e2dd574 // fadd v20.4s, v11.4s, v13.4s
@@ -5285,8 +5266,8 @@ loop3:
 	WORD $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
 	WORD $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
 	WORD $0x6e2dddb9 // fmul v25.4s, v13.4s, v13.4s
-	WORD $0x3dc1941a // ldr q26, [x0, #1616]
-	WORD $0x3dc1981b // ldr q27, [x0, #1632]
+	WORD $0x3dc1a41a // ldr q26, [x0, #1680]
+	WORD $0x3dc1a81b // ldr q27, [x0, #1696]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e35cf5c // fmla v28.4s, v26.4s, v21.4s
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
@@ -5294,7 +5275,7 @@ loop3:
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
 	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x3dc1ac1a // ldr q26, [x0, #1712]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
 	WORD $0x4e35cf9f // fmla v31.4s, v28.4s, v21.4s
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
@@ -5302,7 +5283,7 @@ loop3:
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
 	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
 	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	WORD $0x3dc1a01b // ldr q27, [x0, #1664]
+	WORD $0x3dc1b01b // ldr q27, [x0, #1728]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
@@ -5366,16 +5347,16 @@ loop5:
 	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
 	WORD $0x3dc05c0a // ldr q10, [x0, #368]
 	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	WORD $0x3dc1900a // ldr q10, [x0, #1600]
+	WORD $0x3dc1a00a // ldr q10, [x0, #1664]
 	WORD $0x4e2ad5ca // fadd v10.4s, v14.4s, v10.4s
 	WORD $0x6e2afdca // fdiv v10.4s, v14.4s, v10.4s
 	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
-	WORD $0x3dc1940d // ldr q13, [x0, #1616]
-	WORD $0x3dc1980f // ldr q15, [x0, #1632]
+	WORD $0x3dc1a40d // ldr q13, [x0, #1680]
+	WORD $0x3dc1a80f // ldr q15, [x0, #1696]
 	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
-	WORD $0x3dc19c0d // ldr q13, [x0, #1648]
+	WORD $0x3dc1ac0d // ldr q13, [x0, #1712]
 	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
-	WORD $0x3dc1a00f // ldr q15, [x0, #1664]
+	WORD $0x3dc1b00f // ldr q15, [x0, #1728]
 	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
 	WORD $0x4eae1dcd // orr v13.16b, v14.16b, v14.16b
 	WORD $0x4eafcd8d // fmls v13.4s, v12.4s, v15.4s
@@ -5438,16 +5419,16 @@ skip9:
 	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0x3dc05c00 // ldr q0, [x0, #368]
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0x3dc19000 // ldr q0, [x0, #1600]
+	WORD $0x3dc1a000 // ldr q0, [x0, #1664]
 	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
 	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
-	WORD $0x3dc19404 // ldr q4, [x0, #1616]
-	WORD $0x3dc19805 // ldr q5, [x0, #1632]
+	WORD $0x3dc1a404 // ldr q4, [x0, #1680]
+	WORD $0x3dc1a805 // ldr q5, [x0, #1696]
 	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
-	WORD $0x3dc19c04 // ldr q4, [x0, #1648]
+	WORD $0x3dc1ac04 // ldr q4, [x0, #1712]
 	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
-	WORD $0x3dc1a005 // ldr q5, [x0, #1664]
+	WORD $0x3dc1b005 // ldr q5, [x0, #1728]
 	WORD $0x4e23cc85 // fmla v5.4s, v4.4s, v3.4s
 	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	WORD $0x4ea5cc64 // fmls v4.4s, v3.4s, v5.4s
@@ -5510,7 +5491,7 @@ loop3:
 	WORD $0x3dc004e3 // ldr q3, [x7, #16]
 	WORD $0x3dc008e4 // ldr q4, [x7, #32]
 	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
-	WORD $0x3dc1a406 // ldr q6, [x0, #1680]
+	WORD $0x3dc1b406 // ldr q6, [x0, #1744]
 	WORD $0x6ee6e447 // fcmgt v7.2d, v2.2d, v6.2d
 	WORD $0x6ee6e468 // fcmgt v8.2d, v3.2d, v6.2d
 	WORD $0x6ee6e489 // fcmgt v9.2d, v4.2d, v6.2d
@@ -5655,7 +5636,7 @@ loop3:
 	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
 	WORD $0x6e6ede10 // fmul v16.2d, v16.2d, v14.2d
 	WORD $0x6e6ede31 // fmul v17.2d, v17.2d, v14.2d
-	WORD $0x3dc1640e // ldr q14, [x0, #1424]
+	WORD $0x3dc1740e // ldr q14, [x0, #1488]
 	WORD $0x4e6ed6f2 // fadd v18.2d, v23.2d, v14.2d
 	WORD $0x4e6ed5f3 // fadd v19.2d, v15.2d, v14.2d
 	WORD $0x4e6ed614 // fadd v20.2d, v16.2d, v14.2d
@@ -5668,46 +5649,14 @@ loop3:
 	WORD $0x6e73de76 // fmul v22.2d, v19.2d, v19.2d
 	WORD $0x6e74de98 // fmul v24.2d, v20.2d, v20.2d
 	WORD $0x6e6eddd9 // fmul v25.2d, v14.2d, v14.2d
-	WORD $0x3dc1681a // ldr q26, [x0, #1440]
-	WORD $0x3dc16c1b // ldr q27, [x0, #1456]
+	WORD $0x3dc1781a // ldr q26, [x0, #1504]
+	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e75cf5c // fmla v28.2d, v26.2d, v21.2d
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
 	WORD $0x4e76cf5d // fmla v29.2d, v26.2d, v22.2d
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	WORD $0x3dc1701a // ldr q26, [x0, #1472]
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x3dc1741b // ldr q27, [x0, #1488]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
-	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	WORD $0x3dc1781a // ldr q26, [x0, #1504]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
-	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD $0x3dc17c1b // ldr q27, [x0, #1520]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
 	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
 	WORD $0x3dc1801a // ldr q26, [x0, #1536]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
@@ -5734,6 +5683,38 @@ loop3:
 	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
 	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
 	WORD $0x3dc18c1b // ldr q27, [x0, #1584]
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e78cffe // fmla v30.2d, v31.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1901a // ldr q26, [x0, #1600]
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e75cf9f // fmla v31.2d, v28.2d, v21.2d
+	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
+	WORD $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e78cfdd // fmla v29.2d, v30.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc1941b // ldr q27, [x0, #1616]
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e75cffe // fmla v30.2d, v31.2d, v21.2d
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e78cfbc // fmla v28.2d, v29.2d, v24.2d
+	WORD $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	WORD $0x3dc1981a // ldr q26, [x0, #1632]
+	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e76cffe // fmla v30.2d, v31.2d, v22.2d
+	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
+	WORD $0x4e78cf9f // fmla v31.2d, v28.2d, v24.2d
+	WORD $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	WORD $0x3dc19c1b // ldr q27, [x0, #1648]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
@@ -5777,7 +5758,7 @@ loop5:
 	AND R2, R5, R7
 	ADD R7<<3, R1, R7
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	WORD $0x3dc1a403 // ldr q3, [x0, #1680]
+	WORD $0x3dc1b403 // ldr q3, [x0, #1744]
 	WORD $0x6ee3e443 // fcmgt v3.2d, v2.2d, v3.2d
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
@@ -5820,19 +5801,11 @@ loop5:
 	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
 	WORD $0x3dc00c05 // ldr q5, [x0, #48]
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	WORD $0x3dc16405 // ldr q5, [x0, #1424]
+	WORD $0x3dc17405 // ldr q5, [x0, #1488]
 	WORD $0x4e65d505 // fadd v5.2d, v8.2d, v5.2d
 	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	WORD $0x3dc16807 // ldr q7, [x0, #1440]
-	WORD $0x3dc16c09 // ldr q9, [x0, #1456]
-	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
-	WORD $0x3dc17007 // ldr q7, [x0, #1472]
-	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
-	WORD $0x3dc17409 // ldr q9, [x0, #1488]
-	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
 	WORD $0x3dc17807 // ldr q7, [x0, #1504]
-	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
 	WORD $0x3dc17c09 // ldr q9, [x0, #1520]
 	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
 	WORD $0x3dc18007 // ldr q7, [x0, #1536]
@@ -5842,6 +5815,14 @@ loop5:
 	WORD $0x3dc18807 // ldr q7, [x0, #1568]
 	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
 	WORD $0x3dc18c09 // ldr q9, [x0, #1584]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc19007 // ldr q7, [x0, #1600]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc19409 // ldr q9, [x0, #1616]
+	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
+	WORD $0x3dc19807 // ldr q7, [x0, #1632]
+	WORD $0x4e66cd27 // fmla v7.2d, v9.2d, v6.2d
+	WORD $0x3dc19c09 // ldr q9, [x0, #1648]
 	WORD $0x4e66cce9 // fmla v9.2d, v7.2d, v6.2d
 	WORD $0x4ea81d07 // orr v7.16b, v8.16b, v8.16b
 	WORD $0x4ee9ccc7 // fmls v7.2d, v6.2d, v9.2d
@@ -5874,7 +5855,7 @@ skip7:
 	ADD R2<<3, R1, R2
 	WORD $0x3dc00042 // ldr q2, [x2, #0]
 skip8:
-	WORD $0x3dc1a403 // ldr q3, [x0, #1680]
+	WORD $0x3dc1b403 // ldr q3, [x0, #1744]
 	WORD $0x6ee3e443 // fcmgt v3.2d, v2.2d, v3.2d
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
@@ -5916,19 +5897,11 @@ skip8:
 	WORD $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
 	WORD $0x3dc00c00 // ldr q0, [x0, #48]
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	WORD $0x3dc16400 // ldr q0, [x0, #1424]
+	WORD $0x3dc17400 // ldr q0, [x0, #1488]
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	WORD $0x6e60fc20 // fdiv v0.2d, v1.2d, v0.2d
 	WORD $0x6e60dc05 // fmul v5.2d, v0.2d, v0.2d
-	WORD $0x3dc16806 // ldr q6, [x0, #1440]
-	WORD $0x3dc16c07 // ldr q7, [x0, #1456]
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	WORD $0x3dc17006 // ldr q6, [x0, #1472]
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
-	WORD $0x3dc17407 // ldr q7, [x0, #1488]
-	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	WORD $0x3dc17806 // ldr q6, [x0, #1504]
-	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	WORD $0x3dc17c07 // ldr q7, [x0, #1520]
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	WORD $0x3dc18006 // ldr q6, [x0, #1536]
@@ -5938,6 +5911,14 @@ skip8:
 	WORD $0x3dc18806 // ldr q6, [x0, #1568]
 	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
 	WORD $0x3dc18c07 // ldr q7, [x0, #1584]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc19006 // ldr q6, [x0, #1600]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc19407 // ldr q7, [x0, #1616]
+	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	WORD $0x3dc19806 // ldr q6, [x0, #1632]
+	WORD $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	WORD $0x3dc19c07 // ldr q7, [x0, #1648]
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
 	WORD $0x4ee7cca6 // fmls v6.2d, v5.2d, v7.2d
@@ -5994,7 +5975,7 @@ loop3:
 	WORD $0x3dc004e3 // ldr q3, [x7, #16]
 	WORD $0x3dc008e4 // ldr q4, [x7, #32]
 	WORD $0x3dc00ce5 // ldr q5, [x7, #48]
-	WORD $0x3dc1a806 // ldr q6, [x0, #1696]
+	WORD $0x3dc1b806 // ldr q6, [x0, #1760]
 	WORD $0x6ea6e447 // fcmgt v7.4s, v2.4s, v6.4s
 	WORD $0x6ea6e468 // fcmgt v8.4s, v3.4s, v6.4s
 	WORD $0x6ea6e489 // fcmgt v9.4s, v4.4s, v6.4s
@@ -6099,7 +6080,7 @@ loop3:
 	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
 	WORD $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
-	WORD $0x3dc1900e // ldr q14, [x0, #1600]
+	WORD $0x3dc1a00e // ldr q14, [x0, #1664]
 	WORD $0x4e2ed653 // fadd v19.4s, v18.4s, v14.4s
 	WORD $0x4e2ed5f4 // fadd v20.4s, v15.4s, v14.4s
 	WORD $0x4e2ed615 // fadd v21.4s, v16.4s, v14.4s
@@ -6112,8 +6093,8 @@ loop3:
 	WORD $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
 	WORD $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
 	WORD $0x6e2eddd9 // fmul v25.4s, v14.4s, v14.4s
-	WORD $0x3dc1941a // ldr q26, [x0, #1616]
-	WORD $0x3dc1981b // ldr q27, [x0, #1632]
+	WORD $0x3dc1a41a // ldr q26, [x0, #1680]
+	WORD $0x3dc1a81b // ldr q27, [x0, #1696]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e36cf5c // fmla v28.4s, v26.4s, v22.4s
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
@@ -6121,7 +6102,7 @@ loop3:
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
 	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x3dc1ac1a // ldr q26, [x0, #1712]
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
 	WORD $0x4e36cf9f // fmla v31.4s, v28.4s, v22.4s
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
@@ -6129,7 +6110,7 @@ loop3:
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
 	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
 	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	WORD $0x3dc1a01b // ldr q27, [x0, #1664]
+	WORD $0x3dc1b01b // ldr q27, [x0, #1728]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
@@ -6173,7 +6154,7 @@ loop5:
 	AND R2, R5, R7
 	ADD R7<<2, R1, R7
 	WORD $0x3dc000e2 // ldr q2, [x7, #0]
-	WORD $0x3dc1a803 // ldr q3, [x0, #1696]
+	WORD $0x3dc1b803 // ldr q3, [x0, #1760]
 	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
@@ -6206,16 +6187,16 @@ loop5:
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x3dc05c05 // ldr q5, [x0, #368]
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x3dc19005 // ldr q5, [x0, #1600]
+	WORD $0x3dc1a005 // ldr q5, [x0, #1664]
 	WORD $0x4e25d4c5 // fadd v5.4s, v6.4s, v5.4s
 	WORD $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
 	WORD $0x6e25dca7 // fmul v7.4s, v5.4s, v5.4s
-	WORD $0x3dc19408 // ldr q8, [x0, #1616]
-	WORD $0x3dc19809 // ldr q9, [x0, #1632]
+	WORD $0x3dc1a408 // ldr q8, [x0, #1680]
+	WORD $0x3dc1a809 // ldr q9, [x0, #1696]
 	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
-	WORD $0x3dc19c08 // ldr q8, [x0, #1648]
+	WORD $0x3dc1ac08 // ldr q8, [x0, #1712]
 	WORD $0x4e27cd28 // fmla v8.4s, v9.4s, v7.4s
-	WORD $0x3dc1a009 // ldr q9, [x0, #1664]
+	WORD $0x3dc1b009 // ldr q9, [x0, #1728]
 	WORD $0x4e27cd09 // fmla v9.4s, v8.4s, v7.4s
 	WORD $0x4ea61cc8 // orr v8.16b, v6.16b, v6.16b
 	WORD $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
@@ -6258,7 +6239,7 @@ skip8:
 	ADD R2<<2, R1, R2
 	WORD $0x3dc00042 // ldr q2, [x2, #0]
 skip9:
-	WORD $0x3dc1a803 // ldr q3, [x0, #1696]
+	WORD $0x3dc1b803 // ldr q3, [x0, #1760]
 	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
 	WORD $0x6f00e404 // movi v4.2d, #0
 	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
@@ -6290,16 +6271,16 @@ skip9:
 	WORD $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
 	WORD $0x3dc05c00 // ldr q0, [x0, #368]
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	WORD $0x3dc19000 // ldr q0, [x0, #1600]
+	WORD $0x3dc1a000 // ldr q0, [x0, #1664]
 	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	WORD $0x6e20fc20 // fdiv v0.4s, v1.4s, v0.4s
 	WORD $0x6e20dc05 // fmul v5.4s, v0.4s, v0.4s
-	WORD $0x3dc19406 // ldr q6, [x0, #1616]
-	WORD $0x3dc19807 // ldr q7, [x0, #1632]
+	WORD $0x3dc1a406 // ldr q6, [x0, #1680]
+	WORD $0x3dc1a807 // ldr q7, [x0, #1696]
 	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
-	WORD $0x3dc19c06 // ldr q6, [x0, #1648]
+	WORD $0x3dc1ac06 // ldr q6, [x0, #1712]
 	WORD $0x4e25cce6 // fmla v6.4s, v7.4s, v5.4s
-	WORD $0x3dc1a007 // ldr q7, [x0, #1664]
+	WORD $0x3dc1b007 // ldr q7, [x0, #1728]
 	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
 	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
 	WORD $0x4ea7cca6 // fmls v6.4s, v5.4s, v7.4s
@@ -6333,11 +6314,11 @@ skip6:
 TEXT ·mishF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00c00 // ldr q0, [x0, #48]
-	WORD $0x3dc1a401 // ldr q1, [x0, #1680]
+	WORD $0x3dc1b401 // ldr q1, [x0, #1744]
 	WORD $0x3dc00402 // ldr q2, [x0, #16]
 	WORD $0x3dc00803 // ldr q3, [x0, #32]
 	WORD $0x3dc00004 // ldr q4, [x0, #0]
-	WORD $0x3dc16405 // ldr q5, [x0, #1424]
+	WORD $0x3dc17405 // ldr q5, [x0, #1488]
 	WORD $0x3dc01c06 // ldr q6, [x0, #112]
 	WORD $0x3dc02007 // ldr q7, [x0, #128]
 	WORD $0x3dc02408 // ldr q8, [x0, #144]
@@ -6683,11 +6664,11 @@ skip6:
 TEXT ·mishF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc05c00 // ldr q0, [x0, #368]
-	WORD $0x3dc1a801 // ldr q1, [x0, #1696]
+	WORD $0x3dc1b801 // ldr q1, [x0, #1760]
 	WORD $0x3dc05402 // ldr q2, [x0, #336]
 	WORD $0x3dc05803 // ldr q3, [x0, #352]
 	WORD $0x3dc05004 // ldr q4, [x0, #320]
-	WORD $0x3dc19005 // ldr q5, [x0, #1600]
+	WORD $0x3dc1a005 // ldr q5, [x0, #1664]
 	WORD $0x3dc06c06 // ldr q6, [x0, #432]
 	WORD $0x3dc07007 // ldr q7, [x0, #448]
 	WORD $0x3dc07408 // ldr q8, [x0, #464]

@@ -8,12 +8,12 @@ DATA constants<>+0(SB)/8, $0x8000000000000000
 DATA constants<>+8(SB)/8, $0x8000000000000000
 DATA constants<>+16(SB)/8, $0x8000000080000000
 DATA constants<>+24(SB)/8, $0x8000000080000000
-DATA constants<>+32(SB)/8, $0x0000000100000001
-DATA constants<>+40(SB)/8, $0x0000000100000001
-DATA constants<>+48(SB)/8, $0x00007fff00007fff
-DATA constants<>+56(SB)/8, $0x00007fff00007fff
-DATA constants<>+64(SB)/8, $0x0040000000400000
-DATA constants<>+72(SB)/8, $0x0040000000400000
+DATA constants<>+32(SB)/8, $0xffff0000ffff0000
+DATA constants<>+40(SB)/8, $0xffff0000ffff0000
+DATA constants<>+48(SB)/8, $0x0000000100000001
+DATA constants<>+56(SB)/8, $0x0000000100000001
+DATA constants<>+64(SB)/8, $0x00007fff00007fff
+DATA constants<>+72(SB)/8, $0x00007fff00007fff
 DATA constants<>+80(SB)/8, $0x3ff0000000000000
 DATA constants<>+88(SB)/8, $0x3ff0000000000000
 DATA constants<>+96(SB)/8, $0x3f8000003f800000
@@ -4692,12 +4692,12 @@ skip7:
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·addBF16(SB), 0, $96-49
+TEXT ·addBF16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -4709,6 +4709,8 @@ TEXT ·addBF16(SB), 0, $96-49
 	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
 	WORD $0x3d800044 // str q4, [x2, #0]
 	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -4718,18 +4720,20 @@ skip1:
 	AND $2, R4, R4
 	CMP $0, R4
 	BEQ skip2
-	ADD $71, RSP, R4
+	ADD $103, RSP, R4
 	AND $-16, R4, R4
 	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
 	WORD $0x3d800084 // str q4, [x4, #0]
 	WORD $0x3d800484 // str q4, [x4, #16]
+	WORD $0x3d800884 // str q4, [x4, #32]
+	WORD $0x3d800c84 // str q4, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip2:
 	MOVD dst+0(FP), R4
 	MOVD n+32(FP), R5
 	MOVD $0, R6
-	SUB $16, R5, R7
+	SUB $32, R5, R7
 	CMP R7, R6
 	BGT skip3
 loop4:
@@ -4737,103 +4741,121 @@ loop4:
 	ADD R8<<1, R0, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x3dc00906 // ldr q6, [x8, #32]
+	WORD $0x3dc00d07 // ldr q7, [x8, #48]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x3dc00507 // ldr q7, [x8, #16]
-	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
-	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
-	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
-	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
-	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
-	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
-	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
-	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
-	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+	WORD $0x3dc00509 // ldr q9, [x8, #16]
+	WORD $0x3dc0090a // ldr q10, [x8, #32]
+	WORD $0x3dc00d0b // ldr q11, [x8, #48]
+	WORD $0x4f30548c // shl v12.4s, v4.4s, #16
+	WORD $0x4f3054ad // shl v13.4s, v5.4s, #16
+	WORD $0x4f3054ce // shl v14.4s, v6.4s, #16
+	WORD $0x4f3054ef // shl v15.4s, v7.4s, #16
+	WORD $0x4f305510 // shl v16.4s, v8.4s, #16
+	WORD $0x4f305531 // shl v17.4s, v9.4s, #16
+	WORD $0x4f305552 // shl v18.4s, v10.4s, #16
+	WORD $0x4f305573 // shl v19.4s, v11.4s, #16
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x6f300590 // ushr v16.4s, v12.4s, #16
+	WORD $0x6f3005b1 // ushr v17.4s, v13.4s, #16
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	WORD $0x6f3005f3 // ushr v19.4s, v15.4s, #16
+	WORD $0x4e211e10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x4e211e31 // and v17.16b, v17.16b, v1.16b
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4e211e73 // and v19.16b, v19.16b, v1.16b
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
 	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
-	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
-	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
-	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
-	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
-	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
-	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
-	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
-	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
-	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
 	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
 	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
 	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
 	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
-	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea41d8c // orr v12.16b, v12.16b, v4.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
 	ADD R6<<1, R4, R8
 	WORD $0x3d80010c // str q12, [x8, #0]
-	WORD $0x3d80050e // str q14, [x8, #16]
-	ADD $16, R6, R6
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
+	WORD $0x3d800d0f // str q15, [x8, #48]
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop4
 skip3:
-	SUB $4, R5, R7
+	SUB $8, R5, R7
 	CMP R7, R6
 	BGT skip5
 loop6:
 	AND R1, R6, R8
 	ADD R8<<1, R0, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
 	ADD R6<<1, R4, R8
-	WORD $0xfd000106 // str d6, [x8, #0]
-	ADD $4, R6, R6
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD $8, R6, R6
 	CMP R7, R6
 	BLE loop6
 skip5:
@@ -4841,7 +4863,7 @@ skip5:
 	BGE skip7
 	SUB R6, R5, R5
 	AND R1, R6, R1
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
 	LSL $1, R1, R1
 	ADD R0, R1, R0
 	AND $1, R5, R1
@@ -4856,7 +4878,7 @@ skip8:
 	AND $-4, R5, R1
 	ADD R1<<1, R0, R1
 	WORD $0xbd400025 // ldr s5, [x1, #0]
-	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x6e046066 // ext v6.16b, v3.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip9:
 	AND $4, R5, R1
@@ -4864,79 +4886,106 @@ skip9:
 	BEQ skip10
 	AND $-8, R5, R1
 	ADD R1<<1, R0, R1
-	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0xfd400025 // ldr d5, [x1, #0]
+	WORD $0x6e044066 // ext v6.16b, v3.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip10:
+	AND $8, R5, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-16, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip11:
 	AND R3, R6, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	LSL $1, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R0
 	CMP $0, R0
-	BEQ skip11
+	BEQ skip12
 	AND $-2, R5, R0
 	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
-skip11:
+skip12:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip13
 	AND $-4, R5, R0
 	ADD R0<<1, R2, R0
 	WORD $0xbd400006 // ldr s6, [x0, #0]
-	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
-	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
-skip12:
+	WORD $0x6e056067 // ext v7.16b, v3.16b, v5.16b, #12
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip13:
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip13
+	BEQ skip14
 	AND $-8, R5, R0
 	ADD R0<<1, R2, R0
-	WORD $0xfd400005 // ldr d5, [x0, #0]
-skip13:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0xfd400006 // ldr d6, [x0, #0]
+	WORD $0x6e054063 // ext v3.16b, v3.16b, v5.16b, #8
+	WORD $0x4ea31cc5 // orr v5.16b, v6.16b, v3.16b
+skip14:
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	AND $-16, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
+skip15:
+	WORD $0x4f305483 // shl v3.4s, v4.4s, #16
+	WORD $0x4f3054a6 // shl v6.4s, v5.4s, #16
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x6f300466 // ushr v6.4s, v3.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
-	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
-	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
 	LSL $1, R6, R6
 	ADD R4, R6, R4
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip16
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip16:
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip14:
+	BEQ skip17
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip17:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip15
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	BEQ skip18
+	WORD $0xbd000083 // str s3, [x4, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R4, R4
-skip15:
+skip18:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip16
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip16:
+	BEQ skip19
+	WORD $0x7d000083 // str h3, [x4, #0]
+skip19:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·subBF16(SB), 0, $96-49
+TEXT ·subBF16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -4948,6 +4997,8 @@ TEXT ·subBF16(SB), 0, $96-49
 	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
 	WORD $0x3d800044 // str q4, [x2, #0]
 	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -4957,18 +5008,20 @@ skip1:
 	AND $2, R4, R4
 	CMP $0, R4
 	BEQ skip2
-	ADD $71, RSP, R4
+	ADD $103, RSP, R4
 	AND $-16, R4, R4
 	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
 	WORD $0x3d800084 // str q4, [x4, #0]
 	WORD $0x3d800484 // str q4, [x4, #16]
+	WORD $0x3d800884 // str q4, [x4, #32]
+	WORD $0x3d800c84 // str q4, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip2:
 	MOVD dst+0(FP), R4
 	MOVD n+32(FP), R5
 	MOVD $0, R6
-	SUB $16, R5, R7
+	SUB $32, R5, R7
 	CMP R7, R6
 	BGT skip3
 loop4:
@@ -4976,103 +5029,121 @@ loop4:
 	ADD R8<<1, R0, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x3dc00906 // ldr q6, [x8, #32]
+	WORD $0x3dc00d07 // ldr q7, [x8, #48]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x3dc00507 // ldr q7, [x8, #16]
-	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
-	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
-	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
-	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
-	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
-	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
-	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
-	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
-	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
-	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+	WORD $0x3dc00509 // ldr q9, [x8, #16]
+	WORD $0x3dc0090a // ldr q10, [x8, #32]
+	WORD $0x3dc00d0b // ldr q11, [x8, #48]
+	WORD $0x4f30548c // shl v12.4s, v4.4s, #16
+	WORD $0x4f3054ad // shl v13.4s, v5.4s, #16
+	WORD $0x4f3054ce // shl v14.4s, v6.4s, #16
+	WORD $0x4f3054ef // shl v15.4s, v7.4s, #16
+	WORD $0x4f305510 // shl v16.4s, v8.4s, #16
+	WORD $0x4f305531 // shl v17.4s, v9.4s, #16
+	WORD $0x4f305552 // shl v18.4s, v10.4s, #16
+	WORD $0x4f305573 // shl v19.4s, v11.4s, #16
+	WORD $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD $0x6f300590 // ushr v16.4s, v12.4s, #16
+	WORD $0x6f3005b1 // ushr v17.4s, v13.4s, #16
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	WORD $0x6f3005f3 // ushr v19.4s, v15.4s, #16
+	WORD $0x4e211e10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x4e211e31 // and v17.16b, v17.16b, v1.16b
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4e211e73 // and v19.16b, v19.16b, v1.16b
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
+	WORD $0x4eaad4c6 // fsub v6.4s, v6.4s, v10.4s
+	WORD $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
 	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
-	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
-	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
-	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
-	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
-	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
-	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
-	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
-	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
-	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
 	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
 	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
 	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
 	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
-	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea41d8c // orr v12.16b, v12.16b, v4.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
 	ADD R6<<1, R4, R8
 	WORD $0x3d80010c // str q12, [x8, #0]
-	WORD $0x3d80050e // str q14, [x8, #16]
-	ADD $16, R6, R6
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
+	WORD $0x3d800d0f // str q15, [x8, #48]
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop4
 skip3:
-	SUB $4, R5, R7
+	SUB $8, R5, R7
 	CMP R7, R6
 	BGT skip5
 loop6:
 	AND R1, R6, R8
 	ADD R8<<1, R0, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
+	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
 	ADD R6<<1, R4, R8
-	WORD $0xfd000106 // str d6, [x8, #0]
-	ADD $4, R6, R6
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD $8, R6, R6
 	CMP R7, R6
 	BLE loop6
 skip5:
@@ -5080,7 +5151,7 @@ skip5:
 	BGE skip7
 	SUB R6, R5, R5
 	AND R1, R6, R1
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
 	LSL $1, R1, R1
 	ADD R0, R1, R0
 	AND $1, R5, R1
@@ -5095,7 +5166,7 @@ skip8:
 	AND $-4, R5, R1
 	ADD R1<<1, R0, R1
 	WORD $0xbd400025 // ldr s5, [x1, #0]
-	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x6e046066 // ext v6.16b, v3.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip9:
 	AND $4, R5, R1
@@ -5103,79 +5174,106 @@ skip9:
 	BEQ skip10
 	AND $-8, R5, R1
 	ADD R1<<1, R0, R1
-	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0xfd400025 // ldr d5, [x1, #0]
+	WORD $0x6e044066 // ext v6.16b, v3.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip10:
+	AND $8, R5, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-16, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip11:
 	AND R3, R6, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	LSL $1, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R0
 	CMP $0, R0
-	BEQ skip11
+	BEQ skip12
 	AND $-2, R5, R0
 	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
-skip11:
+skip12:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip13
 	AND $-4, R5, R0
 	ADD R0<<1, R2, R0
 	WORD $0xbd400006 // ldr s6, [x0, #0]
-	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
-	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
-skip12:
+	WORD $0x6e056067 // ext v7.16b, v3.16b, v5.16b, #12
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
+skip13:
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip13
+	BEQ skip14
 	AND $-8, R5, R0
 	ADD R0<<1, R2, R0
-	WORD $0xfd400005 // ldr d5, [x0, #0]
-skip13:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0xfd400006 // ldr d6, [x0, #0]
+	WORD $0x6e054063 // ext v3.16b, v3.16b, v5.16b, #8
+	WORD $0x4ea31cc5 // orr v5.16b, v6.16b, v3.16b
+skip14:
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip15
+	AND $-16, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
+skip15:
+	WORD $0x4f305483 // shl v3.4s, v4.4s, #16
+	WORD $0x4f3054a6 // shl v6.4s, v5.4s, #16
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	WORD $0x6f300466 // ushr v6.4s, v3.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
-	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
-	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
 	LSL $1, R6, R6
 	ADD R4, R6, R4
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip16
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip16:
 	AND $4, R5, R0
 	CMP $0, R0
-	BEQ skip14
-	WORD $0xfd000081 // str d1, [x4, #0]
-skip14:
+	BEQ skip17
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip17:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip15
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	BEQ skip18
+	WORD $0xbd000083 // str s3, [x4, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R4, R4
-skip15:
+skip18:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip16
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip16:
+	BEQ skip19
+	WORD $0x7d000083 // str h3, [x4, #0]
+skip19:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·mulBF16(SB), 0, $96-49
+TEXT ·mulBF16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5187,6 +5285,8 @@ TEXT ·mulBF16(SB), 0, $96-49
 	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
 	WORD $0x3d800044 // str q4, [x2, #0]
 	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -5196,18 +5296,20 @@ skip1:
 	AND $2, R4, R4
 	CMP $0, R4
 	BEQ skip2
-	ADD $71, RSP, R4
+	ADD $103, RSP, R4
 	AND $-16, R4, R4
 	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
 	WORD $0x3d800084 // str q4, [x4, #0]
 	WORD $0x3d800484 // str q4, [x4, #16]
+	WORD $0x3d800884 // str q4, [x4, #32]
+	WORD $0x3d800c84 // str q4, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip2:
 	MOVD dst+0(FP), R4
 	MOVD n+32(FP), R5
 	MOVD $0, R6
-	SUB $16, R5, R7
+	SUB $32, R5, R7
 	CMP R7, R6
 	BGT skip3
 loop4:
@@ -5215,103 +5317,121 @@ loop4:
 	ADD R8<<1, R0, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x3dc00906 // ldr q6, [x8, #32]
+	WORD $0x3dc00d07 // ldr q7, [x8, #48]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x3dc00507 // ldr q7, [x8, #16]
-	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
-	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
-	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
-	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
-	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
-	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
-	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
-	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
-	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+	WORD $0x3dc00509 // ldr q9, [x8, #16]
+	WORD $0x3dc0090a // ldr q10, [x8, #32]
+	WORD $0x3dc00d0b // ldr q11, [x8, #48]
+	WORD $0x4f30548c // shl v12.4s, v4.4s, #16
+	WORD $0x4f3054ad // shl v13.4s, v5.4s, #16
+	WORD $0x4f3054ce // shl v14.4s, v6.4s, #16
+	WORD $0x4f3054ef // shl v15.4s, v7.4s, #16
+	WORD $0x4f305510 // shl v16.4s, v8.4s, #16
+	WORD $0x4f305531 // shl v17.4s, v9.4s, #16
+	WORD $0x4f305552 // shl v18.4s, v10.4s, #16
+	WORD $0x4f305573 // shl v19.4s, v11.4s, #16
+	WORD $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD $0x6f300590 // ushr v16.4s, v12.4s, #16
+	WORD $0x6f3005b1 // ushr v17.4s, v13.4s, #16
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	WORD $0x6f3005f3 // ushr v19.4s, v15.4s, #16
+	WORD $0x4e211e10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x4e211e31 // and v17.16b, v17.16b, v1.16b
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4e211e73 // and v19.16b, v19.16b, v1.16b
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
 	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
-	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
-	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
-	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
-	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
-	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
-	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
-	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
-	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
-	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
 	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
 	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
 	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
 	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
-	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea41d8c // orr v12.16b, v12.16b, v4.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
 	ADD R6<<1, R4, R8
 	WORD $0x3d80010c // str q12, [x8, #0]
-	WORD $0x3d80050e // str q14, [x8, #16]
-	ADD $16, R6, R6
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
+	WORD $0x3d800d0f // str q15, [x8, #48]
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop4
 skip3:
-	SUB $4, R5, R7
+	SUB $8, R5, R7
 	CMP R7, R6
 	BGT skip5
 loop6:
 	AND R1, R6, R8
 	ADD R8<<1, R0, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
 	ADD R6<<1, R4, R8
-	WORD $0xfd000106 // str d6, [x8, #0]
-	ADD $4, R6, R6
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD $8, R6, R6
 	CMP R7, R6
 	BLE loop6
 skip5:
@@ -5319,7 +5439,7 @@ skip5:
 	BGE skip7
 	SUB R6, R5, R5
 	AND R1, R6, R1
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
 	LSL $1, R1, R1
 	ADD R0, R1, R0
 	AND $1, R5, R1
@@ -5334,7 +5454,7 @@ skip8:
 	AND $-4, R5, R1
 	ADD R1<<1, R0, R1
 	WORD $0xbd400025 // ldr s5, [x1, #0]
-	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x6e046066 // ext v6.16b, v3.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip9:
 	AND $4, R5, R1
@@ -5342,79 +5462,106 @@ skip9:
 	BEQ skip10
 	AND $-8, R5, R1
 	ADD R1<<1, R0, R1
-	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0xfd400025 // ldr d5, [x1, #0]
+	WORD $0x6e044066 // ext v6.16b, v3.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip10:
+	AND $8, R5, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-16, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip11:
 	AND R3, R6, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	LSL $1, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R0
 	CMP $0, R0
-	BEQ skip11
+	BEQ skip12
 	AND $-2, R5, R0
 	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
-skip11:
+skip12:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip13
 	AND $-4, R5, R0
 	ADD R0<<1, R2, R0
 	WORD $0xbd400006 // ldr s6, [x0, #0]
-	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
-	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400005 // ldr d5, [x0, #0]
+	WORD $0x6e056067 // ext v7.16b, v3.16b, v5.16b, #12
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip13:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
-	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
-	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
 	AND $4, R5, R0
 	CMP $0, R0
 	BEQ skip14
-	WORD $0xfd000081 // str d1, [x4, #0]
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400006 // ldr d6, [x0, #0]
+	WORD $0x6e054063 // ext v3.16b, v3.16b, v5.16b, #8
+	WORD $0x4ea31cc5 // orr v5.16b, v6.16b, v3.16b
 skip14:
-	AND $2, R5, R0
+	AND $8, R5, R0
 	CMP $0, R0
 	BEQ skip15
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
+	AND $-16, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
 skip15:
+	WORD $0x4f305483 // shl v3.4s, v4.4s, #16
+	WORD $0x4f3054a6 // shl v6.4s, v5.4s, #16
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD $0x6f300466 // ushr v6.4s, v3.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip16
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip16:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip17
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip17:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip18
+	WORD $0xbd000083 // str s3, [x4, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R4, R4
+skip18:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip16
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip16:
+	BEQ skip19
+	WORD $0x7d000083 // str h3, [x4, #0]
+skip19:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
 
-TEXT ·divBF16(SB), 0, $96-49
+TEXT ·divBF16(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc00801 // ldr q1, [x0, #32]
-	WORD $0x3dc00c02 // ldr q2, [x0, #48]
-	WORD $0x3dc01003 // ldr q3, [x0, #64]
+	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c01 // ldr q1, [x0, #48]
+	WORD $0x3dc01002 // ldr q2, [x0, #64]
+	WORD $0x6f00e403 // movi v3.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5426,6 +5573,8 @@ TEXT ·divBF16(SB), 0, $96-49
 	WORD $0x4d40c404 // ld1r {v4.8h}, [x0]
 	WORD $0x3d800044 // str q4, [x2, #0]
 	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -5435,18 +5584,20 @@ skip1:
 	AND $2, R4, R4
 	CMP $0, R4
 	BEQ skip2
-	ADD $71, RSP, R4
+	ADD $103, RSP, R4
 	AND $-16, R4, R4
 	WORD $0x4d40c444 // ld1r {v4.8h}, [x2]
 	WORD $0x3d800084 // str q4, [x4, #0]
 	WORD $0x3d800484 // str q4, [x4, #16]
+	WORD $0x3d800884 // str q4, [x4, #32]
+	WORD $0x3d800c84 // str q4, [x4, #48]
 	MOVD R4, R2
 	MOVD $0, R3
 skip2:
 	MOVD dst+0(FP), R4
 	MOVD n+32(FP), R5
 	MOVD $0, R6
-	SUB $16, R5, R7
+	SUB $32, R5, R7
 	CMP R7, R6
 	BGT skip3
 loop4:
@@ -5454,103 +5605,121 @@ loop4:
 	ADD R8<<1, R0, R8
 	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	WORD $0x3dc00505 // ldr q5, [x8, #16]
+	WORD $0x3dc00906 // ldr q6, [x8, #32]
+	WORD $0x3dc00d07 // ldr q7, [x8, #48]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0x3dc00106 // ldr q6, [x8, #0]
-	WORD $0x3dc00507 // ldr q7, [x8, #16]
-	WORD $0x2f10a488 // uxtl v8.4s, v4.4h
-	WORD $0x6f10a484 // uxtl2 v4.4s, v4.8h
-	WORD $0x2f10a4a9 // uxtl v9.4s, v5.4h
-	WORD $0x6f10a4a5 // uxtl2 v5.4s, v5.8h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x2f10a4ca // uxtl v10.4s, v6.4h
-	WORD $0x6f10a4c6 // uxtl2 v6.4s, v6.8h
-	WORD $0x2f10a4eb // uxtl v11.4s, v7.4h
-	WORD $0x6f10a4e7 // uxtl2 v7.4s, v7.8h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
-	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
-	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
-	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x6f300487 // ushr v7.4s, v4.4s, #16
-	WORD $0x6f30052a // ushr v10.4s, v9.4s, #16
-	WORD $0x6f3004ab // ushr v11.4s, v5.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x3dc00108 // ldr q8, [x8, #0]
+	WORD $0x3dc00509 // ldr q9, [x8, #16]
+	WORD $0x3dc0090a // ldr q10, [x8, #32]
+	WORD $0x3dc00d0b // ldr q11, [x8, #48]
+	WORD $0x4f30548c // shl v12.4s, v4.4s, #16
+	WORD $0x4f3054ad // shl v13.4s, v5.4s, #16
+	WORD $0x4f3054ce // shl v14.4s, v6.4s, #16
+	WORD $0x4f3054ef // shl v15.4s, v7.4s, #16
+	WORD $0x4f305510 // shl v16.4s, v8.4s, #16
+	WORD $0x4f305531 // shl v17.4s, v9.4s, #16
+	WORD $0x4f305552 // shl v18.4s, v10.4s, #16
+	WORD $0x4f305573 // shl v19.4s, v11.4s, #16
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	WORD $0x6e31fdad // fdiv v13.4s, v13.4s, v17.4s
+	WORD $0x6e32fdce // fdiv v14.4s, v14.4s, v18.4s
+	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
+	WORD $0x6f300590 // ushr v16.4s, v12.4s, #16
+	WORD $0x6f3005b1 // ushr v17.4s, v13.4s, #16
+	WORD $0x6f3005d2 // ushr v18.4s, v14.4s, #16
+	WORD $0x6f3005f3 // ushr v19.4s, v15.4s, #16
+	WORD $0x4e211e10 // and v16.16b, v16.16b, v1.16b
+	WORD $0x4e211e31 // and v17.16b, v17.16b, v1.16b
+	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
+	WORD $0x4e211e73 // and v19.16b, v19.16b, v1.16b
+	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
+	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
+	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e201d6b // and v11.16b, v11.16b, v0.16b
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
+	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bfce7 // fdiv v7.4s, v7.4s, v11.4s
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
+	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
+	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
 	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
 	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4ea68506 // add v6.4s, v8.4s, v6.4s
-	WORD $0x4ea78487 // add v7.4s, v4.4s, v7.4s
-	WORD $0x4eaa852a // add v10.4s, v9.4s, v10.4s
-	WORD $0x4eab84ab // add v11.4s, v5.4s, v11.4s
+	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
+	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
+	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
 	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
 	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x4e24e48d // fcmeq v13.4s, v4.4s, v4.4s
-	WORD $0x4e29e52e // fcmeq v14.4s, v9.4s, v9.4s
-	WORD $0x4e25e4af // fcmeq v15.4s, v5.4s, v5.4s
-	WORD $0x6e20598c // not v12.16b, v12.16b
-	WORD $0x6e2059ad // not v13.16b, v13.16b
-	WORD $0x6e2059ce // not v14.16b, v14.16b
-	WORD $0x6e2059ef // not v15.16b, v15.16b
-	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
-	WORD $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD $0x6e661d0c // bsl v12.16b, v8.16b, v6.16b
-	WORD $0x6e671c8d // bsl v13.16b, v4.16b, v7.16b
-	WORD $0x6e6a1d2e // bsl v14.16b, v9.16b, v10.16b
-	WORD $0x6e6b1caf // bsl v15.16b, v5.16b, v11.16b
 	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
 	WORD $0x6f3005ad // ushr v13.4s, v13.4s, #16
 	WORD $0x6f3005ce // ushr v14.4s, v14.4s, #16
 	WORD $0x6f3005ef // ushr v15.4s, v15.4s, #16
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
-	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4ea41d8c // orr v12.16b, v12.16b, v4.16b
+	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
+	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
+	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
 	ADD R6<<1, R4, R8
 	WORD $0x3d80010c // str q12, [x8, #0]
-	WORD $0x3d80050e // str q14, [x8, #16]
-	ADD $16, R6, R6
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
+	WORD $0x3d800d0f // str q15, [x8, #48]
+	ADD $32, R6, R6
 	CMP R7, R6
 	BLE loop4
 skip3:
-	SUB $4, R5, R7
+	SUB $8, R5, R7
 	CMP R7, R6
 	BGT skip5
 loop6:
 	AND R1, R6, R8
 	ADD R8<<1, R0, R8
-	WORD $0xfd400104 // ldr d4, [x8, #0]
+	WORD $0x3dc00104 // ldr q4, [x8, #0]
 	AND R3, R6, R8
 	ADD R8<<1, R2, R8
-	WORD $0xfd400105 // ldr d5, [x8, #0]
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	WORD $0x3dc00105 // ldr q5, [x8, #0]
+	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
+	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
+	WORD $0x6e27fcc6 // fdiv v6.4s, v6.4s, v7.4s
+	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
+	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
 	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
 	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea58485 // add v5.4s, v4.4s, v5.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4e24e486 // fcmeq v6.4s, v4.4s, v4.4s
-	WORD $0x6e2058c6 // not v6.16b, v6.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e651c86 // bsl v6.16b, v4.16b, v5.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
 	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x4e4618c6 // uzp1 v6.8h, v6.8h, v6.8h
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41cc6 // orr v6.16b, v6.16b, v4.16b
 	ADD R6<<1, R4, R8
-	WORD $0xfd000106 // str d6, [x8, #0]
-	ADD $4, R6, R6
+	WORD $0x3d800106 // str q6, [x8, #0]
+	ADD $8, R6, R6
 	CMP R7, R6
 	BLE loop6
 skip5:
@@ -5558,7 +5727,7 @@ skip5:
 	BGE skip7
 	SUB R6, R5, R5
 	AND R1, R6, R1
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
+	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
 	LSL $1, R1, R1
 	ADD R0, R1, R0
 	AND $1, R5, R1
@@ -5573,7 +5742,7 @@ skip8:
 	AND $-4, R5, R1
 	ADD R1<<1, R0, R1
 	WORD $0xbd400025 // ldr s5, [x1, #0]
-	WORD $0x6e046006 // ext v6.16b, v0.16b, v4.16b, #12
+	WORD $0x6e046066 // ext v6.16b, v3.16b, v4.16b, #12
 	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip9:
 	AND $4, R5, R1
@@ -5581,68 +5750,95 @@ skip9:
 	BEQ skip10
 	AND $-8, R5, R1
 	ADD R1<<1, R0, R1
-	WORD $0xfd400024 // ldr d4, [x1, #0]
+	WORD $0xfd400025 // ldr d5, [x1, #0]
+	WORD $0x6e044066 // ext v6.16b, v3.16b, v4.16b, #8
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
 skip10:
+	AND $8, R5, R1
+	CMP $0, R1
+	BEQ skip11
+	AND $-16, R5, R1
+	ADD R1<<1, R0, R1
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip11:
 	AND R3, R6, R3
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
+	WORD $0x4ea31c65 // orr v5.16b, v3.16b, v3.16b
 	LSL $1, R3, R3
 	ADD R2, R3, R2
 	AND $1, R5, R0
 	CMP $0, R0
-	BEQ skip11
+	BEQ skip12
 	AND $-2, R5, R0
 	WORD $0x7c607845 // ldr h5, [x2, x0, lsl #1]
-skip11:
+skip12:
 	AND $2, R5, R0
 	CMP $0, R0
-	BEQ skip12
+	BEQ skip13
 	AND $-4, R5, R0
 	ADD R0<<1, R2, R0
 	WORD $0xbd400006 // ldr s6, [x0, #0]
-	WORD $0x6e056000 // ext v0.16b, v0.16b, v5.16b, #12
-	WORD $0x4ea01cc5 // orr v5.16b, v6.16b, v0.16b
-skip12:
-	AND $4, R5, R0
-	CMP $0, R0
-	BEQ skip13
-	AND $-8, R5, R0
-	ADD R0<<1, R2, R0
-	WORD $0xfd400005 // ldr d5, [x0, #0]
+	WORD $0x6e056067 // ext v7.16b, v3.16b, v5.16b, #12
+	WORD $0x4ea71cc5 // orr v5.16b, v6.16b, v7.16b
 skip13:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD $0x6f300480 // ushr v0.4s, v4.4s, #16
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD $0x4ea08480 // add v0.4s, v4.4s, v0.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4e24e481 // fcmeq v1.4s, v4.4s, v4.4s
-	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea31c84 // orr v4.16b, v4.16b, v3.16b
-	WORD $0x6e601c81 // bsl v1.16b, v4.16b, v0.16b
-	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
-	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
-	LSL $1, R6, R6
-	ADD R4, R6, R4
 	AND $4, R5, R0
 	CMP $0, R0
 	BEQ skip14
-	WORD $0xfd000081 // str d1, [x4, #0]
+	AND $-8, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0xfd400006 // ldr d6, [x0, #0]
+	WORD $0x6e054063 // ext v3.16b, v3.16b, v5.16b, #8
+	WORD $0x4ea31cc5 // orr v5.16b, v6.16b, v3.16b
 skip14:
-	AND $2, R5, R0
+	AND $8, R5, R0
 	CMP $0, R0
 	BEQ skip15
-	WORD $0xbd000081 // str s1, [x4, #0]
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R4, R4
+	AND $-16, R5, R0
+	ADD R0<<1, R2, R0
+	WORD $0x3dc00005 // ldr q5, [x0, #0]
 skip15:
+	WORD $0x4f305483 // shl v3.4s, v4.4s, #16
+	WORD $0x4f3054a6 // shl v6.4s, v5.4s, #16
+	WORD $0x6e26fc63 // fdiv v3.4s, v3.4s, v6.4s
+	WORD $0x6f300466 // ushr v6.4s, v3.4s, #16
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
+	WORD $0x6f300463 // ushr v3.4s, v3.4s, #16
+	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	LSL $1, R6, R6
+	ADD R4, R6, R4
+	AND $8, R5, R0
+	CMP $0, R0
+	BEQ skip16
+	WORD $0x3d800083 // str q3, [x4, #0]
+skip16:
+	AND $4, R5, R0
+	CMP $0, R0
+	BEQ skip17
+	WORD $0xfd000083 // str d3, [x4, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R4, R4
+skip17:
+	AND $2, R5, R0
+	CMP $0, R0
+	BEQ skip18
+	WORD $0xbd000083 // str s3, [x4, #0]
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R4, R4
+skip18:
 	AND $1, R5, R5
 	CMP $0, R5
-	BEQ skip16
-	WORD $0x7d000081 // str h1, [x4, #0]
-skip16:
+	BEQ skip19
+	WORD $0x7d000083 // str h3, [x4, #0]
+skip19:
 skip7:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
@@ -7189,7 +7385,7 @@ skip6:
 
 TEXT ·signI32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
 	WORD $0x3dc02001 // ldr q1, [x0, #128]
 	WORD $0x6f00e402 // movi v2.2d, #0
 	MOVD a+8(FP), R0
@@ -7695,7 +7891,7 @@ skip6:
 
 TEXT ·signU32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00800 // ldr q0, [x0, #32]
+	WORD $0x3dc00c00 // ldr q0, [x0, #48]
 	WORD $0x6f00e401 // movi v1.2d, #0
 	MOVD a+8(FP), R0
 	MOVD $-1, R1

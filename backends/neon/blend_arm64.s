@@ -1139,6 +1139,73 @@ skip27:
 skip20:
 	RET
 
+TEXT ·pickLanesF64(SB), 0, $0-80
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD origin+72(FP), R2
+	LSL $3, R2, R2
+	SUB R2, R1, R2
+	MOVD starts+48(FP), R1
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD 0(R1), R4
+	MOVD srcStride+40(FP), R5
+	MUL R5, R4, R5
+	LSL $3, R5, R5
+	ADD R2, R5, R5
+	MOVD index+56(FP), R4
+	MOVD weights+64(FP), R6
+	MOVD cols+24(FP), R7
+	MOVD $0, R8
+	SUB $2, R7, R9
+	CMP R9, R8
+	BGT skip2
+loop3:
+	MOVD 0(R4), R10
+	ADD R10<<3, R5, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	ADD R8<<3, R0, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD $8, R4, R4
+	ADD $32, R6, R6
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLE loop3
+skip2:
+	CMP R7, R8
+	BGE skip4
+	SUB R8, R7, R7
+	MOVD 0(R4), R9
+	ADD R9<<3, R5, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	LSL $3, R8, R8
+	ADD R0, R8, R8
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip5
+	WORD $0x3d800100 // str q0, [x8, #0]
+skip5:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip6
+	WORD $0xfd000100 // str d0, [x8, #0]
+skip6:
+	ADD $8, R4, R4
+	ADD $32, R6, R6
+skip4:
+	ADD $8, R1, R1
+	MOVD dstStride+32(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
+	RET
+
 TEXT ·blendRowsF32(SB), 0, $0-80
 	WORD $0x6f00e400 // movi v0.2d, #0
 	MOVD dst+0(FP), R0
@@ -2478,4 +2545,78 @@ skip31:
 	CMP $1, R1
 	BGE loop25
 skip24:
+	RET
+
+TEXT ·pickLanesF32(SB), 0, $0-80
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD origin+72(FP), R2
+	LSL $2, R2, R2
+	SUB R2, R1, R2
+	MOVD starts+48(FP), R1
+	MOVD rows+16(FP), R3
+loop1:
+	MOVD 0(R1), R4
+	MOVD srcStride+40(FP), R5
+	MUL R5, R4, R5
+	LSL $2, R5, R5
+	ADD R2, R5, R5
+	MOVD index+56(FP), R4
+	MOVD weights+64(FP), R6
+	MOVD cols+24(FP), R7
+	MOVD $0, R8
+	SUB $4, R7, R9
+	CMP R9, R8
+	BGT skip2
+loop3:
+	MOVD 0(R4), R10
+	ADD R10<<2, R5, R10
+	WORD $0x3dc00140 // ldr q0, [x10, #0]
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	ADD R8<<2, R0, R10
+	WORD $0x3d800140 // str q0, [x10, #0]
+	ADD $8, R4, R4
+	ADD $32, R6, R6
+	ADD $4, R8, R8
+	CMP R9, R8
+	BLE loop3
+skip2:
+	CMP R7, R8
+	BGE skip4
+	SUB R8, R7, R7
+	MOVD 0(R4), R9
+	ADD R9<<2, R5, R9
+	WORD $0x3dc00120 // ldr q0, [x9, #0]
+	WORD $0x3dc000c1 // ldr q1, [x6, #0]
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	LSL $2, R8, R8
+	ADD R0, R8, R8
+	AND $4, R7, R5
+	CMP $0, R5
+	BEQ skip5
+	WORD $0x3d800100 // str q0, [x8, #0]
+skip5:
+	AND $2, R7, R5
+	CMP $0, R5
+	BEQ skip6
+	WORD $0xfd000100 // str d0, [x8, #0]
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R8, R8
+skip6:
+	AND $1, R7, R7
+	CMP $0, R7
+	BEQ skip7
+	WORD $0xbd000100 // str s0, [x8, #0]
+skip7:
+	ADD $8, R4, R4
+	ADD $32, R6, R6
+skip4:
+	ADD $8, R1, R1
+	MOVD dstStride+32(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R0, R0
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BNE loop1
 	RET

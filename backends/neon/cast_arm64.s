@@ -70,9 +70,11 @@ DATA constants<>+496(SB)/8, $0x437f0000437f0000
 DATA constants<>+504(SB)/8, $0x437f0000437f0000
 DATA constants<>+512(SB)/8, $0x00000000000007ff
 DATA constants<>+520(SB)/8, $0x00000000000007ff
-DATA constants<>+528(SB)/8, $0x0101010101010101
-DATA constants<>+536(SB)/8, $0x0101010101010101
-GLOBL constants<>(SB), RODATA|NOPTR, $544
+DATA constants<>+528(SB)/8, $0x0004000000000000
+DATA constants<>+536(SB)/8, $0x0004000000000000
+DATA constants<>+544(SB)/8, $0x0101010101010101
+DATA constants<>+552(SB)/8, $0x0101010101010101
+GLOBL constants<>(SB), RODATA|NOPTR, $560
 
 TEXT ·castF64ToF32(SB), 0, $80-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -3252,6 +3254,8 @@ TEXT ·castI64ToF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc08000 // ldr q0, [x0, #512]
 	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
+	WORD $0x3dc08403 // ldr q3, [x0, #528]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -3260,11 +3264,11 @@ TEXT ·castI64ToF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x4d40cc04 // ld1r {v4.2d}, [x0]
+	WORD $0x3d800044 // str q4, [x2, #0]
+	WORD $0x3d800444 // str q4, [x2, #16]
+	WORD $0x3d800844 // str q4, [x2, #32]
+	WORD $0x3d800c44 // str q4, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -3277,123 +3281,171 @@ skip1:
 loop3:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-	WORD $0x3dc004c3 // ldr q3, [x6, #16]
-	WORD $0x3dc008c4 // ldr q4, [x6, #32]
-	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
-	WORD $0x4ee0b846 // abs v6.2d, v2.2d
-	WORD $0x4ee0b867 // abs v7.2d, v3.2d
-	WORD $0x4ee0b888 // abs v8.2d, v4.2d
-	WORD $0x4ee0b8a9 // abs v9.2d, v5.2d
-	WORD $0x6f4b04c6 // ushr v6.2d, v6.2d, #53
-	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
-	WORD $0x6f4b0508 // ushr v8.2d, v8.2d, #53
-	WORD $0x6f4b0529 // ushr v9.2d, v9.2d, #53
-	WORD $0x6ee18cc6 // cmeq v6.2d, v6.2d, v1.2d
-	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
-	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
-	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
-	WORD $0x4e201c4a // and v10.16b, v2.16b, v0.16b
-	WORD $0x4e201c6b // and v11.16b, v3.16b, v0.16b
-	WORD $0x4e201c8c // and v12.16b, v4.16b, v0.16b
-	WORD $0x4e201cad // and v13.16b, v5.16b, v0.16b
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
-	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
-	WORD $0x4eaa1c4a // orr v10.16b, v2.16b, v10.16b
-	WORD $0x4eab1c6b // orr v11.16b, v3.16b, v11.16b
-	WORD $0x4eac1c8c // orr v12.16b, v4.16b, v12.16b
-	WORD $0x4ead1cad // orr v13.16b, v5.16b, v13.16b
-	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
-	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
-	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
-	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
-	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
-	WORD $0x6e6b1c67 // bsl v7.16b, v3.16b, v11.16b
-	WORD $0x6e6c1c88 // bsl v8.16b, v4.16b, v12.16b
-	WORD $0x6e6d1ca9 // bsl v9.16b, v5.16b, v13.16b
-	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x4e61d908 // scvtf v8.2d, v8.2d
-	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
-	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
-	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0x4ee28488 // add v8.2d, v4.2d, v2.2d
+	WORD $0x4ee284a9 // add v9.2d, v5.2d, v2.2d
+	WORD $0x4ee284ca // add v10.2d, v6.2d, v2.2d
+	WORD $0x4ee284eb // add v11.2d, v7.2d, v2.2d
+	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x4ee2d56b // fsub v11.2d, v11.2d, v2.2d
+	WORD $0x4ee3848c // add v12.2d, v4.2d, v3.2d
+	WORD $0x4ee384ad // add v13.2d, v5.2d, v3.2d
+	WORD $0x4ee384ce // add v14.2d, v6.2d, v3.2d
+	WORD $0x4ee384ef // add v15.2d, v7.2d, v3.2d
+	WORD $0x6f4d058c // ushr v12.2d, v12.2d, #51
+	WORD $0x6f4d05ad // ushr v13.2d, v13.2d, #51
+	WORD $0x6f4d05ce // ushr v14.2d, v14.2d, #51
+	WORD $0x6f4d05ef // ushr v15.2d, v15.2d, #51
+	WORD $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
+	WORD $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
+	WORD $0x4ee135ce // cmgt v14.2d, v14.2d, v1.2d
+	WORD $0x4ee135ef // cmgt v15.2d, v15.2d, v1.2d
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x4eae1d8c // orr v12.16b, v12.16b, v14.16b
+	WORD $0x4eaf1d8c // orr v12.16b, v12.16b, v15.16b
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	WORD $0x9e660186 // fmov x6, d12
+	CMP $0, R6
+	BEQ skip4
+	WORD $0x4ee0b88c // abs v12.2d, v4.2d
+	WORD $0x4ee0b8ad // abs v13.2d, v5.2d
+	WORD $0x4ee0b8ce // abs v14.2d, v6.2d
+	WORD $0x4ee0b8ef // abs v15.2d, v7.2d
+	WORD $0x6f4b058c // ushr v12.2d, v12.2d, #53
+	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
+	WORD $0x6f4b05ce // ushr v14.2d, v14.2d, #53
+	WORD $0x6f4b05ef // ushr v15.2d, v15.2d, #53
+	WORD $0x6ee18d8c // cmeq v12.2d, v12.2d, v1.2d
+	WORD $0x6ee18dad // cmeq v13.2d, v13.2d, v1.2d
+	WORD $0x6ee18dce // cmeq v14.2d, v14.2d, v1.2d
+	WORD $0x6ee18def // cmeq v15.2d, v15.2d, v1.2d
+	WORD $0x4e201c90 // and v16.16b, v4.16b, v0.16b
+	WORD $0x4e201cb1 // and v17.16b, v5.16b, v0.16b
+	WORD $0x4e201cd2 // and v18.16b, v6.16b, v0.16b
+	WORD $0x4e201cf3 // and v19.16b, v7.16b, v0.16b
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4ee08652 // add v18.2d, v18.2d, v0.2d
+	WORD $0x4ee08673 // add v19.2d, v19.2d, v0.2d
+	WORD $0x4eb01c90 // orr v16.16b, v4.16b, v16.16b
+	WORD $0x4eb11cb1 // orr v17.16b, v5.16b, v17.16b
+	WORD $0x4eb21cd2 // orr v18.16b, v6.16b, v18.16b
+	WORD $0x4eb31cf3 // orr v19.16b, v7.16b, v19.16b
+	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
+	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
+	WORD $0x4e601e52 // bic v18.16b, v18.16b, v0.16b
+	WORD $0x4e601e73 // bic v19.16b, v19.16b, v0.16b
+	WORD $0x6e701c8c // bsl v12.16b, v4.16b, v16.16b
+	WORD $0x6e711cad // bsl v13.16b, v5.16b, v17.16b
+	WORD $0x6e721cce // bsl v14.16b, v6.16b, v18.16b
+	WORD $0x6e731cef // bsl v15.16b, v7.16b, v19.16b
+	WORD $0x4e61d988 // scvtf v8.2d, v12.2d
+	WORD $0x4e61d9a9 // scvtf v9.2d, v13.2d
+	WORD $0x4e61d9ca // scvtf v10.2d, v14.2d
+	WORD $0x4e61d9eb // scvtf v11.2d, v15.2d
+skip4:
 	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
 	WORD $0x4e616928 // fcvtn2 v8.4s, v9.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
 	ADD R4<<2, R2, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8004ca // str q10, [x6, #16]
 	ADD $8, R4, R4
 	CMP R5, R4
 	BLE loop3
 skip2:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip4
-loop5:
+	BGT skip5
+loop6:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-	WORD $0x4ee0b843 // abs v3.2d, v2.2d
-	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
-	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
-	WORD $0x4e201c44 // and v4.16b, v2.16b, v0.16b
-	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
-	WORD $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
-	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
-	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x4ee28485 // add v5.2d, v4.2d, v2.2d
+	WORD $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	WORD $0x4ee38486 // add v6.2d, v4.2d, v3.2d
+	WORD $0x6f4d04c6 // ushr v6.2d, v6.2d, #51
+	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	WORD $0x9e6600c6 // fmov x6, d6
+	CMP $0, R6
+	BEQ skip7
+	WORD $0x4ee0b886 // abs v6.2d, v4.2d
+	WORD $0x6f4b04c6 // ushr v6.2d, v6.2d, #53
+	WORD $0x6ee18cc6 // cmeq v6.2d, v6.2d, v1.2d
+	WORD $0x4e201c87 // and v7.16b, v4.16b, v0.16b
+	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
+	WORD $0x4ea71c87 // orr v7.16b, v4.16b, v7.16b
+	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
+	WORD $0x6e671c86 // bsl v6.16b, v4.16b, v7.16b
+	WORD $0x4e61d8c5 // scvtf v5.2d, v6.2d
+skip7:
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
 	ADD R4<<2, R2, R6
-	WORD $0xfd0000c3 // str d3, [x6, #0]
+	WORD $0xfd0000c5 // str d5, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop5
-skip4:
+	BLE loop6
+skip5:
 	CMP R3, R4
-	BGE skip6
+	BGE skip8
 	SUB R4, R3, R3
 	AND R1, R4, R1
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c24 // orr v4.16b, v1.16b, v1.16b
 	LSL $3, R1, R1
 	ADD R0, R1, R0
 	AND $1, R3, R1
 	CMP $0, R1
-	BEQ skip7
+	BEQ skip9
 	AND $-2, R3, R1
-	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
-skip7:
+	WORD $0xfc617804 // ldr d4, [x0, x1, lsl #3]
+skip9:
 	AND $2, R3, R1
 	CMP $0, R1
-	BEQ skip8
+	BEQ skip10
 	AND $-4, R3, R1
 	ADD R1<<3, R0, R1
-	WORD $0x3dc00022 // ldr q2, [x1, #0]
-skip8:
-	WORD $0x4ee0b843 // abs v3.2d, v2.2d
-	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
-	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
-	WORD $0x4e201c41 // and v1.16b, v2.16b, v0.16b
+	WORD $0x3dc00024 // ldr q4, [x1, #0]
+skip10:
+	WORD $0x4ee28485 // add v5.2d, v4.2d, v2.2d
+	WORD $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	WORD $0x4ee38483 // add v3.2d, v4.2d, v3.2d
+	WORD $0x6f4d0463 // ushr v3.2d, v3.2d, #51
+	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	WORD $0x9e660060 // fmov x0, d3
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x4ee0b882 // abs v2.2d, v4.2d
+	WORD $0x6f4b0442 // ushr v2.2d, v2.2d, #53
+	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
 	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x4ea11c81 // orr v1.16b, v4.16b, v1.16b
 	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	WORD $0x4e61d863 // scvtf v3.2d, v3.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
+	WORD $0x4e61d845 // scvtf v5.2d, v2.2d
+skip11:
+	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
 	LSL $2, R4, R4
 	ADD R2, R4, R2
 	AND $2, R3, R0
 	CMP $0, R0
-	BEQ skip9
-	WORD $0xfd000043 // str d3, [x2, #0]
-skip9:
+	BEQ skip12
+	WORD $0xfd000045 // str d5, [x2, #0]
+skip12:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip10
-	WORD $0xbd000043 // str s3, [x2, #0]
-skip10:
-skip6:
+	BEQ skip13
+	WORD $0xbd000045 // str s5, [x2, #0]
+skip13:
+skip8:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
@@ -3403,9 +3455,11 @@ TEXT ·castI64ToBF16(SB), 0, $80-49
 	WORD $0x3dc08000 // ldr q0, [x0, #512]
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc00403 // ldr q3, [x0, #16]
-	WORD $0x3dc00804 // ldr q4, [x0, #32]
-	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x3dc02403 // ldr q3, [x0, #144]
+	WORD $0x3dc08404 // ldr q4, [x0, #528]
+	WORD $0x3dc00405 // ldr q5, [x0, #16]
+	WORD $0x3dc00806 // ldr q6, [x0, #32]
+	WORD $0x3dc00c07 // ldr q7, [x0, #48]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -3414,11 +3468,11 @@ TEXT ·castI64ToBF16(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40cc06 // ld1r {v6.2d}, [x0]
-	WORD $0x3d800046 // str q6, [x2, #0]
-	WORD $0x3d800446 // str q6, [x2, #16]
-	WORD $0x3d800846 // str q6, [x2, #32]
-	WORD $0x3d800c46 // str q6, [x2, #48]
+	WORD $0x4d40cc08 // ld1r {v8.2d}, [x0]
+	WORD $0x3d800048 // str q8, [x2, #0]
+	WORD $0x3d800448 // str q8, [x2, #16]
+	WORD $0x3d800848 // str q8, [x2, #32]
+	WORD $0x3d800c48 // str q8, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -3431,185 +3485,233 @@ skip1:
 loop3:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x3dc004c7 // ldr q7, [x6, #16]
-	WORD $0x3dc008c8 // ldr q8, [x6, #32]
-	WORD $0x3dc00cc9 // ldr q9, [x6, #48]
-	WORD $0x4ee0b8ca // abs v10.2d, v6.2d
-	WORD $0x4ee0b8eb // abs v11.2d, v7.2d
-	WORD $0x4ee0b90c // abs v12.2d, v8.2d
-	WORD $0x4ee0b92d // abs v13.2d, v9.2d
-	WORD $0x6f4b054a // ushr v10.2d, v10.2d, #53
-	WORD $0x6f4b056b // ushr v11.2d, v11.2d, #53
-	WORD $0x6f4b058c // ushr v12.2d, v12.2d, #53
-	WORD $0x6f4b05ad // ushr v13.2d, v13.2d, #53
-	WORD $0x6ee28d4a // cmeq v10.2d, v10.2d, v2.2d
-	WORD $0x6ee28d6b // cmeq v11.2d, v11.2d, v2.2d
-	WORD $0x6ee28d8c // cmeq v12.2d, v12.2d, v2.2d
-	WORD $0x6ee28dad // cmeq v13.2d, v13.2d, v2.2d
-	WORD $0x4e201cce // and v14.16b, v6.16b, v0.16b
-	WORD $0x4e201cef // and v15.16b, v7.16b, v0.16b
-	WORD $0x4e201d10 // and v16.16b, v8.16b, v0.16b
-	WORD $0x4e201d31 // and v17.16b, v9.16b, v0.16b
-	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
-	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
-	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
-	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
-	WORD $0x4eae1cce // orr v14.16b, v6.16b, v14.16b
-	WORD $0x4eaf1cef // orr v15.16b, v7.16b, v15.16b
-	WORD $0x4eb01d10 // orr v16.16b, v8.16b, v16.16b
-	WORD $0x4eb11d31 // orr v17.16b, v9.16b, v17.16b
-	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
-	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
-	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
-	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
-	WORD $0x6e6e1cca // bsl v10.16b, v6.16b, v14.16b
-	WORD $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
-	WORD $0x6e701d0c // bsl v12.16b, v8.16b, v16.16b
-	WORD $0x6e711d2d // bsl v13.16b, v9.16b, v17.16b
-	WORD $0x4e61d94a // scvtf v10.2d, v10.2d
-	WORD $0x4e61d96b // scvtf v11.2d, v11.2d
-	WORD $0x4e61d98c // scvtf v12.2d, v12.2d
-	WORD $0x4e61d9ad // scvtf v13.2d, v13.2d
-	WORD $0x4e211d46 // and v6.16b, v10.16b, v1.16b
-	WORD $0x4e211d67 // and v7.16b, v11.16b, v1.16b
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0x4ee3850c // add v12.2d, v8.2d, v3.2d
+	WORD $0x4ee3852d // add v13.2d, v9.2d, v3.2d
+	WORD $0x4ee3854e // add v14.2d, v10.2d, v3.2d
+	WORD $0x4ee3856f // add v15.2d, v11.2d, v3.2d
+	WORD $0x4ee3d58c // fsub v12.2d, v12.2d, v3.2d
+	WORD $0x4ee3d5ad // fsub v13.2d, v13.2d, v3.2d
+	WORD $0x4ee3d5ce // fsub v14.2d, v14.2d, v3.2d
+	WORD $0x4ee3d5ef // fsub v15.2d, v15.2d, v3.2d
+	WORD $0x4ee48510 // add v16.2d, v8.2d, v4.2d
+	WORD $0x4ee48531 // add v17.2d, v9.2d, v4.2d
+	WORD $0x4ee48552 // add v18.2d, v10.2d, v4.2d
+	WORD $0x4ee48573 // add v19.2d, v11.2d, v4.2d
+	WORD $0x6f4d0610 // ushr v16.2d, v16.2d, #51
+	WORD $0x6f4d0631 // ushr v17.2d, v17.2d, #51
+	WORD $0x6f4d0652 // ushr v18.2d, v18.2d, #51
+	WORD $0x6f4d0673 // ushr v19.2d, v19.2d, #51
+	WORD $0x4ee23610 // cmgt v16.2d, v16.2d, v2.2d
+	WORD $0x4ee23631 // cmgt v17.2d, v17.2d, v2.2d
+	WORD $0x4ee23652 // cmgt v18.2d, v18.2d, v2.2d
+	WORD $0x4ee23673 // cmgt v19.2d, v19.2d, v2.2d
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	WORD $0x9e660206 // fmov x6, d16
+	CMP $0, R6
+	BEQ skip4
+	WORD $0x4ee0b910 // abs v16.2d, v8.2d
+	WORD $0x4ee0b931 // abs v17.2d, v9.2d
+	WORD $0x4ee0b952 // abs v18.2d, v10.2d
+	WORD $0x4ee0b973 // abs v19.2d, v11.2d
+	WORD $0x6f4b0610 // ushr v16.2d, v16.2d, #53
+	WORD $0x6f4b0631 // ushr v17.2d, v17.2d, #53
+	WORD $0x6f4b0652 // ushr v18.2d, v18.2d, #53
+	WORD $0x6f4b0673 // ushr v19.2d, v19.2d, #53
+	WORD $0x6ee28e10 // cmeq v16.2d, v16.2d, v2.2d
+	WORD $0x6ee28e31 // cmeq v17.2d, v17.2d, v2.2d
+	WORD $0x6ee28e52 // cmeq v18.2d, v18.2d, v2.2d
+	WORD $0x6ee28e73 // cmeq v19.2d, v19.2d, v2.2d
+	WORD $0x4e201d14 // and v20.16b, v8.16b, v0.16b
+	WORD $0x4e201d35 // and v21.16b, v9.16b, v0.16b
+	WORD $0x4e201d56 // and v22.16b, v10.16b, v0.16b
+	WORD $0x4e201d77 // and v23.16b, v11.16b, v0.16b
+	WORD $0x4ee08694 // add v20.2d, v20.2d, v0.2d
+	WORD $0x4ee086b5 // add v21.2d, v21.2d, v0.2d
+	WORD $0x4ee086d6 // add v22.2d, v22.2d, v0.2d
+	WORD $0x4ee086f7 // add v23.2d, v23.2d, v0.2d
+	WORD $0x4eb41d14 // orr v20.16b, v8.16b, v20.16b
+	WORD $0x4eb51d35 // orr v21.16b, v9.16b, v21.16b
+	WORD $0x4eb61d56 // orr v22.16b, v10.16b, v22.16b
+	WORD $0x4eb71d77 // orr v23.16b, v11.16b, v23.16b
+	WORD $0x4e601e94 // bic v20.16b, v20.16b, v0.16b
+	WORD $0x4e601eb5 // bic v21.16b, v21.16b, v0.16b
+	WORD $0x4e601ed6 // bic v22.16b, v22.16b, v0.16b
+	WORD $0x4e601ef7 // bic v23.16b, v23.16b, v0.16b
+	WORD $0x6e741d10 // bsl v16.16b, v8.16b, v20.16b
+	WORD $0x6e751d31 // bsl v17.16b, v9.16b, v21.16b
+	WORD $0x6e761d52 // bsl v18.16b, v10.16b, v22.16b
+	WORD $0x6e771d73 // bsl v19.16b, v11.16b, v23.16b
+	WORD $0x4e61da0c // scvtf v12.2d, v16.2d
+	WORD $0x4e61da2d // scvtf v13.2d, v17.2d
+	WORD $0x4e61da4e // scvtf v14.2d, v18.2d
+	WORD $0x4e61da6f // scvtf v15.2d, v19.2d
+skip4:
 	WORD $0x4e211d88 // and v8.16b, v12.16b, v1.16b
 	WORD $0x4e211da9 // and v9.16b, v13.16b, v1.16b
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD $0x4e211dca // and v10.16b, v14.16b, v1.16b
+	WORD $0x4e211deb // and v11.16b, v15.16b, v1.16b
 	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
 	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	WORD $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
 	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
-	WORD $0x4e611d4a // bic v10.16b, v10.16b, v1.16b
-	WORD $0x4e611d6b // bic v11.16b, v11.16b, v1.16b
+	WORD $0x4eaa1dce // orr v14.16b, v14.16b, v10.16b
+	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
 	WORD $0x4e611d8c // bic v12.16b, v12.16b, v1.16b
 	WORD $0x4e611dad // bic v13.16b, v13.16b, v1.16b
-	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
-	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
+	WORD $0x4e611dce // bic v14.16b, v14.16b, v1.16b
+	WORD $0x4e611def // bic v15.16b, v15.16b, v1.16b
 	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
 	WORD $0x4e6169ac // fcvtn2 v12.4s, v13.2d
-	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
-	WORD $0x6f300587 // ushr v7.4s, v12.4s, #16
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
-	WORD $0x4ea78587 // add v7.4s, v12.4s, v7.4s
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4ea484e7 // add v7.4s, v7.4s, v4.4s
-	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
-	WORD $0x4e2ce589 // fcmeq v9.4s, v12.4s, v12.4s
-	WORD $0x6e205908 // not v8.16b, v8.16b
-	WORD $0x6e205929 // not v9.16b, v9.16b
-	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
-	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
-	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
-	WORD $0x6e671d89 // bsl v9.16b, v12.16b, v7.16b
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
-	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
+	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
+	WORD $0x4e6169ee // fcvtn2 v14.4s, v15.2d
+	WORD $0x6f300588 // ushr v8.4s, v12.4s, #16
+	WORD $0x6f3005c9 // ushr v9.4s, v14.4s, #16
+	WORD $0x4e251d08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4ea88588 // add v8.4s, v12.4s, v8.4s
+	WORD $0x4ea985c9 // add v9.4s, v14.4s, v9.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x4ea68529 // add v9.4s, v9.4s, v6.4s
+	WORD $0x4e2ce58a // fcmeq v10.4s, v12.4s, v12.4s
+	WORD $0x4e2ee5cb // fcmeq v11.4s, v14.4s, v14.4s
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x6e20596b // not v11.16b, v11.16b
+	WORD $0x4ea71d8c // orr v12.16b, v12.16b, v7.16b
+	WORD $0x4ea71dce // orr v14.16b, v14.16b, v7.16b
+	WORD $0x6e681d8a // bsl v10.16b, v12.16b, v8.16b
+	WORD $0x6e691dcb // bsl v11.16b, v14.16b, v9.16b
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x6f30056b // ushr v11.4s, v11.4s, #16
+	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
 	ADD R4<<1, R2, R6
-	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8000ca // str q10, [x6, #0]
 	ADD $8, R4, R4
 	CMP R5, R4
 	BLE loop3
 skip2:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip4
-loop5:
+	BGT skip5
+loop6:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
-	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
-	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
-	WORD $0x4e201cc8 // and v8.16b, v6.16b, v0.16b
-	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	WORD $0x4ea81cc8 // orr v8.16b, v6.16b, v8.16b
-	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
-	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x4e211ce6 // and v6.16b, v7.16b, v1.16b
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
-	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
-	WORD $0x6e205908 // not v8.16b, v8.16b
-	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
-	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x4e481908 // uzp1 v8.8h, v8.8h, v8.8h
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x4ee38509 // add v9.2d, v8.2d, v3.2d
+	WORD $0x4ee3d529 // fsub v9.2d, v9.2d, v3.2d
+	WORD $0x4ee4850a // add v10.2d, v8.2d, v4.2d
+	WORD $0x6f4d054a // ushr v10.2d, v10.2d, #51
+	WORD $0x4ee2354a // cmgt v10.2d, v10.2d, v2.2d
+	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
+	WORD $0x9e660146 // fmov x6, d10
+	CMP $0, R6
+	BEQ skip7
+	WORD $0x4ee0b90a // abs v10.2d, v8.2d
+	WORD $0x6f4b054a // ushr v10.2d, v10.2d, #53
+	WORD $0x6ee28d4a // cmeq v10.2d, v10.2d, v2.2d
+	WORD $0x4e201d0b // and v11.16b, v8.16b, v0.16b
+	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
+	WORD $0x4eab1d0b // orr v11.16b, v8.16b, v11.16b
+	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
+	WORD $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
+	WORD $0x4e61d949 // scvtf v9.2d, v10.2d
+skip7:
+	WORD $0x4e211d28 // and v8.16b, v9.16b, v1.16b
+	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x4e611d29 // bic v9.16b, v9.16b, v1.16b
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
+	WORD $0x4e251d08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4ea88528 // add v8.4s, v9.4s, v8.4s
+	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	WORD $0x4e29e52a // fcmeq v10.4s, v9.4s, v9.4s
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x4e4a194a // uzp1 v10.8h, v10.8h, v10.8h
 	ADD R4<<1, R2, R6
-	WORD $0xbd0000c8 // str s8, [x6, #0]
+	WORD $0xbd0000ca // str s10, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop5
-skip4:
+	BLE loop6
+skip5:
 	CMP R3, R4
-	BGE skip6
+	BGE skip8
 	SUB R4, R3, R3
 	AND R1, R4, R1
-	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	WORD $0x4ea21c48 // orr v8.16b, v2.16b, v2.16b
 	LSL $3, R1, R1
 	ADD R0, R1, R0
 	AND $1, R3, R1
 	CMP $0, R1
-	BEQ skip7
+	BEQ skip9
 	AND $-2, R3, R1
-	WORD $0xfc617806 // ldr d6, [x0, x1, lsl #3]
-skip7:
+	WORD $0xfc617808 // ldr d8, [x0, x1, lsl #3]
+skip9:
 	AND $2, R3, R1
 	CMP $0, R1
-	BEQ skip8
+	BEQ skip10
 	AND $-4, R3, R1
 	ADD R1<<3, R0, R1
-	WORD $0x3dc00026 // ldr q6, [x1, #0]
-skip8:
-	WORD $0x4ee0b8c7 // abs v7.2d, v6.2d
-	WORD $0x6f4b04e7 // ushr v7.2d, v7.2d, #53
-	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
-	WORD $0x4e201cc2 // and v2.16b, v6.16b, v0.16b
+	WORD $0x3dc00028 // ldr q8, [x1, #0]
+skip10:
+	WORD $0x4ee38509 // add v9.2d, v8.2d, v3.2d
+	WORD $0x4ee3d529 // fsub v9.2d, v9.2d, v3.2d
+	WORD $0x4ee48504 // add v4.2d, v8.2d, v4.2d
+	WORD $0x6f4d0484 // ushr v4.2d, v4.2d, #51
+	WORD $0x4ee23484 // cmgt v4.2d, v4.2d, v2.2d
+	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	WORD $0x9e660080 // fmov x0, d4
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x4ee0b903 // abs v3.2d, v8.2d
+	WORD $0x6f4b0463 // ushr v3.2d, v3.2d, #53
+	WORD $0x6ee28c63 // cmeq v3.2d, v3.2d, v2.2d
+	WORD $0x4e201d02 // and v2.16b, v8.16b, v0.16b
 	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
-	WORD $0x4ea21cc2 // orr v2.16b, v6.16b, v2.16b
+	WORD $0x4ea21d02 // orr v2.16b, v8.16b, v2.16b
 	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
-	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
-	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
-	WORD $0x4e211ce0 // and v0.16b, v7.16b, v1.16b
+	WORD $0x6e621d03 // bsl v3.16b, v8.16b, v2.16b
+	WORD $0x4e61d869 // scvtf v9.2d, v3.2d
+skip11:
+	WORD $0x4e211d20 // and v0.16b, v9.16b, v1.16b
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
-	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	WORD $0x6f3004e0 // ushr v0.4s, v7.4s, #16
-	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	WORD $0x4ea084e0 // add v0.4s, v7.4s, v0.4s
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4e27e4e1 // fcmeq v1.4s, v7.4s, v7.4s
+	WORD $0x4ea01d29 // orr v9.16b, v9.16b, v0.16b
+	WORD $0x4e611d29 // bic v9.16b, v9.16b, v1.16b
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x6f300520 // ushr v0.4s, v9.4s, #16
+	WORD $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD $0x4ea08520 // add v0.4s, v9.4s, v0.4s
+	WORD $0x4ea68400 // add v0.4s, v0.4s, v6.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
 	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
-	WORD $0x6e601ce1 // bsl v1.16b, v7.16b, v0.16b
+	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
+	WORD $0x6e601d21 // bsl v1.16b, v9.16b, v0.16b
 	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	LSL $1, R4, R4
 	ADD R2, R4, R2
 	AND $2, R3, R0
 	CMP $0, R0
-	BEQ skip9
+	BEQ skip12
 	WORD $0xbd000041 // str s1, [x2, #0]
-skip9:
+skip12:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip13
 	WORD $0x7d000041 // str h1, [x2, #0]
-skip10:
-skip6:
+skip13:
+skip8:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
@@ -5203,6 +5305,7 @@ TEXT ·castU64ToF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc08000 // ldr q0, [x0, #512]
 	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x3dc02402 // ldr q2, [x0, #144]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5211,11 +5314,11 @@ TEXT ·castU64ToF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40cc02 // ld1r {v2.2d}, [x0]
-	WORD $0x3d800042 // str q2, [x2, #0]
-	WORD $0x3d800442 // str q2, [x2, #16]
-	WORD $0x3d800842 // str q2, [x2, #32]
-	WORD $0x3d800c42 // str q2, [x2, #48]
+	WORD $0x4d40cc03 // ld1r {v3.2d}, [x0]
+	WORD $0x3d800043 // str q3, [x2, #0]
+	WORD $0x3d800443 // str q3, [x2, #16]
+	WORD $0x3d800843 // str q3, [x2, #32]
+	WORD $0x3d800c43 // str q3, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -5228,117 +5331,159 @@ skip1:
 loop3:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-	WORD $0x3dc004c3 // ldr q3, [x6, #16]
-	WORD $0x3dc008c4 // ldr q4, [x6, #32]
-	WORD $0x3dc00cc5 // ldr q5, [x6, #48]
-	WORD $0x6f4b0446 // ushr v6.2d, v2.2d, #53
-	WORD $0x6f4b0467 // ushr v7.2d, v3.2d, #53
-	WORD $0x6f4b0488 // ushr v8.2d, v4.2d, #53
-	WORD $0x6f4b04a9 // ushr v9.2d, v5.2d, #53
-	WORD $0x6ee18cc6 // cmeq v6.2d, v6.2d, v1.2d
-	WORD $0x6ee18ce7 // cmeq v7.2d, v7.2d, v1.2d
-	WORD $0x6ee18d08 // cmeq v8.2d, v8.2d, v1.2d
-	WORD $0x6ee18d29 // cmeq v9.2d, v9.2d, v1.2d
-	WORD $0x4e201c4a // and v10.16b, v2.16b, v0.16b
-	WORD $0x4e201c6b // and v11.16b, v3.16b, v0.16b
-	WORD $0x4e201c8c // and v12.16b, v4.16b, v0.16b
-	WORD $0x4e201cad // and v13.16b, v5.16b, v0.16b
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	WORD $0x4ee0858c // add v12.2d, v12.2d, v0.2d
-	WORD $0x4ee085ad // add v13.2d, v13.2d, v0.2d
-	WORD $0x4eaa1c4a // orr v10.16b, v2.16b, v10.16b
-	WORD $0x4eab1c6b // orr v11.16b, v3.16b, v11.16b
-	WORD $0x4eac1c8c // orr v12.16b, v4.16b, v12.16b
-	WORD $0x4ead1cad // orr v13.16b, v5.16b, v13.16b
-	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
-	WORD $0x4e601d6b // bic v11.16b, v11.16b, v0.16b
-	WORD $0x4e601d8c // bic v12.16b, v12.16b, v0.16b
-	WORD $0x4e601dad // bic v13.16b, v13.16b, v0.16b
-	WORD $0x6e6a1c46 // bsl v6.16b, v2.16b, v10.16b
-	WORD $0x6e6b1c67 // bsl v7.16b, v3.16b, v11.16b
-	WORD $0x6e6c1c88 // bsl v8.16b, v4.16b, v12.16b
-	WORD $0x6e6d1ca9 // bsl v9.16b, v5.16b, v13.16b
-	WORD $0x6e61d8c6 // ucvtf v6.2d, v6.2d
-	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
-	WORD $0x6e61d908 // ucvtf v8.2d, v8.2d
-	WORD $0x6e61d929 // ucvtf v9.2d, v9.2d
-	WORD $0x0e6168c6 // fcvtn v6.2s, v6.2d
-	WORD $0x4e6168e6 // fcvtn2 v6.4s, v7.2d
-	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
-	WORD $0x4e616928 // fcvtn2 v8.4s, v9.2d
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x3dc004c4 // ldr q4, [x6, #16]
+	WORD $0x3dc008c5 // ldr q5, [x6, #32]
+	WORD $0x3dc00cc6 // ldr q6, [x6, #48]
+	WORD $0x4ee28467 // add v7.2d, v3.2d, v2.2d
+	WORD $0x4ee28488 // add v8.2d, v4.2d, v2.2d
+	WORD $0x4ee284a9 // add v9.2d, v5.2d, v2.2d
+	WORD $0x4ee284ca // add v10.2d, v6.2d, v2.2d
+	WORD $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
+	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
+	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
+	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD $0x6f4d046b // ushr v11.2d, v3.2d, #51
+	WORD $0x6f4d048c // ushr v12.2d, v4.2d, #51
+	WORD $0x6f4d04ad // ushr v13.2d, v5.2d, #51
+	WORD $0x6f4d04ce // ushr v14.2d, v6.2d, #51
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	WORD $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
+	WORD $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
+	WORD $0x4ee135ce // cmgt v14.2d, v14.2d, v1.2d
+	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	WORD $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
+	WORD $0x4eae1d6b // orr v11.16b, v11.16b, v14.16b
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	WORD $0x9e660166 // fmov x6, d11
+	CMP $0, R6
+	BEQ skip4
+	WORD $0x6f4b046b // ushr v11.2d, v3.2d, #53
+	WORD $0x6f4b048c // ushr v12.2d, v4.2d, #53
+	WORD $0x6f4b04ad // ushr v13.2d, v5.2d, #53
+	WORD $0x6f4b04ce // ushr v14.2d, v6.2d, #53
+	WORD $0x6ee18d6b // cmeq v11.2d, v11.2d, v1.2d
+	WORD $0x6ee18d8c // cmeq v12.2d, v12.2d, v1.2d
+	WORD $0x6ee18dad // cmeq v13.2d, v13.2d, v1.2d
+	WORD $0x6ee18dce // cmeq v14.2d, v14.2d, v1.2d
+	WORD $0x4e201c6f // and v15.16b, v3.16b, v0.16b
+	WORD $0x4e201c90 // and v16.16b, v4.16b, v0.16b
+	WORD $0x4e201cb1 // and v17.16b, v5.16b, v0.16b
+	WORD $0x4e201cd2 // and v18.16b, v6.16b, v0.16b
+	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
+	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
+	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
+	WORD $0x4ee08652 // add v18.2d, v18.2d, v0.2d
+	WORD $0x4eaf1c6f // orr v15.16b, v3.16b, v15.16b
+	WORD $0x4eb01c90 // orr v16.16b, v4.16b, v16.16b
+	WORD $0x4eb11cb1 // orr v17.16b, v5.16b, v17.16b
+	WORD $0x4eb21cd2 // orr v18.16b, v6.16b, v18.16b
+	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
+	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
+	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
+	WORD $0x4e601e52 // bic v18.16b, v18.16b, v0.16b
+	WORD $0x6e6f1c6b // bsl v11.16b, v3.16b, v15.16b
+	WORD $0x6e701c8c // bsl v12.16b, v4.16b, v16.16b
+	WORD $0x6e711cad // bsl v13.16b, v5.16b, v17.16b
+	WORD $0x6e721cce // bsl v14.16b, v6.16b, v18.16b
+	WORD $0x6e61d967 // ucvtf v7.2d, v11.2d
+	WORD $0x6e61d988 // ucvtf v8.2d, v12.2d
+	WORD $0x6e61d9a9 // ucvtf v9.2d, v13.2d
+	WORD $0x6e61d9ca // ucvtf v10.2d, v14.2d
+skip4:
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	WORD $0x4e616907 // fcvtn2 v7.4s, v8.2d
+	WORD $0x0e616929 // fcvtn v9.2s, v9.2d
+	WORD $0x4e616949 // fcvtn2 v9.4s, v10.2d
 	ADD R4<<2, R2, R6
-	WORD $0x3d8000c6 // str q6, [x6, #0]
-	WORD $0x3d8004c8 // str q8, [x6, #16]
+	WORD $0x3d8000c7 // str q7, [x6, #0]
+	WORD $0x3d8004c9 // str q9, [x6, #16]
 	ADD $8, R4, R4
 	CMP R5, R4
 	BLE loop3
 skip2:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip4
-loop5:
+	BGT skip5
+loop6:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c2 // ldr q2, [x6, #0]
-	WORD $0x6f4b0443 // ushr v3.2d, v2.2d, #53
-	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
-	WORD $0x4e201c44 // and v4.16b, v2.16b, v0.16b
-	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
-	WORD $0x4ea41c44 // orr v4.16b, v2.16b, v4.16b
-	WORD $0x4e601c84 // bic v4.16b, v4.16b, v0.16b
-	WORD $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
-	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x3dc000c3 // ldr q3, [x6, #0]
+	WORD $0x4ee28464 // add v4.2d, v3.2d, v2.2d
+	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	WORD $0x6f4d0465 // ushr v5.2d, v3.2d, #51
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	WORD $0x9e6600a6 // fmov x6, d5
+	CMP $0, R6
+	BEQ skip7
+	WORD $0x6f4b0465 // ushr v5.2d, v3.2d, #53
+	WORD $0x6ee18ca5 // cmeq v5.2d, v5.2d, v1.2d
+	WORD $0x4e201c66 // and v6.16b, v3.16b, v0.16b
+	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
+	WORD $0x4ea61c66 // orr v6.16b, v3.16b, v6.16b
+	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
+	WORD $0x6e661c65 // bsl v5.16b, v3.16b, v6.16b
+	WORD $0x6e61d8a4 // ucvtf v4.2d, v5.2d
+skip7:
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
 	ADD R4<<2, R2, R6
-	WORD $0xfd0000c3 // str d3, [x6, #0]
+	WORD $0xfd0000c4 // str d4, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop5
-skip4:
+	BLE loop6
+skip5:
 	CMP R3, R4
-	BGE skip6
+	BGE skip8
 	SUB R4, R3, R3
 	AND R1, R4, R1
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
 	LSL $3, R1, R1
 	ADD R0, R1, R0
 	AND $1, R3, R1
 	CMP $0, R1
-	BEQ skip7
+	BEQ skip9
 	AND $-2, R3, R1
-	WORD $0xfc617802 // ldr d2, [x0, x1, lsl #3]
-skip7:
+	WORD $0xfc617803 // ldr d3, [x0, x1, lsl #3]
+skip9:
 	AND $2, R3, R1
 	CMP $0, R1
-	BEQ skip8
+	BEQ skip10
 	AND $-4, R3, R1
 	ADD R1<<3, R0, R1
-	WORD $0x3dc00022 // ldr q2, [x1, #0]
-skip8:
-	WORD $0x6f4b0443 // ushr v3.2d, v2.2d, #53
-	WORD $0x6ee18c63 // cmeq v3.2d, v3.2d, v1.2d
-	WORD $0x4e201c41 // and v1.16b, v2.16b, v0.16b
+	WORD $0x3dc00023 // ldr q3, [x1, #0]
+skip10:
+	WORD $0x4ee28464 // add v4.2d, v3.2d, v2.2d
+	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	WORD $0x6f4d0462 // ushr v2.2d, v3.2d, #51
+	WORD $0x4ee13442 // cmgt v2.2d, v2.2d, v1.2d
+	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
+	WORD $0x9e660040 // fmov x0, d2
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x6f4b0462 // ushr v2.2d, v3.2d, #53
+	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	WORD $0x4e201c61 // and v1.16b, v3.16b, v0.16b
 	WORD $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	WORD $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+	WORD $0x4ea11c61 // orr v1.16b, v3.16b, v1.16b
 	WORD $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
-	WORD $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	WORD $0x6e61d863 // ucvtf v3.2d, v3.2d
-	WORD $0x0e616863 // fcvtn v3.2s, v3.2d
+	WORD $0x6e611c62 // bsl v2.16b, v3.16b, v1.16b
+	WORD $0x6e61d844 // ucvtf v4.2d, v2.2d
+skip11:
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
 	LSL $2, R4, R4
 	ADD R2, R4, R2
 	AND $2, R3, R0
 	CMP $0, R0
-	BEQ skip9
-	WORD $0xfd000043 // str d3, [x2, #0]
-skip9:
+	BEQ skip12
+	WORD $0xfd000044 // str d4, [x2, #0]
+skip12:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip10
-	WORD $0xbd000043 // str s3, [x2, #0]
-skip10:
-skip6:
+	BEQ skip13
+	WORD $0xbd000044 // str s4, [x2, #0]
+skip13:
+skip8:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
@@ -5348,9 +5493,10 @@ TEXT ·castU64ToBF16(SB), 0, $80-49
 	WORD $0x3dc08000 // ldr q0, [x0, #512]
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
 	WORD $0x6f00e402 // movi v2.2d, #0
-	WORD $0x3dc00403 // ldr q3, [x0, #16]
-	WORD $0x3dc00804 // ldr q4, [x0, #32]
-	WORD $0x3dc00c05 // ldr q5, [x0, #48]
+	WORD $0x3dc02403 // ldr q3, [x0, #144]
+	WORD $0x3dc00404 // ldr q4, [x0, #16]
+	WORD $0x3dc00805 // ldr q5, [x0, #32]
+	WORD $0x3dc00c06 // ldr q6, [x0, #48]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -5359,11 +5505,11 @@ TEXT ·castU64ToBF16(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R2
 	AND $-16, R2, R2
-	WORD $0x4d40cc06 // ld1r {v6.2d}, [x0]
-	WORD $0x3d800046 // str q6, [x2, #0]
-	WORD $0x3d800446 // str q6, [x2, #16]
-	WORD $0x3d800846 // str q6, [x2, #32]
-	WORD $0x3d800c46 // str q6, [x2, #48]
+	WORD $0x4d40cc07 // ld1r {v7.2d}, [x0]
+	WORD $0x3d800047 // str q7, [x2, #0]
+	WORD $0x3d800447 // str q7, [x2, #16]
+	WORD $0x3d800847 // str q7, [x2, #32]
+	WORD $0x3d800c47 // str q7, [x2, #48]
 	MOVD R2, R0
 	MOVD $0, R1
 skip1:
@@ -5376,179 +5522,221 @@ skip1:
 loop3:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x3dc004c7 // ldr q7, [x6, #16]
-	WORD $0x3dc008c8 // ldr q8, [x6, #32]
-	WORD $0x3dc00cc9 // ldr q9, [x6, #48]
-	WORD $0x6f4b04ca // ushr v10.2d, v6.2d, #53
-	WORD $0x6f4b04eb // ushr v11.2d, v7.2d, #53
-	WORD $0x6f4b050c // ushr v12.2d, v8.2d, #53
-	WORD $0x6f4b052d // ushr v13.2d, v9.2d, #53
-	WORD $0x6ee28d4a // cmeq v10.2d, v10.2d, v2.2d
-	WORD $0x6ee28d6b // cmeq v11.2d, v11.2d, v2.2d
-	WORD $0x6ee28d8c // cmeq v12.2d, v12.2d, v2.2d
-	WORD $0x6ee28dad // cmeq v13.2d, v13.2d, v2.2d
-	WORD $0x4e201cce // and v14.16b, v6.16b, v0.16b
-	WORD $0x4e201cef // and v15.16b, v7.16b, v0.16b
-	WORD $0x4e201d10 // and v16.16b, v8.16b, v0.16b
-	WORD $0x4e201d31 // and v17.16b, v9.16b, v0.16b
-	WORD $0x4ee085ce // add v14.2d, v14.2d, v0.2d
-	WORD $0x4ee085ef // add v15.2d, v15.2d, v0.2d
-	WORD $0x4ee08610 // add v16.2d, v16.2d, v0.2d
-	WORD $0x4ee08631 // add v17.2d, v17.2d, v0.2d
-	WORD $0x4eae1cce // orr v14.16b, v6.16b, v14.16b
-	WORD $0x4eaf1cef // orr v15.16b, v7.16b, v15.16b
-	WORD $0x4eb01d10 // orr v16.16b, v8.16b, v16.16b
-	WORD $0x4eb11d31 // orr v17.16b, v9.16b, v17.16b
-	WORD $0x4e601dce // bic v14.16b, v14.16b, v0.16b
-	WORD $0x4e601def // bic v15.16b, v15.16b, v0.16b
-	WORD $0x4e601e10 // bic v16.16b, v16.16b, v0.16b
-	WORD $0x4e601e31 // bic v17.16b, v17.16b, v0.16b
-	WORD $0x6e6e1cca // bsl v10.16b, v6.16b, v14.16b
-	WORD $0x6e6f1ceb // bsl v11.16b, v7.16b, v15.16b
-	WORD $0x6e701d0c // bsl v12.16b, v8.16b, v16.16b
-	WORD $0x6e711d2d // bsl v13.16b, v9.16b, v17.16b
-	WORD $0x6e61d94a // ucvtf v10.2d, v10.2d
-	WORD $0x6e61d96b // ucvtf v11.2d, v11.2d
-	WORD $0x6e61d98c // ucvtf v12.2d, v12.2d
-	WORD $0x6e61d9ad // ucvtf v13.2d, v13.2d
-	WORD $0x4e211d46 // and v6.16b, v10.16b, v1.16b
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x3dc004c8 // ldr q8, [x6, #16]
+	WORD $0x3dc008c9 // ldr q9, [x6, #32]
+	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	WORD $0x4ee384eb // add v11.2d, v7.2d, v3.2d
+	WORD $0x4ee3850c // add v12.2d, v8.2d, v3.2d
+	WORD $0x4ee3852d // add v13.2d, v9.2d, v3.2d
+	WORD $0x4ee3854e // add v14.2d, v10.2d, v3.2d
+	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD $0x4ee3d58c // fsub v12.2d, v12.2d, v3.2d
+	WORD $0x4ee3d5ad // fsub v13.2d, v13.2d, v3.2d
+	WORD $0x4ee3d5ce // fsub v14.2d, v14.2d, v3.2d
+	WORD $0x6f4d04ef // ushr v15.2d, v7.2d, #51
+	WORD $0x6f4d0510 // ushr v16.2d, v8.2d, #51
+	WORD $0x6f4d0531 // ushr v17.2d, v9.2d, #51
+	WORD $0x6f4d0552 // ushr v18.2d, v10.2d, #51
+	WORD $0x4ee235ef // cmgt v15.2d, v15.2d, v2.2d
+	WORD $0x4ee23610 // cmgt v16.2d, v16.2d, v2.2d
+	WORD $0x4ee23631 // cmgt v17.2d, v17.2d, v2.2d
+	WORD $0x4ee23652 // cmgt v18.2d, v18.2d, v2.2d
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
+	WORD $0x4eb21def // orr v15.16b, v15.16b, v18.16b
+	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
+	WORD $0x9e6601e6 // fmov x6, d15
+	CMP $0, R6
+	BEQ skip4
+	WORD $0x6f4b04ef // ushr v15.2d, v7.2d, #53
+	WORD $0x6f4b0510 // ushr v16.2d, v8.2d, #53
+	WORD $0x6f4b0531 // ushr v17.2d, v9.2d, #53
+	WORD $0x6f4b0552 // ushr v18.2d, v10.2d, #53
+	WORD $0x6ee28def // cmeq v15.2d, v15.2d, v2.2d
+	WORD $0x6ee28e10 // cmeq v16.2d, v16.2d, v2.2d
+	WORD $0x6ee28e31 // cmeq v17.2d, v17.2d, v2.2d
+	WORD $0x6ee28e52 // cmeq v18.2d, v18.2d, v2.2d
+	WORD $0x4e201cf3 // and v19.16b, v7.16b, v0.16b
+	WORD $0x4e201d14 // and v20.16b, v8.16b, v0.16b
+	WORD $0x4e201d35 // and v21.16b, v9.16b, v0.16b
+	WORD $0x4e201d56 // and v22.16b, v10.16b, v0.16b
+	WORD $0x4ee08673 // add v19.2d, v19.2d, v0.2d
+	WORD $0x4ee08694 // add v20.2d, v20.2d, v0.2d
+	WORD $0x4ee086b5 // add v21.2d, v21.2d, v0.2d
+	WORD $0x4ee086d6 // add v22.2d, v22.2d, v0.2d
+	WORD $0x4eb31cf3 // orr v19.16b, v7.16b, v19.16b
+	WORD $0x4eb41d14 // orr v20.16b, v8.16b, v20.16b
+	WORD $0x4eb51d35 // orr v21.16b, v9.16b, v21.16b
+	WORD $0x4eb61d56 // orr v22.16b, v10.16b, v22.16b
+	WORD $0x4e601e73 // bic v19.16b, v19.16b, v0.16b
+	WORD $0x4e601e94 // bic v20.16b, v20.16b, v0.16b
+	WORD $0x4e601eb5 // bic v21.16b, v21.16b, v0.16b
+	WORD $0x4e601ed6 // bic v22.16b, v22.16b, v0.16b
+	WORD $0x6e731cef // bsl v15.16b, v7.16b, v19.16b
+	WORD $0x6e741d10 // bsl v16.16b, v8.16b, v20.16b
+	WORD $0x6e751d31 // bsl v17.16b, v9.16b, v21.16b
+	WORD $0x6e761d52 // bsl v18.16b, v10.16b, v22.16b
+	WORD $0x6e61d9eb // ucvtf v11.2d, v15.2d
+	WORD $0x6e61da0c // ucvtf v12.2d, v16.2d
+	WORD $0x6e61da2d // ucvtf v13.2d, v17.2d
+	WORD $0x6e61da4e // ucvtf v14.2d, v18.2d
+skip4:
 	WORD $0x4e211d67 // and v7.16b, v11.16b, v1.16b
 	WORD $0x4e211d88 // and v8.16b, v12.16b, v1.16b
 	WORD $0x4e211da9 // and v9.16b, v13.16b, v1.16b
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
+	WORD $0x4e211dca // and v10.16b, v14.16b, v1.16b
 	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
 	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
 	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
+	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
 	WORD $0x4ea81d8c // orr v12.16b, v12.16b, v8.16b
 	WORD $0x4ea91dad // orr v13.16b, v13.16b, v9.16b
-	WORD $0x4e611d4a // bic v10.16b, v10.16b, v1.16b
+	WORD $0x4eaa1dce // orr v14.16b, v14.16b, v10.16b
 	WORD $0x4e611d6b // bic v11.16b, v11.16b, v1.16b
 	WORD $0x4e611d8c // bic v12.16b, v12.16b, v1.16b
 	WORD $0x4e611dad // bic v13.16b, v13.16b, v1.16b
-	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
-	WORD $0x4e61696a // fcvtn2 v10.4s, v11.2d
-	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
-	WORD $0x4e6169ac // fcvtn2 v12.4s, v13.2d
-	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
-	WORD $0x6f300587 // ushr v7.4s, v12.4s, #16
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4e231ce7 // and v7.16b, v7.16b, v3.16b
-	WORD $0x4ea68546 // add v6.4s, v10.4s, v6.4s
-	WORD $0x4ea78587 // add v7.4s, v12.4s, v7.4s
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4ea484e7 // add v7.4s, v7.4s, v4.4s
-	WORD $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
-	WORD $0x4e2ce589 // fcmeq v9.4s, v12.4s, v12.4s
-	WORD $0x6e205908 // not v8.16b, v8.16b
+	WORD $0x4e611dce // bic v14.16b, v14.16b, v1.16b
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x4e61698b // fcvtn2 v11.4s, v12.2d
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	WORD $0x4e6169cd // fcvtn2 v13.4s, v14.2d
+	WORD $0x6f300567 // ushr v7.4s, v11.4s, #16
+	WORD $0x6f3005a8 // ushr v8.4s, v13.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	WORD $0x4ea885a8 // add v8.4s, v13.4s, v8.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4ea58508 // add v8.4s, v8.4s, v5.4s
+	WORD $0x4e2be569 // fcmeq v9.4s, v11.4s, v11.4s
+	WORD $0x4e2de5aa // fcmeq v10.4s, v13.4s, v13.4s
 	WORD $0x6e205929 // not v9.16b, v9.16b
-	WORD $0x4ea51d4a // orr v10.16b, v10.16b, v5.16b
-	WORD $0x4ea51d8c // orr v12.16b, v12.16b, v5.16b
-	WORD $0x6e661d48 // bsl v8.16b, v10.16b, v6.16b
-	WORD $0x6e671d89 // bsl v9.16b, v12.16b, v7.16b
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
+	WORD $0x6e20594a // not v10.16b, v10.16b
+	WORD $0x4ea61d6b // orr v11.16b, v11.16b, v6.16b
+	WORD $0x4ea61dad // orr v13.16b, v13.16b, v6.16b
+	WORD $0x6e671d69 // bsl v9.16b, v11.16b, v7.16b
+	WORD $0x6e681daa // bsl v10.16b, v13.16b, v8.16b
 	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
-	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
+	WORD $0x6f30054a // ushr v10.4s, v10.4s, #16
+	WORD $0x4e4a1929 // uzp1 v9.8h, v9.8h, v10.8h
 	ADD R4<<1, R2, R6
-	WORD $0x3d8000c8 // str q8, [x6, #0]
+	WORD $0x3d8000c9 // str q9, [x6, #0]
 	ADD $8, R4, R4
 	CMP R5, R4
 	BLE loop3
 skip2:
 	SUB $2, R3, R5
 	CMP R5, R4
-	BGT skip4
-loop5:
+	BGT skip5
+loop6:
 	AND R1, R4, R6
 	ADD R6<<3, R0, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x6f4b04c7 // ushr v7.2d, v6.2d, #53
-	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
-	WORD $0x4e201cc8 // and v8.16b, v6.16b, v0.16b
-	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	WORD $0x4ea81cc8 // orr v8.16b, v6.16b, v8.16b
-	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
-	WORD $0x6e681cc7 // bsl v7.16b, v6.16b, v8.16b
-	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
-	WORD $0x4e211ce6 // and v6.16b, v7.16b, v1.16b
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x4ea61ce7 // orr v7.16b, v7.16b, v6.16b
-	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
-	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD $0x4ea684e6 // add v6.4s, v7.4s, v6.4s
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
-	WORD $0x6e205908 // not v8.16b, v8.16b
-	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
-	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x4e481908 // uzp1 v8.8h, v8.8h, v8.8h
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	WORD $0x4ee384e8 // add v8.2d, v7.2d, v3.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6f4d04e9 // ushr v9.2d, v7.2d, #51
+	WORD $0x4ee23529 // cmgt v9.2d, v9.2d, v2.2d
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	WORD $0x9e660126 // fmov x6, d9
+	CMP $0, R6
+	BEQ skip7
+	WORD $0x6f4b04e9 // ushr v9.2d, v7.2d, #53
+	WORD $0x6ee28d29 // cmeq v9.2d, v9.2d, v2.2d
+	WORD $0x4e201cea // and v10.16b, v7.16b, v0.16b
+	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
+	WORD $0x4eaa1cea // orr v10.16b, v7.16b, v10.16b
+	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
+	WORD $0x6e6a1ce9 // bsl v9.16b, v7.16b, v10.16b
+	WORD $0x6e61d928 // ucvtf v8.2d, v9.2d
+skip7:
+	WORD $0x4e211d07 // and v7.16b, v8.16b, v1.16b
+	WORD $0x4ee184e7 // add v7.2d, v7.2d, v1.2d
+	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	WORD $0x4e611d08 // bic v8.16b, v8.16b, v1.16b
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x6f300507 // ushr v7.4s, v8.4s, #16
+	WORD $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD $0x4ea78507 // add v7.4s, v8.4s, v7.4s
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	WORD $0x4e28e509 // fcmeq v9.4s, v8.4s, v8.4s
+	WORD $0x6e205929 // not v9.16b, v9.16b
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
+	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
+	WORD $0x4e491929 // uzp1 v9.8h, v9.8h, v9.8h
 	ADD R4<<1, R2, R6
-	WORD $0xbd0000c8 // str s8, [x6, #0]
+	WORD $0xbd0000c9 // str s9, [x6, #0]
 	ADD $2, R4, R4
 	CMP R5, R4
-	BLE loop5
-skip4:
+	BLE loop6
+skip5:
 	CMP R3, R4
-	BGE skip6
+	BGE skip8
 	SUB R4, R3, R3
 	AND R1, R4, R1
-	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
+	WORD $0x4ea21c47 // orr v7.16b, v2.16b, v2.16b
 	LSL $3, R1, R1
 	ADD R0, R1, R0
 	AND $1, R3, R1
 	CMP $0, R1
-	BEQ skip7
+	BEQ skip9
 	AND $-2, R3, R1
-	WORD $0xfc617806 // ldr d6, [x0, x1, lsl #3]
-skip7:
+	WORD $0xfc617807 // ldr d7, [x0, x1, lsl #3]
+skip9:
 	AND $2, R3, R1
 	CMP $0, R1
-	BEQ skip8
+	BEQ skip10
 	AND $-4, R3, R1
 	ADD R1<<3, R0, R1
-	WORD $0x3dc00026 // ldr q6, [x1, #0]
-skip8:
-	WORD $0x6f4b04c7 // ushr v7.2d, v6.2d, #53
-	WORD $0x6ee28ce7 // cmeq v7.2d, v7.2d, v2.2d
-	WORD $0x4e201cc2 // and v2.16b, v6.16b, v0.16b
+	WORD $0x3dc00027 // ldr q7, [x1, #0]
+skip10:
+	WORD $0x4ee384e8 // add v8.2d, v7.2d, v3.2d
+	WORD $0x4ee3d508 // fsub v8.2d, v8.2d, v3.2d
+	WORD $0x6f4d04e3 // ushr v3.2d, v7.2d, #51
+	WORD $0x4ee23463 // cmgt v3.2d, v3.2d, v2.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	WORD $0x9e660060 // fmov x0, d3
+	CMP $0, R0
+	BEQ skip11
+	WORD $0x6f4b04e3 // ushr v3.2d, v7.2d, #53
+	WORD $0x6ee28c63 // cmeq v3.2d, v3.2d, v2.2d
+	WORD $0x4e201ce2 // and v2.16b, v7.16b, v0.16b
 	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
-	WORD $0x4ea21cc2 // orr v2.16b, v6.16b, v2.16b
+	WORD $0x4ea21ce2 // orr v2.16b, v7.16b, v2.16b
 	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
-	WORD $0x6e621cc7 // bsl v7.16b, v6.16b, v2.16b
-	WORD $0x6e61d8e7 // ucvtf v7.2d, v7.2d
-	WORD $0x4e211ce0 // and v0.16b, v7.16b, v1.16b
+	WORD $0x6e621ce3 // bsl v3.16b, v7.16b, v2.16b
+	WORD $0x6e61d868 // ucvtf v8.2d, v3.2d
+skip11:
+	WORD $0x4e211d00 // and v0.16b, v8.16b, v1.16b
 	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	WORD $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
-	WORD $0x4e611ce7 // bic v7.16b, v7.16b, v1.16b
-	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
-	WORD $0x6f3004e0 // ushr v0.4s, v7.4s, #16
-	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	WORD $0x4ea084e0 // add v0.4s, v7.4s, v0.4s
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4e27e4e1 // fcmeq v1.4s, v7.4s, v7.4s
+	WORD $0x4ea01d08 // orr v8.16b, v8.16b, v0.16b
+	WORD $0x4e611d08 // bic v8.16b, v8.16b, v1.16b
+	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
+	WORD $0x6f300500 // ushr v0.4s, v8.4s, #16
+	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
+	WORD $0x4ea08500 // add v0.4s, v8.4s, v0.4s
+	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	WORD $0x4e28e501 // fcmeq v1.4s, v8.4s, v8.4s
 	WORD $0x6e205821 // not v1.16b, v1.16b
-	WORD $0x4ea51ce7 // orr v7.16b, v7.16b, v5.16b
-	WORD $0x6e601ce1 // bsl v1.16b, v7.16b, v0.16b
+	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
+	WORD $0x6e601d01 // bsl v1.16b, v8.16b, v0.16b
 	WORD $0x6f300421 // ushr v1.4s, v1.4s, #16
 	WORD $0x4e411821 // uzp1 v1.8h, v1.8h, v1.8h
 	LSL $1, R4, R4
 	ADD R2, R4, R2
 	AND $2, R3, R0
 	CMP $0, R0
-	BEQ skip9
+	BEQ skip12
 	WORD $0xbd000041 // str s1, [x2, #0]
-skip9:
+skip12:
 	AND $1, R3, R3
 	CMP $0, R3
-	BEQ skip10
+	BEQ skip13
 	WORD $0x7d000041 // str h1, [x2, #0]
-skip10:
-skip6:
+skip13:
+skip8:
 	MOVD $1, R0
 	MOVB R0, ok+48(FP)
 	RET
@@ -8107,7 +8295,7 @@ skip6:
 TEXT ·castF64ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -8218,7 +8406,7 @@ skip6:
 TEXT ·castF32ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -8342,7 +8530,7 @@ skip6:
 TEXT ·castU64ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -8453,7 +8641,7 @@ skip6:
 TEXT ·castU32ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -8577,7 +8765,7 @@ skip6:
 TEXT ·castU16ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2
@@ -8717,7 +8905,7 @@ skip6:
 TEXT ·castU8ToBool(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc08401 // ldr q1, [x0, #528]
+	WORD $0x3dc08801 // ldr q1, [x0, #544]
 	MOVD a+8(FP), R0
 	MOVD $-1, R1
 	MOVD repeat+40(FP), R2

@@ -124,107 +124,105 @@ DATA constants<>+928(SB)/8, $0xbfd5555555555503
 DATA constants<>+936(SB)/8, $0xbfd5555555555503
 DATA constants<>+944(SB)/8, $0x4b40007f4b40007f
 DATA constants<>+952(SB)/8, $0x4b40007f4b40007f
-DATA constants<>+960(SB)/8, $0x41a0000041a00000
-DATA constants<>+968(SB)/8, $0x41a0000041a00000
-DATA constants<>+976(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+984(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+992(SB)/8, $0x3f3172183f317218
-DATA constants<>+1000(SB)/8, $0x3f3172183f317218
-DATA constants<>+1008(SB)/8, $0x4000000040000000
-DATA constants<>+1016(SB)/8, $0x4000000040000000
-DATA constants<>+1024(SB)/8, $0x3f2000003f200000
-DATA constants<>+1032(SB)/8, $0x3f2000003f200000
-DATA constants<>+1040(SB)/8, $0xbbbb4ef2bbbb4ef2
-DATA constants<>+1048(SB)/8, $0xbbbb4ef2bbbb4ef2
-DATA constants<>+1056(SB)/8, $0x3ca929933ca92993
-DATA constants<>+1064(SB)/8, $0x3ca929933ca92993
-DATA constants<>+1072(SB)/8, $0xbd5c21cdbd5c21cd
-DATA constants<>+1080(SB)/8, $0xbd5c21cdbd5c21cd
-DATA constants<>+1088(SB)/8, $0x3e0883b13e0883b1
-DATA constants<>+1096(SB)/8, $0x3e0883b13e0883b1
-DATA constants<>+1104(SB)/8, $0xbeaaaa9abeaaaa9a
-DATA constants<>+1112(SB)/8, $0xbeaaaa9abeaaaa9a
-DATA constants<>+1120(SB)/8, $0x4330000000000000
-DATA constants<>+1128(SB)/8, $0x4330000000000000
-DATA constants<>+1136(SB)/8, $0x0008000000000000
-DATA constants<>+1144(SB)/8, $0x0008000000000000
-DATA constants<>+1152(SB)/8, $0x000fffffffffffff
-DATA constants<>+1160(SB)/8, $0x000fffffffffffff
-DATA constants<>+1168(SB)/8, $0x3fe8000000000000
-DATA constants<>+1176(SB)/8, $0x3fe8000000000000
-DATA constants<>+1184(SB)/8, $0x43300000000003ff
-DATA constants<>+1192(SB)/8, $0x43300000000003ff
-DATA constants<>+1200(SB)/8, $0x0010000000000000
-DATA constants<>+1208(SB)/8, $0x0010000000000000
-DATA constants<>+1216(SB)/8, $0x4190000000000000
-DATA constants<>+1224(SB)/8, $0x4190000000000000
-DATA constants<>+1232(SB)/8, $0x0020000000000000
-DATA constants<>+1240(SB)/8, $0x0020000000000000
-DATA constants<>+1248(SB)/8, $0x404a000000000000
-DATA constants<>+1256(SB)/8, $0x404a000000000000
-DATA constants<>+1264(SB)/8, $0x7ff0000000000000
-DATA constants<>+1272(SB)/8, $0x7ff0000000000000
-DATA constants<>+1280(SB)/8, $0x7ff8000000000001
-DATA constants<>+1288(SB)/8, $0x7ff8000000000001
-DATA constants<>+1296(SB)/8, $0xfff0000000000000
-DATA constants<>+1304(SB)/8, $0xfff0000000000000
-DATA constants<>+1312(SB)/8, $0x3fc3abdbc368100a
-DATA constants<>+1320(SB)/8, $0x3fc3abdbc368100a
-DATA constants<>+1328(SB)/8, $0x3fc3852e298db692
-DATA constants<>+1336(SB)/8, $0x3fc3852e298db692
-DATA constants<>+1344(SB)/8, $0x3fc7474e24a2c5c9
-DATA constants<>+1352(SB)/8, $0x3fc7474e24a2c5c9
-DATA constants<>+1360(SB)/8, $0x3fcc71c0166061cc
-DATA constants<>+1368(SB)/8, $0x3fcc71c0166061cc
-DATA constants<>+1376(SB)/8, $0x3fd249249b222013
-DATA constants<>+1384(SB)/8, $0x3fd249249b222013
-DATA constants<>+1392(SB)/8, $0x3fd99999998f0be4
-DATA constants<>+1400(SB)/8, $0x3fd99999998f0be4
-DATA constants<>+1408(SB)/8, $0x3fe5555555555776
-DATA constants<>+1416(SB)/8, $0x3fe5555555555776
-DATA constants<>+1424(SB)/8, $0x3e40000000000000
-DATA constants<>+1432(SB)/8, $0x3e40000000000000
-DATA constants<>+1440(SB)/8, $0x4b0000004b000000
-DATA constants<>+1448(SB)/8, $0x4b0000004b000000
-DATA constants<>+1456(SB)/8, $0x0040000000400000
-DATA constants<>+1464(SB)/8, $0x0040000000400000
-DATA constants<>+1472(SB)/8, $0x007fffff007fffff
-DATA constants<>+1480(SB)/8, $0x007fffff007fffff
-DATA constants<>+1488(SB)/8, $0x3f4000003f400000
-DATA constants<>+1496(SB)/8, $0x3f4000003f400000
-DATA constants<>+1504(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1512(SB)/8, $0x4b00007f4b00007f
-DATA constants<>+1520(SB)/8, $0x0080000000800000
-DATA constants<>+1528(SB)/8, $0x0080000000800000
-DATA constants<>+1536(SB)/8, $0x4500000045000000
-DATA constants<>+1544(SB)/8, $0x4500000045000000
-DATA constants<>+1552(SB)/8, $0x0100000001000000
-DATA constants<>+1560(SB)/8, $0x0100000001000000
-DATA constants<>+1568(SB)/8, $0x41b8000041b80000
-DATA constants<>+1576(SB)/8, $0x41b8000041b80000
-DATA constants<>+1584(SB)/8, $0x7f8000007f800000
-DATA constants<>+1592(SB)/8, $0x7f8000007f800000
-DATA constants<>+1600(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1608(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1616(SB)/8, $0xff800000ff800000
-DATA constants<>+1624(SB)/8, $0xff800000ff800000
-DATA constants<>+1632(SB)/8, $0x3e9b746e3e9b746e
-DATA constants<>+1640(SB)/8, $0x3e9b746e3e9b746e
-DATA constants<>+1648(SB)/8, $0x3ecc95633ecc9563
-DATA constants<>+1656(SB)/8, $0x3ecc95633ecc9563
-DATA constants<>+1664(SB)/8, $0x3f2aaada3f2aaada
-DATA constants<>+1672(SB)/8, $0x3f2aaada3f2aaada
-DATA constants<>+1680(SB)/8, $0x3980000039800000
-DATA constants<>+1688(SB)/8, $0x3980000039800000
-DATA constants<>+1696(SB)/8, $0xbff0000000000000
-DATA constants<>+1704(SB)/8, $0xbff0000000000000
-DATA constants<>+1712(SB)/8, $0xbf800000bf800000
-DATA constants<>+1720(SB)/8, $0xbf800000bf800000
-DATA constants<>+1728(SB)/8, $0x3fe0000000000000
-DATA constants<>+1736(SB)/8, $0x3fe0000000000000
-DATA constants<>+1744(SB)/8, $0x3f0000003f000000
-DATA constants<>+1752(SB)/8, $0x3f0000003f000000
-GLOBL constants<>(SB), RODATA|NOPTR, $1760
+DATA constants<>+960(SB)/8, $0x4120000041200000
+DATA constants<>+968(SB)/8, $0x4120000041200000
+DATA constants<>+976(SB)/8, $0x3e2de5923e2de592
+DATA constants<>+984(SB)/8, $0x3e2de5923e2de592
+DATA constants<>+992(SB)/8, $0xc038aa3bc038aa3b
+DATA constants<>+1000(SB)/8, $0xc038aa3bc038aa3b
+DATA constants<>+1008(SB)/8, $0x3eb172183eb17218
+DATA constants<>+1016(SB)/8, $0x3eb172183eb17218
+DATA constants<>+1024(SB)/8, $0x3c9e82cb3c9e82cb
+DATA constants<>+1032(SB)/8, $0x3c9e82cb3c9e82cb
+DATA constants<>+1040(SB)/8, $0xbd5bfc99bd5bfc99
+DATA constants<>+1048(SB)/8, $0xbd5bfc99bd5bfc99
+DATA constants<>+1056(SB)/8, $0x3e0885b63e0885b6
+DATA constants<>+1064(SB)/8, $0x3e0885b63e0885b6
+DATA constants<>+1072(SB)/8, $0xbeaaaaa6beaaaaa6
+DATA constants<>+1080(SB)/8, $0xbeaaaaa6beaaaaa6
+DATA constants<>+1088(SB)/8, $0x4000000040000000
+DATA constants<>+1096(SB)/8, $0x4000000040000000
+DATA constants<>+1104(SB)/8, $0x4330000000000000
+DATA constants<>+1112(SB)/8, $0x4330000000000000
+DATA constants<>+1120(SB)/8, $0x0008000000000000
+DATA constants<>+1128(SB)/8, $0x0008000000000000
+DATA constants<>+1136(SB)/8, $0x000fffffffffffff
+DATA constants<>+1144(SB)/8, $0x000fffffffffffff
+DATA constants<>+1152(SB)/8, $0x3fe8000000000000
+DATA constants<>+1160(SB)/8, $0x3fe8000000000000
+DATA constants<>+1168(SB)/8, $0x43300000000003ff
+DATA constants<>+1176(SB)/8, $0x43300000000003ff
+DATA constants<>+1184(SB)/8, $0x0010000000000000
+DATA constants<>+1192(SB)/8, $0x0010000000000000
+DATA constants<>+1200(SB)/8, $0x4190000000000000
+DATA constants<>+1208(SB)/8, $0x4190000000000000
+DATA constants<>+1216(SB)/8, $0x0020000000000000
+DATA constants<>+1224(SB)/8, $0x0020000000000000
+DATA constants<>+1232(SB)/8, $0x404a000000000000
+DATA constants<>+1240(SB)/8, $0x404a000000000000
+DATA constants<>+1248(SB)/8, $0x7ff0000000000000
+DATA constants<>+1256(SB)/8, $0x7ff0000000000000
+DATA constants<>+1264(SB)/8, $0x7ff8000000000001
+DATA constants<>+1272(SB)/8, $0x7ff8000000000001
+DATA constants<>+1280(SB)/8, $0xfff0000000000000
+DATA constants<>+1288(SB)/8, $0xfff0000000000000
+DATA constants<>+1296(SB)/8, $0x3fc3abdbc368100a
+DATA constants<>+1304(SB)/8, $0x3fc3abdbc368100a
+DATA constants<>+1312(SB)/8, $0x3fc3852e298db692
+DATA constants<>+1320(SB)/8, $0x3fc3852e298db692
+DATA constants<>+1328(SB)/8, $0x3fc7474e24a2c5c9
+DATA constants<>+1336(SB)/8, $0x3fc7474e24a2c5c9
+DATA constants<>+1344(SB)/8, $0x3fcc71c0166061cc
+DATA constants<>+1352(SB)/8, $0x3fcc71c0166061cc
+DATA constants<>+1360(SB)/8, $0x3fd249249b222013
+DATA constants<>+1368(SB)/8, $0x3fd249249b222013
+DATA constants<>+1376(SB)/8, $0x3fd99999998f0be4
+DATA constants<>+1384(SB)/8, $0x3fd99999998f0be4
+DATA constants<>+1392(SB)/8, $0x3fe5555555555776
+DATA constants<>+1400(SB)/8, $0x3fe5555555555776
+DATA constants<>+1408(SB)/8, $0x3e40000000000000
+DATA constants<>+1416(SB)/8, $0x3e40000000000000
+DATA constants<>+1424(SB)/8, $0x4b0000004b000000
+DATA constants<>+1432(SB)/8, $0x4b0000004b000000
+DATA constants<>+1440(SB)/8, $0x0040000000400000
+DATA constants<>+1448(SB)/8, $0x0040000000400000
+DATA constants<>+1456(SB)/8, $0x007fffff007fffff
+DATA constants<>+1464(SB)/8, $0x007fffff007fffff
+DATA constants<>+1472(SB)/8, $0x3f4000003f400000
+DATA constants<>+1480(SB)/8, $0x3f4000003f400000
+DATA constants<>+1488(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1496(SB)/8, $0x4b00007f4b00007f
+DATA constants<>+1504(SB)/8, $0x0080000000800000
+DATA constants<>+1512(SB)/8, $0x0080000000800000
+DATA constants<>+1520(SB)/8, $0x4500000045000000
+DATA constants<>+1528(SB)/8, $0x4500000045000000
+DATA constants<>+1536(SB)/8, $0x0100000001000000
+DATA constants<>+1544(SB)/8, $0x0100000001000000
+DATA constants<>+1552(SB)/8, $0x41b8000041b80000
+DATA constants<>+1560(SB)/8, $0x41b8000041b80000
+DATA constants<>+1568(SB)/8, $0x7f8000007f800000
+DATA constants<>+1576(SB)/8, $0x7f8000007f800000
+DATA constants<>+1584(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1592(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1600(SB)/8, $0xff800000ff800000
+DATA constants<>+1608(SB)/8, $0xff800000ff800000
+DATA constants<>+1616(SB)/8, $0x3e9b746e3e9b746e
+DATA constants<>+1624(SB)/8, $0x3e9b746e3e9b746e
+DATA constants<>+1632(SB)/8, $0x3ecc95633ecc9563
+DATA constants<>+1640(SB)/8, $0x3ecc95633ecc9563
+DATA constants<>+1648(SB)/8, $0x3f2aaada3f2aaada
+DATA constants<>+1656(SB)/8, $0x3f2aaada3f2aaada
+DATA constants<>+1664(SB)/8, $0x3980000039800000
+DATA constants<>+1672(SB)/8, $0x3980000039800000
+DATA constants<>+1680(SB)/8, $0xbff0000000000000
+DATA constants<>+1688(SB)/8, $0xbff0000000000000
+DATA constants<>+1696(SB)/8, $0xbf800000bf800000
+DATA constants<>+1704(SB)/8, $0xbf800000bf800000
+DATA constants<>+1712(SB)/8, $0x3fe0000000000000
+DATA constants<>+1720(SB)/8, $0x3fe0000000000000
+DATA constants<>+1728(SB)/8, $0x3f0000003f000000
+DATA constants<>+1736(SB)/8, $0x3f0000003f000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1744
 
 TEXT ·sinhF64(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
@@ -2052,12 +2050,16 @@ skip6:
 
 TEXT ·tanhF32(SB), 0, $80-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc06400 // ldr q0, [x0, #400]
-	WORD $0x3dc0ec01 // ldr q1, [x0, #944]
+	WORD $0x3dc0ec00 // ldr q0, [x0, #944]
+	WORD $0x3dc06401 // ldr q1, [x0, #400]
 	WORD $0x3dc0f002 // ldr q2, [x0, #960]
 	WORD $0x3dc0f403 // ldr q3, [x0, #976]
 	WORD $0x3dc0f804 // ldr q4, [x0, #992]
-	WORD $0x3dc07c05 // ldr q5, [x0, #496]
+	WORD $0x3dc0fc05 // ldr q5, [x0, #1008]
+	WORD $0x3dc10006 // ldr q6, [x0, #1024]
+	WORD $0x3dc10407 // ldr q7, [x0, #1040]
+	WORD $0x3dc10808 // ldr q8, [x0, #1056]
+	WORD $0x3dc10c09 // ldr q9, [x0, #1072]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -2066,11 +2068,11 @@ TEXT ·tanhF32(SB), 0, $80-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40c826 // ld1r {v6.4s}, [x1]
-	WORD $0x3d800066 // str q6, [x3, #0]
-	WORD $0x3d800466 // str q6, [x3, #16]
-	WORD $0x3d800866 // str q6, [x3, #32]
-	WORD $0x3d800c66 // str q6, [x3, #48]
+	WORD $0x4d40c82a // ld1r {v10.4s}, [x1]
+	WORD $0x3d80006a // str q10, [x3, #0]
+	WORD $0x3d80046a // str q10, [x3, #16]
+	WORD $0x3d80086a // str q10, [x3, #32]
+	WORD $0x3d800c6a // str q10, [x3, #48]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2083,179 +2085,129 @@ skip1:
 loop3:
 	AND R2, R5, R7
 	ADD R7<<2, R1, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-	WORD $0x3dc004e7 // ldr q7, [x7, #16]
-	WORD $0x3dc008e8 // ldr q8, [x7, #32]
-	WORD $0x3dc00ce9 // ldr q9, [x7, #48]
-	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
-	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
-	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
-	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
-	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
-	WORD $0x4ea2f58c // fmin v12.4s, v12.4s, v2.4s
-	WORD $0x4ea2f5ad // fmin v13.4s, v13.4s, v2.4s
-	WORD $0x4ea11c2e // orr v14.16b, v1.16b, v1.16b
-	WORD $0x4e23cd4e // fmla v14.4s, v10.4s, v3.4s
-	WORD $0x4ea11c2f // orr v15.16b, v1.16b, v1.16b
-	WORD $0x4e23cd6f // fmla v15.4s, v11.4s, v3.4s
-	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
-	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
-	WORD $0x4ea11c31 // orr v17.16b, v1.16b, v1.16b
-	WORD $0x4e23cdb1 // fmla v17.4s, v13.4s, v3.4s
-	WORD $0x4ea1d5d2 // fsub v18.4s, v14.4s, v1.4s
-	WORD $0x4ea1d5f3 // fsub v19.4s, v15.4s, v1.4s
-	WORD $0x4ea1d614 // fsub v20.4s, v16.4s, v1.4s
-	WORD $0x4ea1d635 // fsub v21.4s, v17.4s, v1.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
-	WORD $0x4e2bd577 // fadd v23.4s, v11.4s, v11.4s
-	WORD $0x4e2cd598 // fadd v24.4s, v12.4s, v12.4s
-	WORD $0x4e2dd5b9 // fadd v25.4s, v13.4s, v13.4s
-	WORD $0x4ea4ce56 // fmls v22.4s, v18.4s, v4.4s
-	WORD $0x4ea4ce77 // fmls v23.4s, v19.4s, v4.4s
-	WORD $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
-	WORD $0x4ea4ceb9 // fmls v25.4s, v21.4s, v4.4s
-	WORD $0x3dc08012 // ldr q18, [x0, #512]
-	WORD $0x4eb21e53 // orr v19.16b, v18.16b, v18.16b
-	WORD $0x4e36ccb3 // fmla v19.4s, v5.4s, v22.4s
-	WORD $0x4eb21e54 // orr v20.16b, v18.16b, v18.16b
-	WORD $0x4e37ccb4 // fmla v20.4s, v5.4s, v23.4s
-	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
-	WORD $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	WORD $0x4e39ccb2 // fmla v18.4s, v5.4s, v25.4s
-	WORD $0x3dc0841a // ldr q26, [x0, #528]
-	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
-	WORD $0x4e36ce7b // fmla v27.4s, v19.4s, v22.4s
-	WORD $0x4eba1f53 // orr v19.16b, v26.16b, v26.16b
-	WORD $0x4e37ce93 // fmla v19.4s, v20.4s, v23.4s
-	WORD $0x4eba1f54 // orr v20.16b, v26.16b, v26.16b
-	WORD $0x4e38ceb4 // fmla v20.4s, v21.4s, v24.4s
-	WORD $0x4e39ce5a // fmla v26.4s, v18.4s, v25.4s
-	WORD $0x3dc08812 // ldr q18, [x0, #544]
-	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4eb21e5b // orr v27.16b, v18.16b, v18.16b
-	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
-	WORD $0x4eb21e53 // orr v19.16b, v18.16b, v18.16b
-	WORD $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
-	WORD $0x4e39cf52 // fmla v18.4s, v26.4s, v25.4s
-	WORD $0x3dc08c14 // ldr q20, [x0, #560]
-	WORD $0x4eb41e9a // orr v26.16b, v20.16b, v20.16b
-	WORD $0x4e36ceba // fmla v26.4s, v21.4s, v22.4s
-	WORD $0x4eb41e95 // orr v21.16b, v20.16b, v20.16b
-	WORD $0x4e37cf75 // fmla v21.4s, v27.4s, v23.4s
-	WORD $0x4eb41e9b // orr v27.16b, v20.16b, v20.16b
-	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
-	WORD $0x4e39ce54 // fmla v20.4s, v18.4s, v25.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e36cf52 // fmla v18.4s, v26.4s, v22.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e37ceb3 // fmla v19.4s, v21.4s, v23.4s
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	WORD $0x4e38cf75 // fmla v21.4s, v27.4s, v24.4s
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e39ce9a // fmla v26.4s, v20.4s, v25.4s
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
-	WORD $0x4e36ce54 // fmla v20.4s, v18.4s, v22.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e38ceb3 // fmla v19.4s, v21.4s, v24.4s
-	WORD $0x4ea01c15 // orr v21.16b, v0.16b, v0.16b
-	WORD $0x4e39cf55 // fmla v21.4s, v26.4s, v25.4s
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x3dc004eb // ldr q11, [x7, #16]
+	WORD $0x3dc008ec // ldr q12, [x7, #32]
+	WORD $0x3dc00ced // ldr q13, [x7, #48]
+	WORD $0x4ea0f94e // fabs v14.4s, v10.4s
+	WORD $0x4ea0f96f // fabs v15.4s, v11.4s
+	WORD $0x4ea0f990 // fabs v16.4s, v12.4s
+	WORD $0x4ea0f9b1 // fabs v17.4s, v13.4s
+	WORD $0x4ea2f5ce // fmin v14.4s, v14.4s, v2.4s
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
+	WORD $0x4ea3d5d2 // fsub v18.4s, v14.4s, v3.4s
+	WORD $0x4ea3d5f3 // fsub v19.4s, v15.4s, v3.4s
+	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
 	WORD $0x4ea01c16 // orr v22.16b, v0.16b, v0.16b
-	WORD $0x4e2ece96 // fmla v22.4s, v20.4s, v14.4s
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4e2fce4e // fmla v14.4s, v18.4s, v15.4s
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4e30ce6f // fmla v15.4s, v19.4s, v16.4s
-	WORD $0x4ea01c10 // orr v16.16b, v0.16b, v0.16b
-	WORD $0x4e31ceb0 // fmla v16.4s, v21.4s, v17.4s
-	WORD $0x3dc0fc11 // ldr q17, [x0, #1008]
-	WORD $0x6e36fe36 // fdiv v22.4s, v17.4s, v22.4s
-	WORD $0x6e2efe2e // fdiv v14.4s, v17.4s, v14.4s
-	WORD $0x6e2ffe2f // fdiv v15.4s, v17.4s, v15.4s
-	WORD $0x6e30fe31 // fdiv v17.4s, v17.4s, v16.4s
-	WORD $0x4eb6d416 // fsub v22.4s, v0.4s, v22.4s
-	WORD $0x4eaed40e // fsub v14.4s, v0.4s, v14.4s
-	WORD $0x4eafd40f // fsub v15.4s, v0.4s, v15.4s
-	WORD $0x4eb1d411 // fsub v17.4s, v0.4s, v17.4s
-	WORD $0x3dc10010 // ldr q16, [x0, #1024]
-	WORD $0x6eaae612 // fcmgt v18.4s, v16.4s, v10.4s
-	WORD $0x6eabe613 // fcmgt v19.4s, v16.4s, v11.4s
-	WORD $0x6eace614 // fcmgt v20.4s, v16.4s, v12.4s
-	WORD $0x6eade610 // fcmgt v16.4s, v16.4s, v13.4s
-	WORD $0x6e2add55 // fmul v21.4s, v10.4s, v10.4s
-	WORD $0x6e2bdd77 // fmul v23.4s, v11.4s, v11.4s
-	WORD $0x6e2cdd98 // fmul v24.4s, v12.4s, v12.4s
-	WORD $0x6e2dddb9 // fmul v25.4s, v13.4s, v13.4s
-	WORD $0x3dc1041a // ldr q26, [x0, #1040]
-	WORD $0x3dc1081b // ldr q27, [x0, #1056]
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e35cf5c // fmla v28.4s, v26.4s, v21.4s
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e37cf5d // fmla v29.4s, v26.4s, v23.4s
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e38cf5e // fmla v30.4s, v26.4s, v24.4s
-	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	WORD $0x3dc10c1a // ldr q26, [x0, #1072]
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e35cf9f // fmla v31.4s, v28.4s, v21.4s
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e38cfdd // fmla v29.4s, v30.4s, v24.4s
-	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
-	WORD $0x3dc1101b // ldr q27, [x0, #1088]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e37cf9f // fmla v31.4s, v28.4s, v23.4s
-	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	WORD $0x4e39cf5b // fmla v27.4s, v26.4s, v25.4s
-	WORD $0x3dc1141a // ldr q26, [x0, #1104]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
+	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
+	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
+	WORD $0x4e24ce72 // fmla v18.4s, v19.4s, v4.4s
+	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x4e24ce93 // fmla v19.4s, v20.4s, v4.4s
+	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4e24ceb4 // fmla v20.4s, v21.4s, v4.4s
+	WORD $0x4ea0d6d5 // fsub v21.4s, v22.4s, v0.4s
+	WORD $0x4ea0d657 // fsub v23.4s, v18.4s, v0.4s
+	WORD $0x4ea0d678 // fsub v24.4s, v19.4s, v0.4s
+	WORD $0x4ea0d699 // fsub v25.4s, v20.4s, v0.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4e25ceae // fmla v14.4s, v21.4s, v5.4s
+	WORD $0x4e25ceef // fmla v15.4s, v23.4s, v5.4s
+	WORD $0x4e25cf10 // fmla v16.4s, v24.4s, v5.4s
+	WORD $0x4e25cf31 // fmla v17.4s, v25.4s, v5.4s
+	WORD $0x6e2eddd5 // fmul v21.4s, v14.4s, v14.4s
+	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
+	WORD $0x6e30de18 // fmul v24.4s, v16.4s, v16.4s
+	WORD $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	WORD $0x4ea71cfa // orr v26.16b, v7.16b, v7.16b
+	WORD $0x4e35ccda // fmla v26.4s, v6.4s, v21.4s
+	WORD $0x4ea71cfb // orr v27.16b, v7.16b, v7.16b
+	WORD $0x4e37ccdb // fmla v27.4s, v6.4s, v23.4s
+	WORD $0x4ea71cfc // orr v28.16b, v7.16b, v7.16b
+	WORD $0x4e38ccdc // fmla v28.4s, v6.4s, v24.4s
+	WORD $0x4ea71cfd // orr v29.16b, v7.16b, v7.16b
+	WORD $0x4e39ccdd // fmla v29.4s, v6.4s, v25.4s
+	WORD $0x4ea81d1e // orr v30.16b, v8.16b, v8.16b
+	WORD $0x4e35cf5e // fmla v30.4s, v26.4s, v21.4s
+	WORD $0x4ea81d1a // orr v26.16b, v8.16b, v8.16b
+	WORD $0x4e37cf7a // fmla v26.4s, v27.4s, v23.4s
+	WORD $0x4ea81d1b // orr v27.16b, v8.16b, v8.16b
+	WORD $0x4e38cf9b // fmla v27.4s, v28.4s, v24.4s
+	WORD $0x4ea81d1c // orr v28.16b, v8.16b, v8.16b
+	WORD $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
 	WORD $0x4e35cfdd // fmla v29.4s, v30.4s, v21.4s
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
-	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
-	WORD $0x4e38cf9f // fmla v31.4s, v28.4s, v24.4s
-	WORD $0x4e39cf7a // fmla v26.4s, v27.4s, v25.4s
+	WORD $0x4ea91d3e // orr v30.16b, v9.16b, v9.16b
+	WORD $0x4e37cf5e // fmla v30.4s, v26.4s, v23.4s
+	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
+	WORD $0x4e38cf7a // fmla v26.4s, v27.4s, v24.4s
+	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
+	WORD $0x4e39cf9b // fmla v27.4s, v28.4s, v25.4s
 	WORD $0x6e35dfbd // fmul v29.4s, v29.4s, v21.4s
 	WORD $0x6e37dfde // fmul v30.4s, v30.4s, v23.4s
-	WORD $0x6e38dfff // fmul v31.4s, v31.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4eaa1d55 // orr v21.16b, v10.16b, v10.16b
-	WORD $0x4e2acfb5 // fmla v21.4s, v29.4s, v10.4s
-	WORD $0x4eab1d6a // orr v10.16b, v11.16b, v11.16b
-	WORD $0x4e2bcfca // fmla v10.4s, v30.4s, v11.4s
-	WORD $0x4eac1d8b // orr v11.16b, v12.16b, v12.16b
-	WORD $0x4e2ccfeb // fmla v11.4s, v31.4s, v12.4s
-	WORD $0x4ead1dac // orr v12.16b, v13.16b, v13.16b
-	WORD $0x4e2dcf4c // fmla v12.4s, v26.4s, v13.4s
-	WORD $0x6e761eb2 // bsl v18.16b, v21.16b, v22.16b
-	WORD $0x6e6e1d53 // bsl v19.16b, v10.16b, v14.16b
-	WORD $0x6e6f1d74 // bsl v20.16b, v11.16b, v15.16b
-	WORD $0x6e711d90 // bsl v16.16b, v12.16b, v17.16b
-	WORD $0x3dc0a40a // ldr q10, [x0, #656]
-	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b
-	WORD $0x4ea71e73 // orr v19.16b, v19.16b, v7.16b
-	WORD $0x4ea81e94 // orr v20.16b, v20.16b, v8.16b
-	WORD $0x4ea91e10 // orr v16.16b, v16.16b, v9.16b
+	WORD $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
+	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
+	WORD $0x4eae1dd5 // orr v21.16b, v14.16b, v14.16b
+	WORD $0x4e2ecfb5 // fmla v21.4s, v29.4s, v14.4s
+	WORD $0x4eaf1dee // orr v14.16b, v15.16b, v15.16b
+	WORD $0x4e2fcfce // fmla v14.4s, v30.4s, v15.4s
+	WORD $0x4eb01e0f // orr v15.16b, v16.16b, v16.16b
+	WORD $0x4e30cf4f // fmla v15.4s, v26.4s, v16.4s
+	WORD $0x4eb11e30 // orr v16.16b, v17.16b, v17.16b
+	WORD $0x4e31cf70 // fmla v16.4s, v27.4s, v17.4s
+	WORD $0x4e21d6d1 // fadd v17.4s, v22.4s, v1.4s
+	WORD $0x4e21d657 // fadd v23.4s, v18.4s, v1.4s
+	WORD $0x4e21d678 // fadd v24.4s, v19.4s, v1.4s
+	WORD $0x4e21d699 // fadd v25.4s, v20.4s, v1.4s
+	WORD $0x4eb6d43a // fsub v26.4s, v1.4s, v22.4s
+	WORD $0x4eb2d43b // fsub v27.4s, v1.4s, v18.4s
+	WORD $0x4eb3d43c // fsub v28.4s, v1.4s, v19.4s
+	WORD $0x4eb4d43d // fsub v29.4s, v1.4s, v20.4s
+	WORD $0x4e35ce3a // fmla v26.4s, v17.4s, v21.4s
+	WORD $0x4e2ecefb // fmla v27.4s, v23.4s, v14.4s
+	WORD $0x4e2fcf1c // fmla v28.4s, v24.4s, v15.4s
+	WORD $0x4e30cf3d // fmla v29.4s, v25.4s, v16.4s
+	WORD $0x4eb61ed1 // orr v17.16b, v22.16b, v22.16b
+	WORD $0x4eb5ced1 // fmls v17.4s, v22.4s, v21.4s
+	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
+	WORD $0x4eaece55 // fmls v21.4s, v18.4s, v14.4s
+	WORD $0x4eb31e6e // orr v14.16b, v19.16b, v19.16b
+	WORD $0x4eafce6e // fmls v14.4s, v19.4s, v15.4s
+	WORD $0x4eb41e8f // orr v15.16b, v20.16b, v20.16b
+	WORD $0x4eb0ce8f // fmls v15.4s, v20.4s, v16.4s
+	WORD $0x3dc11010 // ldr q16, [x0, #1088]
+	WORD $0x4eba1f52 // orr v18.16b, v26.16b, v26.16b
+	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
+	WORD $0x4ebb1f71 // orr v17.16b, v27.16b, v27.16b
+	WORD $0x4e30ceb1 // fmla v17.4s, v21.4s, v16.4s
+	WORD $0x4ebc1f93 // orr v19.16b, v28.16b, v28.16b
+	WORD $0x4e30cdd3 // fmla v19.4s, v14.4s, v16.4s
+	WORD $0x4ebd1fae // orr v14.16b, v29.16b, v29.16b
+	WORD $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
+	WORD $0x6e32ff5a // fdiv v26.4s, v26.4s, v18.4s
+	WORD $0x6e31ff7b // fdiv v27.4s, v27.4s, v17.4s
+	WORD $0x6e33ff9c // fdiv v28.4s, v28.4s, v19.4s
+	WORD $0x6e2effbd // fdiv v29.4s, v29.4s, v14.4s
+	WORD $0x3dc0a40e // ldr q14, [x0, #656]
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
+	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD $0x4eaa1f5a // orr v26.16b, v26.16b, v10.16b
+	WORD $0x4eab1f7b // orr v27.16b, v27.16b, v11.16b
+	WORD $0x4eac1f9c // orr v28.16b, v28.16b, v12.16b
+	WORD $0x4ead1fbd // orr v29.16b, v29.16b, v13.16b
 	ADD R5<<2, R3, R7
-	WORD $0x3d8000f2 // str q18, [x7, #0]
-	WORD $0x3d8004f3 // str q19, [x7, #16]
-	WORD $0x3d8008f4 // str q20, [x7, #32]
-	WORD $0x3d800cf0 // str q16, [x7, #48]
+	WORD $0x3d8000fa // str q26, [x7, #0]
+	WORD $0x3d8004fb // str q27, [x7, #16]
+	WORD $0x3d8008fc // str q28, [x7, #32]
+	WORD $0x3d800cfd // str q29, [x7, #48]
 	ADD $16, R5, R5
 	CMP R6, R5
 	BLE loop3
@@ -2266,53 +2218,39 @@ skip2:
 loop5:
 	AND R2, R5, R7
 	ADD R7<<2, R1, R7
-	WORD $0x3dc000e6 // ldr q6, [x7, #0]
-	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
-	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
-	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	WORD $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	WORD $0x4ea1d509 // fsub v9.4s, v8.4s, v1.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD $0x4e27d4ea // fadd v10.4s, v7.4s, v7.4s
-	WORD $0x4ea4cd2a // fmls v10.4s, v9.4s, v4.4s
-	WORD $0x3dc08009 // ldr q9, [x0, #512]
-	WORD $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
-	WORD $0x3dc0840b // ldr q11, [x0, #528]
-	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD $0x3dc08809 // ldr q9, [x0, #544]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	WORD $0x3dc08c0b // ldr q11, [x0, #560]
-	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	WORD $0x4ea01c0b // orr v11.16b, v0.16b, v0.16b
-	WORD $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD $0x4ea01c09 // orr v9.16b, v0.16b, v0.16b
-	WORD $0x4e28cd69 // fmla v9.4s, v11.4s, v8.4s
-	WORD $0x3dc0fc08 // ldr q8, [x0, #1008]
-	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	WORD $0x4ea8d408 // fsub v8.4s, v0.4s, v8.4s
-	WORD $0x3dc10009 // ldr q9, [x0, #1024]
-	WORD $0x6ea7e529 // fcmgt v9.4s, v9.4s, v7.4s
-	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x3dc1040b // ldr q11, [x0, #1040]
-	WORD $0x3dc1080c // ldr q12, [x0, #1056]
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	WORD $0x3dc10c0b // ldr q11, [x0, #1072]
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
+	WORD $0x3dc000ea // ldr q10, [x7, #0]
+	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x4ea3d56c // fsub v12.4s, v11.4s, v3.4s
+	WORD $0x4ea01c0d // orr v13.16b, v0.16b, v0.16b
+	WORD $0x4e24cd8d // fmla v13.4s, v12.4s, v4.4s
+	WORD $0x4ea0d5ac // fsub v12.4s, v13.4s, v0.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
+	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
+	WORD $0x4ea71cee // orr v14.16b, v7.16b, v7.16b
+	WORD $0x4e2cccce // fmla v14.4s, v6.4s, v12.4s
+	WORD $0x4ea81d0f // orr v15.16b, v8.16b, v8.16b
+	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
+	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
+	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x4eab1d6c // orr v12.16b, v11.16b, v11.16b
+	WORD $0x4e2bcdcc // fmla v12.4s, v14.4s, v11.4s
+	WORD $0x4e21d5ab // fadd v11.4s, v13.4s, v1.4s
+	WORD $0x4eadd42e // fsub v14.4s, v1.4s, v13.4s
+	WORD $0x4e2ccd6e // fmla v14.4s, v11.4s, v12.4s
+	WORD $0x4ead1dab // orr v11.16b, v13.16b, v13.16b
+	WORD $0x4eaccdab // fmls v11.4s, v13.4s, v12.4s
 	WORD $0x3dc1100c // ldr q12, [x0, #1088]
-	WORD $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	WORD $0x3dc1140b // ldr q11, [x0, #1104]
-	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4ea71cea // orr v10.16b, v7.16b, v7.16b
-	WORD $0x4e27cd6a // fmla v10.4s, v11.4s, v7.4s
-	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x3dc0a407 // ldr q7, [x0, #656]
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	WORD $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
+	WORD $0x4eae1dcd // orr v13.16b, v14.16b, v14.16b
+	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	WORD $0x6e2dfdce // fdiv v14.4s, v14.4s, v13.4s
+	WORD $0x3dc0a40b // ldr q11, [x0, #656]
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa1dce // orr v14.16b, v14.16b, v10.16b
 	ADD R5<<2, R3, R7
-	WORD $0x3d8000e9 // str q9, [x7, #0]
+	WORD $0x3d8000ee // str q14, [x7, #0]
 	ADD $4, R5, R5
 	CMP R6, R5
 	BLE loop5
@@ -2321,76 +2259,59 @@ skip4:
 	BGE skip6
 	SUB R5, R4, R4
 	AND R2, R5, R2
-	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
 	LSL $2, R2, R2
 	ADD R1, R2, R1
 	AND $1, R4, R2
 	CMP $0, R2
 	BEQ skip7
 	AND $-2, R4, R2
-	WORD $0xbc627826 // ldr s6, [x1, x2, lsl #2]
+	WORD $0xbc62782a // ldr s10, [x1, x2, lsl #2]
 skip7:
 	AND $2, R4, R2
 	CMP $0, R2
 	BEQ skip8
 	AND $-4, R4, R2
 	ADD R2<<2, R1, R2
-	WORD $0xfd400047 // ldr d7, [x2, #0]
-	WORD $0x6f00e408 // movi v8.2d, #0
-	WORD $0x6e064108 // ext v8.16b, v8.16b, v6.16b, #8
-	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
+	WORD $0xfd40004b // ldr d11, [x2, #0]
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6e0a418c // ext v12.16b, v12.16b, v10.16b, #8
+	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
 skip8:
 	AND $4, R4, R2
 	CMP $0, R2
 	BEQ skip9
 	AND $-8, R4, R2
 	ADD R2<<2, R1, R2
-	WORD $0x3dc00046 // ldr q6, [x2, #0]
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
 skip9:
-	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
-	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
-	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
-	WORD $0x4e23cce2 // fmla v2.4s, v7.4s, v3.4s
-	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s
+	WORD $0x4ea0f94b // fabs v11.4s, v10.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x4ea3d563 // fsub v3.4s, v11.4s, v3.4s
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	WORD $0x4ea0d440 // fsub v0.4s, v2.4s, v0.4s
 	WORD $0x4f375442 // shl v2.4s, v2.4s, #23
-	WORD $0x4e27d4e3 // fadd v3.4s, v7.4s, v7.4s
-	WORD $0x4ea4cc23 // fmls v3.4s, v1.4s, v4.4s
-	WORD $0x3dc08001 // ldr q1, [x0, #512]
-	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
-	WORD $0x3dc08404 // ldr q4, [x0, #528]
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x3dc08801 // ldr q1, [x0, #544]
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x3dc08c04 // ldr q4, [x0, #560]
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
-	WORD $0x4ea01c04 // orr v4.16b, v0.16b, v0.16b
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
-	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	WORD $0x3dc0fc02 // ldr q2, [x0, #1008]
-	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	WORD $0x3dc10001 // ldr q1, [x0, #1024]
-	WORD $0x6ea7e421 // fcmgt v1.4s, v1.4s, v7.4s
-	WORD $0x6e27dce2 // fmul v2.4s, v7.4s, v7.4s
-	WORD $0x3dc10403 // ldr q3, [x0, #1040]
-	WORD $0x3dc10804 // ldr q4, [x0, #1056]
-	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x3dc10c03 // ldr q3, [x0, #1072]
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x3dc11004 // ldr q4, [x0, #1088]
-	WORD $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
-	WORD $0x3dc11403 // ldr q3, [x0, #1104]
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
-	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4ea71ce2 // orr v2.16b, v7.16b, v7.16b
-	WORD $0x4e27cc62 // fmla v2.4s, v3.4s, v7.4s
-	WORD $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
+	WORD $0x4e25cc0b // fmla v11.4s, v0.4s, v5.4s
+	WORD $0x6e2bdd60 // fmul v0.4s, v11.4s, v11.4s
+	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	WORD $0x4e20cd09 // fmla v9.4s, v8.4s, v0.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x4eab1d60 // orr v0.16b, v11.16b, v11.16b
+	WORD $0x4e2bcd20 // fmla v0.4s, v9.4s, v11.4s
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	WORD $0x4e20cc61 // fmla v1.4s, v3.4s, v0.4s
+	WORD $0x4ea21c43 // orr v3.16b, v2.16b, v2.16b
+	WORD $0x4ea0cc43 // fmls v3.4s, v2.4s, v0.4s
+	WORD $0x3dc11000 // ldr q0, [x0, #1088]
+	WORD $0x4ea11c22 // orr v2.16b, v1.16b, v1.16b
+	WORD $0x4e20cc62 // fmla v2.4s, v3.4s, v0.4s
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
 	WORD $0x3dc0a400 // ldr q0, [x0, #656]
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4ea61c21 // orr v1.16b, v1.16b, v6.16b
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	LSL $2, R5, R5
 	ADD R3, R5, R3
 	AND $4, R4, R0
@@ -2419,17 +2340,17 @@ TEXT ·asinhF64(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc00001 // ldr q1, [x0, #0]
-	WORD $0x3dc11802 // ldr q2, [x0, #1120]
-	WORD $0x3dc11c03 // ldr q3, [x0, #1136]
-	WORD $0x3dc12004 // ldr q4, [x0, #1152]
-	WORD $0x3dc12405 // ldr q5, [x0, #1168]
-	WORD $0x3dc12806 // ldr q6, [x0, #1184]
-	WORD $0x3dc12c07 // ldr q7, [x0, #1200]
-	WORD $0x3dc13008 // ldr q8, [x0, #1216]
-	WORD $0x3dc13409 // ldr q9, [x0, #1232]
-	WORD $0x3dc1380a // ldr q10, [x0, #1248]
-	WORD $0x3dc13c0b // ldr q11, [x0, #1264]
-	WORD $0x3dc1400c // ldr q12, [x0, #1280]
+	WORD $0x3dc11402 // ldr q2, [x0, #1104]
+	WORD $0x3dc11803 // ldr q3, [x0, #1120]
+	WORD $0x3dc11c04 // ldr q4, [x0, #1136]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
+	WORD $0x3dc12406 // ldr q6, [x0, #1168]
+	WORD $0x3dc12807 // ldr q7, [x0, #1184]
+	WORD $0x3dc12c08 // ldr q8, [x0, #1200]
+	WORD $0x3dc13009 // ldr q9, [x0, #1216]
+	WORD $0x3dc1340a // ldr q10, [x0, #1232]
+	WORD $0x3dc1380b // ldr q11, [x0, #1248]
+	WORD $0x3dc13c0c // ldr q12, [x0, #1264]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -2562,7 +2483,7 @@ loop3:
 	WORD $0x6e7c1d9a // bsl v26.16b, v12.16b, v28.16b
 	WORD $0x4e60e6f7 // fcmeq v23.2d, v23.2d, v0.2d
 	WORD $0x4e60e5ef // fcmeq v15.2d, v15.2d, v0.2d
-	WORD $0x3dc1441b // ldr q27, [x0, #1296]
+	WORD $0x3dc1401b // ldr q27, [x0, #1280]
 	WORD $0x4eb71ef0 // orr v16.16b, v23.16b, v23.16b
 	WORD $0x6e791f70 // bsl v16.16b, v27.16b, v25.16b
 	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
@@ -2582,28 +2503,28 @@ skip4:
 	WORD $0x6e6fff0f // fdiv v15.2d, v24.2d, v15.2d
 	WORD $0x6e73de74 // fmul v20.2d, v19.2d, v19.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
-	WORD $0x3dc14819 // ldr q25, [x0, #1312]
-	WORD $0x3dc14c1a // ldr q26, [x0, #1328]
+	WORD $0x3dc14419 // ldr q25, [x0, #1296]
+	WORD $0x3dc1481a // ldr q26, [x0, #1312]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc15019 // ldr q25, [x0, #1344]
+	WORD $0x3dc14c19 // ldr q25, [x0, #1328]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD $0x3dc1541a // ldr q26, [x0, #1360]
+	WORD $0x3dc1501a // ldr q26, [x0, #1344]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc15819 // ldr q25, [x0, #1376]
+	WORD $0x3dc15419 // ldr q25, [x0, #1360]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD $0x3dc15c1a // ldr q26, [x0, #1392]
+	WORD $0x3dc1581a // ldr q26, [x0, #1376]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc16019 // ldr q25, [x0, #1408]
+	WORD $0x3dc15c19 // ldr q25, [x0, #1392]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
@@ -2625,7 +2546,7 @@ skip4:
 	WORD $0x4eaf1f18 // orr v24.16b, v24.16b, v15.16b
 	WORD $0x4ee0f9af // fabs v15.2d, v13.2d
 	WORD $0x4ee0f9d0 // fabs v16.2d, v14.2d
-	WORD $0x3dc16411 // ldr q17, [x0, #1424]
+	WORD $0x3dc16011 // ldr q17, [x0, #1408]
 	WORD $0x6eefe62f // fcmgt v15.2d, v17.2d, v15.2d
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6e761daf // bsl v15.16b, v13.16b, v22.16b
@@ -2699,7 +2620,7 @@ loop6:
 	WORD $0x6ef2e413 // fcmgt v19.2d, v0.2d, v18.2d
 	WORD $0x6e741d93 // bsl v19.16b, v12.16b, v20.16b
 	WORD $0x4e60e652 // fcmeq v18.2d, v18.2d, v0.2d
-	WORD $0x3dc14414 // ldr q20, [x0, #1296]
+	WORD $0x3dc14014 // ldr q20, [x0, #1280]
 	WORD $0x4eb21e4e // orr v14.16b, v18.16b, v18.16b
 	WORD $0x6e731e8e // bsl v14.16b, v20.16b, v19.16b
 skip7:
@@ -2711,18 +2632,18 @@ skip7:
 	WORD $0x4e70d630 // fadd v16.2d, v17.2d, v16.2d
 	WORD $0x6e70fe30 // fdiv v16.2d, v17.2d, v16.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
-	WORD $0x3dc14813 // ldr q19, [x0, #1312]
-	WORD $0x3dc14c14 // ldr q20, [x0, #1328]
+	WORD $0x3dc14413 // ldr q19, [x0, #1296]
+	WORD $0x3dc14814 // ldr q20, [x0, #1312]
 	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc15013 // ldr q19, [x0, #1344]
+	WORD $0x3dc14c13 // ldr q19, [x0, #1328]
 	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x3dc15414 // ldr q20, [x0, #1360]
+	WORD $0x3dc15014 // ldr q20, [x0, #1344]
 	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc15813 // ldr q19, [x0, #1376]
+	WORD $0x3dc15413 // ldr q19, [x0, #1360]
 	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x3dc15c14 // ldr q20, [x0, #1392]
+	WORD $0x3dc15814 // ldr q20, [x0, #1376]
 	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD $0x3dc16013 // ldr q19, [x0, #1408]
+	WORD $0x3dc15c13 // ldr q19, [x0, #1392]
 	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	WORD $0x4eb11e34 // orr v20.16b, v17.16b, v17.16b
 	WORD $0x4ef3ce54 // fmls v20.2d, v18.2d, v19.2d
@@ -2734,7 +2655,7 @@ skip7:
 	WORD $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
 	WORD $0x4eae1e31 // orr v17.16b, v17.16b, v14.16b
 	WORD $0x4ee0f9ae // fabs v14.2d, v13.2d
-	WORD $0x3dc1640f // ldr q15, [x0, #1424]
+	WORD $0x3dc1600f // ldr q15, [x0, #1408]
 	WORD $0x6eeee5ef // fcmgt v15.2d, v15.2d, v14.2d
 	WORD $0x6e711daf // bsl v15.16b, v13.16b, v17.16b
 	ADD R5<<3, R3, R7
@@ -2818,7 +2739,7 @@ skip10:
 	WORD $0x6ef0e402 // fcmgt v2.2d, v0.2d, v16.2d
 	WORD $0x6e6b1d82 // bsl v2.16b, v12.16b, v11.16b
 	WORD $0x4e60e610 // fcmeq v16.2d, v16.2d, v0.2d
-	WORD $0x3dc14400 // ldr q0, [x0, #1296]
+	WORD $0x3dc14000 // ldr q0, [x0, #1280]
 	WORD $0x4eb01e0e // orr v14.16b, v16.16b, v16.16b
 	WORD $0x6e621c0e // bsl v14.16b, v0.16b, v2.16b
 skip11:
@@ -2830,18 +2751,18 @@ skip11:
 	WORD $0x4e60d620 // fadd v0.2d, v17.2d, v0.2d
 	WORD $0x6e60fe20 // fdiv v0.2d, v17.2d, v0.2d
 	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	WORD $0x3dc14802 // ldr q2, [x0, #1312]
-	WORD $0x3dc14c03 // ldr q3, [x0, #1328]
+	WORD $0x3dc14402 // ldr q2, [x0, #1296]
+	WORD $0x3dc14803 // ldr q3, [x0, #1312]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc15002 // ldr q2, [x0, #1344]
+	WORD $0x3dc14c02 // ldr q2, [x0, #1328]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x3dc15403 // ldr q3, [x0, #1360]
+	WORD $0x3dc15003 // ldr q3, [x0, #1344]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc15802 // ldr q2, [x0, #1376]
+	WORD $0x3dc15402 // ldr q2, [x0, #1360]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x3dc15c03 // ldr q3, [x0, #1392]
+	WORD $0x3dc15803 // ldr q3, [x0, #1376]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc16002 // ldr q2, [x0, #1408]
+	WORD $0x3dc15c02 // ldr q2, [x0, #1392]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	WORD $0x4eb11e23 // orr v3.16b, v17.16b, v17.16b
 	WORD $0x4ee2cc23 // fmls v3.2d, v1.2d, v2.2d
@@ -2853,7 +2774,7 @@ skip11:
 	WORD $0x4e201da0 // and v0.16b, v13.16b, v0.16b
 	WORD $0x4ea01e31 // orr v17.16b, v17.16b, v0.16b
 	WORD $0x4ee0f9a0 // fabs v0.2d, v13.2d
-	WORD $0x3dc16401 // ldr q1, [x0, #1424]
+	WORD $0x3dc16001 // ldr q1, [x0, #1408]
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e711da1 // bsl v1.16b, v13.16b, v17.16b
 	LSL $3, R5, R5
@@ -2877,17 +2798,17 @@ TEXT ·asinhF32(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x3dc06401 // ldr q1, [x0, #400]
-	WORD $0x3dc16802 // ldr q2, [x0, #1440]
-	WORD $0x3dc16c03 // ldr q3, [x0, #1456]
-	WORD $0x3dc17004 // ldr q4, [x0, #1472]
-	WORD $0x3dc17405 // ldr q5, [x0, #1488]
-	WORD $0x3dc17806 // ldr q6, [x0, #1504]
-	WORD $0x3dc17c07 // ldr q7, [x0, #1520]
-	WORD $0x3dc18008 // ldr q8, [x0, #1536]
-	WORD $0x3dc18409 // ldr q9, [x0, #1552]
-	WORD $0x3dc1880a // ldr q10, [x0, #1568]
-	WORD $0x3dc18c0b // ldr q11, [x0, #1584]
-	WORD $0x3dc1900c // ldr q12, [x0, #1600]
+	WORD $0x3dc16402 // ldr q2, [x0, #1424]
+	WORD $0x3dc16803 // ldr q3, [x0, #1440]
+	WORD $0x3dc16c04 // ldr q4, [x0, #1456]
+	WORD $0x3dc17005 // ldr q5, [x0, #1472]
+	WORD $0x3dc17406 // ldr q6, [x0, #1488]
+	WORD $0x3dc17807 // ldr q7, [x0, #1504]
+	WORD $0x3dc17c08 // ldr q8, [x0, #1520]
+	WORD $0x3dc18009 // ldr q9, [x0, #1536]
+	WORD $0x3dc1840a // ldr q10, [x0, #1552]
+	WORD $0x3dc1880b // ldr q11, [x0, #1568]
+	WORD $0x3dc18c0c // ldr q12, [x0, #1584]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -3020,7 +2941,7 @@ loop3:
 	WORD $0x6e7c1d9a // bsl v26.16b, v12.16b, v28.16b
 	WORD $0x4e20e6f7 // fcmeq v23.4s, v23.4s, v0.4s
 	WORD $0x4e20e5ef // fcmeq v15.4s, v15.4s, v0.4s
-	WORD $0x3dc1941b // ldr q27, [x0, #1616]
+	WORD $0x3dc1901b // ldr q27, [x0, #1600]
 	WORD $0x4eb71ef0 // orr v16.16b, v23.16b, v23.16b
 	WORD $0x6e791f70 // bsl v16.16b, v27.16b, v25.16b
 	WORD $0x4eaf1df1 // orr v17.16b, v15.16b, v15.16b
@@ -3033,19 +2954,19 @@ skip4:
 	WORD $0x4e2fce35 // fmla v21.4s, v17.4s, v15.4s
 	WORD $0x4ea1d6d6 // fsub v22.4s, v22.4s, v1.4s
 	WORD $0x4ea1d718 // fsub v24.4s, v24.4s, v1.4s
-	WORD $0x3dc0fc0f // ldr q15, [x0, #1008]
+	WORD $0x3dc1100f // ldr q15, [x0, #1088]
 	WORD $0x4e2fd6d3 // fadd v19.4s, v22.4s, v15.4s
 	WORD $0x4e2fd70f // fadd v15.4s, v24.4s, v15.4s
 	WORD $0x6e33fed3 // fdiv v19.4s, v22.4s, v19.4s
 	WORD $0x6e2fff0f // fdiv v15.4s, v24.4s, v15.4s
 	WORD $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
-	WORD $0x3dc19819 // ldr q25, [x0, #1632]
-	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x3dc19419 // ldr q25, [x0, #1616]
+	WORD $0x3dc1981a // ldr q26, [x0, #1632]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e34cf3b // fmla v27.4s, v25.4s, v20.4s
 	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
-	WORD $0x3dc1a019 // ldr q25, [x0, #1664]
+	WORD $0x3dc19c19 // ldr q25, [x0, #1648]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e34cf7c // fmla v28.4s, v27.4s, v20.4s
 	WORD $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
@@ -3067,7 +2988,7 @@ skip4:
 	WORD $0x4eaf1f18 // orr v24.16b, v24.16b, v15.16b
 	WORD $0x4ea0f9af // fabs v15.4s, v13.4s
 	WORD $0x4ea0f9d0 // fabs v16.4s, v14.4s
-	WORD $0x3dc1a411 // ldr q17, [x0, #1680]
+	WORD $0x3dc1a011 // ldr q17, [x0, #1664]
 	WORD $0x6eafe62f // fcmgt v15.4s, v17.4s, v15.4s
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x6e761daf // bsl v15.16b, v13.16b, v22.16b
@@ -3141,7 +3062,7 @@ loop6:
 	WORD $0x6eb2e413 // fcmgt v19.4s, v0.4s, v18.4s
 	WORD $0x6e741d93 // bsl v19.16b, v12.16b, v20.16b
 	WORD $0x4e20e652 // fcmeq v18.4s, v18.4s, v0.4s
-	WORD $0x3dc19414 // ldr q20, [x0, #1616]
+	WORD $0x3dc19014 // ldr q20, [x0, #1600]
 	WORD $0x4eb21e4e // orr v14.16b, v18.16b, v18.16b
 	WORD $0x6e731e8e // bsl v14.16b, v20.16b, v19.16b
 skip7:
@@ -3149,14 +3070,14 @@ skip7:
 	WORD $0x3dc07810 // ldr q16, [x0, #480]
 	WORD $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
 	WORD $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
-	WORD $0x3dc0fc10 // ldr q16, [x0, #1008]
+	WORD $0x3dc11010 // ldr q16, [x0, #1088]
 	WORD $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD $0x6e30fe30 // fdiv v16.4s, v17.4s, v16.4s
 	WORD $0x6e30de12 // fmul v18.4s, v16.4s, v16.4s
-	WORD $0x3dc19813 // ldr q19, [x0, #1632]
-	WORD $0x3dc19c14 // ldr q20, [x0, #1648]
+	WORD $0x3dc19413 // ldr q19, [x0, #1616]
+	WORD $0x3dc19814 // ldr q20, [x0, #1632]
 	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD $0x3dc1a013 // ldr q19, [x0, #1664]
+	WORD $0x3dc19c13 // ldr q19, [x0, #1648]
 	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
 	WORD $0x4eb11e34 // orr v20.16b, v17.16b, v17.16b
 	WORD $0x4eb3ce54 // fmls v20.4s, v18.4s, v19.4s
@@ -3168,7 +3089,7 @@ skip7:
 	WORD $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
 	WORD $0x4eae1e31 // orr v17.16b, v17.16b, v14.16b
 	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x3dc1a40f // ldr q15, [x0, #1680]
+	WORD $0x3dc1a00f // ldr q15, [x0, #1664]
 	WORD $0x6eaee5ef // fcmgt v15.4s, v15.4s, v14.4s
 	WORD $0x6e711daf // bsl v15.16b, v13.16b, v17.16b
 	ADD R5<<2, R3, R7
@@ -3261,7 +3182,7 @@ skip11:
 	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
 	WORD $0x6e6b1d82 // bsl v2.16b, v12.16b, v11.16b
 	WORD $0x4e20e610 // fcmeq v16.4s, v16.4s, v0.4s
-	WORD $0x3dc19400 // ldr q0, [x0, #1616]
+	WORD $0x3dc19000 // ldr q0, [x0, #1600]
 	WORD $0x4eb01e0e // orr v14.16b, v16.16b, v16.16b
 	WORD $0x6e621c0e // bsl v14.16b, v0.16b, v2.16b
 skip12:
@@ -3269,14 +3190,14 @@ skip12:
 	WORD $0x3dc07800 // ldr q0, [x0, #480]
 	WORD $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
 	WORD $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
-	WORD $0x3dc0fc00 // ldr q0, [x0, #1008]
+	WORD $0x3dc11000 // ldr q0, [x0, #1088]
 	WORD $0x4e20d620 // fadd v0.4s, v17.4s, v0.4s
 	WORD $0x6e20fe20 // fdiv v0.4s, v17.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	WORD $0x3dc19802 // ldr q2, [x0, #1632]
-	WORD $0x3dc19c03 // ldr q3, [x0, #1648]
+	WORD $0x3dc19402 // ldr q2, [x0, #1616]
+	WORD $0x3dc19803 // ldr q3, [x0, #1632]
 	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x3dc1a002 // ldr q2, [x0, #1664]
+	WORD $0x3dc19c02 // ldr q2, [x0, #1648]
 	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
 	WORD $0x4eb11e23 // orr v3.16b, v17.16b, v17.16b
 	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
@@ -3288,7 +3209,7 @@ skip12:
 	WORD $0x4e201da0 // and v0.16b, v13.16b, v0.16b
 	WORD $0x4ea01e31 // orr v17.16b, v17.16b, v0.16b
 	WORD $0x4ea0f9a0 // fabs v0.4s, v13.4s
-	WORD $0x3dc1a401 // ldr q1, [x0, #1680]
+	WORD $0x3dc1a001 // ldr q1, [x0, #1664]
 	WORD $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
 	WORD $0x6e711da1 // bsl v1.16b, v13.16b, v17.16b
 	LSL $2, R5, R5
@@ -3318,20 +3239,20 @@ skip8:
 TEXT ·acoshF64(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc11801 // ldr q1, [x0, #1120]
+	WORD $0x3dc11401 // ldr q1, [x0, #1104]
 	WORD $0x3dc00002 // ldr q2, [x0, #0]
-	WORD $0x3dc11c03 // ldr q3, [x0, #1136]
-	WORD $0x3dc12004 // ldr q4, [x0, #1152]
-	WORD $0x3dc12405 // ldr q5, [x0, #1168]
-	WORD $0x3dc12806 // ldr q6, [x0, #1184]
-	WORD $0x3dc12c07 // ldr q7, [x0, #1200]
-	WORD $0x3dc1a808 // ldr q8, [x0, #1696]
-	WORD $0x3dc13009 // ldr q9, [x0, #1216]
-	WORD $0x3dc1340a // ldr q10, [x0, #1232]
-	WORD $0x3dc1380b // ldr q11, [x0, #1248]
-	WORD $0x3dc13c0c // ldr q12, [x0, #1264]
-	WORD $0x3dc1400d // ldr q13, [x0, #1280]
-	WORD $0x3dc1440e // ldr q14, [x0, #1296]
+	WORD $0x3dc11803 // ldr q3, [x0, #1120]
+	WORD $0x3dc11c04 // ldr q4, [x0, #1136]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
+	WORD $0x3dc12406 // ldr q6, [x0, #1168]
+	WORD $0x3dc12807 // ldr q7, [x0, #1184]
+	WORD $0x3dc1a408 // ldr q8, [x0, #1680]
+	WORD $0x3dc12c09 // ldr q9, [x0, #1200]
+	WORD $0x3dc1300a // ldr q10, [x0, #1216]
+	WORD $0x3dc1340b // ldr q11, [x0, #1232]
+	WORD $0x3dc1380c // ldr q12, [x0, #1248]
+	WORD $0x3dc13c0d // ldr q13, [x0, #1264]
+	WORD $0x3dc1400e // ldr q14, [x0, #1280]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -3475,28 +3396,28 @@ skip4:
 	WORD $0x6e6fff0f // fdiv v15.2d, v24.2d, v15.2d
 	WORD $0x6e73de74 // fmul v20.2d, v19.2d, v19.2d
 	WORD $0x6e6fddf7 // fmul v23.2d, v15.2d, v15.2d
-	WORD $0x3dc14819 // ldr q25, [x0, #1312]
-	WORD $0x3dc14c1a // ldr q26, [x0, #1328]
+	WORD $0x3dc14419 // ldr q25, [x0, #1296]
+	WORD $0x3dc1481a // ldr q26, [x0, #1312]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf3b // fmla v27.2d, v25.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc15019 // ldr q25, [x0, #1344]
+	WORD $0x3dc14c19 // ldr q25, [x0, #1328]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD $0x3dc1541a // ldr q26, [x0, #1360]
+	WORD $0x3dc1501a // ldr q26, [x0, #1344]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc15819 // ldr q25, [x0, #1376]
+	WORD $0x3dc15419 // ldr q25, [x0, #1360]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD $0x3dc15c1a // ldr q26, [x0, #1392]
+	WORD $0x3dc1581a // ldr q26, [x0, #1376]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
 	WORD $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	WORD $0x3dc16019 // ldr q25, [x0, #1408]
+	WORD $0x3dc15c19 // ldr q25, [x0, #1392]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e74cf7c // fmla v28.2d, v27.2d, v20.2d
 	WORD $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
@@ -3587,18 +3508,18 @@ skip7:
 	WORD $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
 	WORD $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	WORD $0x3dc14814 // ldr q20, [x0, #1312]
-	WORD $0x3dc14c15 // ldr q21, [x0, #1328]
+	WORD $0x3dc14414 // ldr q20, [x0, #1296]
+	WORD $0x3dc14815 // ldr q21, [x0, #1312]
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc15014 // ldr q20, [x0, #1344]
+	WORD $0x3dc14c14 // ldr q20, [x0, #1328]
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc15415 // ldr q21, [x0, #1360]
+	WORD $0x3dc15015 // ldr q21, [x0, #1344]
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc15814 // ldr q20, [x0, #1376]
+	WORD $0x3dc15414 // ldr q20, [x0, #1360]
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	WORD $0x3dc15c15 // ldr q21, [x0, #1392]
+	WORD $0x3dc15815 // ldr q21, [x0, #1376]
 	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x3dc16014 // ldr q20, [x0, #1408]
+	WORD $0x3dc15c14 // ldr q20, [x0, #1392]
 	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
 	WORD $0x4ef4ce75 // fmls v21.2d, v19.2d, v20.2d
@@ -3693,18 +3614,18 @@ skip11:
 	WORD $0x4e60d620 // fadd v0.2d, v17.2d, v0.2d
 	WORD $0x6e60fe20 // fdiv v0.2d, v17.2d, v0.2d
 	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
-	WORD $0x3dc14802 // ldr q2, [x0, #1312]
-	WORD $0x3dc14c03 // ldr q3, [x0, #1328]
+	WORD $0x3dc14402 // ldr q2, [x0, #1296]
+	WORD $0x3dc14803 // ldr q3, [x0, #1312]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc15002 // ldr q2, [x0, #1344]
+	WORD $0x3dc14c02 // ldr q2, [x0, #1328]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x3dc15403 // ldr q3, [x0, #1360]
+	WORD $0x3dc15003 // ldr q3, [x0, #1344]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc15802 // ldr q2, [x0, #1376]
+	WORD $0x3dc15402 // ldr q2, [x0, #1360]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
-	WORD $0x3dc15c03 // ldr q3, [x0, #1392]
+	WORD $0x3dc15803 // ldr q3, [x0, #1376]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3dc16002 // ldr q2, [x0, #1408]
+	WORD $0x3dc15c02 // ldr q2, [x0, #1392]
 	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
 	WORD $0x4eb11e23 // orr v3.16b, v17.16b, v17.16b
 	WORD $0x4ee2cc23 // fmls v3.2d, v1.2d, v2.2d
@@ -3732,20 +3653,20 @@ skip8:
 TEXT ·acoshF32(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x6f00e400 // movi v0.2d, #0
-	WORD $0x3dc16801 // ldr q1, [x0, #1440]
+	WORD $0x3dc16401 // ldr q1, [x0, #1424]
 	WORD $0x3dc06402 // ldr q2, [x0, #400]
-	WORD $0x3dc16c03 // ldr q3, [x0, #1456]
-	WORD $0x3dc17004 // ldr q4, [x0, #1472]
-	WORD $0x3dc17405 // ldr q5, [x0, #1488]
-	WORD $0x3dc17806 // ldr q6, [x0, #1504]
-	WORD $0x3dc17c07 // ldr q7, [x0, #1520]
-	WORD $0x3dc1ac08 // ldr q8, [x0, #1712]
-	WORD $0x3dc18009 // ldr q9, [x0, #1536]
-	WORD $0x3dc1840a // ldr q10, [x0, #1552]
-	WORD $0x3dc1880b // ldr q11, [x0, #1568]
-	WORD $0x3dc18c0c // ldr q12, [x0, #1584]
-	WORD $0x3dc1900d // ldr q13, [x0, #1600]
-	WORD $0x3dc1940e // ldr q14, [x0, #1616]
+	WORD $0x3dc16803 // ldr q3, [x0, #1440]
+	WORD $0x3dc16c04 // ldr q4, [x0, #1456]
+	WORD $0x3dc17005 // ldr q5, [x0, #1472]
+	WORD $0x3dc17406 // ldr q6, [x0, #1488]
+	WORD $0x3dc17807 // ldr q7, [x0, #1504]
+	WORD $0x3dc1a808 // ldr q8, [x0, #1696]
+	WORD $0x3dc17c09 // ldr q9, [x0, #1520]
+	WORD $0x3dc1800a // ldr q10, [x0, #1536]
+	WORD $0x3dc1840b // ldr q11, [x0, #1552]
+	WORD $0x3dc1880c // ldr q12, [x0, #1568]
+	WORD $0x3dc18c0d // ldr q13, [x0, #1584]
+	WORD $0x3dc1900e // ldr q14, [x0, #1600]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -3882,19 +3803,19 @@ skip4:
 	WORD $0x4e2fce35 // fmla v21.4s, v17.4s, v15.4s
 	WORD $0x4ea2d6d6 // fsub v22.4s, v22.4s, v2.4s
 	WORD $0x4ea2d718 // fsub v24.4s, v24.4s, v2.4s
-	WORD $0x3dc0fc0f // ldr q15, [x0, #1008]
+	WORD $0x3dc1100f // ldr q15, [x0, #1088]
 	WORD $0x4e2fd6d3 // fadd v19.4s, v22.4s, v15.4s
 	WORD $0x4e2fd70f // fadd v15.4s, v24.4s, v15.4s
 	WORD $0x6e33fed3 // fdiv v19.4s, v22.4s, v19.4s
 	WORD $0x6e2fff0f // fdiv v15.4s, v24.4s, v15.4s
 	WORD $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
 	WORD $0x6e2fddf7 // fmul v23.4s, v15.4s, v15.4s
-	WORD $0x3dc19819 // ldr q25, [x0, #1632]
-	WORD $0x3dc19c1a // ldr q26, [x0, #1648]
+	WORD $0x3dc19419 // ldr q25, [x0, #1616]
+	WORD $0x3dc1981a // ldr q26, [x0, #1632]
 	WORD $0x4eba1f5b // orr v27.16b, v26.16b, v26.16b
 	WORD $0x4e34cf3b // fmla v27.4s, v25.4s, v20.4s
 	WORD $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
-	WORD $0x3dc1a019 // ldr q25, [x0, #1664]
+	WORD $0x3dc19c19 // ldr q25, [x0, #1648]
 	WORD $0x4eb91f3c // orr v28.16b, v25.16b, v25.16b
 	WORD $0x4e34cf7c // fmla v28.4s, v27.4s, v20.4s
 	WORD $0x4e37cf59 // fmla v25.4s, v26.4s, v23.4s
@@ -3981,14 +3902,14 @@ skip7:
 	WORD $0x3dc07811 // ldr q17, [x0, #480]
 	WORD $0x4e31cdf0 // fmla v16.4s, v15.4s, v17.4s
 	WORD $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
-	WORD $0x3dc0fc11 // ldr q17, [x0, #1008]
+	WORD $0x3dc11011 // ldr q17, [x0, #1088]
 	WORD $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
 	WORD $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
 	WORD $0x6e31de33 // fmul v19.4s, v17.4s, v17.4s
-	WORD $0x3dc19814 // ldr q20, [x0, #1632]
-	WORD $0x3dc19c15 // ldr q21, [x0, #1648]
+	WORD $0x3dc19414 // ldr q20, [x0, #1616]
+	WORD $0x3dc19815 // ldr q21, [x0, #1632]
 	WORD $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
-	WORD $0x3dc1a014 // ldr q20, [x0, #1664]
+	WORD $0x3dc19c14 // ldr q20, [x0, #1648]
 	WORD $0x4e33ceb4 // fmla v20.4s, v21.4s, v19.4s
 	WORD $0x4eb21e55 // orr v21.16b, v18.16b, v18.16b
 	WORD $0x4eb4ce75 // fmls v21.4s, v19.4s, v20.4s
@@ -4088,14 +4009,14 @@ skip12:
 	WORD $0x3dc07800 // ldr q0, [x0, #480]
 	WORD $0x4e20cde8 // fmla v8.4s, v15.4s, v0.4s
 	WORD $0x4ea2d631 // fsub v17.4s, v17.4s, v2.4s
-	WORD $0x3dc0fc00 // ldr q0, [x0, #1008]
+	WORD $0x3dc11000 // ldr q0, [x0, #1088]
 	WORD $0x4e20d620 // fadd v0.4s, v17.4s, v0.4s
 	WORD $0x6e20fe20 // fdiv v0.4s, v17.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	WORD $0x3dc19802 // ldr q2, [x0, #1632]
-	WORD $0x3dc19c03 // ldr q3, [x0, #1648]
+	WORD $0x3dc19402 // ldr q2, [x0, #1616]
+	WORD $0x3dc19803 // ldr q3, [x0, #1632]
 	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x3dc1a002 // ldr q2, [x0, #1664]
+	WORD $0x3dc19c02 // ldr q2, [x0, #1648]
 	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
 	WORD $0x4eb11e23 // orr v3.16b, v17.16b, v17.16b
 	WORD $0x4ea2cc23 // fmls v3.4s, v1.4s, v2.4s
@@ -4131,17 +4052,17 @@ TEXT ·atanhF64(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc00000 // ldr q0, [x0, #0]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc11802 // ldr q2, [x0, #1120]
-	WORD $0x3dc11c03 // ldr q3, [x0, #1136]
-	WORD $0x3dc12004 // ldr q4, [x0, #1152]
-	WORD $0x3dc12405 // ldr q5, [x0, #1168]
-	WORD $0x3dc12806 // ldr q6, [x0, #1184]
-	WORD $0x3dc12c07 // ldr q7, [x0, #1200]
-	WORD $0x3dc13408 // ldr q8, [x0, #1232]
-	WORD $0x3dc13809 // ldr q9, [x0, #1248]
-	WORD $0x3dc13c0a // ldr q10, [x0, #1264]
-	WORD $0x3dc1400b // ldr q11, [x0, #1280]
-	WORD $0x3dc1440c // ldr q12, [x0, #1296]
+	WORD $0x3dc11402 // ldr q2, [x0, #1104]
+	WORD $0x3dc11803 // ldr q3, [x0, #1120]
+	WORD $0x3dc11c04 // ldr q4, [x0, #1136]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
+	WORD $0x3dc12406 // ldr q6, [x0, #1168]
+	WORD $0x3dc12807 // ldr q7, [x0, #1184]
+	WORD $0x3dc13008 // ldr q8, [x0, #1216]
+	WORD $0x3dc13409 // ldr q9, [x0, #1232]
+	WORD $0x3dc1380a // ldr q10, [x0, #1248]
+	WORD $0x3dc13c0b // ldr q11, [x0, #1264]
+	WORD $0x3dc1400c // ldr q12, [x0, #1280]
 	WORD $0x3dc0140d // ldr q13, [x0, #80]
 	WORD $0x3dc0b80e // ldr q14, [x0, #736]
 	MOVD a+8(FP), R1
@@ -4269,28 +4190,28 @@ skip4:
 	WORD $0x6e78fed8 // fdiv v24.2d, v22.2d, v24.2d
 	WORD $0x6e77def9 // fmul v25.2d, v23.2d, v23.2d
 	WORD $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
-	WORD $0x3dc1481b // ldr q27, [x0, #1312]
-	WORD $0x3dc14c1c // ldr q28, [x0, #1328]
+	WORD $0x3dc1441b // ldr q27, [x0, #1296]
+	WORD $0x3dc1481c // ldr q28, [x0, #1312]
 	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
 	WORD $0x4e79cf7d // fmla v29.2d, v27.2d, v25.2d
 	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	WORD $0x3dc1501b // ldr q27, [x0, #1344]
+	WORD $0x3dc14c1b // ldr q27, [x0, #1328]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x3dc1541c // ldr q28, [x0, #1360]
+	WORD $0x3dc1501c // ldr q28, [x0, #1344]
 	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
 	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
 	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	WORD $0x3dc1581b // ldr q27, [x0, #1376]
+	WORD $0x3dc1541b // ldr q27, [x0, #1360]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x3dc15c1c // ldr q28, [x0, #1392]
+	WORD $0x3dc1581c // ldr q28, [x0, #1376]
 	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
 	WORD $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
 	WORD $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	WORD $0x3dc1601b // ldr q27, [x0, #1408]
+	WORD $0x3dc15c1b // ldr q27, [x0, #1392]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e79cfbe // fmla v30.2d, v29.2d, v25.2d
 	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
@@ -4305,7 +4226,7 @@ skip4:
 	WORD $0x4ef9cf14 // fmls v20.2d, v24.2d, v25.2d
 	WORD $0x4e73d6b5 // fadd v21.2d, v21.2d, v19.2d
 	WORD $0x4e74d6d6 // fadd v22.2d, v22.2d, v20.2d
-	WORD $0x3dc1b011 // ldr q17, [x0, #1728]
+	WORD $0x3dc1ac11 // ldr q17, [x0, #1712]
 	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
 	WORD $0x6e71ded6 // fmul v22.2d, v22.2d, v17.2d
 	WORD $0x3dc06011 // ldr q17, [x0, #384]
@@ -4315,7 +4236,7 @@ skip4:
 	WORD $0x4eb11ed6 // orr v22.16b, v22.16b, v17.16b
 	WORD $0x4ee0f9f1 // fabs v17.2d, v15.2d
 	WORD $0x4ee0fa12 // fabs v18.2d, v16.2d
-	WORD $0x3dc16413 // ldr q19, [x0, #1424]
+	WORD $0x3dc16013 // ldr q19, [x0, #1408]
 	WORD $0x6ef1e671 // fcmgt v17.2d, v19.2d, v17.2d
 	WORD $0x6ef2e673 // fcmgt v19.2d, v19.2d, v18.2d
 	WORD $0x6e751df1 // bsl v17.16b, v15.16b, v21.16b
@@ -4386,18 +4307,18 @@ skip7:
 	WORD $0x4e6ed653 // fadd v19.2d, v18.2d, v14.2d
 	WORD $0x6e73fe53 // fdiv v19.2d, v18.2d, v19.2d
 	WORD $0x6e73de74 // fmul v20.2d, v19.2d, v19.2d
-	WORD $0x3dc14815 // ldr q21, [x0, #1312]
-	WORD $0x3dc14c16 // ldr q22, [x0, #1328]
+	WORD $0x3dc14415 // ldr q21, [x0, #1296]
+	WORD $0x3dc14816 // ldr q22, [x0, #1312]
 	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	WORD $0x3dc15015 // ldr q21, [x0, #1344]
+	WORD $0x3dc14c15 // ldr q21, [x0, #1328]
 	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD $0x3dc15416 // ldr q22, [x0, #1360]
+	WORD $0x3dc15016 // ldr q22, [x0, #1344]
 	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	WORD $0x3dc15815 // ldr q21, [x0, #1376]
+	WORD $0x3dc15415 // ldr q21, [x0, #1360]
 	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD $0x3dc15c16 // ldr q22, [x0, #1392]
+	WORD $0x3dc15816 // ldr q22, [x0, #1376]
 	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	WORD $0x3dc16015 // ldr q21, [x0, #1408]
+	WORD $0x3dc15c15 // ldr q21, [x0, #1392]
 	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
 	WORD $0x4eb21e56 // orr v22.16b, v18.16b, v18.16b
 	WORD $0x4ef5ce96 // fmls v22.2d, v20.2d, v21.2d
@@ -4405,13 +4326,13 @@ skip7:
 	WORD $0x4e74ce12 // fmla v18.2d, v16.2d, v20.2d
 	WORD $0x4ef6ce71 // fmls v17.2d, v19.2d, v22.2d
 	WORD $0x4e71d652 // fadd v18.2d, v18.2d, v17.2d
-	WORD $0x3dc1b010 // ldr q16, [x0, #1728]
+	WORD $0x3dc1ac10 // ldr q16, [x0, #1712]
 	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
 	WORD $0x3dc06010 // ldr q16, [x0, #384]
 	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
 	WORD $0x4eb01e52 // orr v18.16b, v18.16b, v16.16b
 	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
-	WORD $0x3dc16411 // ldr q17, [x0, #1424]
+	WORD $0x3dc16011 // ldr q17, [x0, #1408]
 	WORD $0x6ef0e631 // fcmgt v17.2d, v17.2d, v16.2d
 	WORD $0x6e721df1 // bsl v17.16b, v15.16b, v18.16b
 	ADD R5<<3, R3, R7
@@ -4492,18 +4413,18 @@ skip11:
 	WORD $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
 	WORD $0x6e6efe4e // fdiv v14.2d, v18.2d, v14.2d
 	WORD $0x6e6eddc0 // fmul v0.2d, v14.2d, v14.2d
-	WORD $0x3dc14801 // ldr q1, [x0, #1312]
-	WORD $0x3dc14c02 // ldr q2, [x0, #1328]
+	WORD $0x3dc14401 // ldr q1, [x0, #1296]
+	WORD $0x3dc14802 // ldr q2, [x0, #1312]
 	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x3dc15001 // ldr q1, [x0, #1344]
+	WORD $0x3dc14c01 // ldr q1, [x0, #1328]
 	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
-	WORD $0x3dc15402 // ldr q2, [x0, #1360]
+	WORD $0x3dc15002 // ldr q2, [x0, #1344]
 	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x3dc15801 // ldr q1, [x0, #1376]
+	WORD $0x3dc15401 // ldr q1, [x0, #1360]
 	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
-	WORD $0x3dc15c02 // ldr q2, [x0, #1392]
+	WORD $0x3dc15802 // ldr q2, [x0, #1376]
 	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x3dc16001 // ldr q1, [x0, #1408]
+	WORD $0x3dc15c01 // ldr q1, [x0, #1392]
 	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
 	WORD $0x4eb21e42 // orr v2.16b, v18.16b, v18.16b
 	WORD $0x4ee1cc02 // fmls v2.2d, v0.2d, v1.2d
@@ -4511,13 +4432,13 @@ skip11:
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4ee2cdd1 // fmls v17.2d, v14.2d, v2.2d
 	WORD $0x4e71d652 // fadd v18.2d, v18.2d, v17.2d
-	WORD $0x3dc1b000 // ldr q0, [x0, #1728]
+	WORD $0x3dc1ac00 // ldr q0, [x0, #1712]
 	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
 	WORD $0x3dc06000 // ldr q0, [x0, #384]
 	WORD $0x4e201de0 // and v0.16b, v15.16b, v0.16b
 	WORD $0x4ea01e52 // orr v18.16b, v18.16b, v0.16b
 	WORD $0x4ee0f9e0 // fabs v0.2d, v15.2d
-	WORD $0x3dc16401 // ldr q1, [x0, #1424]
+	WORD $0x3dc16001 // ldr q1, [x0, #1408]
 	WORD $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
 	WORD $0x6e721de1 // bsl v1.16b, v15.16b, v18.16b
 	LSL $3, R5, R5
@@ -4541,19 +4462,19 @@ TEXT ·atanhF32(SB), 0, $48-49
 	MOVD $constants<>(SB), R0
 	WORD $0x3dc06400 // ldr q0, [x0, #400]
 	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc16802 // ldr q2, [x0, #1440]
-	WORD $0x3dc16c03 // ldr q3, [x0, #1456]
-	WORD $0x3dc17004 // ldr q4, [x0, #1472]
-	WORD $0x3dc17405 // ldr q5, [x0, #1488]
-	WORD $0x3dc17806 // ldr q6, [x0, #1504]
-	WORD $0x3dc17c07 // ldr q7, [x0, #1520]
-	WORD $0x3dc18408 // ldr q8, [x0, #1552]
-	WORD $0x3dc18809 // ldr q9, [x0, #1568]
-	WORD $0x3dc18c0a // ldr q10, [x0, #1584]
-	WORD $0x3dc1900b // ldr q11, [x0, #1600]
-	WORD $0x3dc1940c // ldr q12, [x0, #1616]
+	WORD $0x3dc16402 // ldr q2, [x0, #1424]
+	WORD $0x3dc16803 // ldr q3, [x0, #1440]
+	WORD $0x3dc16c04 // ldr q4, [x0, #1456]
+	WORD $0x3dc17005 // ldr q5, [x0, #1472]
+	WORD $0x3dc17406 // ldr q6, [x0, #1488]
+	WORD $0x3dc17807 // ldr q7, [x0, #1504]
+	WORD $0x3dc18008 // ldr q8, [x0, #1536]
+	WORD $0x3dc18409 // ldr q9, [x0, #1552]
+	WORD $0x3dc1880a // ldr q10, [x0, #1568]
+	WORD $0x3dc18c0b // ldr q11, [x0, #1584]
+	WORD $0x3dc1900c // ldr q12, [x0, #1600]
 	WORD $0x3dc0780d // ldr q13, [x0, #480]
-	WORD $0x3dc0fc0e // ldr q14, [x0, #1008]
+	WORD $0x3dc1100e // ldr q14, [x0, #1088]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -4679,12 +4600,12 @@ skip4:
 	WORD $0x6e38fed8 // fdiv v24.4s, v22.4s, v24.4s
 	WORD $0x6e37def9 // fmul v25.4s, v23.4s, v23.4s
 	WORD $0x6e38df1a // fmul v26.4s, v24.4s, v24.4s
-	WORD $0x3dc1981b // ldr q27, [x0, #1632]
-	WORD $0x3dc19c1c // ldr q28, [x0, #1648]
+	WORD $0x3dc1941b // ldr q27, [x0, #1616]
+	WORD $0x3dc1981c // ldr q28, [x0, #1632]
 	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
 	WORD $0x4e39cf7d // fmla v29.4s, v27.4s, v25.4s
 	WORD $0x4e3acf7c // fmla v28.4s, v27.4s, v26.4s
-	WORD $0x3dc1a01b // ldr q27, [x0, #1664]
+	WORD $0x3dc19c1b // ldr q27, [x0, #1648]
 	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
 	WORD $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
 	WORD $0x4e3acf9b // fmla v27.4s, v28.4s, v26.4s
@@ -4699,7 +4620,7 @@ skip4:
 	WORD $0x4eb9cf14 // fmls v20.4s, v24.4s, v25.4s
 	WORD $0x4e33d6b5 // fadd v21.4s, v21.4s, v19.4s
 	WORD $0x4e34d6d6 // fadd v22.4s, v22.4s, v20.4s
-	WORD $0x3dc1b411 // ldr q17, [x0, #1744]
+	WORD $0x3dc1b011 // ldr q17, [x0, #1728]
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
 	WORD $0x6e31ded6 // fmul v22.4s, v22.4s, v17.4s
 	WORD $0x3dc0a411 // ldr q17, [x0, #656]
@@ -4709,7 +4630,7 @@ skip4:
 	WORD $0x4eb11ed6 // orr v22.16b, v22.16b, v17.16b
 	WORD $0x4ea0f9f1 // fabs v17.4s, v15.4s
 	WORD $0x4ea0fa12 // fabs v18.4s, v16.4s
-	WORD $0x3dc1a413 // ldr q19, [x0, #1680]
+	WORD $0x3dc1a013 // ldr q19, [x0, #1664]
 	WORD $0x6eb1e671 // fcmgt v17.4s, v19.4s, v17.4s
 	WORD $0x6eb2e673 // fcmgt v19.4s, v19.4s, v18.4s
 	WORD $0x6e751df1 // bsl v17.16b, v15.16b, v21.16b
@@ -4780,10 +4701,10 @@ skip7:
 	WORD $0x4e2ed653 // fadd v19.4s, v18.4s, v14.4s
 	WORD $0x6e33fe53 // fdiv v19.4s, v18.4s, v19.4s
 	WORD $0x6e33de74 // fmul v20.4s, v19.4s, v19.4s
-	WORD $0x3dc19815 // ldr q21, [x0, #1632]
-	WORD $0x3dc19c16 // ldr q22, [x0, #1648]
+	WORD $0x3dc19415 // ldr q21, [x0, #1616]
+	WORD $0x3dc19816 // ldr q22, [x0, #1632]
 	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	WORD $0x3dc1a015 // ldr q21, [x0, #1664]
+	WORD $0x3dc19c15 // ldr q21, [x0, #1648]
 	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
 	WORD $0x4eb21e56 // orr v22.16b, v18.16b, v18.16b
 	WORD $0x4eb5ce96 // fmls v22.4s, v20.4s, v21.4s
@@ -4791,13 +4712,13 @@ skip7:
 	WORD $0x4e34ce12 // fmla v18.4s, v16.4s, v20.4s
 	WORD $0x4eb6ce71 // fmls v17.4s, v19.4s, v22.4s
 	WORD $0x4e31d652 // fadd v18.4s, v18.4s, v17.4s
-	WORD $0x3dc1b410 // ldr q16, [x0, #1744]
+	WORD $0x3dc1b010 // ldr q16, [x0, #1728]
 	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
 	WORD $0x3dc0a410 // ldr q16, [x0, #656]
 	WORD $0x4e301df0 // and v16.16b, v15.16b, v16.16b
 	WORD $0x4eb01e52 // orr v18.16b, v18.16b, v16.16b
 	WORD $0x4ea0f9f0 // fabs v16.4s, v15.4s
-	WORD $0x3dc1a411 // ldr q17, [x0, #1680]
+	WORD $0x3dc1a011 // ldr q17, [x0, #1664]
 	WORD $0x6eb0e631 // fcmgt v17.4s, v17.4s, v16.4s
 	WORD $0x6e721df1 // bsl v17.16b, v15.16b, v18.16b
 	ADD R5<<2, R3, R7
@@ -4887,10 +4808,10 @@ skip12:
 	WORD $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
 	WORD $0x6e2efe4e // fdiv v14.4s, v18.4s, v14.4s
 	WORD $0x6e2eddc0 // fmul v0.4s, v14.4s, v14.4s
-	WORD $0x3dc19801 // ldr q1, [x0, #1632]
-	WORD $0x3dc19c02 // ldr q2, [x0, #1648]
+	WORD $0x3dc19401 // ldr q1, [x0, #1616]
+	WORD $0x3dc19802 // ldr q2, [x0, #1632]
 	WORD $0x4e20cc22 // fmla v2.4s, v1.4s, v0.4s
-	WORD $0x3dc1a001 // ldr q1, [x0, #1664]
+	WORD $0x3dc19c01 // ldr q1, [x0, #1648]
 	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
 	WORD $0x4eb21e42 // orr v2.16b, v18.16b, v18.16b
 	WORD $0x4ea1cc02 // fmls v2.4s, v0.4s, v1.4s
@@ -4898,13 +4819,13 @@ skip12:
 	WORD $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
 	WORD $0x4ea2cdd1 // fmls v17.4s, v14.4s, v2.4s
 	WORD $0x4e31d652 // fadd v18.4s, v18.4s, v17.4s
-	WORD $0x3dc1b400 // ldr q0, [x0, #1744]
+	WORD $0x3dc1b000 // ldr q0, [x0, #1728]
 	WORD $0x6e20de52 // fmul v18.4s, v18.4s, v0.4s
 	WORD $0x3dc0a400 // ldr q0, [x0, #656]
 	WORD $0x4e201de0 // and v0.16b, v15.16b, v0.16b
 	WORD $0x4ea01e52 // orr v18.16b, v18.16b, v0.16b
 	WORD $0x4ea0f9e0 // fabs v0.4s, v15.4s
-	WORD $0x3dc1a401 // ldr q1, [x0, #1680]
+	WORD $0x3dc1a001 // ldr q1, [x0, #1664]
 	WORD $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
 	WORD $0x6e721de1 // bsl v1.16b, v15.16b, v18.16b
 	LSL $2, R5, R5

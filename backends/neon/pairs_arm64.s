@@ -142,16 +142,21 @@ skip6:
 	WORD $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	WORD $0xfd000027 // str d7, [x1, #0]
 	WORD $0x4e0804e7 // dup v7.2d, v7.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x4e67e50c // fcmeq v12.2d, v8.2d, v7.2d
 	WORD $0x4e67e52d // fcmeq v13.2d, v9.2d, v7.2d
 	WORD $0x4e67e54e // fcmeq v14.2d, v10.2d, v7.2d
@@ -172,8 +177,8 @@ loop10:
 	WORD $0x4eae1d08 // orr v8.16b, v8.16b, v14.16b
 	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e611c0c // bsl v12.16b, v0.16b, v1.16b
 	WORD $0x6e611c8d // bsl v13.16b, v4.16b, v1.16b
@@ -188,89 +193,93 @@ loop10:
 	WORD $0x6e0a4148 // ext v8.16b, v10.16b, v10.16b, #8
 	WORD $0x6eea3509 // cmhi v9.2d, v8.2d, v10.2d
 	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4e080c88 // dup v8.2d, x4
+	WORD $0x4e080ca8 // dup v8.2d, x5
 	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x4e67e509 // fcmeq v9.2d, v8.2d, v7.2d
 	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a528 // umaxp v8.4s, v9.4s, v9.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e611c09 // bsl v9.16b, v0.16b, v1.16b
 	WORD $0x6e094128 // ext v8.16b, v9.16b, v9.16b, #8
 	WORD $0x6ee9350a // cmhi v10.2d, v8.2d, v9.2d
 	WORD $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
-	WORD $0x4e080c88 // dup v8.2d, x4
+	WORD $0x4e080ca8 // dup v8.2d, x5
 	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677888 // ldr d8, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip17:
 	WORD $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee73509 // cmhi v9.2d, v8.2d, v7.2d
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee78529 // add v9.2d, v9.2d, v7.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c9 // str d9, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -650,16 +659,21 @@ skip6:
 	WORD $0x4ee8f4e7 // fmin v7.2d, v7.2d, v8.2d
 	WORD $0xfd000027 // str d7, [x1, #0]
 	WORD $0x4e0804e7 // dup v7.2d, v7.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x4e67e50c // fcmeq v12.2d, v8.2d, v7.2d
 	WORD $0x4e67e52d // fcmeq v13.2d, v9.2d, v7.2d
 	WORD $0x4e67e54e // fcmeq v14.2d, v10.2d, v7.2d
@@ -680,8 +694,8 @@ loop10:
 	WORD $0x4eae1d08 // orr v8.16b, v8.16b, v14.16b
 	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e611c0c // bsl v12.16b, v0.16b, v1.16b
 	WORD $0x6e611c8d // bsl v13.16b, v4.16b, v1.16b
@@ -696,89 +710,93 @@ loop10:
 	WORD $0x6e0a4148 // ext v8.16b, v10.16b, v10.16b, #8
 	WORD $0x6eea3509 // cmhi v9.2d, v8.2d, v10.2d
 	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
-	WORD $0x4e080c88 // dup v8.2d, x4
+	WORD $0x4e080ca8 // dup v8.2d, x5
 	WORD $0x4ee88529 // add v9.2d, v9.2d, v8.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x4e67e509 // fcmeq v9.2d, v8.2d, v7.2d
 	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a528 // umaxp v8.4s, v9.4s, v9.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e611c09 // bsl v9.16b, v0.16b, v1.16b
 	WORD $0x6e094128 // ext v8.16b, v9.16b, v9.16b, #8
 	WORD $0x6ee9350a // cmhi v10.2d, v8.2d, v9.2d
 	WORD $0x6e681d2a // bsl v10.16b, v9.16b, v8.16b
-	WORD $0x4e080c88 // dup v8.2d, x4
+	WORD $0x4e080ca8 // dup v8.2d, x5
 	WORD $0x4ee8854a // add v10.2d, v10.2d, v8.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea31c68 // orr v8.16b, v3.16b, v3.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c8 // ldr d8, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677888 // ldr d8, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip17:
 	WORD $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee73509 // cmhi v9.2d, v8.2d, v7.2d
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee78529 // add v9.2d, v9.2d, v7.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c9 // str d9, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -1169,16 +1187,21 @@ skip6:
 	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 	WORD $0xbd000027 // str s7, [x1, #0]
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x4e27e50c // fcmeq v12.4s, v8.4s, v7.4s
 	WORD $0x4e27e52d // fcmeq v13.4s, v9.4s, v7.4s
 	WORD $0x4e27e54e // fcmeq v14.4s, v10.4s, v7.4s
@@ -1199,8 +1222,8 @@ loop11:
 	WORD $0x4eae1d08 // orr v8.16b, v8.16b, v14.16b
 	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e621c0c // bsl v12.16b, v0.16b, v2.16b
 	WORD $0x6e621c8d // bsl v13.16b, v4.16b, v2.16b
@@ -1213,100 +1236,104 @@ loop11:
 	WORD $0x6ea86d8c // umin v12.4s, v12.4s, v8.4s
 	WORD $0x6e0c2188 // ext v8.16b, v12.16b, v12.16b, #4
 	WORD $0x6ea86d8c // umin v12.4s, v12.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea8858c // add v12.4s, v12.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000ec // str s12, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd00010c // str s12, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x4e27e509 // fcmeq v9.4s, v8.4s, v7.4s
 	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a528 // umaxp v8.4s, v9.4s, v9.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e621c09 // bsl v9.16b, v0.16b, v2.16b
 	WORD $0x6e094128 // ext v8.16b, v9.16b, v9.16b, #8
 	WORD $0x6ea86d29 // umin v9.4s, v9.4s, v8.4s
 	WORD $0x6e092128 // ext v8.16b, v9.16b, v9.16b, #4
 	WORD $0x6ea86d29 // umin v9.4s, v9.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e9 // str s9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000109 // str s9, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677888 // ldr s8, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip19:
 	WORD $0x4e27e507 // fcmeq v7.4s, v8.4s, v7.4s
 	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e621c07 // bsl v7.16b, v0.16b, v2.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c7 // str s7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -1738,16 +1765,21 @@ skip6:
 	WORD $0x4ea8f4e7 // fmin v7.4s, v7.4s, v8.4s
 	WORD $0xbd000027 // str s7, [x1, #0]
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x4e27e50c // fcmeq v12.4s, v8.4s, v7.4s
 	WORD $0x4e27e52d // fcmeq v13.4s, v9.4s, v7.4s
 	WORD $0x4e27e54e // fcmeq v14.4s, v10.4s, v7.4s
@@ -1768,8 +1800,8 @@ loop11:
 	WORD $0x4eae1d08 // orr v8.16b, v8.16b, v14.16b
 	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e621c0c // bsl v12.16b, v0.16b, v2.16b
 	WORD $0x6e621c8d // bsl v13.16b, v4.16b, v2.16b
@@ -1782,100 +1814,104 @@ loop11:
 	WORD $0x6ea86d8c // umin v12.4s, v12.4s, v8.4s
 	WORD $0x6e0c2188 // ext v8.16b, v12.16b, v12.16b, #4
 	WORD $0x6ea86d8c // umin v12.4s, v12.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea8858c // add v12.4s, v12.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000ec // str s12, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd00010c // str s12, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x4e27e509 // fcmeq v9.4s, v8.4s, v7.4s
 	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a528 // umaxp v8.4s, v9.4s, v9.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e621c09 // bsl v9.16b, v0.16b, v2.16b
 	WORD $0x6e094128 // ext v8.16b, v9.16b, v9.16b, #8
 	WORD $0x6ea86d29 // umin v9.4s, v9.4s, v8.4s
 	WORD $0x6e092128 // ext v8.16b, v9.16b, v9.16b, #4
 	WORD $0x6ea86d29 // umin v9.4s, v9.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e9 // str s9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000109 // str s9, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677888 // ldr s8, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip19:
 	WORD $0x4e27e507 // fcmeq v7.4s, v8.4s, v7.4s
 	WORD $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
 	WORD $0x6e205908 // not v8.16b, v8.16b
 	WORD $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e621c07 // bsl v7.16b, v0.16b, v2.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c7 // str s7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -2312,16 +2348,21 @@ skip6:
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	WORD $0xfd000029 // str d9, [x1, #0]
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ee98d08 // cmeq v8.2d, v8.2d, v9.2d
 	WORD $0x6ee98d4a // cmeq v10.2d, v10.2d, v9.2d
@@ -2330,8 +2371,8 @@ loop10:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
@@ -2346,83 +2387,87 @@ loop10:
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee7350a // cmhi v10.2d, v8.2d, v7.2d
 	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee7854a // add v10.2d, v10.2d, v7.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee7350a // cmhi v10.2d, v8.2d, v7.2d
 	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee7854a // add v10.2d, v10.2d, v7.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677887 // ldr d7, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip17:
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee73509 // cmhi v9.2d, v8.2d, v7.2d
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee78529 // add v9.2d, v9.2d, v7.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c9 // str d9, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -2800,16 +2845,21 @@ skip6:
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	WORD $0xfd000029 // str d9, [x1, #0]
 	WORD $0x4e080529 // dup v9.2d, v9.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ee98d08 // cmeq v8.2d, v8.2d, v9.2d
 	WORD $0x6ee98d4a // cmeq v10.2d, v10.2d, v9.2d
@@ -2818,8 +2868,8 @@ loop10:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
@@ -2834,83 +2884,87 @@ loop10:
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee7350a // cmhi v10.2d, v8.2d, v7.2d
 	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee7854a // add v10.2d, v10.2d, v7.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee7350a // cmhi v10.2d, v8.2d, v7.2d
 	WORD $0x6e681cea // bsl v10.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee7854a // add v10.2d, v10.2d, v7.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000ea // str d10, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd00010a // str d10, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea31c67 // orr v7.16b, v3.16b, v3.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c7 // ldr d7, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677887 // ldr d7, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip17:
 	WORD $0x6ee98ce7 // cmeq v7.2d, v7.2d, v9.2d
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660105 // fmov x5, d8
-	CMP $0, R5
+	WORD $0x9e660104 // fmov x4, d8
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e611c07 // bsl v7.16b, v0.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ee73509 // cmhi v9.2d, v8.2d, v7.2d
 	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	WORD $0x4e080c87 // dup v7.2d, x4
+	WORD $0x4e080ca7 // dup v7.2d, x5
 	WORD $0x4ee78529 // add v9.2d, v9.2d, v7.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c9 // str d9, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -3283,16 +3337,21 @@ skip6:
 	WORD $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	WORD $0xbd000027 // str s7, [x1, #0]
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
 	WORD $0x6ea78d4a // cmeq v10.4s, v10.4s, v7.4s
@@ -3301,8 +3360,8 @@ loop11:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -3315,94 +3374,98 @@ loop11:
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
 	WORD $0x6e082109 // ext v9.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
-	WORD $0x4e040c89 // dup v9.4s, w4
+	WORD $0x4e040ca9 // dup v9.4s, w5
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e8 // str s8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000108 // str s8, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
 	WORD $0x6e082109 // ext v9.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
-	WORD $0x4e040c89 // dup v9.4s, w4
+	WORD $0x4e040ca9 // dup v9.4s, w5
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e8 // str s8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000108 // str s8, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677888 // ldr s8, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip19:
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
 	WORD $0x6ea76d08 // umin v8.4s, v8.4s, v7.4s
 	WORD $0x6e082107 // ext v7.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea76d08 // umin v8.4s, v8.4s, v7.4s
-	WORD $0x4e040c87 // dup v7.4s, w4
+	WORD $0x4e040ca7 // dup v7.4s, w5
 	WORD $0x4ea78508 // add v8.4s, v8.4s, v7.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c8 // str s8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -3816,16 +3879,21 @@ skip6:
 	WORD $0x4ea86ce7 // smin v7.4s, v7.4s, v8.4s
 	WORD $0xbd000027 // str s7, [x1, #0]
 	WORD $0x4e0404e7 // dup v7.4s, v7.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea78d29 // cmeq v9.4s, v9.4s, v7.4s
 	WORD $0x6ea78d4a // cmeq v10.4s, v10.4s, v7.4s
@@ -3834,8 +3902,8 @@ loop11:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -3848,94 +3916,98 @@ loop11:
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
 	WORD $0x6e082109 // ext v9.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
-	WORD $0x4e040c89 // dup v9.4s, w4
+	WORD $0x4e040ca9 // dup v9.4s, w5
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e8 // str s8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000108 // str s8, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
 	WORD $0x6e082109 // ext v9.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea96d08 // umin v8.4s, v8.4s, v9.4s
-	WORD $0x4e040c89 // dup v9.4s, w4
+	WORD $0x4e040ca9 // dup v9.4s, w5
 	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e8 // str s8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000108 // str s8, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea11c28 // orr v8.16b, v1.16b, v1.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c8 // ldr s8, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677888 // ldr s8, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08402a // ext v10.16b, v1.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip19:
 	WORD $0x6ea78d08 // cmeq v8.4s, v8.4s, v7.4s
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e621c08 // bsl v8.16b, v0.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
 	WORD $0x6ea76d08 // umin v8.4s, v8.4s, v7.4s
 	WORD $0x6e082107 // ext v7.16b, v8.16b, v8.16b, #4
 	WORD $0x6ea76d08 // umin v8.4s, v8.4s, v7.4s
-	WORD $0x4e040c87 // dup v7.4s, w4
+	WORD $0x4e040ca7 // dup v7.4s, w5
 	WORD $0x4ea78508 // add v8.4s, v8.4s, v7.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c8 // str s8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -4360,16 +4432,21 @@ skip6:
 	WORD $0x4e6864e7 // smax v7.8h, v7.8h, v8.8h
 	WORD $0x7d000027 // str h7, [x1, #0]
 	WORD $0x4e0204e7 // dup v7.8h, v7.h[0]
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $32, R0, R6
+	CMP R6, R5
 	BGT skip11
 loop12:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6e678d29 // cmeq v9.8h, v9.8h, v7.8h
 	WORD $0x6e678d4a // cmeq v10.8h, v10.8h, v7.8h
@@ -4378,8 +4455,8 @@ loop12:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip13
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -4394,29 +4471,31 @@ loop12:
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
 	WORD $0x6e081109 // ext v9.16b, v8.16b, v8.16b, #2
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
-	WORD $0x4e020c89 // dup v9.8h, w4
+	WORD $0x4e020ca9 // dup v9.8h, w5
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e8 // str h8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000108 // str h8, [x8, #0]
+	MOVD R0, R5
 skip13:
-	ADD $32, R4, R4
-	CMP R5, R4
+	ADD $32, R5, R5
+	CMP R6, R5
 	BLE loop12
 skip11:
-	SUB $8, R0, R5
-	CMP R5, R4
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip14
 loop15:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip16
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
@@ -4425,60 +4504,62 @@ loop15:
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
 	WORD $0x6e081109 // ext v9.16b, v8.16b, v8.16b, #2
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
-	WORD $0x4e020c89 // dup v9.8h, w4
+	WORD $0x4e020ca9 // dup v9.8h, w5
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e8 // str h8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000108 // str h8, [x8, #0]
+	MOVD R0, R5
 skip16:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop15
 skip14:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip17
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<1, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $1, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $1, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-2, R5, R7
-	WORD $0x7c6778c8 // ldr h8, [x6, x7, lsl #1]
+	AND $-2, R6, R7
+	WORD $0x7c677888 // ldr h8, [x4, x7, lsl #1]
 skip18:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-4, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xbd4000e9 // ldr s9, [x7, #0]
 	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip19:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-8, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-8, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip20:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-16, R5, R5
-	ADD R5<<1, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-16, R6, R6
+	ADD R6<<1, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip21:
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip22
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
@@ -4487,14 +4568,14 @@ skip21:
 	WORD $0x6e676d08 // umin v8.8h, v8.8h, v7.8h
 	WORD $0x6e081107 // ext v7.16b, v8.16b, v8.16b, #2
 	WORD $0x6e676d08 // umin v8.8h, v8.8h, v7.8h
-	WORD $0x4e020c87 // dup v7.8h, w4
+	WORD $0x4e020ca7 // dup v7.8h, w5
 	WORD $0x4e678508 // add v8.8h, v8.8h, v7.8h
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x7d0000c8 // str h8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip22:
 skip17:
 	MOVD dstStride+32(FP), R4
@@ -4960,16 +5041,21 @@ skip6:
 	WORD $0x4e686ce7 // smin v7.8h, v7.8h, v8.8h
 	WORD $0x7d000027 // str h7, [x1, #0]
 	WORD $0x4e0204e7 // dup v7.8h, v7.h[0]
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $32, R0, R6
+	CMP R6, R5
 	BGT skip11
 loop12:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6e678d29 // cmeq v9.8h, v9.8h, v7.8h
 	WORD $0x6e678d4a // cmeq v10.8h, v10.8h, v7.8h
@@ -4978,8 +5064,8 @@ loop12:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip13
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -4994,29 +5080,31 @@ loop12:
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
 	WORD $0x6e081109 // ext v9.16b, v8.16b, v8.16b, #2
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
-	WORD $0x4e020c89 // dup v9.8h, w4
+	WORD $0x4e020ca9 // dup v9.8h, w5
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e8 // str h8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000108 // str h8, [x8, #0]
+	MOVD R0, R5
 skip13:
-	ADD $32, R4, R4
-	CMP R5, R4
+	ADD $32, R5, R5
+	CMP R6, R5
 	BLE loop12
 skip11:
-	SUB $8, R0, R5
-	CMP R5, R4
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip14
 loop15:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip16
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
@@ -5025,60 +5113,62 @@ loop15:
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
 	WORD $0x6e081109 // ext v9.16b, v8.16b, v8.16b, #2
 	WORD $0x6e696d08 // umin v8.8h, v8.8h, v9.8h
-	WORD $0x4e020c89 // dup v9.8h, w4
+	WORD $0x4e020ca9 // dup v9.8h, w5
 	WORD $0x4e698508 // add v8.8h, v8.8h, v9.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e8 // str h8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000108 // str h8, [x8, #0]
+	MOVD R0, R5
 skip16:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop15
 skip14:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip17
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<1, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	LSL $1, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $1, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-2, R5, R7
-	WORD $0x7c6778c8 // ldr h8, [x6, x7, lsl #1]
+	AND $-2, R6, R7
+	WORD $0x7c677888 // ldr h8, [x4, x7, lsl #1]
 skip18:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-4, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xbd4000e9 // ldr s9, [x7, #0]
 	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip19:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-8, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-8, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xfd4000e9 // ldr d9, [x7, #0]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip20:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-16, R5, R5
-	ADD R5<<1, R6, R5
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	AND $-16, R6, R6
+	ADD R6<<1, R4, R6
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
 skip21:
 	WORD $0x6e678d08 // cmeq v8.8h, v8.8h, v7.8h
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip22
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
@@ -5087,14 +5177,14 @@ skip21:
 	WORD $0x6e676d08 // umin v8.8h, v8.8h, v7.8h
 	WORD $0x6e081107 // ext v7.16b, v8.16b, v8.16b, #2
 	WORD $0x6e676d08 // umin v8.8h, v8.8h, v7.8h
-	WORD $0x4e020c87 // dup v7.8h, w4
+	WORD $0x4e020ca7 // dup v7.8h, w5
 	WORD $0x4e678508 // add v8.8h, v8.8h, v7.8h
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x7d0000c8 // str h8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip22:
 skip17:
 	MOVD dstStride+32(FP), R4
@@ -5565,16 +5655,20 @@ skip6:
 	WORD $0x4e2864e7 // smax v7.16b, v7.16b, v8.16b
 	WORD $0x3d000027 // str b7, [x1, #0]
 	WORD $0x4e0104e7 // dup v7.16b, v7.b[0]
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $64, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<0, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6e278d29 // cmeq v9.16b, v9.16b, v7.16b
 	WORD $0x6e278d4a // cmeq v10.16b, v10.16b, v7.16b
@@ -5583,8 +5677,8 @@ loop13:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -5601,28 +5695,30 @@ loop13:
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
 	WORD $0x6e080909 // ext v9.16b, v8.16b, v8.16b, #1
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
-	WORD $0x4e010c89 // dup v9.16b, w4
+	WORD $0x4e010ca9 // dup v9.16b, w5
 	WORD $0x4e298508 // add v8.16b, v8.16b, v9.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e8 // str b8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000108 // str b8, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $64, R4, R4
-	CMP R5, R4
+	ADD $64, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	SUB $16, R0, R5
-	CMP R5, R4
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip15
 loop16:
-	WORD $0x3ce46848 // ldr q8, [x2, x4]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0x3ce56848 // ldr q8, [x2, x5]
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip17
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
@@ -5633,65 +5729,67 @@ loop16:
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
 	WORD $0x6e080909 // ext v9.16b, v8.16b, v8.16b, #1
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
-	WORD $0x4e010c89 // dup v9.16b, w4
+	WORD $0x4e010ca9 // dup v9.16b, w5
 	WORD $0x4e298508 // add v8.16b, v8.16b, v9.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e8 // str b8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000108 // str b8, [x8, #0]
+	MOVD R0, R5
 skip17:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop16
 skip15:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip18
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<0, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	MOVD R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-2, R5, R7
-	WORD $0x3c6768c8 // ldr b8, [x6, x7]
+	AND $-2, R6, R7
+	WORD $0x3c676888 // ldr b8, [x4, x7]
 skip19:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-4, R5, R7
-	WORD $0x7c6768c9 // ldr h9, [x6, x7]
+	AND $-4, R6, R7
+	WORD $0x7c676889 // ldr h9, [x4, x7]
 	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip20:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-8, R5, R7
-	WORD $0xbc6768c9 // ldr s9, [x6, x7]
+	AND $-8, R6, R7
+	WORD $0xbc676889 // ldr s9, [x4, x7]
 	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip21:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip22
-	AND $-16, R5, R7
-	WORD $0xfc6768c9 // ldr d9, [x6, x7]
+	AND $-16, R6, R7
+	WORD $0xfc676889 // ldr d9, [x4, x7]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip22:
-	AND $16, R5, R7
+	AND $16, R6, R7
 	CMP $0, R7
 	BEQ skip23
-	AND $-32, R5, R5
-	WORD $0x3ce568c8 // ldr q8, [x6, x5]
+	AND $-32, R6, R6
+	WORD $0x3ce66888 // ldr q8, [x4, x6]
 skip23:
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip24
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
@@ -5702,14 +5800,14 @@ skip23:
 	WORD $0x6e276d08 // umin v8.16b, v8.16b, v7.16b
 	WORD $0x6e080907 // ext v7.16b, v8.16b, v8.16b, #1
 	WORD $0x6e276d08 // umin v8.16b, v8.16b, v7.16b
-	WORD $0x4e010c87 // dup v7.16b, w4
+	WORD $0x4e010ca7 // dup v7.16b, w5
 	WORD $0x4e278508 // add v8.16b, v8.16b, v7.16b
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x3d0000c8 // str b8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip24:
 skip18:
 	MOVD dstStride+32(FP), R4
@@ -6199,16 +6297,20 @@ skip6:
 	WORD $0x4e286ce7 // smin v7.16b, v7.16b, v8.16b
 	WORD $0x3d000027 // str b7, [x1, #0]
 	WORD $0x4e0104e7 // dup v7.16b, v7.b[0]
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $64, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c8 // ldr q8, [x6, #0]
-	WORD $0x3dc004c9 // ldr q9, [x6, #16]
-	WORD $0x3dc008ca // ldr q10, [x6, #32]
-	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<0, R2, R7
+	WORD $0x3dc000e8 // ldr q8, [x7, #0]
+	WORD $0x3dc004e9 // ldr q9, [x7, #16]
+	WORD $0x3dc008ea // ldr q10, [x7, #32]
+	WORD $0x3dc00ceb // ldr q11, [x7, #48]
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6e278d29 // cmeq v9.16b, v9.16b, v7.16b
 	WORD $0x6e278d4a // cmeq v10.16b, v10.16b, v7.16b
@@ -6217,8 +6319,8 @@ loop13:
 	WORD $0x4eaa1d8c // orr v12.16b, v12.16b, v10.16b
 	WORD $0x4eab1d8c // orr v12.16b, v12.16b, v11.16b
 	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
-	WORD $0x9e660186 // fmov x6, d12
-	CMP $0, R6
+	WORD $0x9e660187 // fmov x7, d12
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e621c89 // bsl v9.16b, v4.16b, v2.16b
@@ -6235,28 +6337,30 @@ loop13:
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
 	WORD $0x6e080909 // ext v9.16b, v8.16b, v8.16b, #1
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
-	WORD $0x4e010c89 // dup v9.16b, w4
+	WORD $0x4e010ca9 // dup v9.16b, w5
 	WORD $0x4e298508 // add v8.16b, v8.16b, v9.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e8 // str b8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000108 // str b8, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $64, R4, R4
-	CMP R5, R4
+	ADD $64, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	SUB $16, R0, R5
-	CMP R5, R4
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip15
 loop16:
-	WORD $0x3ce46848 // ldr q8, [x2, x4]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0x3ce56848 // ldr q8, [x2, x5]
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6ea8a509 // umaxp v9.4s, v8.4s, v8.4s
-	WORD $0x9e660126 // fmov x6, d9
-	CMP $0, R6
+	WORD $0x9e660127 // fmov x7, d9
+	CMP $0, R7
 	BEQ skip17
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
@@ -6267,65 +6371,67 @@ loop16:
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
 	WORD $0x6e080909 // ext v9.16b, v8.16b, v8.16b, #1
 	WORD $0x6e296d08 // umin v8.16b, v8.16b, v9.16b
-	WORD $0x4e010c89 // dup v9.16b, w4
+	WORD $0x4e010ca9 // dup v9.16b, w5
 	WORD $0x4e298508 // add v8.16b, v8.16b, v9.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e8 // str b8, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000108 // str b8, [x8, #0]
+	MOVD R0, R5
 skip17:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop16
 skip15:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip18
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<0, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c08 // orr v8.16b, v0.16b, v0.16b
-	MOVD R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	MOVD R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-2, R5, R7
-	WORD $0x3c6768c8 // ldr b8, [x6, x7]
+	AND $-2, R6, R7
+	WORD $0x3c676888 // ldr b8, [x4, x7]
 skip19:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-4, R5, R7
-	WORD $0x7c6768c9 // ldr h9, [x6, x7]
+	AND $-4, R6, R7
+	WORD $0x7c676889 // ldr h9, [x4, x7]
 	WORD $0x6e08700a // ext v10.16b, v0.16b, v8.16b, #14
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip20:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-8, R5, R7
-	WORD $0xbc6768c9 // ldr s9, [x6, x7]
+	AND $-8, R6, R7
+	WORD $0xbc676889 // ldr s9, [x4, x7]
 	WORD $0x6e08600a // ext v10.16b, v0.16b, v8.16b, #12
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip21:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip22
-	AND $-16, R5, R7
-	WORD $0xfc6768c9 // ldr d9, [x6, x7]
+	AND $-16, R6, R7
+	WORD $0xfc676889 // ldr d9, [x4, x7]
 	WORD $0x6e08400a // ext v10.16b, v0.16b, v8.16b, #8
 	WORD $0x4eaa1d28 // orr v8.16b, v9.16b, v10.16b
 skip22:
-	AND $16, R5, R7
+	AND $16, R6, R7
 	CMP $0, R7
 	BEQ skip23
-	AND $-32, R5, R5
-	WORD $0x3ce568c8 // ldr q8, [x6, x5]
+	AND $-32, R6, R6
+	WORD $0x3ce66888 // ldr q8, [x4, x6]
 skip23:
 	WORD $0x6e278d08 // cmeq v8.16b, v8.16b, v7.16b
 	WORD $0x6ea8a507 // umaxp v7.4s, v8.4s, v8.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip24
 	WORD $0x6e621c28 // bsl v8.16b, v1.16b, v2.16b
 	WORD $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
@@ -6336,14 +6442,14 @@ skip23:
 	WORD $0x6e276d08 // umin v8.16b, v8.16b, v7.16b
 	WORD $0x6e080907 // ext v7.16b, v8.16b, v8.16b, #1
 	WORD $0x6e276d08 // umin v8.16b, v8.16b, v7.16b
-	WORD $0x4e010c87 // dup v7.16b, w4
+	WORD $0x4e010ca7 // dup v7.16b, w5
 	WORD $0x4e278508 // add v8.16b, v8.16b, v7.16b
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x3d0000c8 // str b8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip24:
 skip18:
 	MOVD dstStride+32(FP), R4
@@ -6821,16 +6927,21 @@ skip6:
 	WORD $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
 	WORD $0xfd000028 // str d8, [x1, #0]
 	WORD $0x4e080508 // dup v8.2d, v8.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x3dc004c7 // ldr q7, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ee88ce7 // cmeq v7.2d, v7.2d, v8.2d
 	WORD $0x6ee88d29 // cmeq v9.2d, v9.2d, v8.2d
@@ -6839,8 +6950,8 @@ loop10:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e621c06 // bsl v6.16b, v0.16b, v2.16b
 	WORD $0x6e621c67 // bsl v7.16b, v3.16b, v2.16b
@@ -6855,83 +6966,87 @@ loop10:
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e9 // cmhi v9.2d, v7.2d, v6.2d
 	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68529 // add v9.2d, v9.2d, v6.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
-	WORD $0x9e6600e6 // fmov x6, d7
-	CMP $0, R6
+	WORD $0x9e6600e7 // fmov x7, d7
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e621c06 // bsl v6.16b, v0.16b, v2.16b
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e9 // cmhi v9.2d, v7.2d, v6.2d
 	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68529 // add v9.2d, v9.2d, v6.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea11c26 // orr v6.16b, v1.16b, v1.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c6 // ldr d6, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677886 // ldr d6, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip17:
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e621c06 // bsl v6.16b, v0.16b, v2.16b
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e8 // cmhi v8.2d, v7.2d, v6.2d
 	WORD $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c8 // str d8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -7306,16 +7421,21 @@ skip6:
 	WORD $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
 	WORD $0xfd000028 // str d8, [x1, #0]
 	WORD $0x4e080508 // dup v8.2d, v8.d[0]
-	MOVD $0, R4
-	SUB $8, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $3, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip9
 loop10:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
-	WORD $0x3dc004c7 // ldr q7, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
+	WORD $0x3dc004e7 // ldr q7, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ee88ce7 // cmeq v7.2d, v7.2d, v8.2d
 	WORD $0x6ee88d29 // cmeq v9.2d, v9.2d, v8.2d
@@ -7324,8 +7444,8 @@ loop10:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip11
 	WORD $0x6e601c26 // bsl v6.16b, v1.16b, v0.16b
 	WORD $0x6e601c67 // bsl v7.16b, v3.16b, v0.16b
@@ -7340,83 +7460,87 @@ loop10:
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e9 // cmhi v9.2d, v7.2d, v6.2d
 	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68529 // add v9.2d, v9.2d, v6.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip11:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop10
 skip9:
-	SUB $2, R0, R5
-	CMP R5, R4
+	SUB $2, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<3, R2, R6
-	WORD $0x3dc000c6 // ldr q6, [x6, #0]
+	ADD R5<<3, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<3, R2, R7
+	WORD $0x3dc000e6 // ldr q6, [x7, #0]
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
-	WORD $0x9e6600e6 // fmov x6, d7
-	CMP $0, R6
+	WORD $0x9e6600e7 // fmov x7, d7
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e601c26 // bsl v6.16b, v1.16b, v0.16b
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e9 // cmhi v9.2d, v7.2d, v6.2d
 	WORD $0x6e671cc9 // bsl v9.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68529 // add v9.2d, v9.2d, v6.2d
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xfd0000e9 // str d9, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xfd000109 // str d9, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $2, R4, R4
-	CMP R5, R4
+	ADD $2, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip15
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<3, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea21c46 // orr v6.16b, v2.16b, v2.16b
-	LSL $3, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $3, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip16
-	AND $-2, R5, R7
-	WORD $0xfc6778c6 // ldr d6, [x6, x7, lsl #3]
+	AND $-2, R6, R7
+	WORD $0xfc677886 // ldr d6, [x4, x7, lsl #3]
 skip16:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-4, R5, R5
-	ADD R5<<3, R6, R5
-	WORD $0x3dc000a6 // ldr q6, [x5, #0]
+	AND $-4, R6, R6
+	ADD R6<<3, R4, R6
+	WORD $0x3dc000c6 // ldr q6, [x6, #0]
 skip17:
 	WORD $0x6ee88cc6 // cmeq v6.2d, v6.2d, v8.2d
 	WORD $0x6ea6a4c7 // umaxp v7.4s, v6.4s, v6.4s
-	WORD $0x9e6600e5 // fmov x5, d7
-	CMP $0, R5
+	WORD $0x9e6600e4 // fmov x4, d7
+	CMP $0, R4
 	BEQ skip18
 	WORD $0x6e601c26 // bsl v6.16b, v1.16b, v0.16b
 	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
 	WORD $0x6ee634e8 // cmhi v8.2d, v7.2d, v6.2d
 	WORD $0x6e671cc8 // bsl v8.16b, v6.16b, v7.16b
-	WORD $0x4e080c86 // dup v6.2d, x4
+	WORD $0x4e080ca6 // dup v6.2d, x5
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xfd0000c8 // str d8, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip18:
 skip15:
 	MOVD dstStride+32(FP), R4
@@ -7788,16 +7912,21 @@ skip6:
 	WORD $0x6ea764c6 // umax v6.4s, v6.4s, v7.4s
 	WORD $0xbd000026 // str s6, [x1, #0]
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea68d08 // cmeq v8.4s, v8.4s, v6.4s
 	WORD $0x6ea68d29 // cmeq v9.4s, v9.4s, v6.4s
@@ -7806,8 +7935,8 @@ loop11:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e621c68 // bsl v8.16b, v3.16b, v2.16b
@@ -7820,94 +7949,98 @@ loop11:
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e7 // str s7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000107 // str s7, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e7 // str s7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000107 // str s7, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677887 // ldr s7, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e8 // ldr d8, [x7, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip19:
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea66ce7 // umin v7.4s, v7.4s, v6.4s
 	WORD $0x6e0720e6 // ext v6.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea66ce7 // umin v7.4s, v7.4s, v6.4s
-	WORD $0x4e040c86 // dup v6.4s, w4
+	WORD $0x4e040ca6 // dup v6.4s, w5
 	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c7 // str s7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -8318,16 +8451,21 @@ skip6:
 	WORD $0x6ea76cc6 // umin v6.4s, v6.4s, v7.4s
 	WORD $0xbd000026 // str s6, [x1, #0]
 	WORD $0x4e0404c6 // dup v6.4s, v6.s[0]
-	MOVD $0, R4
-	SUB $16, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $2, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip10
 loop11:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea68d08 // cmeq v8.4s, v8.4s, v6.4s
 	WORD $0x6ea68d29 // cmeq v9.4s, v9.4s, v6.4s
@@ -8336,8 +8474,8 @@ loop11:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip12
 	WORD $0x6e601c27 // bsl v7.16b, v1.16b, v0.16b
 	WORD $0x6e601c68 // bsl v8.16b, v3.16b, v0.16b
@@ -8350,94 +8488,98 @@ loop11:
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e7 // str s7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000107 // str s7, [x8, #0]
+	MOVD R0, R5
 skip12:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop11
 skip10:
-	SUB $4, R0, R5
-	CMP R5, R4
+	SUB $4, R0, R6
+	CMP R6, R5
 	BGT skip13
 loop14:
-	ADD R4<<2, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<2, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<2, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip15
 	WORD $0x6e601c27 // bsl v7.16b, v1.16b, v0.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
 	WORD $0x6e0720e8 // ext v8.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea86ce7 // umin v7.4s, v7.4s, v8.4s
-	WORD $0x4e040c88 // dup v8.4s, w4
+	WORD $0x4e040ca8 // dup v8.4s, w5
 	WORD $0x4ea884e7 // add v7.4s, v7.4s, v8.4s
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0xbd0000e7 // str s7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0xbd000107 // str s7, [x8, #0]
+	MOVD R0, R5
 skip15:
-	ADD $4, R4, R4
-	CMP R5, R4
+	ADD $4, R5, R5
+	CMP R6, R5
 	BLE loop14
 skip13:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip16
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<2, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea21c47 // orr v7.16b, v2.16b, v2.16b
-	LSL $2, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $2, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip17
-	AND $-2, R5, R7
-	WORD $0xbc6778c7 // ldr s7, [x6, x7, lsl #2]
+	AND $-2, R6, R7
+	WORD $0xbc677887 // ldr s7, [x4, x7, lsl #2]
 skip17:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-4, R5, R7
-	ADD R7<<2, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<2, R4, R7
 	WORD $0xfd4000e8 // ldr d8, [x7, #0]
 	WORD $0x6e074049 // ext v9.16b, v2.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip18:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-8, R5, R5
-	ADD R5<<2, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-8, R6, R6
+	ADD R6<<2, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip19:
 	WORD $0x6ea68ce7 // cmeq v7.4s, v7.4s, v6.4s
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip20
 	WORD $0x6e601c27 // bsl v7.16b, v1.16b, v0.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
 	WORD $0x6ea66ce7 // umin v7.4s, v7.4s, v6.4s
 	WORD $0x6e0720e6 // ext v6.16b, v7.16b, v7.16b, #4
 	WORD $0x6ea66ce7 // umin v7.4s, v7.4s, v6.4s
-	WORD $0x4e040c86 // dup v6.4s, w4
+	WORD $0x4e040ca6 // dup v6.4s, w5
 	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0xbd0000c7 // str s7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip20:
 skip16:
 	MOVD dstStride+32(FP), R4
@@ -8861,16 +9003,21 @@ skip6:
 	WORD $0x6e6764c6 // umax v6.8h, v6.8h, v7.8h
 	WORD $0x7d000026 // str h6, [x1, #0]
 	WORD $0x4e0204c6 // dup v6.8h, v6.h[0]
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $32, R0, R6
+	CMP R6, R5
 	BGT skip11
 loop12:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6e668d08 // cmeq v8.8h, v8.8h, v6.8h
 	WORD $0x6e668d29 // cmeq v9.8h, v9.8h, v6.8h
@@ -8879,8 +9026,8 @@ loop12:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip13
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e621c68 // bsl v8.16b, v3.16b, v2.16b
@@ -8895,29 +9042,31 @@ loop12:
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
 	WORD $0x6e0710e8 // ext v8.16b, v7.16b, v7.16b, #2
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
-	WORD $0x4e020c88 // dup v8.8h, w4
+	WORD $0x4e020ca8 // dup v8.8h, w5
 	WORD $0x4e6884e7 // add v7.8h, v7.8h, v8.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e7 // str h7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000107 // str h7, [x8, #0]
+	MOVD R0, R5
 skip13:
-	ADD $32, R4, R4
-	CMP R5, R4
+	ADD $32, R5, R5
+	CMP R6, R5
 	BLE loop12
 skip11:
-	SUB $8, R0, R5
-	CMP R5, R4
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip14
 loop15:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip16
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
@@ -8926,60 +9075,62 @@ loop15:
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
 	WORD $0x6e0710e8 // ext v8.16b, v7.16b, v7.16b, #2
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
-	WORD $0x4e020c88 // dup v8.8h, w4
+	WORD $0x4e020ca8 // dup v8.8h, w5
 	WORD $0x4e6884e7 // add v7.8h, v7.8h, v8.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e7 // str h7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000107 // str h7, [x8, #0]
+	MOVD R0, R5
 skip16:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop15
 skip14:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip17
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<1, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $1, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-2, R5, R7
-	WORD $0x7c6778c7 // ldr h7, [x6, x7, lsl #1]
+	AND $-2, R6, R7
+	WORD $0x7c677887 // ldr h7, [x4, x7, lsl #1]
 skip18:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-4, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xbd4000e8 // ldr s8, [x7, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip19:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-8, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-8, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xfd4000e8 // ldr d8, [x7, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip20:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-16, R5, R5
-	ADD R5<<1, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-16, R6, R6
+	ADD R6<<1, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip21:
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip22
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
@@ -8988,14 +9139,14 @@ skip21:
 	WORD $0x6e666ce7 // umin v7.8h, v7.8h, v6.8h
 	WORD $0x6e0710e6 // ext v6.16b, v7.16b, v7.16b, #2
 	WORD $0x6e666ce7 // umin v7.8h, v7.8h, v6.8h
-	WORD $0x4e020c86 // dup v6.8h, w4
+	WORD $0x4e020ca6 // dup v6.8h, w5
 	WORD $0x4e6684e7 // add v7.8h, v7.8h, v6.8h
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x7d0000c7 // str h7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip22:
 skip17:
 	MOVD dstStride+32(FP), R4
@@ -9458,16 +9609,21 @@ skip6:
 	WORD $0x6e676cc6 // umin v6.8h, v6.8h, v7.8h
 	WORD $0x7d000026 // str h6, [x1, #0]
 	WORD $0x4e0204c6 // dup v6.8h, v6.h[0]
-	MOVD $0, R4
-	SUB $32, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	LSL $1, R4, R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $32, R0, R6
+	CMP R6, R5
 	BGT skip11
 loop12:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6e668d08 // cmeq v8.8h, v8.8h, v6.8h
 	WORD $0x6e668d29 // cmeq v9.8h, v9.8h, v6.8h
@@ -9476,8 +9632,8 @@ loop12:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip13
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e611c68 // bsl v8.16b, v3.16b, v1.16b
@@ -9492,29 +9648,31 @@ loop12:
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
 	WORD $0x6e0710e8 // ext v8.16b, v7.16b, v7.16b, #2
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
-	WORD $0x4e020c88 // dup v8.8h, w4
+	WORD $0x4e020ca8 // dup v8.8h, w5
 	WORD $0x4e6884e7 // add v7.8h, v7.8h, v8.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e7 // str h7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000107 // str h7, [x8, #0]
+	MOVD R0, R5
 skip13:
-	ADD $32, R4, R4
-	CMP R5, R4
+	ADD $32, R5, R5
+	CMP R6, R5
 	BLE loop12
 skip11:
-	SUB $8, R0, R5
-	CMP R5, R4
+	SUB $8, R0, R6
+	CMP R6, R5
 	BGT skip14
 loop15:
-	ADD R4<<1, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
+	ADD R5<<1, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<1, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip16
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
@@ -9523,60 +9681,62 @@ loop15:
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
 	WORD $0x6e0710e8 // ext v8.16b, v7.16b, v7.16b, #2
 	WORD $0x6e686ce7 // umin v7.8h, v7.8h, v8.8h
-	WORD $0x4e020c88 // dup v8.8h, w4
+	WORD $0x4e020ca8 // dup v8.8h, w5
 	WORD $0x4e6884e7 // add v7.8h, v7.8h, v8.8h
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x7d0000e7 // str h7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x7d000107 // str h7, [x8, #0]
+	MOVD R0, R5
 skip16:
-	ADD $8, R4, R4
-	CMP R5, R4
+	ADD $8, R5, R5
+	CMP R6, R5
 	BLE loop15
 skip14:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip17
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<1, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	LSL $1, R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	LSL $1, R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip18
-	AND $-2, R5, R7
-	WORD $0x7c6778c7 // ldr h7, [x6, x7, lsl #1]
+	AND $-2, R6, R7
+	WORD $0x7c677887 // ldr h7, [x4, x7, lsl #1]
 skip18:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-4, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-4, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xbd4000e8 // ldr s8, [x7, #0]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip19:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-8, R5, R7
-	ADD R7<<1, R6, R7
+	AND $-8, R6, R7
+	ADD R7<<1, R4, R7
 	WORD $0xfd4000e8 // ldr d8, [x7, #0]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip20:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-16, R5, R5
-	ADD R5<<1, R6, R5
-	WORD $0x3dc000a7 // ldr q7, [x5, #0]
+	AND $-16, R6, R6
+	ADD R6<<1, R4, R6
+	WORD $0x3dc000c7 // ldr q7, [x6, #0]
 skip21:
 	WORD $0x6e668ce7 // cmeq v7.8h, v7.8h, v6.8h
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip22
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
@@ -9585,14 +9745,14 @@ skip21:
 	WORD $0x6e666ce7 // umin v7.8h, v7.8h, v6.8h
 	WORD $0x6e0710e6 // ext v6.16b, v7.16b, v7.16b, #2
 	WORD $0x6e666ce7 // umin v7.8h, v7.8h, v6.8h
-	WORD $0x4e020c86 // dup v6.8h, w4
+	WORD $0x4e020ca6 // dup v6.8h, w5
 	WORD $0x4e6684e7 // add v7.8h, v7.8h, v6.8h
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x7d0000c7 // str h7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip22:
 skip17:
 	MOVD dstStride+32(FP), R4
@@ -10062,16 +10222,20 @@ skip6:
 	WORD $0x6e2764c6 // umax v6.16b, v6.16b, v7.16b
 	WORD $0x3d000026 // str b6, [x1, #0]
 	WORD $0x4e0104c6 // dup v6.16b, v6.b[0]
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $64, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<0, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6e268d08 // cmeq v8.16b, v8.16b, v6.16b
 	WORD $0x6e268d29 // cmeq v9.16b, v9.16b, v6.16b
@@ -10080,8 +10244,8 @@ loop13:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e621c68 // bsl v8.16b, v3.16b, v2.16b
@@ -10098,28 +10262,30 @@ loop13:
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
 	WORD $0x6e0708e8 // ext v8.16b, v7.16b, v7.16b, #1
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
-	WORD $0x4e010c88 // dup v8.16b, w4
+	WORD $0x4e010ca8 // dup v8.16b, w5
 	WORD $0x4e2884e7 // add v7.16b, v7.16b, v8.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e7 // str b7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000107 // str b7, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $64, R4, R4
-	CMP R5, R4
+	ADD $64, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	SUB $16, R0, R5
-	CMP R5, R4
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip15
 loop16:
-	WORD $0x3ce46847 // ldr q7, [x2, x4]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0x3ce56847 // ldr q7, [x2, x5]
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip17
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
@@ -10130,65 +10296,67 @@ loop16:
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
 	WORD $0x6e0708e8 // ext v8.16b, v7.16b, v7.16b, #1
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
-	WORD $0x4e010c88 // dup v8.16b, w4
+	WORD $0x4e010ca8 // dup v8.16b, w5
 	WORD $0x4e2884e7 // add v7.16b, v7.16b, v8.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e7 // str b7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000107 // str b7, [x8, #0]
+	MOVD R0, R5
 skip17:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop16
 skip15:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip18
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<0, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	MOVD R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	MOVD R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-2, R5, R7
-	WORD $0x3c6768c7 // ldr b7, [x6, x7]
+	AND $-2, R6, R7
+	WORD $0x3c676887 // ldr b7, [x4, x7]
 skip19:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-4, R5, R7
-	WORD $0x7c6768c8 // ldr h8, [x6, x7]
+	AND $-4, R6, R7
+	WORD $0x7c676888 // ldr h8, [x4, x7]
 	WORD $0x6e077009 // ext v9.16b, v0.16b, v7.16b, #14
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip20:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-8, R5, R7
-	WORD $0xbc6768c8 // ldr s8, [x6, x7]
+	AND $-8, R6, R7
+	WORD $0xbc676888 // ldr s8, [x4, x7]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip21:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip22
-	AND $-16, R5, R7
-	WORD $0xfc6768c8 // ldr d8, [x6, x7]
+	AND $-16, R6, R7
+	WORD $0xfc676888 // ldr d8, [x4, x7]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip22:
-	AND $16, R5, R7
+	AND $16, R6, R7
 	CMP $0, R7
 	BEQ skip23
-	AND $-32, R5, R5
-	WORD $0x3ce568c7 // ldr q7, [x6, x5]
+	AND $-32, R6, R6
+	WORD $0x3ce66887 // ldr q7, [x4, x6]
 skip23:
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip24
 	WORD $0x6e621c27 // bsl v7.16b, v1.16b, v2.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
@@ -10199,14 +10367,14 @@ skip23:
 	WORD $0x6e266ce7 // umin v7.16b, v7.16b, v6.16b
 	WORD $0x6e0708e6 // ext v6.16b, v7.16b, v7.16b, #1
 	WORD $0x6e266ce7 // umin v7.16b, v7.16b, v6.16b
-	WORD $0x4e010c86 // dup v6.16b, w4
+	WORD $0x4e010ca6 // dup v6.16b, w5
 	WORD $0x4e2684e7 // add v7.16b, v7.16b, v6.16b
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x3d0000c7 // str b7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip24:
 skip18:
 	MOVD dstStride+32(FP), R4
@@ -10693,16 +10861,20 @@ skip6:
 	WORD $0x6e276cc6 // umin v6.16b, v6.16b, v7.16b
 	WORD $0x3d000026 // str b6, [x1, #0]
 	WORD $0x4e0104c6 // dup v6.16b, v6.b[0]
-	MOVD $0, R4
-	SUB $64, R0, R5
-	CMP R5, R4
+	MOVD srcStride+40(FP), R4
+	ADD R4, R2, R4
+	MOVD $0, R5
+	SUB $64, R0, R6
+	CMP R6, R5
 	BGT skip12
 loop13:
-	ADD R4<<0, R2, R6
-	WORD $0x3dc000c7 // ldr q7, [x6, #0]
-	WORD $0x3dc004c8 // ldr q8, [x6, #16]
-	WORD $0x3dc008c9 // ldr q9, [x6, #32]
-	WORD $0x3dc00cca // ldr q10, [x6, #48]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	ADD R5<<0, R2, R7
+	WORD $0x3dc000e7 // ldr q7, [x7, #0]
+	WORD $0x3dc004e8 // ldr q8, [x7, #16]
+	WORD $0x3dc008e9 // ldr q9, [x7, #32]
+	WORD $0x3dc00cea // ldr q10, [x7, #48]
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6e268d08 // cmeq v8.16b, v8.16b, v6.16b
 	WORD $0x6e268d29 // cmeq v9.16b, v9.16b, v6.16b
@@ -10711,8 +10883,8 @@ loop13:
 	WORD $0x4ea91d6b // orr v11.16b, v11.16b, v9.16b
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
-	WORD $0x9e660166 // fmov x6, d11
-	CMP $0, R6
+	WORD $0x9e660167 // fmov x7, d11
+	CMP $0, R7
 	BEQ skip14
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e611c68 // bsl v8.16b, v3.16b, v1.16b
@@ -10729,28 +10901,30 @@ loop13:
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
 	WORD $0x6e0708e8 // ext v8.16b, v7.16b, v7.16b, #1
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
-	WORD $0x4e010c88 // dup v8.16b, w4
+	WORD $0x4e010ca8 // dup v8.16b, w5
 	WORD $0x4e2884e7 // add v7.16b, v7.16b, v8.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e7 // str b7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000107 // str b7, [x8, #0]
+	MOVD R0, R5
 skip14:
-	ADD $64, R4, R4
-	CMP R5, R4
+	ADD $64, R5, R5
+	CMP R6, R5
 	BLE loop13
 skip12:
-	SUB $16, R0, R5
-	CMP R5, R4
+	SUB $16, R0, R6
+	CMP R6, R5
 	BGT skip15
 loop16:
-	WORD $0x3ce46847 // ldr q7, [x2, x4]
+	ADD R5<<0, R4, R7
+	PRFM (R7), PLDL1KEEP
+	WORD $0x3ce56847 // ldr q7, [x2, x5]
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6ea7a4e8 // umaxp v8.4s, v7.4s, v7.4s
-	WORD $0x9e660106 // fmov x6, d8
-	CMP $0, R6
+	WORD $0x9e660107 // fmov x7, d8
+	CMP $0, R7
 	BEQ skip17
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
@@ -10761,65 +10935,67 @@ loop16:
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
 	WORD $0x6e0708e8 // ext v8.16b, v7.16b, v7.16b, #1
 	WORD $0x6e286ce7 // umin v7.16b, v7.16b, v8.16b
-	WORD $0x4e010c88 // dup v8.16b, w4
+	WORD $0x4e010ca8 // dup v8.16b, w5
 	WORD $0x4e2884e7 // add v7.16b, v7.16b, v8.16b
-	MOVD dst+0(FP), R6
-	SUB R6, R1, R6
-	MOVD second+48(FP), R7
-	ADD R7, R6, R7
-	WORD $0x3d0000e7 // str b7, [x7, #0]
-	MOVD R0, R4
+	MOVD dst+0(FP), R7
+	SUB R7, R1, R7
+	MOVD second+48(FP), R8
+	ADD R8, R7, R8
+	WORD $0x3d000107 // str b7, [x8, #0]
+	MOVD R0, R5
 skip17:
-	ADD $16, R4, R4
-	CMP R5, R4
+	ADD $16, R5, R5
+	CMP R6, R5
 	BLE loop16
 skip15:
-	CMP R0, R4
+	CMP R0, R5
 	BGE skip18
-	SUB R4, R0, R5
+	SUB R5, R0, R6
+	ADD R5<<0, R4, R4
+	PRFM (R4), PLDL1KEEP
 	WORD $0x4ea01c07 // orr v7.16b, v0.16b, v0.16b
-	MOVD R4, R6
-	ADD R2, R6, R6
-	AND $1, R5, R7
+	MOVD R5, R4
+	ADD R2, R4, R4
+	AND $1, R6, R7
 	CMP $0, R7
 	BEQ skip19
-	AND $-2, R5, R7
-	WORD $0x3c6768c7 // ldr b7, [x6, x7]
+	AND $-2, R6, R7
+	WORD $0x3c676887 // ldr b7, [x4, x7]
 skip19:
-	AND $2, R5, R7
+	AND $2, R6, R7
 	CMP $0, R7
 	BEQ skip20
-	AND $-4, R5, R7
-	WORD $0x7c6768c8 // ldr h8, [x6, x7]
+	AND $-4, R6, R7
+	WORD $0x7c676888 // ldr h8, [x4, x7]
 	WORD $0x6e077009 // ext v9.16b, v0.16b, v7.16b, #14
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip20:
-	AND $4, R5, R7
+	AND $4, R6, R7
 	CMP $0, R7
 	BEQ skip21
-	AND $-8, R5, R7
-	WORD $0xbc6768c8 // ldr s8, [x6, x7]
+	AND $-8, R6, R7
+	WORD $0xbc676888 // ldr s8, [x4, x7]
 	WORD $0x6e076009 // ext v9.16b, v0.16b, v7.16b, #12
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip21:
-	AND $8, R5, R7
+	AND $8, R6, R7
 	CMP $0, R7
 	BEQ skip22
-	AND $-16, R5, R7
-	WORD $0xfc6768c8 // ldr d8, [x6, x7]
+	AND $-16, R6, R7
+	WORD $0xfc676888 // ldr d8, [x4, x7]
 	WORD $0x6e074009 // ext v9.16b, v0.16b, v7.16b, #8
 	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
 skip22:
-	AND $16, R5, R7
+	AND $16, R6, R7
 	CMP $0, R7
 	BEQ skip23
-	AND $-32, R5, R5
-	WORD $0x3ce568c7 // ldr q7, [x6, x5]
+	AND $-32, R6, R6
+	WORD $0x3ce66887 // ldr q7, [x4, x6]
 skip23:
 	WORD $0x6e268ce7 // cmeq v7.16b, v7.16b, v6.16b
 	WORD $0x6ea7a4e6 // umaxp v6.4s, v7.4s, v7.4s
-	WORD $0x9e6600c5 // fmov x5, d6
-	CMP $0, R5
+	WORD $0x9e6600c4 // fmov x4, d6
+	CMP $0, R4
 	BEQ skip24
 	WORD $0x6e611c47 // bsl v7.16b, v2.16b, v1.16b
 	WORD $0x6e0740e6 // ext v6.16b, v7.16b, v7.16b, #8
@@ -10830,14 +11006,14 @@ skip23:
 	WORD $0x6e266ce7 // umin v7.16b, v7.16b, v6.16b
 	WORD $0x6e0708e6 // ext v6.16b, v7.16b, v7.16b, #1
 	WORD $0x6e266ce7 // umin v7.16b, v7.16b, v6.16b
-	WORD $0x4e010c86 // dup v6.16b, w4
+	WORD $0x4e010ca6 // dup v6.16b, w5
 	WORD $0x4e2684e7 // add v7.16b, v7.16b, v6.16b
-	MOVD dst+0(FP), R5
-	SUB R5, R1, R5
+	MOVD dst+0(FP), R4
+	SUB R4, R1, R4
 	MOVD second+48(FP), R6
-	ADD R6, R5, R6
+	ADD R6, R4, R6
 	WORD $0x3d0000c7 // str b7, [x6, #0]
-	MOVD R0, R4
+	MOVD R0, R5
 skip24:
 skip18:
 	MOVD dstStride+32(FP), R4

@@ -146,27 +146,31 @@ DATA constants<>+1104(SB)/8, $0x3f3172003f317200
 DATA constants<>+1112(SB)/8, $0x3f3172003f317200
 DATA constants<>+1120(SB)/8, $0x4000000040000000
 DATA constants<>+1128(SB)/8, $0x4000000040000000
-DATA constants<>+1136(SB)/8, $0x4044000000000000
-DATA constants<>+1144(SB)/8, $0x4044000000000000
-DATA constants<>+1152(SB)/8, $0xbfb2444f2a4d8b4b
-DATA constants<>+1160(SB)/8, $0xbfb2444f2a4d8b4b
-DATA constants<>+1168(SB)/8, $0xbff9884533d43651
-DATA constants<>+1176(SB)/8, $0xbff9884533d43651
-DATA constants<>+1184(SB)/8, $0x3fcb6676bf7450f0
-DATA constants<>+1192(SB)/8, $0x3fcb6676bf7450f0
-DATA constants<>+1200(SB)/8, $0x3ff9884533d43651
-DATA constants<>+1208(SB)/8, $0x3ff9884533d43651
-DATA constants<>+1216(SB)/8, $0x4220000042200000
-DATA constants<>+1224(SB)/8, $0x4220000042200000
-DATA constants<>+1232(SB)/8, $0xbd922279bd922279
-DATA constants<>+1240(SB)/8, $0xbd922279bd922279
-DATA constants<>+1248(SB)/8, $0xbfcc422abfcc422a
-DATA constants<>+1256(SB)/8, $0xbfcc422abfcc422a
-DATA constants<>+1264(SB)/8, $0x3e5b33b63e5b33b6
-DATA constants<>+1272(SB)/8, $0x3e5b33b63e5b33b6
-DATA constants<>+1280(SB)/8, $0x3fcc422a3fcc422a
-DATA constants<>+1288(SB)/8, $0x3fcc422a3fcc422a
-GLOBL constants<>(SB), RODATA|NOPTR, $1296
+DATA constants<>+1136(SB)/8, $0x433800000000039f
+DATA constants<>+1144(SB)/8, $0x433800000000039f
+DATA constants<>+1152(SB)/8, $0x4044000000000000
+DATA constants<>+1160(SB)/8, $0x4044000000000000
+DATA constants<>+1168(SB)/8, $0x4b40004f4b40004f
+DATA constants<>+1176(SB)/8, $0x4b40004f4b40004f
+DATA constants<>+1184(SB)/8, $0x4220000042200000
+DATA constants<>+1192(SB)/8, $0x4220000042200000
+DATA constants<>+1200(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+1208(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+1216(SB)/8, $0xbff9884533d43651
+DATA constants<>+1224(SB)/8, $0xbff9884533d43651
+DATA constants<>+1232(SB)/8, $0x3fcb6676bf7450f0
+DATA constants<>+1240(SB)/8, $0x3fcb6676bf7450f0
+DATA constants<>+1248(SB)/8, $0x3ff9884533d43651
+DATA constants<>+1256(SB)/8, $0x3ff9884533d43651
+DATA constants<>+1264(SB)/8, $0xbd922279bd922279
+DATA constants<>+1272(SB)/8, $0xbd922279bd922279
+DATA constants<>+1280(SB)/8, $0xbfcc422abfcc422a
+DATA constants<>+1288(SB)/8, $0xbfcc422abfcc422a
+DATA constants<>+1296(SB)/8, $0x3e5b33b63e5b33b6
+DATA constants<>+1304(SB)/8, $0x3e5b33b63e5b33b6
+DATA constants<>+1312(SB)/8, $0x3fcc422a3fcc422a
+DATA constants<>+1320(SB)/8, $0x3fcc422a3fcc422a
+GLOBL constants<>(SB), RODATA|NOPTR, $1328
 
 TEXT ·reluBackwardF64(SB), 0, $160-49
 	WORD $0x6f00e400 // movi v0.2d, #0
@@ -2320,16 +2324,20 @@ skip7:
 
 TEXT ·logSigmoidBackwardF64(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x3dc0fc01 // ldr q1, [x0, #1008]
-	WORD $0x3dc00402 // ldr q2, [x0, #16]
-	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x3dc0fc00 // ldr q0, [x0, #1008]
+	WORD $0x3dc11c01 // ldr q1, [x0, #1136]
+	WORD $0x3dc00002 // ldr q2, [x0, #0]
+	WORD $0x3dc09803 // ldr q3, [x0, #608]
 	WORD $0x3dc10004 // ldr q4, [x0, #1024]
-	WORD $0x3dc01005 // ldr q5, [x0, #64]
-	WORD $0x3dc10406 // ldr q6, [x0, #1040]
-	WORD $0x3dc01807 // ldr q7, [x0, #96]
-	WORD $0x3dc01c08 // ldr q8, [x0, #112]
-	WORD $0x3dc02009 // ldr q9, [x0, #128]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
+	WORD $0x3dc01006 // ldr q6, [x0, #64]
+	WORD $0x3dc10407 // ldr q7, [x0, #1040]
+	WORD $0x3dc01808 // ldr q8, [x0, #96]
+	WORD $0x3dc01c09 // ldr q9, [x0, #112]
+	WORD $0x3dc0200a // ldr q10, [x0, #128]
+	WORD $0x3dc0240b // ldr q11, [x0, #144]
+	WORD $0x3dc0280c // ldr q12, [x0, #160]
+	WORD $0x3dc02c0d // ldr q13, [x0, #176]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -2338,11 +2346,11 @@ TEXT ·logSigmoidBackwardF64(SB), 0, $160-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40cc2a // ld1r {v10.2d}, [x1]
-	WORD $0x3d80006a // str q10, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086a // str q10, [x3, #32]
-	WORD $0x3d800c6a // str q10, [x3, #48]
+	WORD $0x4d40cc2e // ld1r {v14.2d}, [x1]
+	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086e // str q14, [x3, #32]
+	WORD $0x3d800c6e // str q14, [x3, #48]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2354,11 +2362,11 @@ skip1:
 	BEQ skip2
 	ADD $103, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40cc6a // ld1r {v10.2d}, [x3]
-	WORD $0x3d8000aa // str q10, [x5, #0]
-	WORD $0x3d8004aa // str q10, [x5, #16]
-	WORD $0x3d8008aa // str q10, [x5, #32]
-	WORD $0x3d800caa // str q10, [x5, #48]
+	WORD $0x4d40cc6e // ld1r {v14.2d}, [x3]
+	WORD $0x3d8000ae // str q14, [x5, #0]
+	WORD $0x3d8004ae // str q14, [x5, #16]
+	WORD $0x3d8008ae // str q14, [x5, #32]
+	WORD $0x3d800cae // str q14, [x5, #48]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -2371,174 +2379,165 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc0012a // ldr q10, [x9, #0]
-	WORD $0x3dc0052b // ldr q11, [x9, #16]
-	WORD $0x3dc0092c // ldr q12, [x9, #32]
-	WORD $0x3dc00d2d // ldr q13, [x9, #48]
-	AND R4, R7, R9
-	ADD R9<<3, R3, R9
 	WORD $0x3dc0012e // ldr q14, [x9, #0]
 	WORD $0x3dc0052f // ldr q15, [x9, #16]
 	WORD $0x3dc00930 // ldr q16, [x9, #32]
 	WORD $0x3dc00d31 // ldr q17, [x9, #48]
-	WORD $0x6e211dce // eor v14.16b, v14.16b, v1.16b
-	WORD $0x6e211def // eor v15.16b, v15.16b, v1.16b
-	WORD $0x6e211e10 // eor v16.16b, v16.16b, v1.16b
-	WORD $0x6e211e31 // eor v17.16b, v17.16b, v1.16b
-	WORD $0x4ea11dd2 // orr v18.16b, v14.16b, v1.16b
-	WORD $0x4ea11df3 // orr v19.16b, v15.16b, v1.16b
-	WORD $0x4ea11e14 // orr v20.16b, v16.16b, v1.16b
-	WORD $0x4ea11e35 // orr v21.16b, v17.16b, v1.16b
+	AND R4, R7, R9
+	ADD R9<<3, R3, R9
+	WORD $0x3dc00132 // ldr q18, [x9, #0]
+	WORD $0x3dc00533 // ldr q19, [x9, #16]
+	WORD $0x3dc00934 // ldr q20, [x9, #32]
+	WORD $0x3dc00d35 // ldr q21, [x9, #48]
+	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
+	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
+	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
 	WORD $0x4e64f652 // fmax v18.2d, v18.2d, v4.2d
 	WORD $0x4e64f673 // fmax v19.2d, v19.2d, v4.2d
 	WORD $0x4e64f694 // fmax v20.2d, v20.2d, v4.2d
 	WORD $0x4e64f6b5 // fmax v21.2d, v21.2d, v4.2d
-	WORD $0x4ea21c56 // orr v22.16b, v2.16b, v2.16b
-	WORD $0x4e65ce56 // fmla v22.2d, v18.2d, v5.2d
-	WORD $0x4ea21c57 // orr v23.16b, v2.16b, v2.16b
-	WORD $0x4e65ce77 // fmla v23.2d, v19.2d, v5.2d
-	WORD $0x4ea21c58 // orr v24.16b, v2.16b, v2.16b
-	WORD $0x4e65ce98 // fmla v24.2d, v20.2d, v5.2d
-	WORD $0x4ea21c59 // orr v25.16b, v2.16b, v2.16b
-	WORD $0x4e65ceb9 // fmla v25.2d, v21.2d, v5.2d
-	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
-	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
-	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
-	WORD $0x4ee2d73d // fsub v29.2d, v25.2d, v2.2d
+	WORD $0x4ee5f652 // fmin v18.2d, v18.2d, v5.2d
+	WORD $0x4ee5f673 // fmin v19.2d, v19.2d, v5.2d
+	WORD $0x4ee5f694 // fmin v20.2d, v20.2d, v5.2d
+	WORD $0x4ee5f6b5 // fmin v21.2d, v21.2d, v5.2d
+	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
+	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
+	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e66ce56 // fmla v22.2d, v18.2d, v6.2d
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e66ce77 // fmla v23.2d, v19.2d, v6.2d
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e66ce98 // fmla v24.2d, v20.2d, v6.2d
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e66ceb9 // fmla v25.2d, v21.2d, v6.2d
+	WORD $0x4ee1d6da // fsub v26.2d, v22.2d, v1.2d
+	WORD $0x4ee1d6fb // fsub v27.2d, v23.2d, v1.2d
+	WORD $0x4ee1d71c // fsub v28.2d, v24.2d, v1.2d
+	WORD $0x4ee1d73d // fsub v29.2d, v25.2d, v1.2d
 	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
 	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
 	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ee6cf52 // fmls v18.2d, v26.2d, v6.2d
-	WORD $0x4ee6cf73 // fmls v19.2d, v27.2d, v6.2d
-	WORD $0x4ee6cf94 // fmls v20.2d, v28.2d, v6.2d
-	WORD $0x4ee6cfb5 // fmls v21.2d, v29.2d, v6.2d
 	WORD $0x4ee7cf52 // fmls v18.2d, v26.2d, v7.2d
 	WORD $0x4ee7cf73 // fmls v19.2d, v27.2d, v7.2d
 	WORD $0x4ee7cf94 // fmls v20.2d, v28.2d, v7.2d
 	WORD $0x4ee7cfb5 // fmls v21.2d, v29.2d, v7.2d
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e72cd1a // fmla v26.2d, v8.2d, v18.2d
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e73cd1b // fmla v27.2d, v8.2d, v19.2d
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e74cd1c // fmla v28.2d, v8.2d, v20.2d
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e75cd1d // fmla v29.2d, v8.2d, v21.2d
-	WORD $0x3dc0241e // ldr q30, [x0, #144]
-	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
-	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
-	WORD $0x4ebe1fda // orr v26.16b, v30.16b, v30.16b
+	WORD $0x4ee8cf52 // fmls v18.2d, v26.2d, v8.2d
+	WORD $0x4ee8cf73 // fmls v19.2d, v27.2d, v8.2d
+	WORD $0x4ee8cf94 // fmls v20.2d, v28.2d, v8.2d
+	WORD $0x4ee8cfb5 // fmls v21.2d, v29.2d, v8.2d
+	WORD $0x4eaa1d5a // orr v26.16b, v10.16b, v10.16b
+	WORD $0x4e72cd3a // fmla v26.2d, v9.2d, v18.2d
+	WORD $0x4eaa1d5b // orr v27.16b, v10.16b, v10.16b
+	WORD $0x4e73cd3b // fmla v27.2d, v9.2d, v19.2d
+	WORD $0x4eaa1d5c // orr v28.16b, v10.16b, v10.16b
+	WORD $0x4e74cd3c // fmla v28.2d, v9.2d, v20.2d
+	WORD $0x4eaa1d5d // orr v29.16b, v10.16b, v10.16b
+	WORD $0x4e75cd3d // fmla v29.2d, v9.2d, v21.2d
+	WORD $0x4eab1d7e // orr v30.16b, v11.16b, v11.16b
+	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
 	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4ebe1fdb // orr v27.16b, v30.16b, v30.16b
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
 	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4e75cfbe // fmla v30.2d, v29.2d, v21.2d
-	WORD $0x3dc0281c // ldr q28, [x0, #160]
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
-	WORD $0x4ebc1f9a // orr v26.16b, v28.16b, v28.16b
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	WORD $0x4eac1d9d // orr v29.16b, v12.16b, v12.16b
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
 	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
-	WORD $0x3dc02c1b // ldr q27, [x0, #176]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e74cf5f // fmla v31.2d, v26.2d, v20.2d
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
 	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	WORD $0x3dc0301a // ldr q26, [x0, #192]
-	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
+	WORD $0x4ead1dbc // orr v28.16b, v13.16b, v13.16b
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc0341b // ldr q27, [x0, #208]
+	WORD $0x3dc0301b // ldr q27, [x0, #192]
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
 	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
-	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0381a // ldr q26, [x0, #224]
-	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	WORD $0x3dc0341a // ldr q26, [x0, #208]
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
 	WORD $0x4eba1f5f // orr v31.16b, v26.16b, v26.16b
 	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x3dc03c1b // ldr q27, [x0, #240]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
+	WORD $0x3dc0381b // ldr q27, [x0, #224]
 	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
+	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
 	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
 	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
 	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x3dc0401a // ldr q26, [x0, #256]
+	WORD $0x3dc03c1a // ldr q26, [x0, #240]
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
+	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
 	WORD $0x4eba1f5d // orr v29.16b, v26.16b, v26.16b
-	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
+	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	WORD $0x4eba1f5e // orr v30.16b, v26.16b, v26.16b
+	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
 	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e75cf5d // fmla v29.2d, v26.2d, v21.2d
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
-	WORD $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x3dc0401b // ldr q27, [x0, #256]
+	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
+	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
+	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
+	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
+	WORD $0x4ea21c5a // orr v26.16b, v2.16b, v2.16b
+	WORD $0x4e72cffa // fmla v26.2d, v31.2d, v18.2d
+	WORD $0x4ea21c5e // orr v30.16b, v2.16b, v2.16b
+	WORD $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
+	WORD $0x4ea21c5c // orr v28.16b, v2.16b, v2.16b
+	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD $0x4ea21c5d // orr v29.16b, v2.16b, v2.16b
+	WORD $0x4e75cf7d // fmla v29.2d, v27.2d, v21.2d
+	WORD $0x4ea21c5b // orr v27.16b, v2.16b, v2.16b
+	WORD $0x4e72cf5b // fmla v27.2d, v26.2d, v18.2d
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
+	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
 	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	WORD $0x6e76df5a // fmul v26.2d, v26.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	WORD $0x3dc09815 // ldr q21, [x0, #608]
-	WORD $0x6e75df5a // fmul v26.2d, v26.2d, v21.2d
-	WORD $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
-	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
-	WORD $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
-	WORD $0x6eeee46e // fcmgt v14.2d, v3.2d, v14.2d
-	WORD $0x6eefe46f // fcmgt v15.2d, v3.2d, v15.2d
-	WORD $0x6ef0e470 // fcmgt v16.2d, v3.2d, v16.2d
-	WORD $0x6ef1e471 // fcmgt v17.2d, v3.2d, v17.2d
-	WORD $0x6e601f4e // bsl v14.16b, v26.16b, v0.16b
-	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
-	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
-	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
-	WORD $0x4e60d75a // fadd v26.2d, v26.2d, v0.2d
-	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
-	WORD $0x4e60d673 // fadd v19.2d, v19.2d, v0.2d
-	WORD $0x4e60d694 // fadd v20.2d, v20.2d, v0.2d
-	WORD $0x6e7afdce // fdiv v14.2d, v14.2d, v26.2d
-	WORD $0x6e72fdef // fdiv v15.2d, v15.2d, v18.2d
-	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
-	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
-	WORD $0x6e6addce // fmul v14.2d, v14.2d, v10.2d
-	WORD $0x6e6bddef // fmul v15.2d, v15.2d, v11.2d
-	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
-	WORD $0x6e6dde31 // fmul v17.2d, v17.2d, v13.2d
+	WORD $0x4ea31c75 // orr v21.16b, v3.16b, v3.16b
+	WORD $0x4e76cf75 // fmla v21.2d, v27.2d, v22.2d
+	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
+	WORD $0x4e77ce56 // fmla v22.2d, v18.2d, v23.2d
+	WORD $0x4ea31c72 // orr v18.16b, v3.16b, v3.16b
+	WORD $0x4e78ce72 // fmla v18.2d, v19.2d, v24.2d
+	WORD $0x4ea31c73 // orr v19.16b, v3.16b, v3.16b
+	WORD $0x4e79ce93 // fmla v19.2d, v20.2d, v25.2d
+	WORD $0x6e75fc75 // fdiv v21.2d, v3.2d, v21.2d
+	WORD $0x6e76fc76 // fdiv v22.2d, v3.2d, v22.2d
+	WORD $0x6e72fc72 // fdiv v18.2d, v3.2d, v18.2d
+	WORD $0x6e73fc73 // fdiv v19.2d, v3.2d, v19.2d
+	WORD $0x6e6edeb5 // fmul v21.2d, v21.2d, v14.2d
+	WORD $0x6e6fded6 // fmul v22.2d, v22.2d, v15.2d
+	WORD $0x6e70de52 // fmul v18.2d, v18.2d, v16.2d
+	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d80012e // str q14, [x9, #0]
-	WORD $0x3d80052f // str q15, [x9, #16]
-	WORD $0x3d800930 // str q16, [x9, #32]
-	WORD $0x3d800d31 // str q17, [x9, #48]
+	WORD $0x3d800135 // str q21, [x9, #0]
+	WORD $0x3d800536 // str q22, [x9, #16]
+	WORD $0x3d800932 // str q18, [x9, #32]
+	WORD $0x3d800d33 // str q19, [x9, #48]
 	ADD $8, R7, R7
 	CMP R8, R7
 	BLE loop4
@@ -2549,51 +2548,48 @@ skip3:
 loop6:
 	AND R2, R7, R9
 	ADD R9<<3, R1, R9
-	WORD $0x3dc0012a // ldr q10, [x9, #0]
+	WORD $0x3dc0012e // ldr q14, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<3, R3, R9
-	WORD $0x3dc0012b // ldr q11, [x9, #0]
-	WORD $0x6e211d6b // eor v11.16b, v11.16b, v1.16b
-	WORD $0x4ea11d6c // orr v12.16b, v11.16b, v1.16b
-	WORD $0x4e64f58c // fmax v12.2d, v12.2d, v4.2d
-	WORD $0x4ea21c4d // orr v13.16b, v2.16b, v2.16b
-	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	WORD $0x4ee2d5ae // fsub v14.2d, v13.2d, v2.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD $0x4ee6cdcc // fmls v12.2d, v14.2d, v6.2d
-	WORD $0x4ee7cdcc // fmls v12.2d, v14.2d, v7.2d
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
-	WORD $0x4e6ccd0e // fmla v14.2d, v8.2d, v12.2d
-	WORD $0x3dc0240f // ldr q15, [x0, #144]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0280e // ldr q14, [x0, #160]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc02c0f // ldr q15, [x0, #176]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0300e // ldr q14, [x0, #192]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc0340f // ldr q15, [x0, #208]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0380e // ldr q14, [x0, #224]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x3dc03c0f // ldr q15, [x0, #240]
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x3dc0400e // ldr q14, [x0, #256]
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x3dc0980c // ldr q12, [x0, #608]
-	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
-	WORD $0x6eebe46b // fcmgt v11.2d, v3.2d, v11.2d
-	WORD $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	WORD $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
-	WORD $0x6e6efd6b // fdiv v11.2d, v11.2d, v14.2d
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x3dc0012f // ldr q15, [x9, #0]
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4e64f5ef // fmax v15.2d, v15.2d, v4.2d
+	WORD $0x4ee5f5ef // fmin v15.2d, v15.2d, v5.2d
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e66cdf0 // fmla v16.2d, v15.2d, v6.2d
+	WORD $0x4ee1d611 // fsub v17.2d, v16.2d, v1.2d
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4ee7ce2f // fmls v15.2d, v17.2d, v7.2d
+	WORD $0x4ee8ce2f // fmls v15.2d, v17.2d, v8.2d
+	WORD $0x4eaa1d51 // orr v17.16b, v10.16b, v10.16b
+	WORD $0x4e6fcd31 // fmla v17.2d, v9.2d, v15.2d
+	WORD $0x4eab1d72 // orr v18.16b, v11.16b, v11.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4eac1d91 // orr v17.16b, v12.16b, v12.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ead1db2 // orr v18.16b, v13.16b, v13.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc03011 // ldr q17, [x0, #192]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc03412 // ldr q18, [x0, #208]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc03811 // ldr q17, [x0, #224]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x3dc03c12 // ldr q18, [x0, #240]
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x3dc04011 // ldr q17, [x0, #256]
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD $0x4ea31c6f // orr v15.16b, v3.16b, v3.16b
+	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	WORD $0x6e6ffc6f // fdiv v15.2d, v3.2d, v15.2d
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
 	ADD R7<<3, R5, R9
-	WORD $0x3d80012b // str q11, [x9, #0]
+	WORD $0x3d80012f // str q15, [x9, #0]
 	ADD $2, R7, R7
 	CMP R8, R7
 	BLE loop6
@@ -2602,77 +2598,70 @@ skip5:
 	BGE skip7
 	SUB R7, R6, R6
 	AND R2, R7, R2
-	WORD $0x4ea31c6a // orr v10.16b, v3.16b, v3.16b
+	WORD $0x6f00e40e // movi v14.2d, #0
 	LSL $3, R2, R2
 	ADD R1, R2, R1
 	AND $1, R6, R2
 	CMP $0, R2
 	BEQ skip8
 	AND $-2, R6, R2
-	WORD $0xfc62782a // ldr d10, [x1, x2, lsl #3]
+	WORD $0xfc62782e // ldr d14, [x1, x2, lsl #3]
 skip8:
 	AND $2, R6, R2
 	CMP $0, R2
 	BEQ skip9
 	AND $-4, R6, R2
 	ADD R2<<3, R1, R2
-	WORD $0x3dc0004a // ldr q10, [x2, #0]
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
 skip9:
 	AND R4, R7, R4
-	WORD $0x4ea31c6b // orr v11.16b, v3.16b, v3.16b
+	WORD $0x6f00e40f // movi v15.2d, #0
 	LSL $3, R4, R4
 	ADD R3, R4, R3
 	AND $1, R6, R1
 	CMP $0, R1
 	BEQ skip10
 	AND $-2, R6, R1
-	WORD $0xfc61786b // ldr d11, [x3, x1, lsl #3]
+	WORD $0xfc61786f // ldr d15, [x3, x1, lsl #3]
 skip10:
 	AND $2, R6, R1
 	CMP $0, R1
 	BEQ skip11
 	AND $-4, R6, R1
 	ADD R1<<3, R3, R1
-	WORD $0x3dc0002b // ldr q11, [x1, #0]
+	WORD $0x3dc0002f // ldr q15, [x1, #0]
 skip11:
-	WORD $0x6e211d6b // eor v11.16b, v11.16b, v1.16b
-	WORD $0x4ea11d61 // orr v1.16b, v11.16b, v1.16b
-	WORD $0x4e64f421 // fmax v1.2d, v1.2d, v4.2d
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4e64f5ef // fmax v15.2d, v15.2d, v4.2d
+	WORD $0x4ee5f5ef // fmin v15.2d, v15.2d, v5.2d
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	WORD $0x4e66cde0 // fmla v0.2d, v15.2d, v6.2d
+	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
+	WORD $0x4f745400 // shl v0.2d, v0.2d, #52
+	WORD $0x4ee7cc2f // fmls v15.2d, v1.2d, v7.2d
+	WORD $0x4ee8cc2f // fmls v15.2d, v1.2d, v8.2d
+	WORD $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	WORD $0x4e6fcd4b // fmla v11.2d, v10.2d, v15.2d
+	WORD $0x4e6fcd6c // fmla v12.2d, v11.2d, v15.2d
+	WORD $0x4e6fcd8d // fmla v13.2d, v12.2d, v15.2d
+	WORD $0x3dc03001 // ldr q1, [x0, #192]
+	WORD $0x4e6fcda1 // fmla v1.2d, v13.2d, v15.2d
+	WORD $0x3dc03404 // ldr q4, [x0, #208]
+	WORD $0x4e6fcc24 // fmla v4.2d, v1.2d, v15.2d
+	WORD $0x3dc03801 // ldr q1, [x0, #224]
+	WORD $0x4e6fcc81 // fmla v1.2d, v4.2d, v15.2d
+	WORD $0x3dc03c04 // ldr q4, [x0, #240]
+	WORD $0x4e6fcc24 // fmla v4.2d, v1.2d, v15.2d
+	WORD $0x3dc04001 // ldr q1, [x0, #256]
+	WORD $0x4e6fcc81 // fmla v1.2d, v4.2d, v15.2d
 	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
-	WORD $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	WORD $0x4ee2d482 // fsub v2.2d, v4.2d, v2.2d
-	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD $0x4ee6cc41 // fmls v1.2d, v2.2d, v6.2d
-	WORD $0x4ee7cc41 // fmls v1.2d, v2.2d, v7.2d
-	WORD $0x4e61cd09 // fmla v9.2d, v8.2d, v1.2d
-	WORD $0x3dc02402 // ldr q2, [x0, #144]
-	WORD $0x4e61cd22 // fmla v2.2d, v9.2d, v1.2d
-	WORD $0x3dc02805 // ldr q5, [x0, #160]
-	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD $0x3dc02c02 // ldr q2, [x0, #176]
-	WORD $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
-	WORD $0x3dc03005 // ldr q5, [x0, #192]
-	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD $0x3dc03402 // ldr q2, [x0, #208]
-	WORD $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
-	WORD $0x3dc03805 // ldr q5, [x0, #224]
-	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD $0x3dc03c02 // ldr q2, [x0, #240]
-	WORD $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
-	WORD $0x3dc04005 // ldr q5, [x0, #256]
-	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
-	WORD $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	WORD $0x3dc09801 // ldr q1, [x0, #608]
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6eebe463 // fcmgt v3.2d, v3.2d, v11.2d
-	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
-	WORD $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
-	WORD $0x6e65fc63 // fdiv v3.2d, v3.2d, v5.2d
-	WORD $0x6e6adc63 // fmul v3.2d, v3.2d, v10.2d
+	WORD $0x4e6fcc24 // fmla v4.2d, v1.2d, v15.2d
+	WORD $0x4e6fcc82 // fmla v2.2d, v4.2d, v15.2d
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	WORD $0x6e61fc63 // fdiv v3.2d, v3.2d, v1.2d
+	WORD $0x6e6edc63 // fmul v3.2d, v3.2d, v14.2d
 	LSL $3, R7, R7
 	ADD R5, R7, R5
 	AND $2, R6, R0
@@ -2692,16 +2681,20 @@ skip7:
 
 TEXT ·logSigmoidBackwardF32(SB), 0, $160-49
 	MOVD $constants<>(SB), R0
-	WORD $0x3dc09c00 // ldr q0, [x0, #624]
-	WORD $0x6f00e401 // movi v1.2d, #0
-	WORD $0x3dc10c02 // ldr q2, [x0, #1072]
-	WORD $0x3dc0ac03 // ldr q3, [x0, #688]
-	WORD $0x3dc11004 // ldr q4, [x0, #1088]
-	WORD $0x3dc0a805 // ldr q5, [x0, #672]
-	WORD $0x3dc11406 // ldr q6, [x0, #1104]
-	WORD $0x3dc0b407 // ldr q7, [x0, #720]
-	WORD $0x3dc0b808 // ldr q8, [x0, #736]
-	WORD $0x3dc0bc09 // ldr q9, [x0, #752]
+	WORD $0x3dc10c00 // ldr q0, [x0, #1072]
+	WORD $0x3dc12401 // ldr q1, [x0, #1168]
+	WORD $0x3dc09c02 // ldr q2, [x0, #624]
+	WORD $0x3dc0f803 // ldr q3, [x0, #992]
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x3dc11005 // ldr q5, [x0, #1088]
+	WORD $0x3dc12806 // ldr q6, [x0, #1184]
+	WORD $0x3dc0a807 // ldr q7, [x0, #672]
+	WORD $0x3dc11408 // ldr q8, [x0, #1104]
+	WORD $0x3dc0b409 // ldr q9, [x0, #720]
+	WORD $0x3dc0b80a // ldr q10, [x0, #736]
+	WORD $0x3dc0bc0b // ldr q11, [x0, #752]
+	WORD $0x3dc0c00c // ldr q12, [x0, #768]
+	WORD $0x3dc0c40d // ldr q13, [x0, #784]
 	MOVD a+8(FP), R1
 	MOVD $-1, R2
 	MOVD repeat+40(FP), R3
@@ -2710,11 +2703,11 @@ TEXT ·logSigmoidBackwardF32(SB), 0, $160-49
 	BEQ skip1
 	ADD $23, RSP, R3
 	AND $-16, R3, R3
-	WORD $0x4d40c82a // ld1r {v10.4s}, [x1]
-	WORD $0x3d80006a // str q10, [x3, #0]
-	WORD $0x3d80046a // str q10, [x3, #16]
-	WORD $0x3d80086a // str q10, [x3, #32]
-	WORD $0x3d800c6a // str q10, [x3, #48]
+	WORD $0x4d40c82e // ld1r {v14.4s}, [x1]
+	WORD $0x3d80006e // str q14, [x3, #0]
+	WORD $0x3d80046e // str q14, [x3, #16]
+	WORD $0x3d80086e // str q14, [x3, #32]
+	WORD $0x3d800c6e // str q14, [x3, #48]
 	MOVD R3, R1
 	MOVD $0, R2
 skip1:
@@ -2726,11 +2719,11 @@ skip1:
 	BEQ skip2
 	ADD $103, RSP, R5
 	AND $-16, R5, R5
-	WORD $0x4d40c86a // ld1r {v10.4s}, [x3]
-	WORD $0x3d8000aa // str q10, [x5, #0]
-	WORD $0x3d8004aa // str q10, [x5, #16]
-	WORD $0x3d8008aa // str q10, [x5, #32]
-	WORD $0x3d800caa // str q10, [x5, #48]
+	WORD $0x4d40c86e // ld1r {v14.4s}, [x3]
+	WORD $0x3d8000ae // str q14, [x5, #0]
+	WORD $0x3d8004ae // str q14, [x5, #16]
+	WORD $0x3d8008ae // str q14, [x5, #32]
+	WORD $0x3d800cae // str q14, [x5, #48]
 	MOVD R5, R3
 	MOVD $0, R4
 skip2:
@@ -2743,134 +2736,125 @@ skip2:
 loop4:
 	AND R2, R7, R9
 	ADD R9<<2, R1, R9
-	WORD $0x3dc0012a // ldr q10, [x9, #0]
-	WORD $0x3dc0052b // ldr q11, [x9, #16]
-	WORD $0x3dc0092c // ldr q12, [x9, #32]
-	WORD $0x3dc00d2d // ldr q13, [x9, #48]
-	AND R4, R7, R9
-	ADD R9<<2, R3, R9
 	WORD $0x3dc0012e // ldr q14, [x9, #0]
 	WORD $0x3dc0052f // ldr q15, [x9, #16]
 	WORD $0x3dc00930 // ldr q16, [x9, #32]
 	WORD $0x3dc00d31 // ldr q17, [x9, #48]
-	WORD $0x6e221dce // eor v14.16b, v14.16b, v2.16b
-	WORD $0x6e221def // eor v15.16b, v15.16b, v2.16b
-	WORD $0x6e221e10 // eor v16.16b, v16.16b, v2.16b
-	WORD $0x6e221e31 // eor v17.16b, v17.16b, v2.16b
-	WORD $0x4ea21dd2 // orr v18.16b, v14.16b, v2.16b
-	WORD $0x4ea21df3 // orr v19.16b, v15.16b, v2.16b
-	WORD $0x4ea21e14 // orr v20.16b, v16.16b, v2.16b
-	WORD $0x4ea21e35 // orr v21.16b, v17.16b, v2.16b
-	WORD $0x4e24f652 // fmax v18.4s, v18.4s, v4.4s
-	WORD $0x4e24f673 // fmax v19.4s, v19.4s, v4.4s
-	WORD $0x4e24f694 // fmax v20.4s, v20.4s, v4.4s
-	WORD $0x4e24f6b5 // fmax v21.4s, v21.4s, v4.4s
-	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
-	WORD $0x4e25ce56 // fmla v22.4s, v18.4s, v5.4s
-	WORD $0x4ea31c77 // orr v23.16b, v3.16b, v3.16b
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4ea31c78 // orr v24.16b, v3.16b, v3.16b
-	WORD $0x4e25ce98 // fmla v24.4s, v20.4s, v5.4s
-	WORD $0x4ea31c79 // orr v25.16b, v3.16b, v3.16b
-	WORD $0x4e25ceb9 // fmla v25.4s, v21.4s, v5.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea3d73d // fsub v29.4s, v25.4s, v3.4s
+	AND R4, R7, R9
+	ADD R9<<2, R3, R9
+	WORD $0x3dc00132 // ldr q18, [x9, #0]
+	WORD $0x3dc00533 // ldr q19, [x9, #16]
+	WORD $0x3dc00934 // ldr q20, [x9, #32]
+	WORD $0x3dc00d35 // ldr q21, [x9, #48]
+	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
+	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
+	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
+	WORD $0x4e25f652 // fmax v18.4s, v18.4s, v5.4s
+	WORD $0x4e25f673 // fmax v19.4s, v19.4s, v5.4s
+	WORD $0x4e25f694 // fmax v20.4s, v20.4s, v5.4s
+	WORD $0x4e25f6b5 // fmax v21.4s, v21.4s, v5.4s
+	WORD $0x4ea6f652 // fmin v18.4s, v18.4s, v6.4s
+	WORD $0x4ea6f673 // fmin v19.4s, v19.4s, v6.4s
+	WORD $0x4ea6f694 // fmin v20.4s, v20.4s, v6.4s
+	WORD $0x4ea6f6b5 // fmin v21.4s, v21.4s, v6.4s
+	WORD $0x6e201e52 // eor v18.16b, v18.16b, v0.16b
+	WORD $0x6e201e73 // eor v19.16b, v19.16b, v0.16b
+	WORD $0x6e201e94 // eor v20.16b, v20.16b, v0.16b
+	WORD $0x6e201eb5 // eor v21.16b, v21.16b, v0.16b
+	WORD $0x4ea11c36 // orr v22.16b, v1.16b, v1.16b
+	WORD $0x4e27ce56 // fmla v22.4s, v18.4s, v7.4s
+	WORD $0x4ea11c37 // orr v23.16b, v1.16b, v1.16b
+	WORD $0x4e27ce77 // fmla v23.4s, v19.4s, v7.4s
+	WORD $0x4ea11c38 // orr v24.16b, v1.16b, v1.16b
+	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
+	WORD $0x4ea11c39 // orr v25.16b, v1.16b, v1.16b
+	WORD $0x4e27ceb9 // fmla v25.4s, v21.4s, v7.4s
+	WORD $0x4ea1d6da // fsub v26.4s, v22.4s, v1.4s
+	WORD $0x4ea1d6fb // fsub v27.4s, v23.4s, v1.4s
+	WORD $0x4ea1d71c // fsub v28.4s, v24.4s, v1.4s
+	WORD $0x4ea1d73d // fsub v29.4s, v25.4s, v1.4s
 	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea7cf52 // fmls v18.4s, v26.4s, v7.4s
-	WORD $0x4ea7cf73 // fmls v19.4s, v27.4s, v7.4s
-	WORD $0x4ea7cf94 // fmls v20.4s, v28.4s, v7.4s
-	WORD $0x4ea7cfb5 // fmls v21.4s, v29.4s, v7.4s
-	WORD $0x4ea91d3a // orr v26.16b, v9.16b, v9.16b
-	WORD $0x4e32cd1a // fmla v26.4s, v8.4s, v18.4s
-	WORD $0x4ea91d3b // orr v27.16b, v9.16b, v9.16b
-	WORD $0x4e33cd1b // fmla v27.4s, v8.4s, v19.4s
-	WORD $0x4ea91d3c // orr v28.16b, v9.16b, v9.16b
-	WORD $0x4e34cd1c // fmla v28.4s, v8.4s, v20.4s
-	WORD $0x4ea91d3d // orr v29.16b, v9.16b, v9.16b
-	WORD $0x4e35cd1d // fmla v29.4s, v8.4s, v21.4s
-	WORD $0x3dc0c01e // ldr q30, [x0, #768]
-	WORD $0x4ebe1fdf // orr v31.16b, v30.16b, v30.16b
-	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
-	WORD $0x4ebe1fda // orr v26.16b, v30.16b, v30.16b
+	WORD $0x4ea8cf52 // fmls v18.4s, v26.4s, v8.4s
+	WORD $0x4ea8cf73 // fmls v19.4s, v27.4s, v8.4s
+	WORD $0x4ea8cf94 // fmls v20.4s, v28.4s, v8.4s
+	WORD $0x4ea8cfb5 // fmls v21.4s, v29.4s, v8.4s
+	WORD $0x4ea9cf52 // fmls v18.4s, v26.4s, v9.4s
+	WORD $0x4ea9cf73 // fmls v19.4s, v27.4s, v9.4s
+	WORD $0x4ea9cf94 // fmls v20.4s, v28.4s, v9.4s
+	WORD $0x4ea9cfb5 // fmls v21.4s, v29.4s, v9.4s
+	WORD $0x4eab1d7a // orr v26.16b, v11.16b, v11.16b
+	WORD $0x4e32cd5a // fmla v26.4s, v10.4s, v18.4s
+	WORD $0x4eab1d7b // orr v27.16b, v11.16b, v11.16b
+	WORD $0x4e33cd5b // fmla v27.4s, v10.4s, v19.4s
+	WORD $0x4eab1d7c // orr v28.16b, v11.16b, v11.16b
+	WORD $0x4e34cd5c // fmla v28.4s, v10.4s, v20.4s
+	WORD $0x4eab1d7d // orr v29.16b, v11.16b, v11.16b
+	WORD $0x4e35cd5d // fmla v29.4s, v10.4s, v21.4s
+	WORD $0x4eac1d9e // orr v30.16b, v12.16b, v12.16b
+	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
+	WORD $0x4eac1d9a // orr v26.16b, v12.16b, v12.16b
 	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	WORD $0x4ebe1fdb // orr v27.16b, v30.16b, v30.16b
+	WORD $0x4eac1d9b // orr v27.16b, v12.16b, v12.16b
 	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4e35cfbe // fmla v30.4s, v29.4s, v21.4s
-	WORD $0x3dc0c41c // ldr q28, [x0, #784]
-	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
-	WORD $0x4e32cffd // fmla v29.4s, v31.4s, v18.4s
-	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
-	WORD $0x4e33cf5f // fmla v31.4s, v26.4s, v19.4s
-	WORD $0x4ebc1f9a // orr v26.16b, v28.16b, v28.16b
+	WORD $0x4eac1d9c // orr v28.16b, v12.16b, v12.16b
+	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	WORD $0x4ead1dbd // orr v29.16b, v13.16b, v13.16b
+	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
+	WORD $0x4ead1dbe // orr v30.16b, v13.16b, v13.16b
+	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
+	WORD $0x4ead1dba // orr v26.16b, v13.16b, v13.16b
 	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4e35cfdc // fmla v28.4s, v30.4s, v21.4s
-	WORD $0x3dc0c81b // ldr q27, [x0, #800]
-	WORD $0x4ebb1f7e // orr v30.16b, v27.16b, v27.16b
-	WORD $0x4e32cfbe // fmla v30.4s, v29.4s, v18.4s
-	WORD $0x4ebb1f7d // orr v29.16b, v27.16b, v27.16b
-	WORD $0x4e33cffd // fmla v29.4s, v31.4s, v19.4s
-	WORD $0x4ebb1f7f // orr v31.16b, v27.16b, v27.16b
-	WORD $0x4e34cf5f // fmla v31.4s, v26.4s, v20.4s
+	WORD $0x4ead1dbb // orr v27.16b, v13.16b, v13.16b
 	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD $0x4ea01c1a // orr v26.16b, v0.16b, v0.16b
-	WORD $0x4e32cfda // fmla v26.4s, v30.4s, v18.4s
-	WORD $0x4ea01c1c // orr v28.16b, v0.16b, v0.16b
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	WORD $0x4ea01c1d // orr v29.16b, v0.16b, v0.16b
-	WORD $0x4e34cffd // fmla v29.4s, v31.4s, v20.4s
-	WORD $0x4ea01c1e // orr v30.16b, v0.16b, v0.16b
-	WORD $0x4e35cf7e // fmla v30.4s, v27.4s, v21.4s
-	WORD $0x4ea01c1b // orr v27.16b, v0.16b, v0.16b
-	WORD $0x4e32cf5b // fmla v27.4s, v26.4s, v18.4s
-	WORD $0x4ea01c12 // orr v18.16b, v0.16b, v0.16b
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	WORD $0x4ea01c13 // orr v19.16b, v0.16b, v0.16b
+	WORD $0x3dc0c81c // ldr q28, [x0, #800]
+	WORD $0x4ebc1f9f // orr v31.16b, v28.16b, v28.16b
+	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
+	WORD $0x4ebc1f9d // orr v29.16b, v28.16b, v28.16b
+	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
+	WORD $0x4ebc1f9e // orr v30.16b, v28.16b, v28.16b
+	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
+	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
+	WORD $0x4ea21c5a // orr v26.16b, v2.16b, v2.16b
+	WORD $0x4e32cffa // fmla v26.4s, v31.4s, v18.4s
+	WORD $0x4ea21c5b // orr v27.16b, v2.16b, v2.16b
+	WORD $0x4e33cfbb // fmla v27.4s, v29.4s, v19.4s
+	WORD $0x4ea21c5d // orr v29.16b, v2.16b, v2.16b
+	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
+	WORD $0x4ea21c5e // orr v30.16b, v2.16b, v2.16b
+	WORD $0x4e35cf9e // fmla v30.4s, v28.4s, v21.4s
+	WORD $0x4ea21c5c // orr v28.16b, v2.16b, v2.16b
+	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e33cf72 // fmla v18.4s, v27.4s, v19.4s
+	WORD $0x4ea21c53 // orr v19.16b, v2.16b, v2.16b
 	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4ea01c14 // orr v20.16b, v0.16b, v0.16b
+	WORD $0x4ea21c54 // orr v20.16b, v2.16b, v2.16b
 	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x3dc0f815 // ldr q21, [x0, #992]
-	WORD $0x6e35df7b // fmul v27.4s, v27.4s, v21.4s
-	WORD $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
-	WORD $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-	WORD $0x6eaee42e // fcmgt v14.4s, v1.4s, v14.4s
-	WORD $0x6eafe42f // fcmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eb0e430 // fcmgt v16.4s, v1.4s, v16.4s
-	WORD $0x6eb1e431 // fcmgt v17.4s, v1.4s, v17.4s
-	WORD $0x6e601f6e // bsl v14.16b, v27.16b, v0.16b
-	WORD $0x6e601e4f // bsl v15.16b, v18.16b, v0.16b
-	WORD $0x6e601e70 // bsl v16.16b, v19.16b, v0.16b
-	WORD $0x6e601e91 // bsl v17.16b, v20.16b, v0.16b
-	WORD $0x4e20d77b // fadd v27.4s, v27.4s, v0.4s
-	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s
-	WORD $0x4e20d673 // fadd v19.4s, v19.4s, v0.4s
-	WORD $0x4e20d694 // fadd v20.4s, v20.4s, v0.4s
-	WORD $0x6e3bfdce // fdiv v14.4s, v14.4s, v27.4s
-	WORD $0x6e32fdef // fdiv v15.4s, v15.4s, v18.4s
-	WORD $0x6e33fe10 // fdiv v16.4s, v16.4s, v19.4s
-	WORD $0x6e34fe31 // fdiv v17.4s, v17.4s, v20.4s
-	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
-	WORD $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
-	WORD $0x6e2dde31 // fmul v17.4s, v17.4s, v13.4s
+	WORD $0x4ea31c75 // orr v21.16b, v3.16b, v3.16b
+	WORD $0x4e36cf95 // fmla v21.4s, v28.4s, v22.4s
+	WORD $0x4ea31c76 // orr v22.16b, v3.16b, v3.16b
+	WORD $0x4e37ce56 // fmla v22.4s, v18.4s, v23.4s
+	WORD $0x4ea31c72 // orr v18.16b, v3.16b, v3.16b
+	WORD $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	WORD $0x4ea31c73 // orr v19.16b, v3.16b, v3.16b
+	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	WORD $0x6e35fc75 // fdiv v21.4s, v3.4s, v21.4s
+	WORD $0x6e36fc76 // fdiv v22.4s, v3.4s, v22.4s
+	WORD $0x6e32fc72 // fdiv v18.4s, v3.4s, v18.4s
+	WORD $0x6e33fc73 // fdiv v19.4s, v3.4s, v19.4s
+	WORD $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
+	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	ADD R7<<2, R5, R9
-	WORD $0x3d80012e // str q14, [x9, #0]
-	WORD $0x3d80052f // str q15, [x9, #16]
-	WORD $0x3d800930 // str q16, [x9, #32]
-	WORD $0x3d800d31 // str q17, [x9, #48]
+	WORD $0x3d800135 // str q21, [x9, #0]
+	WORD $0x3d800536 // str q22, [x9, #16]
+	WORD $0x3d800932 // str q18, [x9, #32]
+	WORD $0x3d800d33 // str q19, [x9, #48]
 	ADD $16, R7, R7
 	CMP R8, R7
 	BLE loop4
@@ -2881,41 +2865,38 @@ skip3:
 loop6:
 	AND R2, R7, R9
 	ADD R9<<2, R1, R9
-	WORD $0x3dc0012a // ldr q10, [x9, #0]
+	WORD $0x3dc0012e // ldr q14, [x9, #0]
 	AND R4, R7, R9
 	ADD R9<<2, R3, R9
-	WORD $0x3dc0012b // ldr q11, [x9, #0]
-	WORD $0x6e221d6b // eor v11.16b, v11.16b, v2.16b
-	WORD $0x4ea21d6c // orr v12.16b, v11.16b, v2.16b
-	WORD $0x4e24f58c // fmax v12.4s, v12.4s, v4.4s
-	WORD $0x4ea31c6d // orr v13.16b, v3.16b, v3.16b
-	WORD $0x4e25cd8d // fmla v13.4s, v12.4s, v5.4s
-	WORD $0x4ea3d5ae // fsub v14.4s, v13.4s, v3.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea6cdcc // fmls v12.4s, v14.4s, v6.4s
-	WORD $0x4ea7cdcc // fmls v12.4s, v14.4s, v7.4s
-	WORD $0x4ea91d2e // orr v14.16b, v9.16b, v9.16b
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
-	WORD $0x3dc0c00f // ldr q15, [x0, #768]
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x3dc0c40e // ldr q14, [x0, #784]
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x3dc0c80f // ldr q15, [x0, #800]
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x4ea01c0e // orr v14.16b, v0.16b, v0.16b
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x4ea01c0f // orr v15.16b, v0.16b, v0.16b
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	WORD $0x3dc0f80c // ldr q12, [x0, #992]
-	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
-	WORD $0x6eabe42b // fcmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	WORD $0x4e20d5ef // fadd v15.4s, v15.4s, v0.4s
-	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x3dc0012f // ldr q15, [x9, #0]
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4e25f5ef // fmax v15.4s, v15.4s, v5.4s
+	WORD $0x4ea6f5ef // fmin v15.4s, v15.4s, v6.4s
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4ea11c30 // orr v16.16b, v1.16b, v1.16b
+	WORD $0x4e27cdf0 // fmla v16.4s, v15.4s, v7.4s
+	WORD $0x4ea1d611 // fsub v17.4s, v16.4s, v1.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4ea8ce2f // fmls v15.4s, v17.4s, v8.4s
+	WORD $0x4ea9ce2f // fmls v15.4s, v17.4s, v9.4s
+	WORD $0x4eab1d71 // orr v17.16b, v11.16b, v11.16b
+	WORD $0x4e2fcd51 // fmla v17.4s, v10.4s, v15.4s
+	WORD $0x4eac1d92 // orr v18.16b, v12.16b, v12.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ead1db1 // orr v17.16b, v13.16b, v13.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x3dc0c812 // ldr q18, [x0, #800]
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ea21c51 // orr v17.16b, v2.16b, v2.16b
+	WORD $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	WORD $0x4ea21c52 // orr v18.16b, v2.16b, v2.16b
+	WORD $0x4e2fce32 // fmla v18.4s, v17.4s, v15.4s
+	WORD $0x4ea31c6f // orr v15.16b, v3.16b, v3.16b
+	WORD $0x4e30ce4f // fmla v15.4s, v18.4s, v16.4s
+	WORD $0x6e2ffc6f // fdiv v15.4s, v3.4s, v15.4s
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
 	ADD R7<<2, R5, R9
-	WORD $0x3d80012b // str q11, [x9, #0]
+	WORD $0x3d80012f // str q15, [x9, #0]
 	ADD $4, R7, R7
 	CMP R8, R7
 	BLE loop6
@@ -2924,103 +2905,97 @@ skip5:
 	BGE skip7
 	SUB R7, R6, R6
 	AND R2, R7, R2
-	WORD $0x4ea11c2a // orr v10.16b, v1.16b, v1.16b
+	WORD $0x4ea41c8e // orr v14.16b, v4.16b, v4.16b
 	LSL $2, R2, R2
 	ADD R1, R2, R1
 	AND $1, R6, R2
 	CMP $0, R2
 	BEQ skip8
 	AND $-2, R6, R2
-	WORD $0xbc62782a // ldr s10, [x1, x2, lsl #2]
+	WORD $0xbc62782e // ldr s14, [x1, x2, lsl #2]
 skip8:
 	AND $2, R6, R2
 	CMP $0, R2
 	BEQ skip9
 	AND $-4, R6, R2
 	ADD R2<<2, R1, R2
-	WORD $0xfd40004b // ldr d11, [x2, #0]
-	WORD $0x6e0a402c // ext v12.16b, v1.16b, v10.16b, #8
-	WORD $0x4eac1d6a // orr v10.16b, v11.16b, v12.16b
+	WORD $0xfd40004f // ldr d15, [x2, #0]
+	WORD $0x6e0e4090 // ext v16.16b, v4.16b, v14.16b, #8
+	WORD $0x4eb01dee // orr v14.16b, v15.16b, v16.16b
 skip9:
 	AND $4, R6, R2
 	CMP $0, R2
 	BEQ skip10
 	AND $-8, R6, R2
 	ADD R2<<2, R1, R2
-	WORD $0x3dc0004a // ldr q10, [x2, #0]
+	WORD $0x3dc0004e // ldr q14, [x2, #0]
 skip10:
 	AND R4, R7, R4
-	WORD $0x4ea11c2b // orr v11.16b, v1.16b, v1.16b
+	WORD $0x4ea41c8f // orr v15.16b, v4.16b, v4.16b
 	LSL $2, R4, R4
 	ADD R3, R4, R3
 	AND $1, R6, R1
 	CMP $0, R1
 	BEQ skip11
 	AND $-2, R6, R1
-	WORD $0xbc61786b // ldr s11, [x3, x1, lsl #2]
+	WORD $0xbc61786f // ldr s15, [x3, x1, lsl #2]
 skip11:
 	AND $2, R6, R1
 	CMP $0, R1
 	BEQ skip12
 	AND $-4, R6, R1
 	ADD R1<<2, R3, R1
-	WORD $0xfd40002c // ldr d12, [x1, #0]
-	WORD $0x6e0b402d // ext v13.16b, v1.16b, v11.16b, #8
-	WORD $0x4ead1d8b // orr v11.16b, v12.16b, v13.16b
+	WORD $0xfd400030 // ldr d16, [x1, #0]
+	WORD $0x6e0f4084 // ext v4.16b, v4.16b, v15.16b, #8
+	WORD $0x4ea41e0f // orr v15.16b, v16.16b, v4.16b
 skip12:
 	AND $4, R6, R1
 	CMP $0, R1
 	BEQ skip13
 	AND $-8, R6, R1
 	ADD R1<<2, R3, R1
-	WORD $0x3dc0002b // ldr q11, [x1, #0]
+	WORD $0x3dc0002f // ldr q15, [x1, #0]
 skip13:
-	WORD $0x6e221d6b // eor v11.16b, v11.16b, v2.16b
-	WORD $0x4ea21d62 // orr v2.16b, v11.16b, v2.16b
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4ea31c64 // orr v4.16b, v3.16b, v3.16b
-	WORD $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
-	WORD $0x4ea3d483 // fsub v3.4s, v4.4s, v3.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea6cc62 // fmls v2.4s, v3.4s, v6.4s
-	WORD $0x4ea7cc62 // fmls v2.4s, v3.4s, v7.4s
-	WORD $0x4e22cd09 // fmla v9.4s, v8.4s, v2.4s
-	WORD $0x3dc0c003 // ldr q3, [x0, #768]
-	WORD $0x4e22cd23 // fmla v3.4s, v9.4s, v2.4s
-	WORD $0x3dc0c405 // ldr q5, [x0, #784]
-	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	WORD $0x3dc0c803 // ldr q3, [x0, #800]
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
-	WORD $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
-	WORD $0x4ea01c03 // orr v3.16b, v0.16b, v0.16b
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x3dc0f802 // ldr q2, [x0, #992]
-	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x6eabe421 // fcmgt v1.4s, v1.4s, v11.4s
-	WORD $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
-	WORD $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4e25f5ef // fmax v15.4s, v15.4s, v5.4s
+	WORD $0x4ea6f5ef // fmin v15.4s, v15.4s, v6.4s
+	WORD $0x6e201def // eor v15.16b, v15.16b, v0.16b
+	WORD $0x4ea11c20 // orr v0.16b, v1.16b, v1.16b
+	WORD $0x4e27cde0 // fmla v0.4s, v15.4s, v7.4s
+	WORD $0x4ea1d401 // fsub v1.4s, v0.4s, v1.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x4ea8cc2f // fmls v15.4s, v1.4s, v8.4s
+	WORD $0x4ea9cc2f // fmls v15.4s, v1.4s, v9.4s
+	WORD $0x4e2fcd4b // fmla v11.4s, v10.4s, v15.4s
+	WORD $0x4e2fcd6c // fmla v12.4s, v11.4s, v15.4s
+	WORD $0x4e2fcd8d // fmla v13.4s, v12.4s, v15.4s
+	WORD $0x3dc0c801 // ldr q1, [x0, #800]
+	WORD $0x4e2fcda1 // fmla v1.4s, v13.4s, v15.4s
+	WORD $0x4ea21c44 // orr v4.16b, v2.16b, v2.16b
+	WORD $0x4e2fcc24 // fmla v4.4s, v1.4s, v15.4s
+	WORD $0x4e2fcc82 // fmla v2.4s, v4.4s, v15.4s
+	WORD $0x4ea31c61 // orr v1.16b, v3.16b, v3.16b
+	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	WORD $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	WORD $0x6e2edc63 // fmul v3.4s, v3.4s, v14.4s
 	LSL $2, R7, R7
 	ADD R5, R7, R5
 	AND $4, R6, R0
 	CMP $0, R0
 	BEQ skip14
-	WORD $0x3d8000a1 // str q1, [x5, #0]
+	WORD $0x3d8000a3 // str q3, [x5, #0]
 skip14:
 	AND $2, R6, R0
 	CMP $0, R0
 	BEQ skip15
-	WORD $0xfd0000a1 // str d1, [x5, #0]
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	WORD $0xfd0000a3 // str d3, [x5, #0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R5, R5
 skip15:
 	AND $1, R6, R6
 	CMP $0, R6
 	BEQ skip16
-	WORD $0xbd0000a1 // str s1, [x5, #0]
+	WORD $0xbd0000a3 // str s3, [x5, #0]
 skip16:
 skip7:
 	MOVD $1, R0
@@ -3086,7 +3061,7 @@ loop4:
 	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
 	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
-	WORD $0x3dc11c0e // ldr q14, [x0, #1136]
+	WORD $0x3dc1200e // ldr q14, [x0, #1152]
 	WORD $0x4eeef54a // fmin v10.2d, v10.2d, v14.2d
 	WORD $0x4eeef56b // fmin v11.2d, v11.2d, v14.2d
 	WORD $0x4eeef58c // fmin v12.2d, v12.2d, v14.2d
@@ -3095,8 +3070,8 @@ loop4:
 	WORD $0x6e6bdd6f // fmul v15.2d, v11.2d, v11.2d
 	WORD $0x6e6cdd90 // fmul v16.2d, v12.2d, v12.2d
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
-	WORD $0x3dc12012 // ldr q18, [x0, #1152]
-	WORD $0x3dc12413 // ldr q19, [x0, #1168]
+	WORD $0x3dc12c12 // ldr q18, [x0, #1200]
+	WORD $0x3dc13013 // ldr q19, [x0, #1216]
 	WORD $0x4eb31e74 // orr v20.16b, v19.16b, v19.16b
 	WORD $0x4e6ece54 // fmla v20.2d, v18.2d, v14.2d
 	WORD $0x4eb31e75 // orr v21.16b, v19.16b, v19.16b
@@ -3246,8 +3221,8 @@ loop4:
 	WORD $0x6e76fc16 // fdiv v22.2d, v0.2d, v22.2d
 	WORD $0x6e77fc17 // fdiv v23.2d, v0.2d, v23.2d
 	WORD $0x6e78fc18 // fdiv v24.2d, v0.2d, v24.2d
-	WORD $0x3dc12819 // ldr q25, [x0, #1184]
-	WORD $0x3dc12c1a // ldr q26, [x0, #1200]
+	WORD $0x3dc13419 // ldr q25, [x0, #1232]
+	WORD $0x3dc1381a // ldr q26, [x0, #1248]
 	WORD $0x4eba1f5c // orr v28.16b, v26.16b, v26.16b
 	WORD $0x4e6ecf3c // fmla v28.2d, v25.2d, v14.2d
 	WORD $0x4eba1f4e // orr v14.16b, v26.16b, v26.16b
@@ -3312,11 +3287,11 @@ loop6:
 	ADD R9<<3, R3, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
-	WORD $0x3dc11c05 // ldr q5, [x0, #1136]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	WORD $0x3dc12006 // ldr q6, [x0, #1152]
-	WORD $0x3dc12407 // ldr q7, [x0, #1168]
+	WORD $0x3dc12c06 // ldr q6, [x0, #1200]
+	WORD $0x3dc13007 // ldr q7, [x0, #1216]
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	WORD $0x6e67dc87 // fmul v7.2d, v4.2d, v7.2d
 	WORD $0x3dc10006 // ldr q6, [x0, #1024]
@@ -3358,8 +3333,8 @@ loop6:
 	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
 	WORD $0x4e60d526 // fadd v6.2d, v9.2d, v0.2d
 	WORD $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
-	WORD $0x3dc12807 // ldr q7, [x0, #1184]
-	WORD $0x3dc12c08 // ldr q8, [x0, #1200]
+	WORD $0x3dc13407 // ldr q7, [x0, #1232]
+	WORD $0x3dc13808 // ldr q8, [x0, #1248]
 	WORD $0x4e65cce8 // fmla v8.2d, v7.2d, v5.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -3415,11 +3390,11 @@ skip10:
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 skip11:
 	WORD $0x4ee0f864 // fabs v4.2d, v3.2d
-	WORD $0x3dc11c05 // ldr q5, [x0, #1136]
+	WORD $0x3dc12005 // ldr q5, [x0, #1152]
 	WORD $0x4ee5f484 // fmin v4.2d, v4.2d, v5.2d
 	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	WORD $0x3dc12006 // ldr q6, [x0, #1152]
-	WORD $0x3dc12407 // ldr q7, [x0, #1168]
+	WORD $0x3dc12c06 // ldr q6, [x0, #1200]
+	WORD $0x3dc13007 // ldr q7, [x0, #1216]
 	WORD $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
 	WORD $0x6e67dc87 // fmul v7.2d, v4.2d, v7.2d
 	WORD $0x3dc10006 // ldr q6, [x0, #1024]
@@ -3461,8 +3436,8 @@ skip11:
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	WORD $0x4e60d4c1 // fadd v1.2d, v6.2d, v0.2d
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
-	WORD $0x3dc12807 // ldr q7, [x0, #1184]
-	WORD $0x3dc12c08 // ldr q8, [x0, #1200]
+	WORD $0x3dc13407 // ldr q7, [x0, #1232]
+	WORD $0x3dc13808 // ldr q8, [x0, #1248]
 	WORD $0x4e65cce8 // fmla v8.2d, v7.2d, v5.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -3550,7 +3525,7 @@ loop4:
 	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
 	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
 	WORD $0x4ea0f92d // fabs v13.4s, v9.4s
-	WORD $0x3dc1300e // ldr q14, [x0, #1216]
+	WORD $0x3dc1280e // ldr q14, [x0, #1184]
 	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
 	WORD $0x4eaef56b // fmin v11.4s, v11.4s, v14.4s
 	WORD $0x4eaef58c // fmin v12.4s, v12.4s, v14.4s
@@ -3559,8 +3534,8 @@ loop4:
 	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
 	WORD $0x6e2cdd90 // fmul v16.4s, v12.4s, v12.4s
 	WORD $0x6e2dddb1 // fmul v17.4s, v13.4s, v13.4s
-	WORD $0x3dc13412 // ldr q18, [x0, #1232]
-	WORD $0x3dc13813 // ldr q19, [x0, #1248]
+	WORD $0x3dc13c12 // ldr q18, [x0, #1264]
+	WORD $0x3dc14013 // ldr q19, [x0, #1280]
 	WORD $0x4eb31e74 // orr v20.16b, v19.16b, v19.16b
 	WORD $0x4e2ece54 // fmla v20.4s, v18.4s, v14.4s
 	WORD $0x4eb31e75 // orr v21.16b, v19.16b, v19.16b
@@ -3671,8 +3646,8 @@ loop4:
 	WORD $0x6e37fc17 // fdiv v23.4s, v0.4s, v23.4s
 	WORD $0x6e38fc18 // fdiv v24.4s, v0.4s, v24.4s
 	WORD $0x6e39fc19 // fdiv v25.4s, v0.4s, v25.4s
-	WORD $0x3dc13c1a // ldr q26, [x0, #1264]
-	WORD $0x3dc1401b // ldr q27, [x0, #1280]
+	WORD $0x3dc1441a // ldr q26, [x0, #1296]
+	WORD $0x3dc1481b // ldr q27, [x0, #1312]
 	WORD $0x4ebb1f7c // orr v28.16b, v27.16b, v27.16b
 	WORD $0x4e2ecf5c // fmla v28.4s, v26.4s, v14.4s
 	WORD $0x4ebb1f6e // orr v14.16b, v27.16b, v27.16b
@@ -3736,11 +3711,11 @@ loop6:
 	ADD R9<<2, R3, R9
 	WORD $0x3dc00123 // ldr q3, [x9, #0]
 	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
-	WORD $0x3dc13005 // ldr q5, [x0, #1216]
+	WORD $0x3dc12805 // ldr q5, [x0, #1184]
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc85 // fmul v5.4s, v4.4s, v4.4s
-	WORD $0x3dc13406 // ldr q6, [x0, #1232]
-	WORD $0x3dc13807 // ldr q7, [x0, #1248]
+	WORD $0x3dc13c06 // ldr q6, [x0, #1264]
+	WORD $0x3dc14007 // ldr q7, [x0, #1280]
 	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
 	WORD $0x6e27dc87 // fmul v7.4s, v4.4s, v7.4s
 	WORD $0x3dc11006 // ldr q6, [x0, #1088]
@@ -3773,8 +3748,8 @@ loop6:
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x4e20d4c7 // fadd v7.4s, v6.4s, v0.4s
 	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
-	WORD $0x3dc13c08 // ldr q8, [x0, #1264]
-	WORD $0x3dc14009 // ldr q9, [x0, #1280]
+	WORD $0x3dc14408 // ldr q8, [x0, #1296]
+	WORD $0x3dc14809 // ldr q9, [x0, #1312]
 	WORD $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
 	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b
@@ -3847,11 +3822,11 @@ skip12:
 	WORD $0x3dc00023 // ldr q3, [x1, #0]
 skip13:
 	WORD $0x4ea0f864 // fabs v4.4s, v3.4s
-	WORD $0x3dc13005 // ldr q5, [x0, #1216]
+	WORD $0x3dc12805 // ldr q5, [x0, #1184]
 	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	WORD $0x6e24dc85 // fmul v5.4s, v4.4s, v4.4s
-	WORD $0x3dc13406 // ldr q6, [x0, #1232]
-	WORD $0x3dc13807 // ldr q7, [x0, #1248]
+	WORD $0x3dc13c06 // ldr q6, [x0, #1264]
+	WORD $0x3dc14007 // ldr q7, [x0, #1280]
 	WORD $0x4e25ccc7 // fmla v7.4s, v6.4s, v5.4s
 	WORD $0x6e27dc87 // fmul v7.4s, v4.4s, v7.4s
 	WORD $0x3dc11006 // ldr q6, [x0, #1088]
@@ -3884,8 +3859,8 @@ skip13:
 	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
 	WORD $0x4e20d4c7 // fadd v7.4s, v6.4s, v0.4s
 	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
-	WORD $0x3dc13c08 // ldr q8, [x0, #1264]
-	WORD $0x3dc14009 // ldr q9, [x0, #1280]
+	WORD $0x3dc14408 // ldr q8, [x0, #1296]
+	WORD $0x3dc14809 // ldr q9, [x0, #1312]
 	WORD $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
 	WORD $0x6e29dc84 // fmul v4.4s, v4.4s, v9.4s
 	WORD $0x4ea01c05 // orr v5.16b, v0.16b, v0.16b

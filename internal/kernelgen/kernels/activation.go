@@ -50,10 +50,13 @@ func liftedExp(x vec.Vec) vec.Vec {
 // liftedDecay is exp(-|x|), lifted.
 func liftedDecay(x vec.Vec) vec.Vec { return liftedExp(x.Or(vec.SignBit(x.Type))) }
 
-// sigmoid is 1 / (1 + exp(-x)), or for a negative x, exp(x) / (1 + exp(x)).
+// sigmoid is 1 / (1 + exp(-x)), with both sides lowered so that the exponential cannot overflow.
 func sigmoid(x vec.Vec) vec.Vec {
-	decay := liftedDecay(x).Mul(lifts[x.Type].lower)
-	return x.Lt(0).Select(decay, 1).Div(decay.Add(1))
+	const saturated = 40
+	lift := lifts[x.Type]
+	minus := x.Max(lift.floor).Min(saturated).Neg()
+	n, power := nearestPower(minus, math.Log2E, -lift.exponent)
+	return x.Like(lift.lower).Div(expOfRemainder(minus, n).MulAdd(power, lift.lower))
 }
 
 // timesSigmoid is x·sigmoid(gate), for a gate of x's sign and at least its size.

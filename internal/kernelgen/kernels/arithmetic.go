@@ -37,7 +37,20 @@ func (s *Family) inF32(op string, t api.DType, compute func(a vec.Vec, b any) ve
 	body := mapBodyIn(api.F32, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec {
 		return compute(x[0].To(api.F32), x[1].To(api.F32)).To(t)
 	})
+	if t == api.BF16 {
+		body = mapBody(t, []api.DType{t, t}, func(_ vec.Step, x []vec.Vec) vec.Vec { return inPairs(x[0], x[1], compute) })
+	}
 	s.add(kernelName(op), t, mapSignature, body, entry("Map[api."+op+"][%s]", t))
+}
+
+// inPairs computes the two bf16 of each 32-bit lane where they lie.
+// Arithmetic on them gives no NaN that rounding could spoil.
+func inPairs(a, b vec.Vec, compute func(a vec.Vec, b any) vec.Vec) vec.Vec {
+	const high = vec.Bits(0xffff0000)
+	a, b = a.As(api.U32), b.As(api.U32)
+	first := compute(a.ShiftLeft(16).As(api.F32), b.ShiftLeft(16).As(api.F32)).RoundHighHalf()
+	second := compute(a.And(high).As(api.F32), b.And(high).As(api.F32)).RoundHighHalf()
+	return first.ShiftRight(16).Or(second.And(high)).As(api.BF16)
 }
 
 func signum(x vec.Vec) vec.Vec {

@@ -39,7 +39,7 @@ func asin(x vec.Vec) vec.Vec {
 	chord, excess := asinParts(size)
 	// The 1/2 joins last: π/2 - chord would be rounded above 1 for results just below it.
 	steep := x.Like(pi[0]/2 - 0.5).Sub(chord).Add(chord.NegMulAdd(excess, pi[1]/2)).Add(0.5)
-	return size.Le(0.5).Select(size.MulAdd(excess, size), steep).Or(signOf(x))
+	return size.Le(0.5).Select(size.MulAdd(excess, size), steep).Or(signBits(x))
 }
 
 // acos is within 1.5 ULP.
@@ -48,6 +48,6 @@ func acos(x vec.Vec) vec.Vec {
 	chord, excess := asinParts(size)
 	shallow := size.Le(0.5)
 	start := shallow.Select(x.Like(pi[0]/2), x.Lt(0).Select(x.Like(pi[0]), 0))
-	step := shallow.Select(size.Neg(), chord).Xor(signOf(x))
+	step := shallow.Select(size.Neg(), chord).Xor(signBits(x))
 	return start.Add(step.MulAdd(excess, step))
 }

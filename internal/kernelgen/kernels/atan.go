@@ -34,7 +34,7 @@ func atan(x vec.Vec) vec.Vec {
 	size := x.Abs()
 	steep := size.Gt(1)
 	start := steep.Select(x.Like(math.Pi/2), 0)
-	return plusAtan(start, steep.Select(x.Like(-1).Div(size), size)).Or(signOf(x))
+	return plusAtan(start, steep.Select(x.Like(-1).Div(size), size)).Or(signBits(x))
 }
 
 // atan2 is within 2 ULP. It turns from the nearest axis by the arctangent of the
@@ -47,7 +47,7 @@ func atan2(y, x vec.Vec) vec.Vec {
 	const leastPositive = vec.Bits(1)
 	slope := small.Eq(math.Inf(1)).Select(large.Min(1), small.Div(large.Max(leastPositive)))
 	start := steep.Select(x.Like(math.Pi/2), hasSignBit(x).Select(x.Like(math.Pi), 0))
-	return plusAtan(start, steep.Select(slope.Neg(), slope).Xor(signOf(x))).Or(signOf(y))
+	return plusAtan(start, steep.Select(slope.Neg(), slope).Xor(signBits(x))).Or(signBits(y))
 }
 
 // plusAtan is start + atan t, where start is 0, π/2 or π and |t| <= 1. It makes up for the rounding of start.

@@ -20,6 +20,7 @@ func init() {
 			s.add("blendRows", t, blendSignature, blendRows(t), entry("BlendRows[%s]", t))
 			s.add("blendLanes", t, blendSignature, blendLanes(t, granule)).Install = fmt.Sprintf(
 				"k.%s = api.LaneBlender{Lanes: %d, Granule: %d, Run: $}", entry("BlendLanes[%s]", t), s.Target.Width/t.Size(), granule.Size())
+			s.add("pickLanes", t, blendSignature, pickLanes(t, granule), entry("BlendLanes[%s].Pick", t))
 		}
 	}
 }
@@ -159,4 +160,23 @@ func blendLanesOfRows(f *vec.Func, t, granule api.DType, dst, src vec.Int, heigh
 			s.Store(row, sum)
 		}
 	})
+}
+
+func pickLanes(t, granule api.DType) func(*vec.Func) {
+	return func(f *vec.Func) {
+		size, lanes := t.Size(), f.Lanes(granule)
+		dst, src, rows := f.Arg("dst"), f.Arg("src").Sub(f.Arg("origin").Mul(size)), f.Arg("starts")
+		f.Times(f.Arg("rows"), func() {
+			row := f.LoadInt(rows.At(0)).Mul(f.Arg("srcStride")).Mul(size).Add(src)
+			index, weights := f.Arg("index"), f.Arg("weights")
+			f.SweepBy(1, f.Arg("cols"), t, func(s vec.Step) {
+				window := f.Load(granule, lanes, row.Index(f.LoadInt(index.At(0)), size))
+				s.Store(dst, window.Lookup(f.Load(granule, lanes, weights.At(0))).As(t))
+				index.Advance(indexBytes)
+				weights.Advance(2 * lanes * granule.Size())
+			})
+			rows.Advance(indexBytes)
+			dst.Advance(f.Arg("dstStride").Mul(size))
+		})
+	}
 }

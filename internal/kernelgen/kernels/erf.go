@@ -48,5 +48,5 @@ func erf(x vec.Vec) vec.Vec {
 	near := size.MulAdd(size.Mul(size).Polynomial(format.near...), size)
 	root := size.Sub(1).Polynomial(format.far...)
 	root = root.Mul(root)
-	return size.Lt(1).Select(near, root.NegMulAdd(root, 1)).Or(signOf(x))
+	return size.Lt(1).Select(near, root.NegMulAdd(root, 1)).Or(signBits(x))
 }

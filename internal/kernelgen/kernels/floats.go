@@ -23,3 +23,6 @@ func orTiny(y, x vec.Vec) vec.Vec {
 	fraction, _ := vec.FloatFormat(x.Type)
 	return x.Abs().Lt(math.Ldexp(1, -fraction/2-1)).Select(x, y)
 }
+
+// hasSignBit is true for negative numbers and for -0.
+func hasSignBit(x vec.Vec) vec.Mask { return x.As(vec.Signed(x.Type)).Lt(0) }

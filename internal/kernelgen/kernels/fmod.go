@@ -26,19 +26,19 @@ func divideDown(a, b vec.Vec) (whole, rest vec.Vec, rare vec.Mask) {
 }
 
 // overshot is true where divideDown gave one too many.
-func overshot(rest, b vec.Vec) vec.Mask { return rest.Xor(signOf(b)).Lt(0) }
+func overshot(rest, b vec.Vec) vec.Mask { return rest.Xor(signBits(b)).Lt(0) }
 
 func fmod(x []vec.Vec) (vec.Vec, vec.Mask) {
 	divisor := x[1].Abs()
 	_, rest, rare := divideDown(x[0].Abs(), divisor)
-	return rest.Lt(0).Select(rest.Add(divisor), rest).Or(signOf(x[0])), rare
+	return rest.Lt(0).Select(rest.Add(divisor), rest).Or(signBits(x[0])), rare
 }
 
 // floatRemainder gives a zero the dividend's sign, as PyTorch does.
 func floatRemainder(x []vec.Vec) (vec.Vec, vec.Mask) {
 	_, rest, rare := divideDown(x[0], x[1])
 	rest = overshot(rest, x[1]).Select(rest.Add(x[1]), rest)
-	return rest.Eq(0).Select(signOf(x[0]), rest), rare
+	return rest.Eq(0).Select(signBits(x[0]), rest), rare
 }
 
 func floatFloorDivide(x []vec.Vec) (vec.Vec, vec.Mask) {

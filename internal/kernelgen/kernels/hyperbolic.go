@@ -13,7 +13,8 @@ func init() {
 		s.longChains()
 		s.unary("Sinh", wideFloats, sinh)
 		s.unary("Cosh", wideFloats, cosh)
-		s.unary("Tanh", wideFloats, tanh)
+		s.unary("Tanh", api.DTypesOf(api.F64), tanh64)
+		s.unary("Tanh", api.DTypesOf(api.F32), tanh32)
 		s.unary("Asinh", wideFloats, asinh)
 		s.unary("Acosh", wideFloats, acosh)
 		s.unary("Atanh", wideFloats, atanh)
@@ -30,9 +31,9 @@ var sinhTail = fitted{
 	},
 }
 
-// tanhTail is the same for tanh and |x| <= 5/8, within 4.2e-9 and 9.6e-18.
+// tanhTail is the same for tanh: in f32 within 5.6e-10 for |x| <= 0.352, and in f64 within 9.6e-18 for |x| <= 5/8.
 var tanhTail = fitted{
-	api.F32: {-0.33333284, 0.13331486, -0.053743172, 0.020649707, -0.005716198},
+	api.F32: {-0.3333332, 0.13332257, -0.053707693, 0.019349476},
 	api.F64: {
 		-0.33333333333332876, 0.13333333333264727, -0.0539682539324074, 0.02186948760045555, -0.008863221301532618,
 		0.003591991440694498, -0.0014549698629002241, 0.0005863506236479664, -0.0002286297308419691,
@@ -65,8 +66,20 @@ func sinh(x vec.Vec) vec.Vec {
 	return size.Lt(1).Select(oddSeries(size, sinhTail), far).Or(signBits(x))
 }
 
-// tanh is 1 - 2 / (exp(2x) + 1), or a series where that would cancel.
-func tanh(x vec.Vec) vec.Vec {
+// tanh32 writes |x| as n·ln 2 / 2 + r, with r >= 0. With d = 2^-n and t = tanh r, the result is
+// a / (a + 2d·(1 - t)) for a = 1 - d + (1 + d)·t. That is t itself if n is 0, and the rounding of a
+// cancels as n grows. The bound holds so narrowly that f64, which cannot be swept, does not use this.
+func tanh32(x vec.Vec) vec.Vec {
+	const saturated, almostHalfStep = 10, 0.49 * math.Ln2 / 2
+	size := x.Abs().Min(saturated)
+	minusN, d := nearestPower(size.Sub(almostHalfStep), -2*math.Log2E, 0)
+	t := oddSeries(minusN.MulAdd(math.Ln2/2, size), tanhTail)
+	a := d.Add(1).MulAdd(t, x.Like(1).Sub(d))
+	return a.Div(d.NegMulAdd(t, d).MulAdd(2, a)).Or(signBits(x))
+}
+
+// tanh64 is 1 - 2 / (exp(2x) + 1), or a series where that would cancel.
+func tanh64(x vec.Vec) vec.Vec {
 	const saturated = 20
 	size := x.Abs().Min(saturated)
 	n, power := nearestPower(size, 2*math.Log2E, 0)

@@ -43,8 +43,9 @@ func (e extremeSearch) rows(f *vec.Func) {
 	eachRow(f, e.t, func(dst, src vec.Int) {
 		found := e.over(f, cols, func(s vec.Step) vec.Vec { return s.Load(e.t, src) })
 		found.Store(dst.At(0))
-		best := found.Spread()
+		best, next := found.Spread(), src.Add(f.Arg("srcStride").Mul(e.t.Size()))
 		f.Sweep(cols, e.t, func(s vec.Step) {
+			prefetchStep(f, e.t, s, next)
 			x := s.Load(e.t, src)
 			hit := x.Eq(best)
 			if api.Floats.Has(e.t) {

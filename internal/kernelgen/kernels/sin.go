@@ -41,7 +41,7 @@ var sinSeries = map[api.DType][]float64{
 func sin(x []vec.Vec) (y vec.Vec, huge vec.Mask) {
 	size := x[0].Abs()
 	n, odd := splitShifted(size.MulAdd(1/math.Pi, wholeShift(size.Type)))
-	return sinOfRemainder(size, n).Xor(odd.Xor(signOf(x[0]))), size.Gt(angleFormats[size.Type].huge)
+	return sinOfRemainder(size, n).Xor(odd.Xor(signBits(x[0]))), size.Gt(angleFormats[size.Type].huge)
 }
 
 // cos is within 2 ULP. It is sin with n half-way between whole numbers.

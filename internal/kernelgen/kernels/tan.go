@@ -41,7 +41,7 @@ func tan(x []vec.Vec) (y vec.Vec, huge vec.Mask) {
 
 	inverse := tangent.Like(-1).Div(tangent)
 	inverse = inverse.MulAdd(inverse.MulAdd(lost, inverse.MulAdd(tangent, 1)), inverse)
-	return hasSignBit(odd).Select(inverse, tangent).Xor(signOf(x[0])), size.Gt(angleFormats[t].huge)
+	return hasSignBit(odd).Select(inverse, tangent).Xor(signBits(x[0])), size.Gt(angleFormats[t].huge)
 }
 
 // subtractQuarterTurns returns x - n·π/2 as r + lost.

@@ -96,14 +96,13 @@ func (v Vec) integerToFloat(t api.DType) Vec {
 		if out, ok := try(Word{Op: Convert, Type: api.I64, To: t}, t, wide); ok {
 			return out
 		}
-		return wide.Add(Bits(math.Float64bits(wholeShift))).As(t).Sub(wholeShift)
+		return wide.smallToFloat64()
 	case size < 4:
 		return v.To(api.I32).To(api.F32).To(t)
 	case size == 4 && t.Size() < size:
 		return v.To(api.F64).To(t)
 	case t.Size() < size:
-		exact := v.Abs().As(api.U64).ShiftRight(53).Eq(0)
-		return exact.Select(v, v.roundToOdd(64-53)).To(api.F64).To(t)
+		return v.toOddFloat64().To(t)
 	}
 	if out, ok := try(Word{Op: Convert, Type: v.Type, To: t}, t, v); ok {
 		return out
@@ -118,6 +117,25 @@ func (v Vec) integerToFloat(t api.DType) Vec {
 		high, excess = high|1<<31, excess+0x1p63
 	}
 	return bits.ShiftRight(32).Xor(high).As(t).Sub(excess).Add(bits.And(Bits(1<<32 - 1)).Or(Bits(two52)).As(t))
+}
+
+// smallToFloat64 converts 64-bit integers whose size is below 2^51.
+func (v Vec) smallToFloat64() Vec {
+	return v.Add(Bits(math.Float64bits(wholeShift))).As(api.F64).Sub(wholeShift)
+}
+
+// toOddFloat64 converts 64-bit integers so that narrowing the result rounds only once. Large ones are rare.
+func (v Vec) toOddFloat64() Vec {
+	wide := v.smallToFloat64().Var(v.lanes)
+	large := v.As(api.U64)
+	if v.Type == api.I64 {
+		large = large.Add(Bits(1 << 50))
+	}
+	v.f.If(large.ShiftRight(51).As(api.I64).Gt(0).Any().Is(NotEqual, 0), func() {
+		exact := v.Abs().As(api.U64).ShiftRight(53).Eq(0)
+		wide.Set(exact.Select(v, v.roundToOdd(64-53)).To(api.F64))
+	})
+	return wide
 }
 
 func (v Vec) widenBy(op Op, t api.DType) Vec {
@@ -144,7 +162,12 @@ func (v Vec) narrowBy(op Op, t api.DType) Vec {
 // toBFloat16 rounds in integers, since AVX512-BF16's instruction flushes subnormals.
 func (v Vec) toBFloat16() Vec {
 	const quiet = 0x00400000
+	rounded := v.RoundHighHalf()
+	return v.IsNaN().Select(v.As(api.U32).Or(quiet), rounded).ShiftRight(16).To(api.U16).As(api.BF16)
+}
+
+// RoundHighHalf returns a u32 whose high half is the f32 v as a bf16. A NaN must have no bits in its low half.
+func (v Vec) RoundHighHalf() Vec {
 	bits := v.As(api.U32)
-	rounded := bits.Add(bits.ShiftRight(16).And(1)).Add(0x7fff)
-	return v.IsNaN().Select(bits.Or(quiet), rounded).ShiftRight(16).To(api.U16).As(api.BF16)
+	return bits.Add(bits.ShiftRight(16).And(1)).Add(0x7fff)
 }
