@@ -7,6 +7,9 @@ type PoolKernels struct {
 	Max, Mean WindowKernels
 	// Search is Max.Across that also says where each maximum is.
 	Search SearchKernel
+	// RouteSquares is optional. It is the gradient of a maximum over 2x2 windows that tile src. grad is a dense matrix of
+	// rows by cols, and src and dst are twice that each way. Of equal elements the first wins, and of NaNs the last.
+	RouteSquares func(dst, src, grad unsafe.Pointer, rows, cols int)
 }
 
 // WindowKernels fold windows by one rule. A maximum is NaN if any element is, and

@@ -542,7 +542,27 @@ skip6:
 	MOVQ $0, BX
 skip12:
 skip11:
-	VMASKMOVPD Y3, Y0, (SI)(R8*8)
+	SHLQ $3, R8
+	ADDQ SI, R8
+	MOVQ DI, AX
+	ANDQ $4, AX
+	CMPQ AX, $0
+	JEQ skip13
+	VMOVUPS Y3, (R8)
+skip13:
+	MOVQ DI, AX
+	ANDQ $2, AX
+	CMPQ AX, $0
+	JEQ skip14
+	VMOVUPS X3, (R8)
+	VPERM2F128 $33, Y3, Y3, Y3
+	ADDQ $16, R8
+skip14:
+	ANDQ $1, DI
+	CMPQ DI, $0
+	JEQ skip15
+	VMOVSD X3, (R8)
+skip15:
 skip10:
 	MOVB BX, ok+48(FP)
 	VZEROUPPER
@@ -1849,7 +1869,36 @@ skip6:
 	MOVQ $0, BX
 skip12:
 skip11:
-	VMASKMOVPS Y3, Y0, (SI)(R8*4)
+	SHLQ $2, R8
+	ADDQ SI, R8
+	MOVQ DI, AX
+	ANDQ $8, AX
+	CMPQ AX, $0
+	JEQ skip13
+	VMOVUPS Y3, (R8)
+skip13:
+	MOVQ DI, AX
+	ANDQ $4, AX
+	CMPQ AX, $0
+	JEQ skip14
+	VMOVUPS X3, (R8)
+	VPERM2F128 $33, Y3, Y3, Y3
+	ADDQ $16, R8
+skip14:
+	MOVQ DI, AX
+	ANDQ $2, AX
+	CMPQ AX, $0
+	JEQ skip15
+	VMOVSD X3, (R8)
+	VPERM2F128 $33, Y3, Y3, Y0
+	VPALIGNR $8, Y3, Y0, Y3
+	ADDQ $8, R8
+skip15:
+	ANDQ $1, DI
+	CMPQ DI, $0
+	JEQ skip16
+	VMOVSS X3, (R8)
+skip16:
 skip10:
 	MOVB BX, ok+48(FP)
 	VZEROUPPER

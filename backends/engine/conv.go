@@ -15,6 +15,9 @@ func init() { drivers[api.Conv] = (*engine).conv }
 func (e *engine) conv(c *api.Call) error {
 	x, weight, out := &c.In[0], &c.In[1], &c.Out[0]
 	window, groups := api.WindowOf(&c.Attrs, x.Shape[2:], weight.Shape[2:], out.Shape[2:]), c.Attrs.Int(api.AttrGroups)
+	if isHead(c, &window, groups) {
+		return e.convAsLinear(c)
+	}
 	// Folding multiplies at every pixel of x, so most of them must have an output.
 	if suitsFolding(out, x, &window, groups) && hasUnitStrides(&c.Attrs) && productOf(x.Shape[2:])/2 <= window.Positions() {
 		return e.convByFolding(c, window)

@@ -35,6 +35,17 @@ func TestFoldedConv(t *testing.T) {
 	})
 }
 
+func TestConvOfWholeSamples(t *testing.T) {
+	forSamples(t, 150, func(t *testing.T, s sampler) {
+		g := &convSample{samples: oneOf(s, 1, 3), groups: 1, inputs: oneOf(s, 1, 9), outputs: oneOf(s, 1, 4)}
+		for range 1 + s.IntN(2) {
+			size := oneOf(s, 1, 4, 5)
+			g.addAxis(size, size, oneOf(s, 1, 2), 1, 0, 0)
+		}
+		s.checkConv(t, g)
+	})
+}
+
 func TestFoldingInBands(t *testing.T) {
 	forSamples(t, 8, func(t *testing.T, s sampler) {
 		g := &convSample{samples: oneOf(s, 1, 2), groups: 1, inputs: 3, outputs: 16}

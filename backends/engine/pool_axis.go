@@ -42,6 +42,11 @@ func poolWindowsOf(c *api.Call, x, y *api.View, axis int) poolWindows {
 // copies reports whether each window is the element at its own index.
 func (w *poolWindows) copies() bool { return w.Kernel == 1 && w.In == w.Out && !w.uneven }
 
+// tile reports whether each element is in exactly one window, and all are of one size.
+func (w *poolWindows) tile() bool {
+	return w.Stride == w.Kernel && w.Dilation == 1 && w.Padding == 0 && w.In == w.Out*w.Kernel
+}
+
 // longest is at least the number of elements in any window.
 func (w *poolWindows) longest() int { return min(w.Kernel, w.In) }
 

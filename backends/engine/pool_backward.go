@@ -60,12 +60,12 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 	return p.finish(dx)
 }
 
-// windowsTile reports whether each element of dx is in exactly one window, and all are of one size.
+// windowsTile reports whether they do along every axis.
 func windowsTile(c *api.Call, dx, grad *api.View) bool {
 	// Interpolation finds its inputs in f32, which is exact up to here.
 	const longest = 1 << 20
 	for axis := firstSpatial; axis < dx.Rank(); axis++ {
-		if w := poolWindowsOf(c, dx, grad, axis); w.Stride != w.Kernel || w.Padding != 0 || w.In != w.Out*w.Kernel || w.In > longest {
+		if w := poolWindowsOf(c, dx, grad, axis); !w.tile() || w.In > longest {
 			return false
 		}
 	}
@@ -103,6 +103,13 @@ func (p *passes) divideByWindow(grad *api.View, w *poolWindows, axis int) *api.V
 func (e *engine) maxPoolBackward(c *api.Call) error {
 	p := passes{engine: e, call: c}
 	grad, x, dx := &c.In[0], &c.In[1], &c.Out[0]
+	if route := e.kernels.Pool[dx.DType].RouteSquares; route != nil && hasPlainSquares(c) {
+		to, from, shares, cols := matrixOf(dx), matrixOf(x), matrixOf(grad), grad.Shape[3]
+		return inRanges(c, grad.Len()/cols, max(heavyGrain/cols, 1), func(first, last int) error {
+			route(to.element(4*first*cols), from.element(4*first*cols), shares.element(first*cols), last-first, cols)
+			return nil
+		})
+	}
 	// Scattering needs the spatial axes to count as one, with only channels inside them.
 	axes, channels := []int{0, 1, 2, 3, 4}[:x.Rank()], 1
 	if !dx.IsContiguous() {
@@ -122,6 +129,20 @@ func (e *engine) maxPoolBackward(c *api.Call) error {
 		p.err = e.scatterPlanes(c, dx, grad, indices, productOf(x.Shape[firstSpatial:]), channels)
 	}
 	return p.finish(dx)
+}
+
+// hasPlainSquares reports the usual max_pool_backward: 2x2 windows that tile a contiguous image, whose rows fit a kernel call.
+func hasPlainSquares(c *api.Call) bool {
+	grad, x, dx := &c.In[0], &c.In[1], &c.Out[0]
+	if x.Rank() != 4 || x.Shape[3] > lightGrain || !grad.IsContiguous() || !x.IsContiguous() || !dx.IsContiguous() {
+		return false
+	}
+	for axis := firstSpatial; axis < x.Rank(); axis++ {
+		if w := poolWindowsOf(c, x, grad, axis); !w.tile() || w.Kernel != 2 {
+			return false
+		}
+	}
+	return true
 }
 
 // scatterPlanes sets dx, of [planes, size, channels] in memory, to the sums of

@@ -116,18 +116,39 @@ func (s sampler) pooling() *api.Call {
 	return c
 }
 
-func TestPoolingOnAnyGeometry(t *testing.T) {
+// tiledPooling draws a call whose windows hold each element once.
+func (s sampler) tiledPooling() *api.Call {
+	c := &api.Call{Op: oneOf(s, api.MaxPool, api.AvgPool, api.AdaptiveAvgPool)}
+	shape, kernel, dtype := []int{oneOf(s, 1, 2), oneOf(s, 3, 24)}, []int{2, 2}, api.F32
+	if c.Op != api.MaxPool {
+		kernel, dtype = []int{oneOf(s, 1, 2, 3), oneOf(s, 2, 3, 8)}, s.dtype(api.Floats)
+	}
+	sizes := []int{oneOf(s, 7, 13), 1 + s.IntN(40)}
+	c.In = append(c.In, s.poolImage(dtype, append(shape, sizes[0]*kernel[0], sizes[1]*kernel[1])))
+	if c.Op == api.AdaptiveAvgPool {
+		c.Attrs.SetInts(api.AttrOutputSize, sizes)
+		return c
+	}
+	c.Attrs.SetInts(api.AttrKernelSize, kernel)
+	return c
+}
+
+func TestPoolingOnAnyGeometry(t *testing.T) { checkPooling(t, 600, sampler.pooling) }
+
+func TestPoolingOverTiles(t *testing.T) { checkPooling(t, 200, sampler.tiledPooling) }
+
+func checkPooling(t *testing.T, samples int, draw func(sampler) *api.Call) {
+	t.Helper()
 	backwardOf := map[api.Op]api.Op{
 		api.MaxPool: api.MaxPoolBackward, api.AvgPool: api.AvgPoolBackward, api.AdaptiveAvgPool: api.AdaptiveAvgPoolBackward,
 	}
-	samples := 600
 	if testing.Short() {
-		samples = 60
+		samples /= 10
 	}
 	forSamples(t, samples, func(t *testing.T, s sampler) {
 		c, backward, backend := &api.Call{}, &api.Call{}, oneOf(s, allBackends...)
 		for valid := false; !valid; valid = c.Plan() == nil {
-			c = s.pooling()
+			c = draw(s)
 			backward.Attrs.CopyFrom(&c.Attrs)
 		}
 		x := &c.In[0]

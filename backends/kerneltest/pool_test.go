@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"math"
 	"testing"
 	"unsafe"
 
@@ -89,6 +90,30 @@ func TestPoolSearch(t *testing.T) {
 			})
 			t.agree(dst, exact, rows, cols)
 			t.agree(dstIndex, exact, rows, cols)
+		})
+	})
+}
+
+// The generic set has no such kernel, so a plain loop stands in.
+func TestRouteSquares(t *testing.T) {
+	eachSet(t, func(t *trial) {
+		t.eachBlock(func(k *api.Kernels, d api.DType) any { return k.Pool[d].RouteSquares }, func(d api.DType, rows, cols int) {
+			dst, src, grad := t.operand(d, 4*rows*cols, moderate), t.operand(d, 4*rows*cols, awkward), t.operand(d, rows*cols, awkward)
+			t.kernels.Pool[d].RouteSquares(dst.pointer(true), src.pointer(true), grad.pointer(true), rows, cols)
+
+			want, x := make([]float64, 4*rows*cols), floatsOf(d, src.plain)
+			for i, share := range floatsOf(d, grad.plain) {
+				first := i/cols*4*cols + i%cols*2
+				best := first
+				for _, at := range []int{first + 1, first + 2*cols, first + 2*cols + 1} {
+					if x[at] > x[best] || math.IsNaN(x[at]) {
+						best = at
+					}
+				}
+				want[best] += share
+			}
+			dst.plain, t.used = t.floats(d, want).plain, 0
+			t.agree(dst, exact, rows, cols)
 		})
 	})
 }

@@ -90,6 +90,33 @@ func TestBlendLanes(t *testing.T) {
 	})
 }
 
+func TestPickLanes(t *testing.T) {
+	const inputs, windows, origin = 4, 7, 3
+	eachSet(t, func(t *trial) {
+		t.eachBlock(func(k *api.Kernels, d api.DType) any { return k.BlendLanes[d].Pick }, func(d api.DType, rows, cols int) {
+			blender, size := t.kernels.BlendLanes[d], d.Size()
+			lanes, parts := blender.Lanes, size/blender.Granule
+			steps := (cols-1)/lanes + 1
+			lines, reads, picks := t.positionsIn(rows, 0, inputs), t.positionsIn(steps, origin, windows), t.positionsIn(steps*lanes, 0, lanes)
+			table := make([]byte, 2*steps*lanes*size)
+			for i := range len(picks) * parts {
+				table[(i+i/parts/lanes*lanes*parts)*blender.Granule] = byte(int(picks[i/parts])*parts + i%parts)
+			}
+			dst, src, weights := t.matrix(d, rows, cols, moderate), t.matrix(d, inputs, windows-1+lanes, awkward), t.operandOf(d, table)
+			rowIndex, index := t.operandOf(api.I64, api.Bytes(lines)), t.operandOf(api.I64, api.Bytes(reads))
+			blender.Pick(dst.pointer(true), src.pointer(true), rows, cols, dst.stride, src.stride,
+				rowIndex.pointer(true), index.pointer(true), weights.pointer(true), origin)
+
+			for i := range rows * cols {
+				r, c := i/cols, i%cols
+				from := src.first + int(lines[r])*src.stride + int(reads[c/lanes]+picks[c]) - origin
+				copy(dst.plain[(dst.first+r*dst.stride+c)*size:], src.plain[from*size:][:size])
+			}
+			t.agree(dst.operand, exact, rows, cols)
+		})
+	})
+}
+
 func TestGridSample(t *testing.T) {
 	const side = 3
 	eachSet(t, func(t *trial) {

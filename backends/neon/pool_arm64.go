@@ -34,6 +34,7 @@ func init() {
 		k.Pool[api.F32].Mean.Along[3] = alongMean3F32
 		k.Pool[api.F32].Mean.Along[4] = alongMean4F32
 		k.Pool[api.F32].Search = searchAcrossF32
+		k.Pool[api.F32].RouteSquares = routeSquaresF32
 	})
 }
 
@@ -102,3 +103,6 @@ func alongMean4F32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int
 
 //go:noescape
 func searchAcrossF32(dst, src unsafe.Pointer, rows, cols, dstStride, srcStride int, spans unsafe.Pointer, origin, dilation int, dstIndex, srcIndex unsafe.Pointer, indexStep int)
+
+//go:noescape
+func routeSquaresF32(dst, src, grad unsafe.Pointer, rows, cols int)

@@ -10691,3 +10691,180 @@ skip36:
 	BNE loop27
 done1:
 	RET
+
+TEXT ·routeSquaresF32(SB), 0, $0-40
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD grad+16(FP), R2
+	MOVD cols+32(FP), R3
+	LSL $3, R3, R4
+	MOVD rows+24(FP), R5
+loop1:
+	ADD R4, R0, R6
+	ADD R4, R1, R7
+	MOVD $0, R8
+	SUB $2, R3, R9
+	CMP R9, R8
+	BGT skip2
+loop3:
+	ADD R8<<3, R1, R10
+	WORD $0x3dc00141 // ldr q1, [x10, #0]
+	ADD R8<<3, R7, R10
+	WORD $0x3dc00142 // ldr q2, [x10, #0]
+	WORD $0x4f605423 // shl v3.2d, v1.2d, #32
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e21e426 // fcmeq v6.4s, v1.4s, v1.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51ca6 // orr v6.16b, v5.16b, v5.16b
+	WORD $0x6e631c26 // bsl v6.16b, v1.16b, v3.16b
+	WORD $0x6ea6e481 // fcmgt v1.4s, v4.4s, v6.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x6e661c83 // bsl v3.16b, v4.16b, v6.16b
+	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	ADD R8<<2, R2, R10
+	WORD $0xfd400142 // ldr d2, [x10, #0]
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
+	WORD $0x4e211c41 // and v1.16b, v2.16b, v1.16b
+	WORD $0x6e211c42 // eor v2.16b, v2.16b, v1.16b
+	WORD $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	ADD R8<<3, R0, R10
+	WORD $0x3d800145 // str q5, [x10, #0]
+	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
+	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
+	ADD R8<<3, R6, R10
+	WORD $0x3d800143 // str q3, [x10, #0]
+	ADD $2, R8, R8
+	CMP R9, R8
+	BLE loop3
+skip2:
+	CMP R3, R8
+	BGE skip4
+	SUB R8, R3, R9
+	WORD $0x4ea01c01 // orr v1.16b, v0.16b, v0.16b
+	LSL $3, R8, R10
+	ADD R1, R10, R10
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip5
+	AND $-2, R9, R11
+	WORD $0xfc6b7941 // ldr d1, [x10, x11, lsl #3]
+skip5:
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip6
+	AND $-4, R9, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00161 // ldr q1, [x11, #0]
+skip6:
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $3, R8, R10
+	ADD R7, R10, R10
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip7
+	AND $-2, R9, R11
+	WORD $0xfc6b7942 // ldr d2, [x10, x11, lsl #3]
+skip7:
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip8
+	AND $-4, R9, R11
+	ADD R11<<3, R10, R11
+	WORD $0x3dc00162 // ldr q2, [x11, #0]
+skip8:
+	WORD $0x4f605423 // shl v3.2d, v1.2d, #32
+	WORD $0x4f605444 // shl v4.2d, v2.2d, #32
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e21e426 // fcmeq v6.4s, v1.4s, v1.4s
+	WORD $0x6e2058c6 // not v6.16b, v6.16b
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	WORD $0x4ea51ca6 // orr v6.16b, v5.16b, v5.16b
+	WORD $0x6e631c26 // bsl v6.16b, v1.16b, v3.16b
+	WORD $0x6ea6e481 // fcmgt v1.4s, v4.4s, v6.4s
+	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e205863 // not v3.16b, v3.16b
+	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD $0x4ea11c23 // orr v3.16b, v1.16b, v1.16b
+	WORD $0x6e661c83 // bsl v3.16b, v4.16b, v6.16b
+	WORD $0x6ea3e443 // fcmgt v3.4s, v2.4s, v3.4s
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e205842 // not v2.16b, v2.16b
+	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
+	WORD $0x4ea01c02 // orr v2.16b, v0.16b, v0.16b
+	LSL $2, R8, R10
+	ADD R2, R10, R10
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip9
+	AND $-2, R9, R11
+	WORD $0xbc6b7942 // ldr s2, [x10, x11, lsl #2]
+skip9:
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip10
+	AND $-4, R9, R11
+	ADD R11<<2, R10, R11
+	WORD $0xfd400162 // ldr d2, [x11, #0]
+skip10:
+	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
+	WORD $0x4f605442 // shl v2.2d, v2.2d, #32
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD $0x6e231c42 // eor v2.16b, v2.16b, v3.16b
+	WORD $0x4e211c41 // and v1.16b, v2.16b, v1.16b
+	WORD $0x6e211c42 // eor v2.16b, v2.16b, v1.16b
+	WORD $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD $0x6e251c42 // eor v2.16b, v2.16b, v5.16b
+	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	LSL $3, R8, R10
+	ADD R0, R10, R10
+	AND $2, R9, R11
+	CMP $0, R11
+	BEQ skip11
+	WORD $0x3d800145 // str q5, [x10, #0]
+skip11:
+	AND $1, R9, R11
+	CMP $0, R11
+	BEQ skip12
+	WORD $0xfd000145 // str d5, [x10, #0]
+skip12:
+	WORD $0x6f600421 // ushr v1.2d, v1.2d, #32
+	WORD $0x4ea11c63 // orr v3.16b, v3.16b, v1.16b
+	LSL $3, R8, R8
+	ADD R6, R8, R8
+	AND $2, R9, R10
+	CMP $0, R10
+	BEQ skip13
+	WORD $0x3d800103 // str q3, [x8, #0]
+skip13:
+	AND $1, R9, R9
+	CMP $0, R9
+	BEQ skip14
+	WORD $0xfd000103 // str d3, [x8, #0]
+skip14:
+skip4:
+	ADD R4, R6, R0
+	ADD R4, R7, R1
+	LSL $2, R3, R6
+	ADD R6, R2, R2
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BNE loop1
+	RET

@@ -25,6 +25,7 @@ func init() {
 			}
 			s.add("searchAcross", t, search, searchAcross(t), entry("Pool[%s].Search", t))
 		}
+		s.add("routeSquares", api.F32, signature("dst src grad unsafe.Pointer", "rows cols int"), routeSquares, "Pool[api.F32].RouteSquares")
 	}
 }
 
@@ -193,5 +194,36 @@ func searchSpans(f *vec.Func, t api.DType, indexed bool) {
 			s.Store(dst, best)
 			s.Store(dst.Sub(f.Arg("dst")).Add(f.Arg("dstIndex")), where)
 		})
+	})
+}
+
+// routeSquares reads a window's row as one 64-bit lane, and decides in that lane's high half.
+func routeSquares(f *vec.Func) {
+	dst, src, grad, cols := f.Arg("dst"), f.Arg("src"), f.Arg("grad"), f.Arg("cols")
+	rowBytes := cols.Mul(api.U64.Size())
+	f.Times(f.Arg("rows"), func() {
+		dstBelow, srcBelow := dst.Add(rowBytes), src.Add(rowBytes)
+		f.SweepBy(1, cols, api.U64, func(s vec.Step) {
+			top, bottom := s.Load(api.U64, src), s.Load(api.U64, srcBelow)
+			best := top.ShiftLeft(32).As(api.F32)
+			var wins []vec.Mask
+			for _, pair := range []vec.Vec{top, bottom.ShiftLeft(32), bottom} {
+				x := pair.As(api.F32)
+				better := x.Gt(best).Or(x.IsNaN())
+				best, wins = better.Select(x, best), append(wins, better)
+			}
+			// Adding zero gives what a sum of one term would.
+			rest := s.Load(api.U32, grad).To(api.U64).ShiftLeft(32).As(api.F32).Add(0)
+			var shares [4]vec.Vec
+			for k := len(wins); k > 0; k-- {
+				share := wins[k-1].Keep(rest)
+				shares[k], rest = share.As(api.U64), rest.Xor(share)
+			}
+			s.Store(dst, shares[1].Or(rest.As(api.U64).ShiftRight(32)))
+			s.Store(dstBelow, shares[3].Or(shares[2].ShiftRight(32)))
+		})
+		dst.Set(dstBelow.Add(rowBytes))
+		src.Set(srcBelow.Add(rowBytes))
+		grad.Advance(cols.Mul(api.F32.Size()))
 	})
 }

@@ -75,6 +75,10 @@ func (w weave) step(f *vec.Func) {
 // evenLanes is a step of 2 from whole registers, which takes fewer loads than pieces do.
 func (w weave) evenLanes(f *vec.Func, src vec.Int) vec.Vec {
 	lanes := f.Lanes(w.t)
+	if w.t.Size() == 4 && f.Pieces() == 2 { // AVX2 narrows faster than it permutes.
+		second := f.Load(api.U64, lanes/2, src.At((lanes-1)*w.t.Size())).ShiftRight(32)
+		return vec.Join(f.Load(api.U64, lanes/2, src.At(0)), second).To(api.U32).As(w.t)
+	}
 	half := func(first, early int) vec.Vec {
 		return f.Load(w.t, lanes, src.At((first-early)*w.t.Size())).Shuffle(func(lane int) int { return 2*lane%lanes + early })
 	}

@@ -37,6 +37,8 @@ type Func struct {
 	// variables holds the vector registers that Set may change.
 	variables map[*ir.Reg]bool
 	ok        *ir.Reg
+	// inPieces keeps tails from masked stores.
+	inPieces bool
 	// slots is nil unless the kernel may spill.
 	slots *ir.Slots
 }
@@ -67,12 +69,15 @@ func Compile(target *Target, pool *ir.Pool, name string, signature *Signature, b
 			panic(fmt.Sprintf("%s for %s: %v", name, target.Name, cause))
 		}
 	}()
-	build := func(unroll int, resident []constantUse) (*Func, int, error) {
-		f := &Func{Unroll: unroll, target: target, signature: signature, code: new(ir.Func)}
-		f.emit = target.NewEmitter(f.code, pool)
-		f.run(body, resident)
-		spare, err := f.allocate()
-		return f, spare, err
+	build := func(unroll int, resident []constantUse) (f *Func, spare int, err error) {
+		for inPieces := target.SlowMaskedStores; ; inPieces = false {
+			f = &Func{Unroll: unroll, inPieces: inPieces, target: target, signature: signature, code: new(ir.Func)}
+			f.emit = target.NewEmitter(f.code, pool)
+			f.run(body, resident)
+			if spare, err = f.allocate(); err == nil || !inPieces {
+				return f, spare, err
+			}
+		}
 	}
 	f, spare, err := build(maxUnroll, nil)
 	for err != nil && f.Unroll > 1 {

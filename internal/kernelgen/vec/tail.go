@@ -61,7 +61,7 @@ func (t *Tail) Load(lane api.DType, at ir.Addr) Vec {
 // Store writes the tail's lanes of v.
 func (t *Tail) Store(at ir.Addr, v Vec) {
 	f := t.count.f
-	if f.emit.StoreMasked(at, v.loaded().regs[0], t.Active(v.Type).bits.regs[0], v.Type) {
+	if !f.inPieces && f.emit.StoreMasked(at, v.loaded().regs[0], t.Active(v.Type).bits.regs[0], v.Type) {
 		return
 	}
 	rest, next := v.Var(t.lanes), f.pointerTo(at).Var()

@@ -19,6 +19,8 @@ type Target struct {
 	// Width is the bytes in a vector register.
 	Width     int
 	Registers ir.Registers
+	// SlowMaskedStores says that a tail is better written in pieces, if there are registers for that.
+	SlowMaskedStores bool
 	// NewEmitter starts a function.
 	NewEmitter func(code *ir.Func, pool *ir.Pool) Emitter
 }

@@ -30,8 +30,9 @@ func numbers(from, to int) (all []int) {
 func newTarget(name string, width int, vectors, masks []int) *vec.Target {
 	return &vec.Target{
 		Name: name, Arch: "amd64", Width: width,
-		Registers:  ir.Registers{ir.General: numbers(0, len(generalNames)), ir.Vector: vectors, ir.Mask: masks},
-		NewEmitter: func(code *ir.Func, pool *ir.Pool) vec.Emitter { return &emitter{code, pool, width} },
+		SlowMaskedStores: masks == nil, // Up to Zen 3, those of AVX2 are microcoded.
+		Registers:        ir.Registers{ir.General: numbers(0, len(generalNames)), ir.Vector: vectors, ir.Mask: masks},
+		NewEmitter:       func(code *ir.Func, pool *ir.Pool) vec.Emitter { return &emitter{code, pool, width} },
 	}
 }
 
