@@ -37,129 +37,145 @@ func groupTerms(terms, codes, scales unsafe.Pointer, groups, length, stride, fac
 	}
 }
 
-// codedColumn walks down one column of a panel.
-type codedColumn struct {
-	rest                 []byte
-	column, bits, header int
-	scale, offset        float32
+// codedRow is a row of a panel: a word of four bytes for each column.
+type codedRow [panelColumns][4]byte
+
+// codedBlock is one block of a panel.
+type codedBlock struct {
+	scales, offsets [panelColumns]float32
+	rows            []codedRow
 }
 
-func newCodedColumn(s *api.CodedStrip, bits, column int) codedColumn {
-	size := s.Blocks * panelColumns * (s.Header + s.Groups*s.Steps*bits)
-	// Adding minus zero changes nothing.
-	return codedColumn{rest: span[byte](s.B, size), column: column, bits: bits, header: s.Header, offset: math.Float32frombits(1 << 31)}
-}
-
-func (c *codedColumn) startBlock() {
-	header := unsafe.Pointer(&c.rest[0])
-	if c.rest = c.rest[c.header*panelColumns:]; c.header == 2 {
-		c.scale = span[float16.Float16](header, panelColumns)[c.column].Float32()
-		return
-	}
-	if c.scale = span[float32](header, panelColumns)[c.column]; c.header == 8 {
-		c.offset = span[float32](header, 2*panelColumns)[panelColumns+c.column]
-	}
-}
-
-// step returns the next stored codes, a byte each, and what was added to them.
-func (c *codedColumn) step() (low, high uint32, excess int32) {
-	if low = endian.LittleEndian.Uint32(c.rest[4*c.column:]); c.bits == 4 {
-		low, high = low&0x0f0f0f0f, low>>4&0x0f0f0f0f
+// read moves b to the given block.
+func (b *codedBlock) read(s *api.CodedStrip, bits, index int) {
+	rows := s.Groups * s.Steps * bits / 4
+	header := at[byte](s.B, index*panelColumns*(s.Header+4*rows))
+	b.rows = span[codedRow](at[byte](header, s.Header*panelColumns), rows)
+	if s.Header == 2 {
+		for c, scale := range span[float16.Float16](header, panelColumns) {
+			b.scales[c] = scale.Float32()
+		}
 	} else {
-		high = endian.LittleEndian.Uint32(c.rest[4*(panelColumns+c.column):])
+		copy(b.scales[:], span[float32](header, panelColumns))
 	}
-	c.rest = c.rest[c.bits*panelColumns:]
-	return low, high, 1 << (c.bits - 1)
-}
-
-// addStep adds the next codes to those given, shifted left.
-func (c *codedColumn) addStep(codes *[api.CodedStep]int64, shift uint) {
-	low, high, excess := c.step()
-	for i := range 4 {
-		codes[i] += int64(int32(low&0xff)-excess) << (shift & 63)
-		codes[4+i] += int64(int32(high&0xff)-excess) << (shift & 63)
-		low, high = low>>8, high>>8
+	if s.Header == 8 {
+		copy(b.offsets[:], span[float32](header, 2*panelColumns)[panelColumns:])
+	} else if index == 0 {
+		for c := range b.offsets {
+			b.offsets[c] = math.Float32frombits(1 << 31) // Adding minus zero changes nothing.
+		}
 	}
 }
 
-// values returns the next step's.
-func (c *codedColumn) values() (first, second quad[float32]) {
-	low, high, excess := c.step()
-	scale, offset := c.scale, c.offset
-	value := func(word uint32) float32 { return float32(int32(word&0xff)-excess)*scale + offset }
-	return quad[float32]{value(low), value(low >> 8), value(low >> 16), value(low >> 24)},
-		quad[float32]{value(high), value(high >> 8), value(high >> 16), value(high >> 24)}
+// codeTable gives the code that is in a byte. Reading it is faster than converting an integer.
+type codeTable [256]float32
+
+var wholeCodes, lowCodes, highCodes = func() (whole, low, high codeTable) {
+	for b := range whole {
+		whole[b], low[b], high[b] = float32(b-128), float32(b&15-8), float32(b>>4-8)
+	}
+	return whole, low, high
+}()
+
+func (t *codeTable) values(word *[4]byte, scale, offset float32) quad[float32] {
+	return quad[float32]{t[word[0]]*scale + offset, t[word[1]]*scale + offset, t[word[2]]*scale + offset, t[word[3]]*scale + offset}
+}
+
+// quad says where the given four codes of each column are.
+func (b *codedBlock) quad(bits, i int) (*codedRow, *codeTable) {
+	switch {
+	case bits == 8:
+		return &b.rows[i], &wholeCodes
+	case i&1 == 0:
+		return &b.rows[i>>1], &lowCodes
+	}
+	return &b.rows[i>>1], &highCodes
 }
 
 func unpackCoded(s *api.CodedStrip, bits int) {
-	dst := span[float32](s.C, s.Blocks*s.Steps*api.CodedStep*panelColumns)
-	for column := range panelColumns {
-		c, next := newCodedColumn(s, bits, column), column
-		for range s.Blocks {
-			c.startBlock()
-			for range s.Steps {
-				x, y := c.values()
-				for _, value := range [...]float32{x.a, x.b, x.c, x.d, y.a, y.b, y.c, y.d} {
-					dst[next], next = value, next+panelColumns
-				}
+	var b codedBlock
+	quads := s.Steps * api.CodedStep / 4
+	dst := span[[4][panelColumns]float32](s.C, s.Blocks*quads)
+	for block := range s.Blocks {
+		b.read(s, bits, block)
+		for i := range quads {
+			out := &dst[block*quads+i]
+			row, table := b.quad(bits, i)
+			for c := range row {
+				x := table.values(&row[c], b.scales[c], b.offsets[c])
+				out[0][c], out[1][c], out[2][c], out[3][c] = x.a, x.b, x.c, x.d
 			}
 		}
 	}
 }
 
 func codedFloats(s *api.CodedStrip, bits int) {
-	for column := range panelColumns {
-		c, a, total := newCodedColumn(s, bits, column), span[float32](s.A, s.Blocks*s.Steps*api.CodedStep), float32(0)
-		for range s.Blocks {
-			c.startBlock()
-			var sum float32
-			for range s.Steps {
-				x, y := c.values()
-				sum += x.dot((*[4]float32)(a)) + y.dot((*[4]float32)(a[4:]))
-				a = a[api.CodedStep:]
+	var b codedBlock
+	var totals [panelColumns]float32
+	quads := s.Steps * api.CodedStep / 4
+	for block := range s.Blocks {
+		b.read(s, bits, block)
+		var sums [panelColumns]float32
+		for i := range quads {
+			row, table := b.quad(bits, i)
+			a := four[float32](s.A, 4*(block*quads+i))
+			for c := range row {
+				sums[c] += table.values(&row[c], b.scales[c], b.offsets[c]).dot(a)
 			}
-			total += sum
 		}
-		storeSum(&s.Strip, total, 0, column)
+		addInto(totals[:], sums[:])
+	}
+	for c, total := range totals {
+		storeSum(&s.Strip, total, 0, c)
 	}
 }
 
-// codedIntegers takes two columns at a time, as the halves of a 64-bit word, so that one multiplication serves both.
+// pairSums holds two columns' sums in each word, so that one multiplication serves both.
+type pairSums [panelColumns / 2]int64
+
 func codedIntegers(s *api.CodedStrip, bits, rows int) {
-	terms := span[api.GroupTerm](s.Terms, s.Blocks*s.Groups*rows)
-	for column := 0; column < panelColumns; column += 2 {
-		var totals [codedHeight][2]float32
-		low, high, k := newCodedColumn(s, bits, column), newCodedColumn(s, bits, column+1), 0
-		for group := range s.Blocks * s.Groups {
-			if group%s.Groups == 0 {
-				low.startBlock()
-				high.startBlock()
-			}
-			var sums [codedHeight]int64
-			for range s.Steps {
-				var w [api.CodedStep]int64
-				low.addStep(&w, 0)
-				high.addStep(&w, 32)
-				addProducts(sums[:rows], &w, at[int8](s.A, k), s.ARow)
-				k += api.CodedStep
-			}
-			for r, term := range terms[group*rows:][:rows] {
-				lowSum, codes := int32(sums[r]), float32(-term.Start>>(bits-1))
-				totals[r][0] += (float32(lowSum)*low.scale + codes*low.offset) * term.Scale
-				totals[r][1] += (float32(int32((sums[r]-int64(lowSum))>>32))*high.scale + codes*high.offset) * term.Scale
+	var b codedBlock
+	var room [codedHeight][panelColumns]float32
+	totals, terms, quads := room[:rows], span[api.GroupTerm](s.Terms, s.Blocks*s.Groups*rows), s.Steps*api.CodedStep/4
+	for group := range s.Blocks * s.Groups {
+		if group%s.Groups == 0 {
+			b.read(s, bits, group/s.Groups)
+		}
+		codes := b.rows[group%s.Groups*quads*bits/8:][:quads*bits/8]
+		for r := range totals {
+			term := terms[group*rows+r]
+			sums := sumPairs(codes, bits, at[int8](s.A, r*s.ARow+4*group*quads), term.Start)
+			sum := float32(-term.Start >> (bits - 1))
+			for i, pair := range sums {
+				low := int32(pair)
+				high := int32((pair - int64(low)) >> 32)
+				totals[r][2*i] += (float32(low)*b.scales[2*i] + sum*b.offsets[2*i]) * term.Scale
+				totals[r][2*i+1] += (float32(high)*b.scales[2*i+1] + sum*b.offsets[2*i+1]) * term.Scale
 			}
 		}
-		for r, total := range totals[:rows] {
-			storeSum(&s.Strip, total[0], r, column)
-			storeSum(&s.Strip, total[1], r, column+1)
+	}
+	for r := range totals {
+		for c, total := range totals[r] {
+			storeSum(&s.Strip, total, r, c)
 		}
 	}
 }
 
-func addProducts(sums []int64, w *[api.CodedStep]int64, codes unsafe.Pointer, stride int) {
-	for r := range sums {
-		a := (*[api.CodedStep]int8)(at[int8](codes, r*stride))
-		sums[r] += w[0]*int64(a[0]) + w[1]*int64(a[1]) + w[2]*int64(a[2]) + w[3]*int64(a[3]) +
-			(w[4]*int64(a[4]) + w[5]*int64(a[5]) + w[6]*int64(a[6]) + w[7]*int64(a[7]))
+// sumPairs multiplies the rows of a group by the codes at a.
+func sumPairs(rows []codedRow, bits int, a unsafe.Pointer, start int32) (sums pairSums) {
+	const inBoth = 1<<32 + 1
+	for i := range sums {
+		sums[i] = int64(start) * inBoth
 	}
+	mask := uint64(1<<bits-1) * inBoth
+	for k := range len(rows) * 8 / bits {
+		x, row, shift := four[int8](a, 4*k), &rows[k*bits>>3], uint(k*bits&7)
+		x0, x1, x2, x3 := int64(x[0]), int64(x[1]), int64(x[2]), int64(x[3])
+		pairs := (*[len(sums)][8]byte)(unsafe.Pointer(row))
+		for i := range pairs {
+			w := endian.LittleEndian.Uint64(pairs[i][:]) >> shift
+			sums[i] += int64(w&mask)*x0 + int64(w>>8&mask)*x1 + int64(w>>16&mask)*x2 + int64(w>>24&mask)*x3
+		}
+	}
+	return sums
 }

@@ -92,10 +92,11 @@ func longLog(x twofold) twofold {
 		m, k = 2*m, k-1
 	}
 	s := twofold{m - 1, 0}.over(exactSum(m, 1))
-	square, tail := s.times(s), 0.0
-	for odd := 27.0; odd >= 5; odd -= 2 {
-		tail = (tail + 2/odd) * square.high
-	}
+	square := s.times(s)
+	// The even and the odd terms are two chains, which halves the wait.
+	z, zz := square.high, square.high*square.high
+	tail := z*(2.0/5+zz*(2.0/9+zz*(2.0/13+zz*(2.0/17+zz*(2.0/21+zz*(2.0/25)))))) +
+		zz*(2.0/7+zz*(2.0/11+zz*(2.0/15+zz*(2.0/19+zz*(2.0/23+zz*(2.0/27))))))
 	const twoThirds = 0x1.5555555555555p-1
 	series := square.times(twofold{twoThirds, 2.0/3 - twoThirds}.plus(twofold{tail, 0})).plus(twofold{2, 0}).times(s)
 	return series.plus(exactSum(float64(k)*ln2.high, float64(k)*ln2.low+x.low/x.high))
