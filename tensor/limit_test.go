@@ -45,6 +45,13 @@ func TestAConvolutionToFewChannelsTakesLittleScratchSpace(t *testing.T) {
 	assert.NoError(t, x.Conv(tensor.Ones(tensor.F32, 4, 16, 3, 3), nil, tensor.ConvOptions{}).Err())
 }
 
+func TestTheGradientOfALongPoolingTakesLittleScratchSpace(t *testing.T) {
+	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
+	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })
+	x, window := tensor.Ones(tensor.F32, 1, 1, 1<<20), tensor.PoolOptions{Kernel: []int{4}}
+	assert.NoError(t, tensor.AvgPoolBackward(x.AvgPool(window), x, window).Err())
+}
+
 func TestScratchSpaceForExpandedInputsHeedsTheLimit(t *testing.T) {
 	require.NoError(t, dispatch.Configure(dispatch.Config{MemoryLimit: 32 << 20}))
 	t.Cleanup(func() { assert.NoError(t, dispatch.Configure(dispatch.Config{})) })

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
+	"github.com/kiln/kiln/dispatch"
 )
 
 // A small elementwise call would spend most of its time being planned and routed.
@@ -56,7 +57,7 @@ func shortcut(op api.Op, a, b *Tensor, x Number) *Tensor {
 			return nil
 		}
 	}
-	if scope != nil && (scope.check() != nil || scope.ctx != nil && scope.ctx.Err() != nil) {
+	if scope != nil && (scope.trace != nil || scope.check() != nil || scope.ctx != nil && scope.ctx.Err() != nil) {
 		return nil
 	}
 	dispatcher, err := scope.chooseDispatcher()
@@ -64,43 +65,51 @@ func shortcut(op api.Op, a, b *Tensor, x Number) *Tensor {
 		return nil
 	}
 	plan := dispatcher.Shortcut(op, a.dtype, inputs)
-	if plan == nil || n == 0 || n > plan.Most {
+	if plan == nil || n == 0 || n > plan.Most || !a.pinPlain() {
 		return nil
 	}
+	var store *storage
+	if b == nil {
+		store = runShortcut(plan, n, a, nil, x)
+	} else if b.pinPlain() {
+		store = runShortcut(plan, n, a, b.first(), nil)
+		b.store.unpin()
+	}
+	a.store.unpin()
+	if store == nil {
+		return nil
+	}
+	result := owning(store, plan.Result, a.shape())
+	copy(result.strides(), a.strides())
+	if scope.hand(result) != nil {
+		result.Release()
+		return nil
+	}
+	return result
+}
 
-	// A number waits behind the result, since a variable that a kernel reads would be an allocation.
-	bytes, room := n*plan.Result.Size(), 0
+// runShortcut returns the storage of n results, or nil. The second operand is x, if that is given.
+func runShortcut(plan *dispatch.Shortcut, n int, a *Tensor, second unsafe.Pointer, x Number) *storage {
+	// A number waits behind the results, since a variable that a kernel reads would be an allocation.
+	bytes, size, room := n*plan.Result.Size(), a.dtype.Size(), 0
 	if x != nil {
-		room = 2 * a.dtype.Size()
+		room = 2 * size
 	}
 	store, err := newStorage(bytes + room)
 	if err != nil {
 		return nil
 	}
-	dst, ok := unsafe.Pointer(&store.data[0]), false
-	if first := a.pinElements(); first != nil {
-		switch {
-		case x != nil:
-			number := store.data[(bytes+room/2)&-a.dtype.Size():][:a.dtype.Size()]
-			ok = encodeNumber(number, a.dtype, x) == nil && plan.Run(dst, first, unsafe.Pointer(&number[0]), n, api.RepeatB)
-		case b == nil:
-			ok = plan.Run(dst, first, nil, n, 0)
-		default:
-			if second := b.pinElements(); second != nil {
-				ok = plan.Run(dst, first, second, n, 0)
-				b.store.unpin()
-			}
-		}
-		a.store.unpin()
+	var repeat api.Repeat
+	if x != nil {
+		number := store.data[(bytes+size)&-size:][:size]
+		second, repeat, err = unsafe.Pointer(&number[0]), api.RepeatB, encodeNumber(number, a.dtype, x)
 	}
-	store.data = store.data[:bytes:bytes]
-	result := owning(store, plan.Result, a.shape())
-	copy(result.strides(), a.strides())
-	if !ok || scope.hand(result) != nil {
-		result.Release()
+	if err != nil || !plan.Run(unsafe.Pointer(&store.data[0]), a.first(), second, n, repeat) {
+		store.release(store.generation())
 		return nil
 	}
-	return result
+	store.data = store.data[:bytes:bytes]
+	return store
 }
 
 // rowMajorLength is the number of elements, or 0 unless the strides are just those of a new tensor.
@@ -115,14 +124,19 @@ func (t *Tensor) rowMajorLength() int {
 	return n
 }
 
-// pinElements pins t and returns its first element's address, or nil unless its storage holds plain values.
-func (t *Tensor) pinElements() unsafe.Pointer {
+// pinPlain pins t, if its storage holds plain values.
+func (t *Tensor) pinPlain() bool {
 	if t.pin() != nil {
-		return nil
+		return false
 	}
-	if t.store.quant != nil || t.store.weight != nil {
+	plain := t.store.quant == nil && t.store.weight == nil
+	if !plain {
 		t.store.unpin()
-		return nil
 	}
+	return plain
+}
+
+// first is the address of a pinned tensor's first element.
+func (t *Tensor) first() unsafe.Pointer {
 	return unsafe.Pointer(&t.store.data[t.offset*t.dtype.Size()])
 }

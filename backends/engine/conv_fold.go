@@ -68,8 +68,11 @@ func narrowWindow(part, whole *api.WindowAxis, first, count int) int {
 
 // convByFolding runs a convolution at stride 1 as the transposed one with flipped filters.
 func (e *engine) convByFolding(c *api.Call, window api.Window) error {
-	p, out := passes{engine: e, call: c}, &c.Out[0]
-	weight := p.plainFilters(&c.In[1])
+	p, weight, out := passes{engine: e, call: c}, &c.In[1], &c.Out[0]
+	if prepared, ok := weight.Prepared.(*preparedFilters); ok {
+		weight = p.temporary(api.RowMajor(weight.Shape...))
+		p.err = prepared.Restore(c, weight)
+	}
 	flipped := relaid(weight, slices.Clone(weight.Shape), slices.Clone(weight.Strides))
 	for axis := 2; axis < weight.Rank(); axis++ {
 		sliceAxis(flipped, weight, axis, weight.Shape[axis]-1, weight.Shape[axis], -1)

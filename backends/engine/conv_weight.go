@@ -142,14 +142,3 @@ func (f *preparedFilters) Restore(c *api.Call, dst *api.View) error {
 		}
 	})
 }
-
-// plainFilters returns a convolution's weight, or a contiguous copy if it is prepared.
-func (p *passes) plainFilters(weight *api.View) *api.View {
-	prepared, ok := weight.Prepared.(*preparedFilters)
-	if !ok {
-		return weight
-	}
-	plain := p.temporary(api.RowMajor(weight.Shape...))
-	p.run(func() error { return prepared.Restore(p.call, plain) })
-	return plain
-}

@@ -26,7 +26,7 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 		p.convert(dx, shares)
 		return p.finish(dx)
 	}
-	if dx.Len() >= lightGrain && windowsTile(c, dx, grad) {
+	if suitsEnlarging(c, dx, grad) {
 		p.spreadShares(dx, grad)
 		return p.finish(dx)
 	}
@@ -60,16 +60,16 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 	return p.finish(dx)
 }
 
-// windowsTile reports whether they do along every axis.
-func windowsTile(c *api.Call, dx, grad *api.View) bool {
-	// Interpolation finds its inputs in f32, which is exact up to here.
-	const longest = 1 << 20
+// suitsEnlarging reports whether the windows tile every axis, and spreadShares is worth setting up.
+func suitsEnlarging(c *api.Call, dx, grad *api.View) bool {
+	// Interpolation keeps a table for each axis, which must be small and serve many lines.
+	const longest, fewestLines = 1 << 12, 64
 	for axis := firstSpatial; axis < dx.Rank(); axis++ {
-		if w := poolWindowsOf(c, dx, grad, axis); !w.tile() || w.In > longest {
+		if w := poolWindowsOf(c, dx, grad, axis); !w.tile() || w.In > min(longest, dx.Len()/fewestLines) {
 			return false
 		}
 	}
-	return true
+	return dx.Len() >= lightGrain
 }
 
 // spreadShares is the gradient for such windows: an enlargement of grad, divided by their size.

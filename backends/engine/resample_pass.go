@@ -93,7 +93,7 @@ func (p *resamplePass) writesCopies() bool {
 		(p.channels >= manyChannels || p.across.to*p.channels < longRow)
 }
 
-// picks reports whether both axes grow by copying, so that one permutation makes each vector of the result.
+// picks reports whether both axes only copy, the rows do not get fewer, and one permutation makes each vector of the result.
 func (p *resamplePass) picks() bool {
 	if p.down.table == nil || p.across.table == nil || p.down.from > p.down.to {
 		return false

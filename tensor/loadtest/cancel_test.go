@@ -26,6 +26,7 @@ func longCalls(x *tensor.Tensor) map[string]func() *tensor.Tensor {
 	rows := index.RemainderScalar(side)
 	q8 := square.Quantize(quant.Q8Channel)
 	packed, coded, filters := square.PrepareLinear(), q8.PrepareLinear(), x.View(-1, 64, 4, 4)
+	line, head := x.Narrow(0, 0, n/4).View(1, 1, -1), x.View(4, 1, -1).PrepareConv()
 	floats, bytes := make([]float32, n), make([]byte, n)
 	first := func(y, _ *tensor.Tensor) *tensor.Tensor { return y }
 	window := tensor.PoolOptions{Kernel: []int{3, 3}, Stride: []int{1, 1}}
@@ -81,6 +82,7 @@ func longCalls(x *tensor.Tensor) map[string]func() *tensor.Tensor {
 		"attention_step": func() *tensor.Tensor { return attendOnce(x.View(1, 1, -1, 64)) },
 		"conv":           func() *tensor.Tensor { return planes.Conv(s.Ones(tensor.F32, 16, 64, 3, 3), nil, tensor.ConvOptions{}) },
 		"conv_plane":     func() *tensor.Tensor { return image.Conv(s.Ones(tensor.F32, 1, 1, 5, 5), nil, tensor.ConvOptions{}) },
+		"conv_head":      func() *tensor.Tensor { return line.Conv(head, nil, tensor.ConvOptions{}) },
 		"max_pool":       func() *tensor.Tensor { return image.MaxPool(window) },
 		"global_pool":    func() *tensor.Tensor { return image.AdaptiveAvgPool(1, 1) },
 		"pool_slope":     func() *tensor.Tensor { return tensor.MaxPoolBackward(image.MaxPool(window), image, window) },
