@@ -11,6 +11,9 @@ import (
 const (
 	// scanSegment is the elements of a part of lines that are too few to share out whole.
 	scanSegment = 4 * lightGrain
+	// scanBandBytes keeps threads from writing side by side, where each core's prefetcher takes
+	// the other's lines. Between cores that share no cache, that costs more than a second pass.
+	scanBandBytes = 8 << 10
 	// scanBands is how many bands of lines are enough to leave the lines whole.
 	scanBands = 2
 	// scanStartsFrom is the operand with the running results at the ends of segments.
@@ -107,7 +110,7 @@ func (s *scanner) plan(kept *loopAxis) (band int) {
 	if s.across && innermost {
 		band = max(band, orderedBand)
 	} else if !innermost {
-		band = max(band, bandBytes/takes.Size())
+		band = max(band, scanBandBytes/takes.Size())
 	}
 	band = partsOfAtMost(kept.size, band).largest()
 	s.stride = max(elements/band, 1)
