@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/kiln/kiln/api"
@@ -46,15 +45,32 @@ type kernelLender interface {
 }
 
 // planShortcuts asks Plan about a sample of each call that the backend has a kernel for.
-func (t *target) planShortcuts(lender kernelLender, op api.Op) {
-	for dtype := range t.support[op].DTypes.All() {
-		kernel, most := lender.MapKernel(op, dtype)
-		for inputs := 1; inputs <= 2 && kernel != nil; inputs++ {
-			c := api.Call{Op: op, In: slices.Repeat([]api.View{{DType: dtype}}, inputs)}
-			if c.Plan() == nil {
+func (t *target) planShortcuts(lender kernelLender) {
+	var c api.Call
+	for op := range api.Ops() {
+		inputs := 1
+		for dtype := range t.support[op].DTypes.All() {
+			kernel, most := lender.MapKernel(op, dtype)
+			if kernel == nil {
+				continue
+			}
+			// The first sample that is refused shows that the operation takes two inputs.
+			planned := planSample(&c, op, dtype, inputs)
+			if !planned {
+				inputs = 2
+				planned = planSample(&c, op, dtype, inputs)
+			}
+			if planned {
 				t.shortcuts[op][dtype] = &Shortcut{c.Out[0].DType, most, inputs, kernel}
-				break
 			}
 		}
 	}
+}
+
+func planSample(c *api.Call, op api.Op, dtype api.DType, inputs int) bool {
+	c.Reset(op)
+	for range inputs {
+		c.In = append(c.In, api.View{DType: dtype})
+	}
+	return c.Plan() == nil
 }

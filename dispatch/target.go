@@ -25,9 +25,9 @@ func newTarget(backend api.Backend) (_ *target, err error) {
 	t := &target{backend: backend, name: backend.Info().Name}
 	for op := range api.Ops() {
 		t.support[op] = backend.Supports(op)
-		if lender, ok := backend.(kernelLender); ok {
-			t.planShortcuts(lender, op)
-		}
+	}
+	if lender, ok := backend.(kernelLender); ok {
+		t.planShortcuts(lender)
 	}
 	return t, nil
 }

@@ -64,9 +64,8 @@ func (c *call) addOperand(t *Tensor) {
 
 // enter moves the call to s if that is the deepest scope so far.
 func (c *call) enter(s *Scope) {
-	if s.within(c.scope) {
-		c.scope = s
-	} else if !c.scope.within(s) {
+	var related bool
+	if c.scope, related = deeper(c.scope, s); !related {
 		c.note(errUnrelatedScopes)
 	}
 }

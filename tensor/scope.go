@@ -231,6 +231,14 @@ func (s *Scope) within(outer *Scope) bool {
 	return s == outer
 }
 
+// deeper returns the scope that lies within the other. If neither does, it returns a and false.
+func deeper(a, b *Scope) (_ *Scope, related bool) {
+	if b.within(a) {
+		return b, true
+	}
+	return a, a.within(b)
+}
+
 // Threads returns the most goroutines that work on one of the scope's calls.
 func (s *Scope) Threads() int {
 	_, limit := s.limits()

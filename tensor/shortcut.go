@@ -48,12 +48,8 @@ func shortcut(op api.Op, a, b *Tensor, x Number) *Tensor {
 		inputs++
 	}
 	if b != nil {
-		if b.dtype != a.dtype || !slices.Equal(b.dims, a.dims) {
-			return nil
-		}
-		if other := b.scope.nearestOpen(); other.within(scope) {
-			scope = other
-		} else if !scope.within(other) {
+		var related bool
+		if scope, related = deeper(scope, b.scope.nearestOpen()); !related || b.dtype != a.dtype || !slices.Equal(b.dims, a.dims) {
 			return nil
 		}
 	}

@@ -21,9 +21,7 @@ func (e *engine) meanPoolBackward(c *api.Call) error {
 		return nil
 	}
 	if c.Op == api.AdaptiveAvgPoolBackward && productOf(grad.Shape[firstSpatial:]) == 1 {
-		shares := p.temporary(api.RowMajor(grad.Shape...))
-		p.apply(api.Div, shares, grad, floatScalar(shares.DType, float64(productOf(dx.Shape[firstSpatial:]))))
-		p.convert(dx, shares)
+		p.convert(dx, p.equalShares(dx, grad))
 		return p.finish(dx)
 	}
 	if suitsEnlarging(c, dx, grad) {
@@ -74,15 +72,20 @@ func suitsEnlarging(c *api.Call, dx, grad *api.View) bool {
 
 // spreadShares is the gradient for such windows: an enlargement of grad, divided by their size.
 func (p *passes) spreadShares(dx, grad *api.View) {
-	var room [api.MaxRank]int
-	shares := p.temporary(denseLayout(grad.Shape, dx.Order(room[:0])))
-	p.apply(api.Div, shares, grad, floatScalar(shares.DType, float64(dx.Len()/grad.Len())))
-	enlarge := api.Call{Op: api.Interpolate, In: []api.View{*shares}, Context: p.call.Context, Threads: p.call.Threads}
+	enlarge := api.Call{Op: api.Interpolate, In: []api.View{*p.equalShares(dx, grad)}, Context: p.call.Context, Threads: p.call.Threads}
 	enlarge.Attrs.SetText(api.AttrMode, api.ModeNearestExact)
 	enlarge.Attrs.SetInts(api.AttrSize, dx.Shape[firstSpatial:])
 	p.run(enlarge.Plan)
 	enlarge.Out = []api.View{*dx}
 	p.run(func() error { return p.engine.interpolate(&enlarge) })
+}
+
+// equalShares returns grad, in dx's order, over the size of windows that tile dx.
+func (p *passes) equalShares(dx, grad *api.View) *api.View {
+	var room [api.MaxRank]int
+	shares := p.temporary(denseLayout(grad.Shape, dx.Order(room[:0])))
+	p.apply(api.Div, shares, grad, floatScalar(shares.DType, float64(dx.Len()/grad.Len())))
+	return shares
 }
 
 // divideByWindow returns the dense grad over each window's own divisor along one axis.

@@ -10,7 +10,7 @@ import (
 	"github.com/kiln/kiln/api"
 )
 
-// codedHeight is the most rows that share the unpacking of codes.
+// codedHeight is the most rows that share the reading of a block's scales.
 const codedHeight = 16
 
 func init() { families = append(families, addCodedKernels) }

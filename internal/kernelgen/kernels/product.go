@@ -124,9 +124,7 @@ type span struct {
 
 // prefetch asks for the span's lines in a row of t.
 func (s span) prefetch(f *vec.Func, t api.DType, row vec.Int) {
-	for offset := 0; offset < s.registers*s.lanes*t.Size(); offset += cacheLine {
-		f.Prefetch(row.At(offset))
-	}
+	prefetchLines(f, row.At(0), s.registers*s.lanes*t.Size())
 }
 
 // load reads register i of a span of t, as sums.

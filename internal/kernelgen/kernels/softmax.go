@@ -123,8 +123,11 @@ func (k lineKernel) rows(f *vec.Func) {
 
 // prefetchStep asks for the step's elements of the array at base.
 func prefetchStep(f *vec.Func, t api.DType, s vec.Step, base vec.Int) {
-	const lineBytes = 64
-	for offset := 0; offset < s.Lanes*t.Size(); offset += lineBytes {
-		f.Prefetch(base.Index(s.Index, t.Size()).Plus(offset))
+	prefetchLines(f, base.Index(s.Index, t.Size()), s.Lanes*t.Size())
+}
+
+func prefetchLines(f *vec.Func, at ir.Addr, bytes int) {
+	for offset := 0; offset < bytes; offset += cacheLine {
+		f.Prefetch(at.Plus(offset))
 	}
 }
